@@ -1,0 +1,38 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+ssize_t file_read(char *buffer, size_t size, const char *path_format, ...) {
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, path_format);
+    vsnprintf(path, sizeof path, path_format, arguments);
+    va_end(arguments);
+
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return -1;
+    ssize_t length = read(fd, buffer, size - 1);
+    int cause = errno;
+    close(fd);
+    if (length >= 0) buffer[length] = '\0';
+    errno = cause;
+    return length;
+}
+
+bool file_find_helper(const char *name, char *path) {
+    char self[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0) return false;
+    char *folder = self;
+    for (int level = 0; level < 2; level++) {
+        folder = dirname(folder);
+        int length = snprintf(path, PATH_MAX, "%s/libexec/papitree/%s", folder, name);
+        if (length < PATH_MAX && access(path, X_OK) == 0) return true;
+    }
+    return false;
+}

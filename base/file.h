@@ -1,0 +1,15 @@
+/* Small files of /proc and /sys, and papitree's own helper programs. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+/* Reads up to `size` - 1 bytes of the file that the format names, in one call, and ends them with
+ * a NUL. Returns their number, or -1 with errno set. */
+ssize_t file_read(char *buffer, size_t size, const char *path_format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Finds a helper program in libexec/papitree, beside this executable (a build tree) or one folder
+ * up (an installation). `path` holds PATH_MAX bytes. */
+bool file_find_helper(const char *name, char *path);

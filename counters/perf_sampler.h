@@ -1,0 +1,26 @@
+/* Turns one counting perf event of a task into one that also delivers stack samples. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "base/error.h"
+#include "counters/sample.h"
+
+struct sampler; /* all the ring buffers of a run, and their share of locked memory */
+struct ring;    /* one event's */
+
+struct sampler *sampler_create(struct error *error);
+void sampler_destroy(struct sampler *sampler);
+
+/* Readable when sampler_drain has work. */
+int sampler_fd(const struct sampler *sampler);
+void sampler_drain(struct sampler *sampler);
+
+/* Adds the sampling fields to an event before it is opened. `role` may be NULL. */
+void sampler_prepare(struct sampler *sampler, struct perf_event_attr *attr, const char *role);
+
+/* Collects from an event that was opened so. The descriptor stays the caller's, and outlives the
+ * ring. A ring that gets no memory reports its samples as lost; NULL only if malloc fails. */
+struct ring *ring_create(struct sampler *sampler, int event_fd, const struct sample_sink *sink);
+void ring_drain(struct ring *ring);
+void ring_destroy(struct ring *ring);

@@ -1,0 +1,20 @@
+/* Users' bytes as text that is safe to show: valid UTF-8 (or ASCII), on one line, with control
+ * characters and invalid bytes escaped. Each result is the caller's to free. */
+#pragma once
+
+#include <stddef.h>
+
+#include "report/args.h"
+
+enum charset { CHARSET_ASCII, CHARSET_UTF8 };
+
+char *label_escape(const char *text, enum charset charset);
+
+/* The program's name, without its folder. */
+char *label_program(const struct args *args, enum charset charset);
+
+/* The whole command line. */
+char *label_full(const struct args *args, enum charset charset);
+
+/* The program and what tells it from others of its name, in at most `width` columns. */
+char *label_short(const struct args *args, size_t width, enum charset charset);

@@ -1,0 +1,31 @@
+/* Which functions a process's samples fell in. */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/run.h"
+#include "report/view.h"
+
+enum { HOT_CALLERS = 3 };
+
+struct hot_function {
+    const struct frame *frame; /* the place in it that has the most samples */
+    uint64_t samples;
+    struct {
+        const char *function;
+        uint64_t samples;
+    } callers[HOT_CALLERS]; /* the commonest direct callers first */
+    size_t caller_count;
+};
+
+/* The samples that were kept. */
+uint64_t profile_samples(const struct profile *profile);
+
+/* Fills `top` with up to `limit` functions, the most sampled first, and returns how many. */
+size_t profile_top(const struct profile *profile, struct hot_function *top, size_t limit);
+
+/* The lines that stand under a process's row in the text report, each after `indent`. */
+void profile_print(FILE *out, const struct profile *profile, const char *indent,
+                   const struct screen *screen);
+void profile_print_crash(FILE *out, const struct process *process, const char *indent,
+                         const struct screen *screen);

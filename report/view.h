@@ -1,0 +1,20 @@
+/* How the user wants a run shown. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define ANY_DEPTH SIZE_MAX
+
+struct view {
+    bool threads, execs, subtree, by_program, all_rows, full_args;
+    const char *sort; /* a column's key as typed, or NULL for the order of birth */
+    size_t top;       /* 0 for a tree */
+    size_t depth;     /* levels below the root, or ANY_DEPTH */
+};
+
+/* What the text is written to. */
+struct screen {
+    size_t width; /* 0 if it is not a terminal */
+    bool color, utf8;
+};

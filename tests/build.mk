@@ -1,0 +1,14 @@
+# One Criterion program holds every unit test. Each tests/workloads/NAME.c is a program of its own,
+# built without the user's CFLAGS so that its counts don't depend on them.
+WORKLOAD_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -g -Wall -Wextra -pthread
+WORKLOADS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/workloads/*.c))
+
+test-programs: all $(BUILD)/tests/unit $(WORKLOADS)
+
+$(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c) $(filter-out %/main.c,$(SOURCES)))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(shell $(PKG_CONFIG) --libs criterion)
+
+$(BUILD)/tests/workloads/%: tests/workloads/%.c
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_CFLAGS) -o $@ $<

@@ -1,0 +1,84 @@
+# Shared by every test file. Each test runs in an empty folder of its own.
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD=$(cd "$ROOT" && realpath -m "${BUILD:-build}")
+export ROOT BUILD
+export PAPITREE=$BUILD/papitree
+export FAKE_PMU=$BUILD/tests/papitree-fake-pmu
+export WORKLOADS=$BUILD/tests/workloads
+export HAZARDS=$WORKLOADS/hazards
+export LC_ALL=C.UTF-8
+unset PAPITREE_SOURCE NO_COLOR COLUMNS MAKEFLAGS MAKELEVEL MFLAGS CC CFLAGS LDFLAGS
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# equal ACTUAL EXPECTED
+equal() {
+    [[ $1 == "$2" ]] && return
+    printf 'expected: %s\n     got: %s\n' "$2" "$1" >&2
+    return 1
+}
+
+# contains TEXT PART
+contains() {
+    [[ $1 == *"$2"* ]] && return
+    printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2
+    return 1
+}
+
+# lacks TEXT PART
+lacks() {
+    [[ $1 != *"$2"* ]] && return
+    printf 'expected not to find: %s\nin: %s\n' "$2" "$1" >&2
+    return 1
+}
+
+# between LOW NUMBER HIGH
+between() {
+    jq -en "$2 | type == \"number\" and $1 <= . and . <= $3" >/dev/null && return
+    echo "expected $2 to be from $1 to $3" >&2
+    return 1
+}
+
+# near NUMBER EXPECTED PERCENT
+near() {
+    between "$2 * (1 - $3 / 100)" "$1" "$2 * (1 + $3 / 100)"
+}
+
+# field FILTER [FILE]: a part of a saved run, by default run.json
+field() {
+    jq -cr "$1" "${2:-run.json}"
+}
+
+# holds FILTER [FILE]: the filter must give true
+holds() {
+    equal "$1: $(field "$@")" "$1: true"
+}
+
+# eventually COMMAND...: waits up to 30 s for the command to succeed
+eventually() {
+    local try
+    for ((try = 0; try < 600; try++)); do
+        "$@" 2>/dev/null && return
+        sleep 0.05
+    done
+    echo "never came true: $*" >&2
+    return 1
+}
+
+need_sim() {
+    compgen -G "$BUILD/libexec/papitree/sim-*" >/dev/null || skip "built without Valgrind's files"
+}
+
+need_perf_events() {
+    "$PAPITREE" --source=perf -e page-faults -q -- true 2>/dev/null && return
+    (($(</proc/sys/kernel/perf_event_paranoid) > 2 && EUID != 0)) || return 0
+    skip "kernel.perf_event_paranoid forbids this user to count"
+}
+
+need_program() {
+    command -v "$1" >/dev/null || skip "$1 is not installed"
+}

@@ -1,0 +1,30 @@
+/* Everything that the user asked to have written. A failed output is said, and spares the rest. */
+#pragma once
+
+#include "report/run.h"
+#include "tracer/cli/options.h"
+
+struct outputs;
+
+/* Refuses, before anything runs, a name that can't be written or a mix that can't work. It leaves
+ * existing files as they are, and opens nothing that would survive exec. */
+struct outputs *outputs_create(const struct options *options, struct error *error);
+void outputs_destroy(struct outputs *outputs);
+
+/* Refuses a view that these events can't give, such as an unknown --sort key. Of `shape`, only
+ * the events, the source and the scope need to be filled in. */
+bool outputs_check_view(const struct outputs *outputs, const struct run *shape,
+                        struct error *error);
+
+/* While the command runs: its newest interval, or the tree so far. Both are flushed. */
+void outputs_interval(struct outputs *outputs, const struct run *run);
+void outputs_snapshot(struct outputs *outputs, const struct run *run);
+
+/* After each repeat, numbered from 1: the files that are one to a run. False if any failed. */
+bool outputs_save(struct outputs *outputs, const struct run *run, size_t repeat);
+
+/* After the last: the text, of one run or the summary of several. False if it failed. */
+bool outputs_report(struct outputs *outputs, struct run *const *runs, size_t count);
+
+/* This process's rank under Open MPI, MPICH or Slurm, or NOT_MEASURED. */
+int outputs_rank(void);
