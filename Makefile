@@ -1,32 +1,69 @@
-# `make` builds the program into build/; `make test-programs` adds what the tests run.
+# `make` builds into $(BUILD); `make test-programs` adds what the tests run.
+# CC, CFLAGS, CPPFLAGS, LDFLAGS, PKG_CONFIG and BUILD are yours to set.
 VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PKG_CONFIG ?= pkg-config
+
+# A cross-compiler such as aarch64-linux-gnu-gcc comes with tools of the same prefix.
+CROSS := $(patsubst %gcc,%,$(filter %-linux-gnu-gcc,$(filter-out $(shell uname -m)-%,$(notdir $(CC)))))
+PKG_CONFIG ?= $(CROSS)pkg-config
+ifeq ($(origin AR),default)
+AR := $(CROSS)ar
+endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wvla -Wundef
 PACKAGES := papi jansson libdw libelf libunwind-ptrace libunwind-generic
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DPAPITREE_VERSION='"$(VERSION)"' -I. -I$(BUILD) \
-	$(WARNINGS) $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
-PROJECT_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lpfm -lm
+	$(WARNINGS) $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
+PROJECT_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lpfm -lm
+
+# What the build checks for first: a header, and the Debian package that has it.
+HEADERS := stdio.h:libc6-dev papi.h:libpapi-dev perfmon/pfmlib.h:libpfm4-dev \
+	jansson.h:libjansson-dev uthash.h:uthash-dev elfutils/libdwfl.h:libdw-dev \
+	gelf.h:libelf-dev libunwind-ptrace.h:libunwind-dev libiberty/demangle.h:libiberty-dev
 
 SOURCES := $(wildcard base/*.c counters/*.c counters/sim/*.c report/*.c report/html/*.c \
 	tracer/*.c tracer/cli/*.c tracer/stacks/*.c)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
+.DELETE_ON_ERROR:
 .PHONY: all clean test-programs
 all: $(BUILD)/papitree
 
 # A part with rules of its own keeps them in a build.mk beside its code.
-include $(wildcard */build.mk */*/build.mk)
+include $(filter-out $(BUILD)/%,$(wildcard */build.mk */*/build.mk))
 
 $(BUILD)/papitree: $(call objects,$(SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS)
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Whatever is compiled depends on this file, which is rewritten only when a setting changes.
+settings := $(strip $(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(PROJECT_LIBS))
+ifneq ($(settings),$(shell cat $(BUILD)/settings 2>/dev/null))
+.PHONY: $(BUILD)/settings
+endif
+$(BUILD)/settings:
+	@missing=; \
+	command -v $(firstword $(PKG_CONFIG)) >/dev/null || missing=" $(PKG_CONFIG)"; \
+	command -v $(firstword $(CC)) >/dev/null || missing="$$missing $(firstword $(CC))"; \
+	[ -n "$$missing" ] || for pair in $(HEADERS); do \
+		echo "#include <$${pair%:*}>" | \
+			$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) -E -xc - >/dev/null 2>&1 || \
+			missing="$$missing $${pair#*:}"; \
+	done; \
+	[ -z "$$missing" ] || { \
+		echo "The build needs:$$missing. See docs/install.md, or run scripts/deps." >&2; exit 1; }
+	@$(PKG_CONFIG) --print-errors --exists $(PACKAGES)
+	@mkdir -p $(@D)
+	@printf '%s\n' '$(subst ','\'',$(settings))' >$@
+
+# For scripts: `make -s print-VERSION`.
+print-%:
+	$(info $($*))
 
 clean:
 	rm -rf $(BUILD)

@@ -9,6 +9,6 @@ $(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c) $(filter-out %/ma
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS) $(shell $(PKG_CONFIG) --libs criterion)
 
-$(BUILD)/tests/workloads/%: tests/workloads/%.c
+$(BUILD)/tests/workloads/%: tests/workloads/%.c $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(CC) $(WORKLOAD_CFLAGS) -o $@ $<
