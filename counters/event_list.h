@@ -1,0 +1,24 @@
+/* A list of events as the user typed it, split into names. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/count.h"
+#include "base/error.h"
+
+enum { MAX_EVENT_NAME = 256 }; /* with its NUL */
+
+/* What `cache` stands for: instructions, then the accesses and the misses of each level. */
+enum { DEFAULT_EVENT_COUNT = 7 };
+extern const char *const default_events[DEFAULT_EVENT_COUNT];
+
+struct event_list {
+    char names[MAX_EVENTS][MAX_EVENT_NAME];
+    size_t count;
+    uint64_t implied; /* bit N is set if name N is there only because of `cache` */
+};
+
+/* NULL means `cache`. White space around a name and empty items are ignored, and so is a name that
+ * comes again in any letter case. Whether a name is an event is not checked. */
+bool event_list_parse(struct event_list *list, const char *text, struct error *error);
