@@ -1,0 +1,5 @@
+# Programs for the arm64 guest that have no C library, so that their instructions can be counted by
+# reading them.
+$(BUILD)/tests/emulated/%: tests/emulated/%.S tests/emulated/steps.inc $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(CC) -I. -static -nostdlib -o $@ $<
