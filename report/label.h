@@ -18,3 +18,9 @@ char *label_full(const struct args *args, enum charset charset);
 
 /* The program and what tells it from others of its name, in at most `width` columns. */
 char *label_short(const struct args *args, size_t width, enum charset charset);
+
+/* As much of `text` as fits in `width` columns, escaped, with a mark if it was cut. */
+char *label_fit(const char *text, size_t width, enum charset charset);
+
+/* The columns that an escaped text takes on a terminal. */
+size_t label_width(const char *label);

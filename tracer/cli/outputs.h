@@ -20,6 +20,9 @@ bool outputs_check_view(const struct outputs *outputs, const struct run *shape,
 void outputs_interval(struct outputs *outputs, const struct run *run);
 void outputs_snapshot(struct outputs *outputs, const struct run *run);
 
+/* An interval of a saved run. */
+void outputs_past_interval(struct outputs *outputs, const struct run *run, size_t index);
+
 /* After each repeat, numbered from 1: the files that are one to a run. False if any failed. */
 bool outputs_save(struct outputs *outputs, const struct run *run, size_t repeat);
 

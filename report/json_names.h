@@ -1,0 +1,19 @@
+/* The words of the saved run, shared by its writer, its loader and the other formats. */
+#pragma once
+
+#include <stddef.h>
+
+#include "report/run.h"
+
+enum { JSON_FORMAT = 1 };
+
+/* Each list ends with NULL. */
+extern const char *const json_flag_names[];  /* by the bit's number in enum process_flag */
+extern const char *const json_state_names[]; /* by enum count_state */
+extern const char *const json_scope_names[]; /* by enum scope */
+
+/* The run's plain texts. The list ends with a NULL key. */
+extern const struct json_run_text {
+    const char *key;
+    size_t offset; /* of a `const char *` in struct run */
+} json_run_texts[];
