@@ -1,0 +1,97 @@
+# The project's own checks must be able to fail.
+load ../cli/helpers
+
+# A checkout whose Makefile builds nothing, and in which no package is missing.
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    mkdir scripts tests base report tracer
+    cp "$ROOT"/scripts/{test,lint} scripts
+    cp "$ROOT"/.clang-{format,tidy} .
+    ln -s /bin/true scripts/deps
+    echo 'test-programs:' >Makefile
+    printf '@%s\n' 'test "passes" { true; }' >tests/good.bats
+}
+
+# The inner bats must not see this one's variables or descriptors.
+run_tests() {
+    run env -i PATH="${PATH#"$BATS_LIBEXEC:"}" TEST_TIMEOUT="${TEST_TIMEOUT:-300}" scripts/test "$@" 3>&-
+}
+
+@test "scripts/test ends with the sum of all files" {
+    printf '@%s\n' 'test "fails" { false; }' 'test "waits" { skip "for a reason"; }' >tests/mixed.bats
+    run_tests tests/good.bats
+    equal "$status: ${lines[-1]}" "0: 1 passed, 0 failed"
+    run_tests tests/good.bats tests/mixed.bats
+    equal "$status: ${lines[-1]}" "1: 1 passed, 1 failed, 1 skipped"
+    contains "$output" "for a reason"
+}
+
+@test "a file without tests, a syntax error and a crash are failures" {
+    : >tests/empty.bats
+    printf '@%s\n' 'test "is not closed" {' >tests/broken.bats
+    mkdir -p build/tests tests/unit
+    printf '#!/bin/sh\necho "ok - first"; kill -SEGV $$\n' >build/tests/unit
+    chmod +x build/tests/unit
+    run_tests
+    equal "$status: ${lines[-1]}" "1: 2 passed, 3 failed"
+}
+
+@test "a failed build and a missing file are failures" {
+    run_tests tests/absent.bats
+    equal "$status: ${lines[-1]}" "1: 0 passed, 1 failed"
+    printf 'test-programs:\n\tfalse\n' >Makefile
+    run_tests tests/good.bats
+    equal "$status: ${lines[-1]}" "1: 0 passed, 1 failed"
+}
+
+@test "a hung test is ended, with what it started" {
+    mkdir -p build/tests tests/unit
+    printf '#!/bin/sh\nflock lock sleep 1000\n' >build/tests/unit
+    chmod +x build/tests/unit
+    TEST_TIMEOUT=1 run_tests tests/unit
+    equal "$status: ${lines[-1]}" "1: 0 passed, 1 failed"
+    contains "$output" hung
+    flock -w 30 lock true
+}
+
+# refused FILE TEXT COMPLAINT
+refused() {
+    printf '%b\n' "$2" >"$1"
+    run -1 scripts/lint "$1"
+    contains "$output" "$3"
+}
+
+@test "scripts/lint finds each kind of fault" {
+    need_program clang-tidy
+    need_program clang-format
+    need_program shellcheck
+    printf 'test-programs:\n\tcc -I. -Wall -c base/count.c\n' >Makefile
+    touch base/count.h report/run.h
+    echo '#include "base/count.h"' >report/good.c
+    scripts/lint report/good.c
+    refused base/layout.c 'int  x;' clang-format
+    refused base/null.c 'int f(void) {\n    int *p = 0;\n    return *p;\n}' NullDereference
+    refused base/unused.c 'static int x;' unused-variable
+    refused base/upward.c '#include "report/run.h"' 'base/ may not include this'
+    refused tracer/papi.c '#include <papi.h>' 'how counting is done'
+    # shellcheck disable=SC2016
+    refused scripts/loose '#!/bin/sh\nrm $1' SC2086
+}
+
+@test "the build names a missing library's package" {
+    mkdir include
+    echo '#error' >include/jansson.h
+    run -2 make -sC "$ROOT" BUILD="$PWD/build" CPPFLAGS="-I$PWD/include"
+    contains "$output" "The build needs: libjansson-dev."
+}
+
+@test "an object is rebuilt when a setting changes, and only then" {
+    local object=$PWD/build/obj/base/count.o setting
+    make -sC "$ROOT" BUILD="$PWD/build" "$object"
+    make -qC "$ROOT" BUILD="$PWD/build" "$object"
+    for setting in CC=gcc CFLAGS=-O1 CPPFLAGS=-DX LDFLAGS=-s; do
+        run -1 make -qC "$ROOT" BUILD="$PWD/build" "$setting" "$object"
+    done
+    make -sC "$ROOT" BUILD="$PWD/build" CFLAGS=-frecord-gcc-switches "$object"
+    contains "$(readelf -S "$object")" .GCC.command
+}
