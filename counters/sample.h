@@ -1,6 +1,7 @@
 /* Raw material for call stacks, the same from every source. All of it is valid during the call. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -8,6 +9,8 @@
 enum { SAMPLE_REGISTERS = 32 };
 
 struct sample {
+    uint64_t weight; /* the events that it stands for */
+    bool in_kernel;  /* the registers are those with which the task entered the kernel */
     uint64_t ip;
     uint64_t registers[SAMPLE_REGISTERS];
     uint64_t stack_address; /* where the copy starts: at the stack pointer, or a red zone below */
@@ -19,6 +22,7 @@ struct sample {
 struct mapping {
     uint64_t start, end, file_offset;
     const char *path;
+    uint64_t inode; /* or 0 if unknown */
 };
 
 /* Takes one task's records, in the order in which they happened. */

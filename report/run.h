@@ -42,6 +42,7 @@ struct stack {
     const uint32_t *frames; /* indexes into the profile's frames, innermost first */
     size_t depth;
     uint64_t samples;
+    uint64_t weight; /* the events that its samples stand for; shares go by this */
 };
 
 struct profile {
