@@ -11,6 +11,7 @@
 #include "counters/sample.h"
 
 enum domain { DOMAIN_USER, DOMAIN_KERNEL, DOMAIN_ALL };
+static const char *const domain_names[] = {"user", "kernel", "all"};
 
 /* What a source can do, and what a run needs of it. */
 enum ability {

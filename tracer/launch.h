@@ -1,0 +1,25 @@
+/* Starts the command, and attaches ptrace to a task. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct launch {
+    pid_t pid;
+    int channel;
+};
+
+/* Forks a child that waits to exec the command, until launch_start or launch_destroy. */
+bool launch_create(struct launch *launch, char *const *command, struct error *error);
+void launch_start(const struct launch *launch);
+
+/* Once the child is dead: the errno of its exec, or 0 if that did not fail. */
+int launch_failure(const struct launch *launch);
+
+/* Ends and reaps a child that was never started. */
+void launch_cancel(const struct launch *launch);
+void launch_destroy(struct launch *launch);
+
+/* Traces a task and all that it goes on to make. If papitree dies they run on. */
+bool launch_seize(pid_t tid, struct error *error);

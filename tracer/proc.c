@@ -1,0 +1,100 @@
+#include "tracer/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "report/run.h"
+
+/* Each label starts with a newline, which the kernel escapes in the task's name. */
+static const char *value_of(const char *text, const char *label, const char *otherwise) {
+    const char *line = strstr(text, label);
+    return line ? line + strlen(label) : otherwise;
+}
+
+static pid_t pid_of(const char *text, const char *label) {
+    return (pid_t)strtol(value_of(text, label, "0"), NULL, 10);
+}
+
+bool proc_status(pid_t tid, struct proc_status *status) {
+    char text[16384];
+    if (file_read(text, sizeof text, "/proc/%d/status", tid) <= 0) return false;
+    const char *peak = value_of(text, "\nVmHWM:", NULL);
+    char state = *value_of(text, "\nState:\t", "");
+    *status = (struct proc_status){
+        .pid = pid_of(text, "\nTgid:"),
+        .parent = pid_of(text, "\nPPid:"),
+        .tracer = pid_of(text, "\nTracerPid:"),
+        .zombie = state == 'Z',
+        .stopped = state == 'T' || state == 't',
+        .peak_rss_kib = peak ? strtoll(peak, NULL, 10) : NOT_MEASURED,
+        .pending = strtoull(value_of(text, "\nShdPnd:", "0"), NULL, 16),
+    };
+    return true;
+}
+
+bool proc_is_ours(void) {
+    char link[24] = "";
+    return readlink("/proc/self", link, sizeof link - 1) > 0 && strtol(link, NULL, 10) == getpid();
+}
+
+bool proc_is_leader(pid_t tid) {
+    return tgkill(tid, tid, 0) == 0 || errno != ESRCH;
+}
+
+int64_t proc_cpu_ns(pid_t pid) {
+    clockid_t clock;
+    struct timespec time;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
+        return NOT_MEASURED;
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+void proc_strings_read(struct proc_strings *strings, pid_t pid, const char *file, size_t limit) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    strings->size = 0;
+    /* These files give all that is asked for, so a short read is the last. */
+    do {
+        if (strings->size == strings->capacity) {
+            strings->capacity = strings->capacity ? 2 * strings->capacity : 16384;
+            strings->text = xrealloc(strings->text, strings->capacity + 1, 1);
+        }
+        size_t room = strings->capacity - strings->size;
+        ssize_t length = fd < 0 ? 0 : read(fd, strings->text + strings->size, room);
+        if (length > 0) strings->size += (size_t)length;
+    } while (strings->size == strings->capacity && strings->size <= limit);
+    strings->text[strings->size] = '\0';
+    if (fd >= 0) close(fd);
+}
+
+const char **proc_strings_split(const struct proc_strings *strings) {
+    const char **items = NULL;
+    size_t count = 0;
+    for (size_t at = 0; at < strings->size; at += strlen(strings->text + at) + 1)
+        *APPEND(items, count) = strings->text + at;
+    *APPEND(items, count) = NULL;
+    return items;
+}
+
+pid_t *proc_list(const char *folder, size_t *count) {
+    pid_t *pids = NULL;
+    *count = 0;
+    DIR *entries = opendir(folder);
+    if (!entries) return NULL;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0) *APPEND(pids, *count) = pid;
+    }
+    closedir(entries);
+    return pids;
+}

@@ -1,0 +1,39 @@
+/* What the kernel tells about a task. Any of it can fail, since a task can die at any time. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct proc_status {
+    pid_t pid, parent, tracer; /* `pid` is the thread group's */
+    bool zombie, stopped;
+    int64_t peak_rss_kib; /* or NOT_MEASURED */
+    uint64_t pending;     /* signals sent to the whole process: signal N is bit N - 1 */
+};
+
+bool proc_status(pid_t tid, struct proc_status *status);
+
+/* Whether /proc is mounted, and numbers processes as we do. */
+bool proc_is_ours(void);
+
+bool proc_is_leader(pid_t tid);
+
+/* The time of all a process's threads, dead or alive, without its children; or NOT_MEASURED. */
+int64_t proc_cpu_ns(pid_t pid);
+
+/* NUL-separated strings, with one more NUL after `size`. The memory is kept for the next read. */
+struct proc_strings {
+    char *text;
+    size_t size, capacity;
+};
+
+/* Reads "cmdline" or "environ", stopping once it has more than `limit` bytes. */
+void proc_strings_read(struct proc_strings *strings, pid_t pid, const char *file, size_t limit);
+
+/* A NULL-terminated array that points into the text, for the caller to free. */
+const char **proc_strings_split(const struct proc_strings *strings);
+
+/* The numbers in a folder such as /proc or /proc/PID/task, for the caller to free. */
+pid_t *proc_list(const char *folder, size_t *count);

@@ -1,0 +1,126 @@
+#include "tracer/record.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "tracer/cpus.h"
+#include "tracer/ledger.h"
+#include "tracer/stacks/stacks.h"
+
+struct run *record_create(const struct job *job, const struct source *source) {
+    struct run *run = run_create();
+    run->scope = job->all_cpus ? SCOPE_SYSTEM : job->per_cpu ? SCOPE_TREE_BY_CPU : SCOPE_TREE;
+    run->domain = domain_names[job->domain];
+    run->version = PAPITREE_VERSION;
+    run->source = run_text(run, source->name);
+    run->recipe = run_text(run, source->recipe);
+    run->geometry = run_text(run, source->geometry);
+    run->sampled_event = run_text(run, source->sampled_event);
+    for (size_t i = 0; i < source->event_count; i++) {
+        const struct source_event *from = &source->events[i];
+        struct event *event = APPEND(run->events, run->event_count);
+        event->name = run_text(run, from->name);
+        event->role = run_text(run, from->role);
+        for (size_t term = 0; term < from->term_count; term++)
+            *APPEND(event->terms, event->term_count) = run_text(run, from->terms[term]);
+    }
+    run->totals = run_counts(run);
+    return run;
+}
+
+/* x86 has a name for its CPU; Arm has only a part number. */
+static const char *cpu_name(struct run *run) {
+    static const char *const labels[] = {"model name", "CPU part"};
+    char text[2048] = "";
+    file_read(text, sizeof text, "/proc/cpuinfo");
+    for (size_t i = 0; i < LENGTH(labels); i++) {
+        char *line = strstr(text, labels[i]);
+        char *value = line ? strstr(line, ": ") : NULL;
+        if (!value) continue;
+        value[strcspn(value, "\n")] = '\0';
+        return run_text(run, value + 2);
+    }
+    return "unknown";
+}
+
+static const struct args *pack(struct run *run, char *const *command) {
+    size_t size = 0;
+    for (size_t i = 0; command[i]; i++) size += strlen(command[i]) + 1;
+    char *text = xcalloc(size, 1), *end = text;
+    for (size_t i = 0; command[i]; i++) end = stpcpy(end, command[i]) + 1;
+    const struct args *args = run_args(run, text, size);
+    free(text);
+    return args;
+}
+
+void record_describe(struct run *run, const struct job *job) {
+    struct utsname system = {0};
+    struct timespec now;
+    uname(&system);
+    clock_gettime(CLOCK_REALTIME, &now);
+    run->host = run_text(run, system.nodename);
+    run->kernel = run_text(run, system.release);
+    run->cpu = cpu_name(run);
+    run->started_unix_ns = now.tv_sec * SECOND_NS + now.tv_nsec;
+    if (job->command) run->command = pack(run, job->command);
+}
+
+/* A simulated process's figures would be the simulator's, and a released one's would lack the
+ * descendants that its row stands for. */
+static bool is_measurable(const struct supervisor *supervisor, const struct process *process) {
+    return !supervisor_state(supervisor, process)->simulated &&
+           !(process->flags & PROCESS_RELEASED);
+}
+
+void record_cpu_time(struct supervisor *supervisor, struct process *process) {
+    int64_t before_ns = supervisor_state(supervisor, process)->cpu_before_ns;
+    if (!is_measurable(supervisor, process) || before_ns == NOT_MEASURED) return;
+    int64_t now_ns = proc_cpu_ns(process->pid);
+    if (now_ns >= before_ns) process->cpu_ns = now_ns - before_ns;
+}
+
+void record_memory(struct supervisor *supervisor, struct process *process, pid_t tid) {
+    struct proc_status status;
+    if (!is_measurable(supervisor, process) || !proc_status(tid, &status)) return;
+    if (status.peak_rss_kib > process->max_rss_kib) process->max_rss_kib = status.peak_rss_kib;
+}
+
+static void each_task(struct supervisor *supervisor,
+                      void (*visit)(struct supervisor *, struct task *)) {
+    for (struct task *task = supervisor->tasks; task; task = task->hh.next) visit(supervisor, task);
+    for (struct task *task = supervisor->released; task; task = task->next) visit(supervisor, task);
+}
+
+void record_read_all(struct supervisor *supervisor) {
+    each_task(supervisor, ledger_read);
+    cpus_read(supervisor);
+}
+
+static void publish_process(struct supervisor *supervisor, struct process *process) {
+    struct run *run = supervisor->run;
+    if (process->flags & PROCESS_RUNNING) {
+        process->end_ns = run->elapsed_ns;
+        record_cpu_time(supervisor, process);
+        record_memory(supervisor, process, process->pid);
+    }
+    if (!is_measurable(supervisor, process)) process->cpu_ns = process->max_rss_kib = NOT_MEASURED;
+    memset(process->own, 0, run->event_count * sizeof *process->own);
+    for (size_t i = 0; i < process->thread_count; i++)
+        counts_add(process->own, process->threads[i].own, run->event_count);
+    counts_add(run->totals, process->own, run->event_count);
+}
+
+void record_publish(struct supervisor *supervisor) {
+    struct run *run = supervisor->run;
+    each_task(supervisor, ledger_bank);
+    memset(run->totals, 0, run->event_count * sizeof *run->totals);
+    cpus_read(supervisor);
+    run->elapsed_ns = supervisor_now(supervisor);
+    for (size_t i = 0; i < run->process_count; i++) publish_process(supervisor, run->processes[i]);
+    stacks_publish(supervisor->stacks);
+    for (size_t i = 0; i < supervisor->source->notice_count; i++)
+        run_notice(run, "%s", supervisor->source->notices[i]);
+}
