@@ -1,0 +1,19 @@
+#include "tracer/cli/modes.h"
+#include "tracer/cli/say.h"
+#include "tracer/inherited.h"
+
+static int (*const modes[])(const struct options *) = {
+    [MODE_RUN] = mode_run,         [MODE_LOAD] = mode_load,     [MODE_COMPARE] = mode_compare,
+    [MODE_LIST] = mode_list,       [MODE_DOCTOR] = mode_doctor, [MODE_HELP] = mode_help,
+    [MODE_VERSION] = mode_version,
+};
+
+int main(int argc, char **argv) {
+    struct options options;
+    struct error error;
+    inherited_capture();
+    bool parsed = options_parse(&options, argc, argv, &error);
+    int status = parsed ? modes[options.mode](&options) : say_error(&error);
+    options_destroy(&options);
+    return status;
+}

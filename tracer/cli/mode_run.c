@@ -1,0 +1,144 @@
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+#include "base/memory.h"
+#include "tracer/cli/modes.h"
+#include "tracer/cli/outputs.h"
+#include "tracer/cli/progress.h"
+#include "tracer/cli/say.h"
+#include "tracer/record.h"
+#include "tracer/supervise.h"
+
+struct session {
+    const struct options *options;
+    struct outputs *outputs;
+    struct source *source;
+    struct job job;
+    struct run **runs;
+    size_t run_count;
+    struct outcome outcome; /* the command's last failure, or else papitree's own */
+};
+
+static void on_interval(void *outputs, const struct run *run) {
+    outputs_interval(outputs, run);
+}
+
+static void on_snapshot(void *outputs, const struct run *run) {
+    outputs_snapshot(outputs, run);
+}
+
+static void on_progress(void *outputs, const struct run *run) {
+    (void)outputs;
+    progress_show(run);
+}
+
+static struct job job_of(const struct session *session) {
+    const struct options *options = session->options;
+    bool shows_progress = session->source->geometry && !options->quiet && !options->interval_ms &&
+                          progress_possible();
+    return (struct job){
+        .command = options->operand_count ? options->operands : NULL,
+        .pid = (pid_t)options->pid,
+        .all_cpus = options->all_cpus,
+        .per_cpu = options->per_cpu,
+        .wait_all = options->wait_all,
+        .interval_ms = (unsigned)options->interval_ms,
+        .release = options->release.items,
+        .release_count = options->release.count,
+        .domain = options->request.domain,
+        .on_interval = on_interval,
+        .on_snapshot = on_snapshot,
+        .on_progress = shows_progress ? on_progress : NULL,
+        .context = session->outputs,
+    };
+}
+
+static bool prepare(struct session *session, struct error *error) {
+    session->outputs = outputs_create(session->options, error);
+    if (!session->outputs) return false;
+    session->source = source_choose(&session->options->request, error);
+    if (!session->source) return false;
+    session->job = job_of(session);
+
+    struct run *shape = record_create(&session->job, session->source);
+    bool possible = outputs_check_view(session->outputs, shape, error);
+    run_destroy(shape);
+    return possible;
+}
+
+static void announce(const struct session *session) {
+    if (session->options->quiet) return;
+    for (size_t i = 0; i < session->source->notice_count; i++) say(session->source->notices[i]);
+    if (!session->job.command) say("counting; press Ctrl-C to stop and see the report");
+}
+
+static void fail(struct session *session, int status) {
+    if (session->outcome.value == 0) session->outcome = (struct outcome){OUTCOME_CODE, status};
+}
+
+static bool interrupt_is_pending(void) {
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGINT);
+}
+
+/* Returns whether another repeat may follow. */
+static bool run_once(struct session *session) {
+    static const int statuses[] = {[SUPERVISION_FAILED] = EXIT_OWN_FAILURE,
+                                   [COMMAND_NOT_EXECUTABLE] = EXIT_CANNOT_RUN,
+                                   [COMMAND_NOT_FOUND] = EXIT_NOT_FOUND};
+    struct run *run;
+    struct error error;
+    enum supervision result = supervise(&session->job, session->source, &run, &error);
+    if (statuses[result]) {
+        say_error(&error);
+        fail(session, statuses[result]);
+        return false;
+    }
+    if (session->job.command && run->exit.value != 0) session->outcome = run->exit;
+    if (result == SUPERVISED_INTERRUPTED && session->run_count > 0) {
+        say("the interrupted repeat is left out");
+        run_destroy(run);
+        return false;
+    }
+    run->rank = outputs_rank();
+    *APPEND(session->runs, session->run_count) = run;
+    if (!outputs_save(session->outputs, run, session->run_count)) fail(session, EXIT_OWN_FAILURE);
+    return result == SUPERVISED && !interrupt_is_pending();
+}
+
+static void run_all(struct session *session) {
+    announce(session);
+    while (run_once(session) && session->run_count < session->options->repeat) continue;
+    if (session->run_count && !outputs_report(session->outputs, session->runs, session->run_count))
+        fail(session, EXIT_OWN_FAILURE);
+}
+
+/* So that the caller sees what it would have seen. A core dump of ours could replace the
+ * command's. A pid namespace's init survives its own signals, and gives the shell's code. */
+static int die_of(int fatal) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, fatal);
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(fatal, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(fatal);
+    return 128 + fatal;
+}
+
+int mode_run(const struct options *options) {
+    struct session session = {.options = options};
+    struct error error;
+    if (prepare(&session, &error))
+        run_all(&session);
+    else
+        fail(&session, say_error(&error));
+
+    for (size_t i = 0; i < session.run_count; i++) run_destroy(session.runs[i]);
+    free(session.runs);
+    if (session.source) source_destroy(session.source);
+    if (session.outputs) outputs_destroy(session.outputs);
+    struct outcome outcome = session.outcome;
+    return outcome.kind == OUTCOME_SIGNAL ? die_of(outcome.value) : outcome.value;
+}

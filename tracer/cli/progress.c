@@ -1,0 +1,50 @@
+#include "tracer/cli/progress.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "report/label.h"
+#include "tracer/cli/say.h"
+
+/* The command may be half-way through a line, so ours goes in above it: make room below, save the
+ * cursor, insert a line and fill it, then put the cursor back on the line that moved down. */
+#define OPEN_LINE_ABOVE "\033D\033[A\0337\033[L\r\033[0m"
+#define RETURN_BELOW "\0338\033[B"
+
+enum { SHORTEST_LABEL = 8 };
+
+bool progress_possible(void) {
+    const char *terminal = getenv("TERM");
+    return isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
+}
+
+/* An editor, a pager or a shell takes the terminal out of line mode, or out of our group. */
+static bool terminal_is_free(void) {
+    struct termios mode;
+    return tcgetpgrp(STDERR_FILENO) == getpgrp() && tcgetattr(STDERR_FILENO, &mode) == 0 &&
+           (mode.c_lflag & ICANON) && (mode.c_lflag & ECHO);
+}
+
+void progress_show(const struct run *run) {
+    const struct process *newest = NULL;
+    size_t running = 0;
+    for (size_t i = 0; i < run->process_count; i++) {
+        if (!(run->processes[i]->flags & PROCESS_RUNNING)) continue;
+        newest = run->processes[i];
+        running++;
+    }
+    if (!newest || !terminal_is_free()) return;
+
+    char head[128];
+    struct screen screen = screen_of(stderr);
+    size_t used = (size_t)snprintf(
+        head, sizeof head, "papitree: %llu s simulating, %zu done, %zu running: ",
+        (unsigned long long)run->elapsed_ns / 1000000000, run->process_count - running, running);
+    if (used + SHORTEST_LABEL >= screen.width) return;
+    char *label = label_short(newest->args, screen.width - used - 1,
+                              screen.utf8 ? CHARSET_UTF8 : CHARSET_ASCII);
+    dprintf(STDERR_FILENO, OPEN_LINE_ABOVE "%s%s" RETURN_BELOW, head, label);
+    free(label);
+}

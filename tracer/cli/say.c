@@ -1,0 +1,39 @@
+#include "tracer/cli/say.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "report/label.h"
+
+/* Goes by the names alone, since a container often lacks the locale that they ask for. */
+static bool locale_is_utf8(void) {
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG", NULL};
+    for (const char *const *variable = variables; *variable; variable++) {
+        const char *locale = getenv(*variable);
+        if (locale && *locale) return strcasestr(locale, "utf-8") || strcasestr(locale, "utf8");
+    }
+    return false;
+}
+
+struct screen screen_of(FILE *stream) {
+    struct screen screen = {.utf8 = locale_is_utf8()};
+    struct winsize size;
+    if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0) return screen;
+    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    screen.width = size.ws_col ? size.ws_col : 80;
+    screen.color = !(no_color && *no_color) && !(terminal && strcmp(terminal, "dumb") == 0);
+    return screen;
+}
+
+void say(const char *line) {
+    char *safe = label_escape(line, locale_is_utf8() ? CHARSET_UTF8 : CHARSET_ASCII);
+    fprintf(stderr, "papitree: %s\n", safe);
+    free(safe);
+}
+
+int say_error(const struct error *error) {
+    say(error->cause);
+    if (error->remedy[0]) say(error->remedy);
+    return EXIT_OWN_FAILURE;
+}
