@@ -74,7 +74,6 @@ refused() {
     refused base/unused.c 'static int x;' unused-variable
     refused base/upward.c '#include "report/run.h"' 'base/ may not include this'
     refused tracer/papi.c '#include <papi.h>' 'how counting is done'
-    # shellcheck disable=SC2016
     refused scripts/loose '#!/bin/sh\nrm $1' SC2086
 }
 
