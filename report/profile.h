@@ -1,4 +1,5 @@
-/* Which functions a process's samples fell in. */
+/* Which functions a process's samples fell in. Samples differ in how many events they stand for,
+ * so a share goes by weight, and is not a ratio of sample counts. */
 #pragma once
 
 #include <stdio.h>
@@ -9,11 +10,13 @@
 enum { HOT_CALLERS = 3 };
 
 struct hot_function {
-    const struct frame *frame; /* the place in it that has the most samples */
+    const struct frame *frame; /* the place in it that has the most events */
     uint64_t samples;
+    double share; /* of the process's events, from 0 to 1 */
     struct {
         const char *function;
         uint64_t samples;
+        double share;       /* of this function's events */
     } callers[HOT_CALLERS]; /* the commonest direct callers first */
     size_t caller_count;
 };
@@ -21,7 +24,7 @@ struct hot_function {
 /* The samples that were kept. */
 uint64_t profile_samples(const struct profile *profile);
 
-/* Fills `top` with up to `limit` functions, the most sampled first, and returns how many. */
+/* Fills `top` with up to `limit` functions, the largest share first, and returns how many. */
 size_t profile_top(const struct profile *profile, struct hot_function *top, size_t limit);
 
 /* The lines that stand under a process's row in the text report, each after `indent`. */
