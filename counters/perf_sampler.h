@@ -16,11 +16,17 @@ void sampler_destroy(struct sampler *sampler);
 int sampler_fd(const struct sampler *sampler);
 void sampler_drain(struct sampler *sampler);
 
-/* Adds the sampling fields to an event before it is opened. `role` may be NULL. */
+/* Adds the sampling fields to an event that is otherwise ready to be opened. It is the same event
+ * for every task, and either leads its group or lacks PERF_FORMAT_GROUP. `role` may be NULL. */
 void sampler_prepare(struct sampler *sampler, struct perf_event_attr *attr, const char *role);
 
 /* Collects from an event that was opened so. The descriptor stays the caller's, and outlives the
- * ring. A ring that gets no memory reports its samples as lost; NULL only if malloc fails. */
+ * ring. A ring that gets no memory reports its samples as lost. */
 struct ring *ring_create(struct sampler *sampler, int event_fd, const struct sample_sink *sink);
+
+/* Both may pass other rings' records to their sinks too. */
 void ring_drain(struct ring *ring);
 void ring_destroy(struct ring *ring);
+
+/* Whether the kernel has paused the event for sampling too fast, so that its count falls short. */
+bool ring_throttled(const struct ring *ring);
