@@ -1,0 +1,132 @@
+#include "tracer/stacks/binary.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+enum { BLOCK_BYTES = 8192 };
+
+static size_t block_count(const struct binary *binary) {
+    return (size_t)binary->opened_as.st_size / BLOCK_BYTES + 1;
+}
+
+static bool read_segments(struct binary *binary) {
+    size_t count;
+    if (elf_getphdrnum(binary->elf, &count) != 0) return false;
+    GElf_Phdr segment;
+    for (size_t i = 0; i < count && gelf_getphdr(binary->elf, (int)i, &segment); i++)
+        *APPEND(binary->segments, binary->segment_count) = segment;
+    return true;
+}
+
+static struct binary *adopt(int fd) {
+    if (fd < 0) return NULL;
+    struct binary *binary = xcalloc(1, sizeof *binary);
+    binary->fd = fd;
+    elf_version(EV_CURRENT);
+    binary->elf = elf_begin(fd, ELF_C_READ, NULL);
+    if (fstat(fd, &binary->opened_as) == 0 && elf_kind(binary->elf) == ELF_K_ELF &&
+        read_segments(binary)) {
+        binary->blocks = xcalloc(block_count(binary), sizeof *binary->blocks);
+        return binary;
+    }
+    binary_close(binary);
+    return NULL;
+}
+
+struct binary *binary_open(const char *path) {
+    /* Merely opening a device or a FIFO can have effects. */
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
+    return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+}
+
+struct binary *binary_open_vdso(void) {
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+    if (fd < 0) return NULL;
+    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+    if (write(fd, header, size) == (ssize_t)size) return adopt(fd);
+    close(fd);
+    return NULL;
+}
+
+void binary_close(struct binary *binary) {
+    if (!binary) return;
+    for (size_t i = 0; binary->blocks && i < block_count(binary); i++) free(binary->blocks[i]);
+    free(binary->blocks);
+    free(binary->segments);
+    elf_end(binary->elf);
+    close(binary->fd);
+    free(binary);
+}
+
+bool binary_intact(const struct binary *binary) {
+    const struct stat *then = &binary->opened_as;
+    struct stat now;
+    return fstat(binary->fd, &now) == 0 && now.st_size == then->st_size &&
+           now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+           now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
+}
+
+bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *address) {
+    for (size_t i = 0; i < binary->segment_count; i++) {
+        const GElf_Phdr *segment = &binary->segments[i];
+        if (segment->p_type != PT_LOAD || offset - segment->p_offset >= segment->p_filesz) continue;
+        *address = offset - segment->p_offset + segment->p_vaddr;
+        return true;
+    }
+    return false;
+}
+
+bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *offset) {
+    for (size_t i = 0; i < binary->segment_count; i++) {
+        const GElf_Phdr *segment = &binary->segments[i];
+        if (segment->p_type != PT_LOAD || address - segment->p_vaddr >= segment->p_filesz) continue;
+        *offset = address - segment->p_vaddr + segment->p_offset;
+        return true;
+    }
+    return false;
+}
+
+static const char *block_at(struct binary *binary, uint64_t offset) {
+    size_t index = offset / BLOCK_BYTES;
+    if (index >= block_count(binary)) return NULL;
+    if (binary->blocks[index]) return binary->blocks[index];
+    char *block = xcalloc(1, BLOCK_BYTES);
+    if (pread(binary->fd, block, BLOCK_BYTES, (off_t)(index * BLOCK_BYTES)) >= 0 &&
+        binary_intact(binary))
+        return binary->blocks[index] = block;
+    free(block);
+    return NULL;
+}
+
+bool binary_read(struct binary *binary, uint64_t address, void *bytes, size_t size) {
+    uint64_t offset;
+    if (!binary_offset_of(binary, address, &offset)) return false;
+    for (size_t done = 0, part; done < size; done += part, offset += part) {
+        const char *block = block_at(binary, offset);
+        if (!block) return false;
+        part = MIN(size - done, BLOCK_BYTES - offset % BLOCK_BYTES);
+        memcpy((char *)bytes + done, block + offset % BLOCK_BYTES, part);
+    }
+    return true;
+}
+
+Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header) {
+    size_t names;
+    if (elf_getshdrstrndx(binary->elf, &names) != 0) return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+        if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS) continue;
+        const char *found = elf_strptr(binary->elf, names, header->sh_name);
+        if (found && strcmp(found, name) == 0) return section;
+    }
+    return NULL;
+}

@@ -1,0 +1,6 @@
+/* Apart from the rest, because libiberty's header declares an xcalloc and an xrealloc of its own.
+ */
+#pragma once
+
+/* A C++ or Rust symbol as it was written, for the caller to free; NULL for any other. */
+char *demangle(const char *symbol);

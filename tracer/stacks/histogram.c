@@ -1,0 +1,113 @@
+#include "tracer/stacks/histogram.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <uthash.h>
+
+#include "base/memory.h"
+
+struct histogram_entry {
+    UT_hash_handle hh;
+    uint64_t samples, weight;
+    size_t depth;
+    uint32_t numbers[]; /* of places, or of frames once they are named */
+};
+
+struct numbered_frame {
+    UT_hash_handle hh;
+    uintptr_t key[4];
+    const struct frame *frame;
+    uint32_t number;
+};
+
+static struct histogram_entry *find_entry(struct histogram *histogram, const uint32_t *numbers,
+                                          size_t depth) {
+    size_t size = depth * sizeof *numbers;
+    struct histogram_entry *entry;
+    HASH_FIND(hh, histogram->entries, numbers, size, entry);
+    if (entry) return entry;
+    entry = xcalloc(1, sizeof *entry + size);
+    entry->depth = depth;
+    memcpy(entry->numbers, numbers, size);
+    HASH_ADD_KEYPTR(hh, histogram->entries, entry->numbers, size, entry);
+    return entry;
+}
+
+void histogram_add(struct histogram *histogram, const struct call_stack *stack, uint64_t weight) {
+    struct histogram_entry *entry = find_entry(histogram, stack->places, stack->depth);
+    entry->samples++;
+    entry->weight += weight;
+}
+
+void histogram_clear(struct histogram *histogram) {
+    struct histogram_entry *entry = histogram->entries;
+    HASH_CLEAR(hh, histogram->entries);
+    for (struct histogram_entry *next; entry; entry = next) {
+        next = entry->hh.next;
+        free(entry);
+    }
+    histogram->lost_samples = 0;
+}
+
+static uint32_t number_frame(struct numbered_frame **table, const struct frame *frame) {
+    uintptr_t key[] = {(uintptr_t)frame->function, (uintptr_t)frame->object, (uintptr_t)frame->file,
+                       (uintptr_t)frame->line};
+    struct numbered_frame *found;
+    HASH_FIND(hh, *table, key, sizeof key, found);
+    if (found) return found->number;
+    found = xcalloc(1, sizeof *found);
+    memcpy(found->key, key, sizeof key);
+    found->frame = frame;
+    found->number = HASH_COUNT(*table);
+    HASH_ADD(hh, *table, key, sizeof key, found);
+    return found->number;
+}
+
+/* Frees the table. */
+static void move_frames(struct profile *profile, struct numbered_frame *table, struct run *run) {
+    profile->frame_count = HASH_COUNT(table);
+    struct frame *frames = run_alloc(run, profile->frame_count * sizeof *frames);
+    struct numbered_frame *numbered = table;
+    HASH_CLEAR(hh, table);
+    for (struct numbered_frame *next; numbered; numbered = next) {
+        next = numbered->hh.next;
+        frames[numbered->number] = *numbered->frame;
+        free(numbered);
+    }
+    profile->frames = frames;
+}
+
+static void copy_stacks(struct profile *profile, const struct histogram *named, struct run *run) {
+    struct stack *stacks = run_alloc(run, HASH_COUNT(named->entries) * sizeof *stacks);
+    for (const struct histogram_entry *entry = named->entries; entry; entry = entry->hh.next) {
+        size_t size = entry->depth * sizeof *entry->numbers;
+        stacks[profile->stack_count++] = (struct stack){
+            .frames = memcpy(run_alloc(run, size), entry->numbers, size),
+            .depth = entry->depth,
+            .samples = entry->samples,
+            .weight = entry->weight,
+        };
+    }
+    profile->stacks = stacks;
+}
+
+const struct profile *histogram_profile(const struct histogram *histogram, const struct code *code,
+                                        struct run *run) {
+    /* Places on one line are one frame, so their stacks merge. */
+    struct numbered_frame *frames = NULL;
+    struct histogram named = {0};
+    for (const struct histogram_entry *entry = histogram->entries; entry; entry = entry->hh.next) {
+        uint32_t numbers[MAX_DEPTH];
+        for (size_t i = 0; i < entry->depth; i++)
+            numbers[i] = number_frame(&frames, code_frame(code, entry->numbers[i]));
+        struct histogram_entry *merged = find_entry(&named, numbers, entry->depth);
+        merged->samples += entry->samples;
+        merged->weight += entry->weight;
+    }
+    struct profile *profile = run_alloc(run, sizeof *profile);
+    profile->lost_samples = histogram->lost_samples;
+    move_frames(profile, frames, run);
+    copy_stacks(profile, &named, run);
+    histogram_clear(&named);
+    return profile;
+}

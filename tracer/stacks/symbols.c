@@ -1,0 +1,128 @@
+#include "tracer/stacks/symbols.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "tracer/stacks/debug_file.h"
+#include "tracer/stacks/demangle.h"
+
+struct batch {
+    struct run *run;
+    struct symbol_query *queries; /* sorted by address */
+    size_t count;
+};
+
+struct candidate {
+    const char *name;
+    size_t oddness;
+};
+
+static int compare_queries(const void *left, const void *right) {
+    const struct symbol_query *a = left, *b = right;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static size_t first_from(const struct batch *batch, uint64_t address) {
+    size_t low = 0;
+    for (size_t high = batch->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (batch->queries[middle].address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool covers(const GElf_Sym *symbol, const struct symbol_query *query) {
+    if (symbol->st_size) return query->address - symbol->st_value < symbol->st_size;
+    return query->function_start == symbol->st_value;
+}
+
+/* Of a function's aliases, people know `malloc` better than `__libc_malloc`. */
+static size_t oddness(const GElf_Sym *symbol, const char *name) {
+    return 4 * strspn(name, "_") + 2 * (GELF_ST_BIND(symbol->st_info) == STB_LOCAL) +
+           (strchr(name, '@') && !strstr(name, "@@"));
+}
+
+static void offer_symbols(const struct batch *batch, Elf *elf, Elf_Scn *section, size_t names,
+                          struct candidate *best) {
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int index = 0; gelf_getsym(data, index, &symbol); index++) {
+        int type = GELF_ST_TYPE(symbol.st_info);
+        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF) continue;
+        for (size_t i = first_from(batch, symbol.st_value);
+             i < batch->count && covers(&symbol, &batch->queries[i]); i++) {
+            const char *name = elf_strptr(elf, names, symbol.st_name);
+            if (name && *name && (!best[i].name || oddness(&symbol, name) < best[i].oddness))
+                best[i] = (struct candidate){name, oddness(&symbol, name)};
+        }
+    }
+}
+
+static const char *readable_name(struct run *run, const char *symbol) {
+    char *unversioned = xasprintf("%.*s", (int)strcspn(symbol + 1, "@") + 1, symbol);
+    char *demangled = demangle(unversioned);
+    const char *name = run_text(run, demangled ? demangled : unversioned);
+    free(demangled);
+    free(unversioned);
+    return name;
+}
+
+static void find_functions(const struct batch *batch, const struct binary *binary) {
+    struct candidate *best = xcalloc(batch->count, sizeof *best);
+    GElf_Shdr header;
+    Elf_Scn *section = binary_section(binary, ".symtab", &header);
+    if (!section) section = binary_section(binary, ".dynsym", &header);
+    if (section) offer_symbols(batch, binary->elf, section, header.sh_link, best);
+
+    const char *name = NULL;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (!best[i].name) continue;
+        if (i == 0 || best[i].name != best[i - 1].name)
+            name = readable_name(batch->run, best[i].name);
+        batch->queries[i].frame->function = name;
+    }
+    free(best);
+}
+
+static void find_line(struct run *run, Dwarf_Die *unit, const struct symbol_query *query) {
+    Dwarf_Line *line = dwarf_getsrc_die(unit, query->address);
+    int number;
+    if (!line || dwarf_lineno(line, &number) != 0 || number <= 0) return;
+    query->frame->file = run_text(run, dwarf_linesrc(line, NULL, NULL));
+    query->frame->line = query->frame->file ? number : 0;
+}
+
+/* Goes by each unit's own ranges, because clang writes no .debug_aranges. */
+static void find_lines(const struct batch *batch, const struct binary *binary) {
+    Dwarf *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+    if (!dwarf) return;
+    Dwarf_Die unit;
+    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
+        Dwarf_Addr base, start, end;
+        for (ptrdiff_t next = 0; (next = dwarf_ranges(&unit, next, &base, &start, &end)) > 0;) {
+            if (start == 0) continue; /* code that the linker dropped */
+            for (size_t i = first_from(batch, start);
+                 i < batch->count && batch->queries[i].address < end; i++)
+                find_line(batch->run, &unit, &batch->queries[i]);
+        }
+    }
+    dwarf_end(dwarf);
+}
+
+void symbols_resolve(struct run *run, const struct binary *binary, const char *path,
+                     struct symbol_query *queries, size_t count) {
+    qsort(queries, count, sizeof *queries, compare_queries);
+    struct batch batch = {run, queries, count};
+    GElf_Shdr header;
+    struct binary *debug =
+        binary_section(binary, ".debug_line", &header) ? NULL : debug_file_open(binary, path);
+    find_functions(&batch, debug && binary_section(debug, ".symtab", &header) ? debug : binary);
+    find_lines(&batch, debug ? debug : binary);
+    binary_close(debug);
+}

@@ -1,0 +1,98 @@
+#include "tracer/stacks/unwind_table.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+/* The forms that every assembler and linker writes. */
+struct index_header {
+    uint8_t version, frames_encoding, count_encoding, entry_encoding;
+    int32_t frames;
+    uint32_t count;
+};
+
+struct rules_header {
+    uint32_t length;
+    uint32_t common;  /* 0 in a record that describes no function */
+    int32_t function; /* relative to this field */
+    uint32_t function_size;
+};
+
+static uint64_t function_of(const struct rules_header *rules, uint64_t address) {
+    return address + offsetof(struct rules_header, function) + rules->function;
+}
+
+static bool use_index(struct unwind_table *table, struct binary *binary, const GElf_Phdr *segment) {
+    struct index_header header;
+    if (!binary_read(binary, segment->p_vaddr, &header, sizeof header) || header.version != 1 ||
+        header.frames_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
+        header.count_encoding != DW_EH_PE_udata4 ||
+        header.entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+        return false;
+    table->base = segment->p_vaddr;
+    table->address = segment->p_vaddr + sizeof header;
+    table->count = header.count;
+    return true;
+}
+
+static int compare_entries(const void *left, const void *right) {
+    const struct unwind_entry *a = left, *b = right;
+    return (a->function > b->function) - (a->function < b->function);
+}
+
+static void build_index(struct unwind_table *table, struct binary *binary) {
+    GElf_Shdr section;
+    if (!binary_section(binary, ".eh_frame", &section)) return;
+    table->base = section.sh_addr;
+    struct rules_header rules;
+    for (uint64_t at = 0; at < section.sh_size; at += sizeof rules.length + rules.length) {
+        if (!binary_read(binary, table->base + at, &rules, sizeof rules) || !rules.length) break;
+        if (!rules.common) continue;
+        *APPEND(table->built, table->count) =
+            (struct unwind_entry){(int32_t)function_of(&rules, at), (int32_t)at};
+    }
+    if (table->built) qsort(table->built, table->count, sizeof *table->built, compare_entries);
+}
+
+void unwind_table_load(struct unwind_table *table, struct binary *binary) {
+    *table = (struct unwind_table){0};
+    for (size_t i = 0; i < binary->segment_count; i++) {
+        const GElf_Phdr *segment = &binary->segments[i];
+        if (segment->p_type == PT_GNU_EH_FRAME && use_index(table, binary, segment)) return;
+    }
+    build_index(table, binary);
+}
+
+void unwind_table_clear(struct unwind_table *table) {
+    free(table->built);
+    *table = (struct unwind_table){0};
+}
+
+static bool read_entry(const struct unwind_table *table, struct binary *binary, size_t index,
+                       struct unwind_entry *entry) {
+    if (!table->built)
+        return binary_read(binary, table->address + index * sizeof *entry, entry, sizeof *entry);
+    *entry = table->built[index];
+    return true;
+}
+
+bool unwind_table_function(const struct unwind_table *table, struct binary *binary,
+                           uint64_t address, uint64_t *start) {
+    struct unwind_entry entry;
+    size_t low = 0;
+    for (size_t high = table->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (!read_entry(table, binary, middle, &entry)) return false;
+        if (address < table->base + entry.function)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    struct rules_header rules;
+    if (low == 0 || !read_entry(table, binary, low - 1, &entry) ||
+        !binary_read(binary, table->base + entry.rules, &rules, sizeof rules))
+        return false;
+    *start = table->base + entry.function;
+    return address - *start < rules.function_size;
+}

@@ -1,0 +1,24 @@
+/* The sorted index of a binary's .eh_frame, which has an entry for each function even when the
+ * binary is stripped. */
+#pragma once
+
+#include "tracer/stacks/binary.h"
+
+/* As in .eh_frame_hdr: two addresses, relative to the table's base. */
+struct unwind_entry {
+    int32_t function, rules;
+};
+
+struct unwind_table {
+    uint64_t base;
+    size_t count;               /* 0 if the binary has no table */
+    uint64_t address;           /* of the entries, unless they are built */
+    struct unwind_entry *built; /* for a static executable, which comes without an index */
+};
+
+void unwind_table_load(struct unwind_table *table, struct binary *binary);
+void unwind_table_clear(struct unwind_table *table);
+
+/* Finds the start of the function that holds an address. */
+bool unwind_table_function(const struct unwind_table *table, struct binary *binary,
+                           uint64_t address, uint64_t *start);
