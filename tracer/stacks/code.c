@@ -55,7 +55,7 @@ struct code *code_create(struct run *run) {
 }
 
 static void close_file(struct file *file) {
-    binary_close(file->object.binary);
+    object_file_close(file->object.binary);
     unwind_table_clear(&file->object.table);
     file->object.binary = NULL;
     file->object.closed = true;
@@ -85,7 +85,7 @@ static void name_by_offset(struct run *run, struct place *place, uint64_t offset
 /* Returns false if the place is outside the binary's segments. */
 static bool prepare_query(struct object *object, struct place *place, struct symbol_query *query) {
     query->frame = &place->frame;
-    if (!binary_address_of(object->binary, place->key.offset, &query->address)) return false;
+    if (!object_file_address_of(object->binary, place->key.offset, &query->address)) return false;
     if (!unwind_table_function(&object->table, object->binary, query->address,
                                &query->function_start))
         query->function_start = query->address;
@@ -104,7 +104,7 @@ static void name_from_symbols(struct run *run, struct file *file) {
 static void name_file(struct run *run, struct file *file) {
     if (!file->unnamed_count) return;
     struct object *object = &file->object;
-    bool readable = object->binary && binary_intact(object->binary);
+    bool readable = object->binary && object_file_intact(object->binary);
     if (readable) name_from_symbols(run, file);
     for (size_t i = 0; i < file->unnamed_count; i++) {
         struct place *place = file->unnamed[i];
@@ -137,7 +137,7 @@ static struct file **vacate_slot(struct code *code) {
     return oldest;
 }
 
-static void give_binary(struct code *code, struct file *file, struct binary *binary) {
+static void give_binary(struct code *code, struct file *file, struct object_file *binary) {
     file->object.closed = false;
     if (!binary) return;
     *vacate_slot(code) = file;
@@ -192,7 +192,10 @@ struct object *code_object(struct code *code, pid_t tid, const struct mapping *m
 
     struct file *file = find_file(code, &key);
     if (file->object.closed)
-        give_binary(code, file, on_disk ? binary_open(path) : vdso ? binary_open_vdso() : NULL);
+        give_binary(code, file,
+                    on_disk ? object_file_open(path)
+                    : vdso  ? object_file_open_vdso()
+                            : NULL);
     return &file->object;
 }
 

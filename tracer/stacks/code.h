@@ -14,7 +14,7 @@ struct code;
 struct object {
     size_t id;
     const char *path;
-    struct binary *binary; /* NULL if it can't be read */
+    struct object_file *binary; /* NULL if it can't be read */
     struct unwind_table table;
     bool closed; /* to save descriptors; code_object gives it back open */
 };

@@ -16,22 +16,22 @@ struct build_id {
     ssize_t size;
 };
 
-static struct build_id build_id_of(const struct binary *binary) {
+static struct build_id build_id_of(const struct object_file *binary) {
     struct build_id id = {0};
     id.size = dwelf_elf_gnu_build_id(binary->elf, &id.bytes);
     return id;
 }
 
-static struct binary *open_matching(const char *path, struct build_id wanted) {
-    struct binary *debug = binary_open(path);
+static struct object_file *open_matching(const char *path, struct build_id wanted) {
+    struct object_file *debug = object_file_open(path);
     if (!debug) return NULL;
     struct build_id id = build_id_of(debug);
     if (id.size == wanted.size && memcmp(id.bytes, wanted.bytes, id.size) == 0) return debug;
-    binary_close(debug);
+    object_file_close(debug);
     return NULL;
 }
 
-static struct binary *open_by_id(struct build_id id) {
+static struct object_file *open_by_id(struct build_id id) {
     char hex[2 * MAX_ID_BYTES + 1], path[PATH_MAX];
     for (ssize_t i = 0; i < id.size; i++)
         snprintf(hex + 2 * i, 3, "%02x", ((const uint8_t *)id.bytes)[i]);
@@ -39,15 +39,15 @@ static struct binary *open_by_id(struct build_id id) {
     return open_matching(path, id);
 }
 
-static struct binary *open_by_link(const struct binary *binary, const char *path,
-                                   struct build_id id) {
+static struct object_file *open_by_link(const struct object_file *binary, const char *path,
+                                        struct build_id id) {
     static const struct {
         const char *before, *after; /* the binary's folder */
     } folders[] = {{"", ""}, {"", "/.debug"}, {DEBUG_ROOT, ""}};
     GElf_Word checksum;
     const char *name = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
     const char *slash = strrchr(path, '/');
-    struct binary *debug = NULL;
+    struct object_file *debug = NULL;
     for (size_t i = 0; name && slash && !debug && i < LENGTH(folders); i++) {
         char candidate[PATH_MAX];
         snprintf(candidate, sizeof candidate, "%s%.*s%s/%s", folders[i].before, (int)(slash - path),
@@ -57,9 +57,9 @@ static struct binary *open_by_link(const struct binary *binary, const char *path
     return debug;
 }
 
-struct binary *debug_file_open(const struct binary *binary, const char *path) {
+struct object_file *debug_file_open(const struct object_file *binary, const char *path) {
     struct build_id id = build_id_of(binary);
     if (id.size < 2 || id.size > MAX_ID_BYTES) return NULL;
-    struct binary *debug = open_by_id(id);
+    struct object_file *debug = open_by_id(id);
     return debug ? debug : open_by_link(binary, path, id);
 }

@@ -73,11 +73,11 @@ static const char *readable_name(struct run *run, const char *symbol) {
     return name;
 }
 
-static void find_functions(const struct batch *batch, const struct binary *binary) {
+static void find_functions(const struct batch *batch, const struct object_file *binary) {
     struct candidate *best = xcalloc(batch->count, sizeof *best);
     GElf_Shdr header;
-    Elf_Scn *section = binary_section(binary, ".symtab", &header);
-    if (!section) section = binary_section(binary, ".dynsym", &header);
+    Elf_Scn *section = object_file_section(binary, ".symtab", &header);
+    if (!section) section = object_file_section(binary, ".dynsym", &header);
     if (section) offer_symbols(batch, binary->elf, section, header.sh_link, best);
 
     const char *name = NULL;
@@ -99,7 +99,7 @@ static void find_line(struct run *run, Dwarf_Die *unit, const struct symbol_quer
 }
 
 /* Goes by each unit's own ranges, because clang writes no .debug_aranges. */
-static void find_lines(const struct batch *batch, const struct binary *binary) {
+static void find_lines(const struct batch *batch, const struct object_file *binary) {
     Dwarf *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
     if (!dwarf) return;
     Dwarf_Die unit;
@@ -115,14 +115,15 @@ static void find_lines(const struct batch *batch, const struct binary *binary) {
     dwarf_end(dwarf);
 }
 
-void symbols_resolve(struct run *run, const struct binary *binary, const char *path,
+void symbols_resolve(struct run *run, const struct object_file *binary, const char *path,
                      struct symbol_query *queries, size_t count) {
     qsort(queries, count, sizeof *queries, compare_queries);
     struct batch batch = {run, queries, count};
     GElf_Shdr header;
-    struct binary *debug =
-        binary_section(binary, ".debug_line", &header) ? NULL : debug_file_open(binary, path);
-    find_functions(&batch, debug && binary_section(debug, ".symtab", &header) ? debug : binary);
+    struct object_file *debug =
+        object_file_section(binary, ".debug_line", &header) ? NULL : debug_file_open(binary, path);
+    find_functions(&batch,
+                   debug && object_file_section(debug, ".symtab", &header) ? debug : binary);
     find_lines(&batch, debug ? debug : binary);
-    binary_close(debug);
+    object_file_close(debug);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/run.h"
-#include "tracer/stacks/binary.h"
+#include "tracer/stacks/object_file.h"
 
 struct symbol_query {
     uint64_t address;
@@ -11,5 +11,5 @@ struct symbol_query {
 };
 
 /* Reorders the queries. The texts belong to the run. */
-void symbols_resolve(struct run *run, const struct binary *binary, const char *path,
+void symbols_resolve(struct run *run, const struct object_file *binary, const char *path,
                      struct symbol_query *queries, size_t count);

@@ -73,7 +73,7 @@ static bool read_stack(struct walk *walk, uint64_t address, unw_word_t *value) {
 
 static bool read_object(struct object *object, uint64_t address, unw_word_t *value) {
     if (address < BUILT_TABLE_START)
-        return binary_read(object->binary, address, value, sizeof *value);
+        return object_file_read(object->binary, address, value, sizeof *value);
     const struct unwind_table *table = &object->table;
     return table->built && read_copy(table->built, table->count * sizeof *table->built,
                                      address - BUILT_TABLE_START, value);
@@ -270,7 +270,7 @@ static enum step take_step(struct walk *walk, enum step arrival, uint64_t *ip) {
         return STEP_FAILED;
     }
     uint64_t offset = *ip - back - region->mapping.start + region->mapping.file_offset;
-    if (!binary_address_of(object->binary, offset, &address)) return STEP_FAILED;
+    if (!object_file_address_of(object->binary, offset, &address)) return STEP_FAILED;
     enum step step = step_by_rules(walk, address + back, ip);
     if (step == STEP_INTERRUPTED) {
         walk->stack->depth--;

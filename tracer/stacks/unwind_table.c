@@ -23,10 +23,11 @@ static uint64_t function_of(const struct rules_header *rules, uint64_t address) 
     return address + offsetof(struct rules_header, function) + rules->function;
 }
 
-static bool use_index(struct unwind_table *table, struct binary *binary, const GElf_Phdr *segment) {
+static bool use_index(struct unwind_table *table, struct object_file *binary,
+                      const GElf_Phdr *segment) {
     struct index_header header;
-    if (!binary_read(binary, segment->p_vaddr, &header, sizeof header) || header.version != 1 ||
-        header.frames_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
+    if (!object_file_read(binary, segment->p_vaddr, &header, sizeof header) ||
+        header.version != 1 || header.frames_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
         header.count_encoding != DW_EH_PE_udata4 ||
         header.entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         return false;
@@ -41,13 +42,14 @@ static int compare_entries(const void *left, const void *right) {
     return (a->function > b->function) - (a->function < b->function);
 }
 
-static void build_index(struct unwind_table *table, struct binary *binary) {
+static void build_index(struct unwind_table *table, struct object_file *binary) {
     GElf_Shdr section;
-    if (!binary_section(binary, ".eh_frame", &section)) return;
+    if (!object_file_section(binary, ".eh_frame", &section)) return;
     table->base = section.sh_addr;
     struct rules_header rules;
     for (uint64_t at = 0; at < section.sh_size; at += sizeof rules.length + rules.length) {
-        if (!binary_read(binary, table->base + at, &rules, sizeof rules) || !rules.length) break;
+        if (!object_file_read(binary, table->base + at, &rules, sizeof rules) || !rules.length)
+            break;
         if (!rules.common) continue;
         *APPEND(table->built, table->count) =
             (struct unwind_entry){(int32_t)function_of(&rules, at), (int32_t)at};
@@ -55,7 +57,7 @@ static void build_index(struct unwind_table *table, struct binary *binary) {
     if (table->built) qsort(table->built, table->count, sizeof *table->built, compare_entries);
 }
 
-void unwind_table_load(struct unwind_table *table, struct binary *binary) {
+void unwind_table_load(struct unwind_table *table, struct object_file *binary) {
     *table = (struct unwind_table){0};
     for (size_t i = 0; i < binary->segment_count; i++) {
         const GElf_Phdr *segment = &binary->segments[i];
@@ -69,15 +71,16 @@ void unwind_table_clear(struct unwind_table *table) {
     *table = (struct unwind_table){0};
 }
 
-static bool read_entry(const struct unwind_table *table, struct binary *binary, size_t index,
+static bool read_entry(const struct unwind_table *table, struct object_file *binary, size_t index,
                        struct unwind_entry *entry) {
     if (!table->built)
-        return binary_read(binary, table->address + index * sizeof *entry, entry, sizeof *entry);
+        return object_file_read(binary, table->address + index * sizeof *entry, entry,
+                                sizeof *entry);
     *entry = table->built[index];
     return true;
 }
 
-bool unwind_table_function(const struct unwind_table *table, struct binary *binary,
+bool unwind_table_function(const struct unwind_table *table, struct object_file *binary,
                            uint64_t address, uint64_t *start) {
     struct unwind_entry entry;
     size_t low = 0;
@@ -91,7 +94,7 @@ bool unwind_table_function(const struct unwind_table *table, struct binary *bina
     }
     struct rules_header rules;
     if (low == 0 || !read_entry(table, binary, low - 1, &entry) ||
-        !binary_read(binary, table->base + entry.rules, &rules, sizeof rules))
+        !object_file_read(binary, table->base + entry.rules, &rules, sizeof rules))
         return false;
     *start = table->base + entry.function;
     return address - *start < rules.function_size;

@@ -2,7 +2,7 @@
  * binary is stripped. */
 #pragma once
 
-#include "tracer/stacks/binary.h"
+#include "tracer/stacks/object_file.h"
 
 /* As in .eh_frame_hdr: two addresses, relative to the table's base. */
 struct unwind_entry {
@@ -16,9 +16,9 @@ struct unwind_table {
     struct unwind_entry *built; /* for a static executable, which comes without an index */
 };
 
-void unwind_table_load(struct unwind_table *table, struct binary *binary);
+void unwind_table_load(struct unwind_table *table, struct object_file *binary);
 void unwind_table_clear(struct unwind_table *table);
 
 /* Finds the start of the function that holds an address. */
-bool unwind_table_function(const struct unwind_table *table, struct binary *binary,
+bool unwind_table_function(const struct unwind_table *table, struct object_file *binary,
                            uint64_t address, uint64_t *start);

@@ -1,4 +1,4 @@
-#include "tracer/stacks/binary.h"
+#include "tracer/stacks/object_file.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -13,11 +13,11 @@
 
 enum { BLOCK_BYTES = 8192 };
 
-static size_t block_count(const struct binary *binary) {
+static size_t block_count(const struct object_file *binary) {
     return (size_t)binary->opened_as.st_size / BLOCK_BYTES + 1;
 }
 
-static bool read_segments(struct binary *binary) {
+static bool read_segments(struct object_file *binary) {
     size_t count;
     if (elf_getphdrnum(binary->elf, &count) != 0) return false;
     GElf_Phdr segment;
@@ -26,9 +26,9 @@ static bool read_segments(struct binary *binary) {
     return true;
 }
 
-static struct binary *adopt(int fd) {
+static struct object_file *adopt(int fd) {
     if (fd < 0) return NULL;
-    struct binary *binary = xcalloc(1, sizeof *binary);
+    struct object_file *binary = xcalloc(1, sizeof *binary);
     binary->fd = fd;
     elf_version(EV_CURRENT);
     binary->elf = elf_begin(fd, ELF_C_READ, NULL);
@@ -37,18 +37,18 @@ static struct binary *adopt(int fd) {
         binary->blocks = xcalloc(block_count(binary), sizeof *binary->blocks);
         return binary;
     }
-    binary_close(binary);
+    object_file_close(binary);
     return NULL;
 }
 
-struct binary *binary_open(const char *path) {
+struct object_file *object_file_open(const char *path) {
     /* Merely opening a device or a FIFO can have effects. */
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
     return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
 }
 
-struct binary *binary_open_vdso(void) {
+struct object_file *object_file_open_vdso(void) {
     const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
     int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
     if (fd < 0) return NULL;
@@ -58,7 +58,7 @@ struct binary *binary_open_vdso(void) {
     return NULL;
 }
 
-void binary_close(struct binary *binary) {
+void object_file_close(struct object_file *binary) {
     if (!binary) return;
     for (size_t i = 0; binary->blocks && i < block_count(binary); i++) free(binary->blocks[i]);
     free(binary->blocks);
@@ -68,7 +68,7 @@ void binary_close(struct binary *binary) {
     free(binary);
 }
 
-bool binary_intact(const struct binary *binary) {
+bool object_file_intact(const struct object_file *binary) {
     const struct stat *then = &binary->opened_as;
     struct stat now;
     return fstat(binary->fd, &now) == 0 && now.st_size == then->st_size &&
@@ -76,7 +76,7 @@ bool binary_intact(const struct binary *binary) {
            now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
 }
 
-bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *address) {
+bool object_file_address_of(const struct object_file *binary, uint64_t offset, uint64_t *address) {
     for (size_t i = 0; i < binary->segment_count; i++) {
         const GElf_Phdr *segment = &binary->segments[i];
         if (segment->p_type != PT_LOAD || offset - segment->p_offset >= segment->p_filesz) continue;
@@ -86,7 +86,7 @@ bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *a
     return false;
 }
 
-bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *offset) {
+bool object_file_offset_of(const struct object_file *binary, uint64_t address, uint64_t *offset) {
     for (size_t i = 0; i < binary->segment_count; i++) {
         const GElf_Phdr *segment = &binary->segments[i];
         if (segment->p_type != PT_LOAD || address - segment->p_vaddr >= segment->p_filesz) continue;
@@ -96,21 +96,21 @@ bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *o
     return false;
 }
 
-static const char *block_at(struct binary *binary, uint64_t offset) {
+static const char *block_at(struct object_file *binary, uint64_t offset) {
     size_t index = offset / BLOCK_BYTES;
     if (index >= block_count(binary)) return NULL;
     if (binary->blocks[index]) return binary->blocks[index];
     char *block = xcalloc(1, BLOCK_BYTES);
     if (pread(binary->fd, block, BLOCK_BYTES, (off_t)(index * BLOCK_BYTES)) >= 0 &&
-        binary_intact(binary))
+        object_file_intact(binary))
         return binary->blocks[index] = block;
     free(block);
     return NULL;
 }
 
-bool binary_read(struct binary *binary, uint64_t address, void *bytes, size_t size) {
+bool object_file_read(struct object_file *binary, uint64_t address, void *bytes, size_t size) {
     uint64_t offset;
-    if (!binary_offset_of(binary, address, &offset)) return false;
+    if (!object_file_offset_of(binary, address, &offset)) return false;
     for (size_t done = 0, part; done < size; done += part, offset += part) {
         const char *block = block_at(binary, offset);
         if (!block) return false;
@@ -120,7 +120,8 @@ bool binary_read(struct binary *binary, uint64_t address, void *bytes, size_t si
     return true;
 }
 
-Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header) {
+Elf_Scn *object_file_section(const struct object_file *binary, const char *name,
+                             GElf_Shdr *header) {
     size_t names;
     if (elf_getshdrstrndx(binary->elf, &names) != 0) return NULL;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-struct binary {
+struct object_file {
     int fd;
     struct stat opened_as;
     Elf *elf;
@@ -17,17 +17,17 @@ struct binary {
 };
 
 /* NULL unless the path names a regular ELF file. */
-struct binary *binary_open(const char *path);
+struct object_file *object_file_open(const char *path);
 /* The kernel's vDSO, which is the same in every process of papitree's word size. */
-struct binary *binary_open_vdso(void);
-void binary_close(struct binary *binary);
+struct object_file *object_file_open_vdso(void);
+void object_file_close(struct object_file *binary);
 
 /* False once the file has been written to. */
-bool binary_intact(const struct binary *binary);
+bool object_file_intact(const struct object_file *binary);
 
 /* Addresses are those in the file's own tables, before relocation. */
-bool binary_address_of(const struct binary *binary, uint64_t offset, uint64_t *address);
-bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *offset);
-bool binary_read(struct binary *binary, uint64_t address, void *bytes, size_t size);
+bool object_file_address_of(const struct object_file *binary, uint64_t offset, uint64_t *address);
+bool object_file_offset_of(const struct object_file *binary, uint64_t address, uint64_t *offset);
+bool object_file_read(struct object_file *binary, uint64_t address, void *bytes, size_t size);
 
-Elf_Scn *binary_section(const struct binary *binary, const char *name, GElf_Shdr *header);
+Elf_Scn *object_file_section(const struct object_file *binary, const char *name, GElf_Shdr *header);
