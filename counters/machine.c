@@ -1,0 +1,101 @@
+#include "counters/machine.h"
+
+#include <glob.h>
+#include <libgen.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+
+#define PMUS "/sys/bus/event_source/devices"
+
+/* Enough for the first processor's entry, which is all that the kernel then has to compose. */
+enum { CPUINFO_SIZE = 4096 };
+
+/* What follows the colon on the first line that has this key, or "". */
+static const char *value_of(const char *cpuinfo, const char *key) {
+    size_t length = strlen(key);
+    for (const char *line = cpuinfo; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (strncmp(line, key, length) != 0) continue;
+        const char *colon = line + length + strspn(line + length, " \t");
+        if (*colon == ':') return colon + 1 + (colon[1] == ' ');
+    }
+    return "";
+}
+
+static unsigned number_of(const char *cpuinfo, const char *key) {
+    return (unsigned)strtoul(value_of(cpuinfo, key), NULL, 0);
+}
+
+static struct cpu_id parse_id(const char *cpuinfo) {
+    unsigned implementer = number_of(cpuinfo, "CPU implementer");
+    if (implementer)
+        return (struct cpu_id){VENDOR_ARM, implementer, number_of(cpuinfo, "CPU part")};
+    struct cpu_id id = {VENDOR_OTHER, number_of(cpuinfo, "cpu family"),
+                        number_of(cpuinfo, "model")};
+    const char *vendor = value_of(cpuinfo, "vendor_id");
+    if (strncmp(vendor, "GenuineIntel", 12) == 0) id.vendor = VENDOR_INTEL;
+    if (strncmp(vendor, "AuthenticAMD", 12) == 0) id.vendor = VENDOR_AMD;
+    return id;
+}
+
+/* Parses a list such as "0-3,8". */
+static void parse_cpus(const char *text, cpu_set_t *cpus) {
+    CPU_ZERO(cpus);
+    while (*text >= '0' && *text <= '9') {
+        char *end = NULL;
+        unsigned long first = strtoul(text, &end, 10);
+        unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+        for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++) CPU_SET(cpu, cpus);
+        text = end + (*end == ',');
+    }
+}
+
+static bool read_core_type(const char *pmu, struct core_type *core) {
+    char text[4096];
+    if (file_read(text, sizeof text, PMUS "/%s/cpus", pmu) < 0) return false;
+    parse_cpus(text, &core->cpus);
+    if (file_read(text, sizeof text, PMUS "/%s/type", pmu) < 0) return false;
+    core->type = (uint32_t)strtoul(text, NULL, 10);
+    snprintf(core->pmu, sizeof core->pmu, "%s", pmu);
+    return CPU_COUNT(&core->cpus) > 0;
+}
+
+/* Only a core PMU has a `cpus` file. The single one of a uniform x86 CPU has none. */
+static size_t find_core_types(struct core_type *cores) {
+    glob_t found;
+    if (glob(PMUS "/*/cpus", 0, NULL, &found) != 0) return 0;
+    size_t count = 0;
+    for (size_t i = 0; i < found.gl_pathc && count < MAX_CORE_TYPES; i++)
+        count += read_core_type(basename(dirname(found.gl_pathv[i])), &cores[count]);
+    globfree(&found);
+    return count;
+}
+
+void machine_identify(struct machine *machine) {
+    char cpuinfo[CPUINFO_SIZE] = "";
+    file_read(cpuinfo, sizeof cpuinfo, "/proc/cpuinfo");
+    machine->id = parse_id(cpuinfo);
+    const char *name = value_of(cpuinfo, "model name");
+    snprintf(machine->model_name, sizeof machine->model_name, "%.*s", (int)strcspn(name, "\n"),
+             name);
+    machine->core_count = find_core_types(machine->cores);
+    if (machine->core_count > 0) return;
+    machine->core_count = 1;
+    machine->cores[0] = (struct core_type){.type = PERF_TYPE_RAW};
+}
+
+bool machine_has_pmu(void) {
+    char type[16];
+    struct core_type cores[MAX_CORE_TYPES];
+    return file_read(type, sizeof type, PMUS "/cpu/type") > 0 || find_core_types(cores) > 0;
+}
+
+bool machine_is_virtual(void) {
+    char cpuinfo[CPUINFO_SIZE] = "";
+    file_read(cpuinfo, sizeof cpuinfo, "/proc/cpuinfo");
+    return strstr(cpuinfo, " hypervisor") != NULL;
+}

@@ -1,0 +1,15 @@
+/* libpfm4's native events. It is started on first use and never stopped, because PAPI, ours or a
+ * host program's, shares it. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "counters/source.h"
+
+/* Error codes are as for event_resolve. */
+bool native_encode(const char *name, enum domain domain, struct perf_event_attr *attr,
+                   struct error *error);
+
+/* Visits each event of this CPU's cores, once for each of its masks. The visitor may encode. */
+bool native_each(void (*visit)(void *context, const char *name, const char *description),
+                 void *context, struct error *error);

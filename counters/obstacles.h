@@ -1,0 +1,22 @@
+/* From the kernel's refusal to count, to its true cause and the remedy. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "counters/source.h"
+
+/* Explains why perf_event_open gave errno value `code`. The error's code becomes ENODEV if there is
+ * no PMU at all, and otherwise stays. Returns false. */
+bool obstacle_explain(int code, const struct perf_event_attr *attr, const struct target *target,
+                      struct error *error);
+
+/* Goes by the settings alone, and opens nothing. */
+bool obstacle_may_count_cpus(struct error *error);
+
+/* The number in a file below /proc/sys/kernel, or NO_SETTING. */
+enum { NO_SETTING = -100 };
+int obstacle_setting(const char *name);
+
+/* Puts "SUBJECT: " before an error's cause. Returns false. */
+bool obstacle_blame(struct error *error, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));

@@ -1,0 +1,240 @@
+#include "counters/plan.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/rates.h"
+#include "counters/fit.h"
+#include "counters/obstacles.h"
+#include "counters/recipes.h"
+
+/* A plan in the making. Events keep their places in the list until the end. */
+struct draft {
+    struct plan *plan;
+    struct event_list list;
+    struct trial trial;
+    event_set kept;
+    struct error omissions[MAX_EVENTS]; /* why each of the others is left out */
+};
+
+__attribute__((format(printf, 2, 3))) static void add_notice(struct plan *plan, const char *format,
+                                                             ...) {
+    if (plan->notice_count == MAX_PLAN_NOTICES) return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(plan->notices[plan->notice_count++], sizeof *plan->notices, format, arguments);
+    va_end(arguments);
+}
+
+static event_set all_of(const struct draft *draft) {
+    return UINT64_MAX >> (MAX_EVENTS - draft->list.count);
+}
+
+/* Leaves out an event that `cache` implied, and refuses one that the user named. */
+static bool omit(struct draft *draft, size_t index, const struct error *why, struct error *error) {
+    draft->kept &= ~EVENT_BIT(index);
+    draft->omissions[index] = *why;
+    if (draft->list.implied & EVENT_BIT(index)) return true;
+    *error = *why;
+    return obstacle_blame(error, "cannot count '%s'", draft->list.names[index]);
+}
+
+/* Where two events have one role, rates use the recipe's, or else the first. */
+static void settle_roles(struct draft *draft) {
+    for (size_t i = 0; i < draft->list.count; i++) {
+        struct resolved_event *event = &draft->plan->events[i];
+        if (!event->role) continue;
+        event_set others = fit_with_role(&draft->trial, draft->kept & ~EVENT_BIT(i), event->role);
+        if (draft->list.implied & EVENT_BIT(i)) continue;
+        if (others & (draft->list.implied | (EVENT_BIT(i) - 1))) event->role = NULL;
+    }
+}
+
+static bool resolve_all(struct draft *draft, const struct resolver *resolver, struct error *error) {
+    draft->kept = all_of(draft);
+    for (size_t i = 0; i < draft->list.count; i++) {
+        struct error why;
+        if (event_resolve(resolver, draft->list.names[i], &draft->plan->events[i], &why)) continue;
+        draft->plan->events[i].term_count = 0;
+        if (!omit(draft, i, &why, error)) return false;
+    }
+    return true;
+}
+
+static bool try_each(struct draft *draft, struct error *error) {
+    for (size_t i = 0; i < draft->list.count; i++) {
+        if (!(draft->kept & EVENT_BIT(i))) continue;
+        struct error why;
+        event_set silent = 0;
+        if (trial_run(&draft->trial, EVENT_BIT(i), &silent, &why) && !silent) continue;
+        if (silent) error_set(&why, ENODATA, "this machine accepts it but always reads 0");
+        if (!omit(draft, i, &why, error)) return false;
+    }
+    return true;
+}
+
+/* Half of a level gives no rate, so the other half goes too. */
+static void omit_halves(struct draft *draft) {
+    for (size_t i = 0; i < rate_count; i++) {
+        if (rates[i].kind != RATE_HIT) continue;
+        event_set pair = fit_with_role(&draft->trial, draft->list.implied, rates[i].part) |
+                         fit_with_role(&draft->trial, draft->list.implied, rates[i].whole);
+        event_set gone = pair & ~draft->kept, left = pair & draft->kept;
+        if (!gone || !left) continue;
+        draft->omissions[__builtin_ctzll(left)] = draft->omissions[__builtin_ctzll(gone)];
+        draft->kept &= ~left;
+    }
+}
+
+static void shrink_default(struct draft *draft) {
+    event_set fitting = fit_default(&draft->trial, draft->kept);
+    for (size_t i = 0; i < draft->list.count; i++)
+        if (draft->kept & ~fitting & EVENT_BIT(i))
+            error_set(&draft->omissions[i], ENOSPC, "too few hardware counters are free");
+    draft->kept = fitting;
+}
+
+/* Returns the number of bins, or 0 on failure. Usually the first trial is the only one. */
+static size_t fit(struct draft *draft, event_set *bins, struct error *error) {
+    struct error why;
+    event_set silent = 0;
+    omit_halves(draft);
+    bool together = trial_run(&draft->trial, draft->kept, &silent, &why);
+    if (!together || silent) {
+        if (!try_each(draft, error)) return 0;
+        omit_halves(draft);
+        together = trial_run(&draft->trial, draft->kept, NULL, &why);
+    }
+    settle_roles(draft);
+    if (!together && draft->list.implied != all_of(draft)) {
+        draft->trial.with_clock = true;
+        return fit_into_bins(&draft->trial, draft->kept, bins);
+    }
+    if (!together) shrink_default(draft);
+    bins[0] = draft->kept;
+    return 1;
+}
+
+/* It is an error if nothing at all is left of `cache`. */
+static bool check_omissions(const struct draft *draft, struct error *error) {
+    if (!draft->list.implied || (draft->kept & draft->list.implied)) return true;
+    *error = draft->omissions[__builtin_ctzll(draft->list.implied)];
+    return obstacle_blame(error, "cannot count cache events");
+}
+
+static void announce_omissions(const struct draft *draft) {
+    for (event_set left = all_of(draft) & ~draft->kept; left;) {
+        const char *cause = draft->omissions[__builtin_ctzll(left)].cause;
+        char names[DEFAULT_EVENT_COUNT * 16] = "", *end = names;
+        for (size_t i = 0; i < draft->list.count; i++) {
+            if (!(left & EVENT_BIT(i)) || strcmp(draft->omissions[i].cause, cause) != 0) continue;
+            end = stpcpy(stpcpy(end, end == names ? "" : ", "), draft->list.names[i]);
+            left &= ~EVENT_BIT(i);
+        }
+        add_notice(draft->plan, "left out %s: %s", names, cause);
+    }
+}
+
+/* Closes the gaps that omitted events left, in the list and in the bins. */
+static void compact(struct draft *draft, event_set *bins, size_t bin_count) {
+    struct plan *plan = draft->plan;
+    for (size_t i = 0; i < draft->list.count; i++) {
+        if (!(draft->kept & EVENT_BIT(i))) continue;
+        size_t to = plan->event_count++;
+        if (to == i) continue;
+        plan->events[to] = plan->events[i];
+        for (size_t j = 0; j < bin_count; j++)
+            if (bins[j] & EVENT_BIT(i)) bins[j] ^= EVENT_BIT(i) | EVENT_BIT(to);
+    }
+}
+
+static void announce_layout(struct plan *plan, size_t bin_count) {
+    const struct machine *machine = &plan->machine;
+    if (bin_count > 1)
+        add_notice(plan,
+                   "the events need more counters than are free, so they take turns in %zu groups "
+                   "and their counts are estimates",
+                   bin_count);
+    for (size_t i = 0; i < plan->event_count; i++) {
+        const struct resolved_event *event = &plan->events[i];
+        if (event->from_recipe) plan->recipe = recipe_for(machine)->name;
+        int core = event->terms[0].core;
+        if (machine_is_hybrid(machine) && core != SOFTWARE &&
+            core == event->terms[event->term_count - 1].core)
+            add_notice(plan, "%s counts only while a task runs on a %s core", event->name,
+                       machine->cores[core].pmu);
+    }
+}
+
+/* One block for each event: the pointers to its terms' texts, then the texts. */
+static bool describe(struct plan *plan, struct error *error) {
+    for (size_t i = 0; i < plan->event_count; i++) {
+        const struct resolved_event *event = &plan->events[i];
+        char **terms = malloc(event->term_count * (sizeof *terms + MAX_TERM_TEXT));
+        if (!terms) return error_set(error, ENOMEM, "out of memory");
+        for (size_t j = 0; j < event->term_count; j++) {
+            terms[j] = (char *)&terms[event->term_count] + j * MAX_TERM_TEXT;
+            term_describe(&event->terms[j], &plan->machine, terms[j]);
+        }
+        plan->descriptions[i] = (struct source_event){
+            event->name, event->role, (const char *const *)terms, event->term_count};
+    }
+    return true;
+}
+
+static bool complete(struct draft *draft, const struct resolver *resolver, struct error *error) {
+    struct plan *plan = draft->plan;
+    plan->events = calloc(draft->list.count, sizeof *plan->events);
+    if (!plan->events) return error_set(error, ENOMEM, "out of memory");
+    machine_identify(&plan->machine);
+    draft->trial = (struct trial){&plan->machine, plan->events, draft->list.count, false};
+    if (!resolve_all(draft, resolver, error)) return false;
+
+    event_set bins[MAX_EVENTS];
+    size_t bin_count = fit(draft, bins, error);
+    if (bin_count == 0 || !check_omissions(draft, error)) return false;
+    plan->starts_with_default = draft->list.implied & 1;
+    announce_omissions(draft);
+    compact(draft, bins, bin_count);
+    layout_build(&plan->layout, &plan->machine, plan->events, plan->event_count, bins, bin_count);
+    announce_layout(plan, bin_count);
+    return describe(plan, error);
+}
+
+struct plan *plan_create(const struct request *request,
+                         bool (*expand_preset)(const char *, struct preset *, struct error *),
+                         struct error *error) {
+    struct plan *plan = calloc(1, sizeof *plan);
+    struct draft *draft = malloc(sizeof *draft);
+    bool made = plan && draft;
+    if (made) {
+        draft->plan = plan;
+        plan->domain = request->domain;
+        struct resolver resolver = {&plan->machine, request->domain, expand_preset};
+        made = event_list_parse(&draft->list, request->events, error) &&
+               complete(draft, &resolver, error);
+    } else {
+        error_set(error, ENOMEM, "out of memory");
+    }
+    free(draft);
+    if (made) return plan;
+    plan_destroy(plan);
+    return NULL;
+}
+
+void plan_destroy(struct plan *plan) {
+    if (!plan) return;
+    for (size_t i = 0; i < plan->event_count; i++) free((void *)plan->descriptions[i].terms);
+    free(plan->events);
+    free(plan);
+}
+
+void plan_introduce(const struct plan *plan, struct source *source) {
+    source->recipe = plan->recipe;
+    source->events = plan->descriptions;
+    source->event_count = plan->event_count;
+    for (size_t i = 0; i < plan->notice_count; i++) source_notice(source, "%s", plan->notices[i]);
+}

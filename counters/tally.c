@@ -1,0 +1,82 @@
+#include "counters/tally.h"
+
+#include <stdlib.h>
+
+struct member {
+    uint64_t raw, enabled_ns, running_ns;
+    uint64_t scaled; /* the estimate for the first `scaled_ns` of the time enabled */
+    uint64_t scaled_ns;
+    const char *lost;
+};
+
+struct tally {
+    const struct layout *layout;
+    uint64_t *highest; /* for each event: a difference of two terms could otherwise fall */
+    struct member members[];
+};
+
+struct tally *tally_create(const struct layout *layout) {
+    struct tally *tally = calloc(1, sizeof *tally + layout->member_count * sizeof(struct member) +
+                                        layout->event_count * sizeof(uint64_t));
+    if (!tally) return NULL;
+    tally->layout = layout;
+    tally->highest = (uint64_t *)&tally->members[layout->member_count];
+    return tally;
+}
+
+void tally_destroy(struct tally *tally) {
+    free(tally);
+}
+
+/* Each stretch is scaled by itself, so the estimate never falls. A stretch with no time on a
+ * counter says nothing, and becomes part of the next one. */
+void tally_record(struct tally *tally, size_t member, uint64_t raw, uint64_t enabled_ns,
+                  uint64_t running_ns) {
+    struct member *m = &tally->members[member];
+    if (m->lost || raw < m->raw || running_ns < m->running_ns) return;
+    if (enabled_ns < m->enabled_ns) enabled_ns = m->enabled_ns;
+    uint64_t gain = raw - m->raw;
+    uint64_t ran_ns = running_ns - m->running_ns;
+    uint64_t stretch_ns = enabled_ns - m->scaled_ns;
+    if (ran_ns > 0 && ran_ns < stretch_ns)
+        gain = (uint64_t)((long double)gain * stretch_ns / ran_ns + 0.5L);
+    m->scaled += gain;
+    if (ran_ns > 0) m->scaled_ns = enabled_ns;
+    m->raw = raw;
+    m->enabled_ns = enabled_ns;
+    m->running_ns = running_ns;
+}
+
+void tally_lose(struct tally *tally, size_t member, const char *reason) {
+    if (!tally->members[member].lost) tally->members[member].lost = reason;
+}
+
+static struct reading read_event(struct tally *tally, size_t index) {
+    const struct resolved_event *event = &tally->layout->events[index];
+    struct reading reading = {.state = COUNT_EXACT};
+    int64_t sum = 0;
+    const char *missing = NULL;
+    for (size_t i = 0; i < event->term_count; i++) {
+        const struct member *m = &tally->members[tally->layout->member_of[index][i]];
+        sum += event->terms[i].weight * (int64_t)m->scaled;
+        if (m->lost)
+            missing = m->lost;
+        else if (m->enabled_ns > 0 && m->running_ns == 0 && !missing)
+            missing = REASON_NEVER_SCHEDULED;
+        if (m->running_ns < m->enabled_ns || m->scaled != m->raw) reading.state = COUNT_ESTIMATED;
+        /* The terms of one type of core are in one group, and have the same times. */
+        if (i > 0 && event->terms[i].core == event->terms[i - 1].core) continue;
+        reading.enabled_ns += m->enabled_ns;
+        reading.running_ns += m->running_ns;
+    }
+    if (sum < 0 && !missing) missing = "what the event subtracts exceeded what it adds";
+    if (sum > (int64_t)tally->highest[index]) tally->highest[index] = (uint64_t)sum;
+    reading.value = tally->highest[index];
+    reading.reason = missing;
+    if (missing) reading.state = reading.value > 0 ? COUNT_PARTIAL : COUNT_NOT_COUNTED;
+    return reading;
+}
+
+void tally_read(struct tally *tally, struct reading *readings) {
+    for (size_t i = 0; i < tally->layout->event_count; i++) readings[i] = read_event(tally, i);
+}
