@@ -154,7 +154,7 @@ static const char *read_group(const struct groups *groups, const struct group *g
     return failure;
 }
 
-bool groups_read(struct groups *groups, struct tally *tally) {
+bool groups_read(struct groups *groups, struct gauge *gauge) {
     bool whole = true;
     for (size_t i = 0; i < groups->layout->group_count; i++) {
         const struct group *group = &groups->layout->groups[i];
@@ -163,9 +163,9 @@ bool groups_read(struct groups *groups, struct tally *tally) {
         const char *failure = read_group(groups, group, &values);
         for (size_t j = 0; j < group->count; j++) {
             if (failure)
-                tally_lose(tally, group->first + j, failure);
+                gauge_lose(gauge, group->first + j, failure);
             else
-                tally_record(tally, group->first + j, values.raw[j], values.enabled_ns,
+                gauge_record(gauge, group->first + j, values.raw[j], values.enabled_ns,
                              values.running_ns);
         }
         whole = whole && !failure;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "counters/layout.h"
-#include "counters/tally.h"
+#include "counters/gauge.h"
 
 struct groups;
 
@@ -24,4 +24,4 @@ void groups_close(struct groups *groups);
 int groups_fd(const struct groups *groups, size_t member);
 
 /* Records every member. False if a group has been lost. */
-bool groups_read(struct groups *groups, struct tally *tally);
+bool groups_read(struct groups *groups, struct gauge *gauge);

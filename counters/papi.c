@@ -32,7 +32,7 @@ struct papi_source {
 struct papi_counter {
     struct counter counter;
     int set;
-    struct tally *tally;
+    struct gauge *gauge;
 };
 
 static bool encodes_as(const char *name, const struct term *term, enum domain domain) {
@@ -116,14 +116,14 @@ static struct counter *papi_attach(struct source *source, const struct target *t
                       SLOW_ATTACH_COUNT);
     int set = PAPI_NULL;
     int result = start(papi, &set, target);
-    struct tally *tally = result == PAPI_OK ? tally_create(&papi->plan->layout) : NULL;
-    if (!tally) {
+    struct gauge *gauge = result == PAPI_OK ? gauge_create(&papi->plan->layout) : NULL;
+    if (!gauge) {
         destroy_set(set);
         explain(papi, result == PAPI_OK ? PAPI_ENOMEM : result, target, error);
         return NULL;
     }
     struct papi_counter *counter = xcalloc(1, sizeof *counter);
-    *counter = (struct papi_counter){{source}, set, tally};
+    *counter = (struct papi_counter){{source}, set, gauge};
     return &counter->counter;
 }
 
@@ -134,17 +134,17 @@ static void papi_read(struct counter *base, struct reading *readings) {
     bool read = PAPI_read(counter->set, values) == PAPI_OK;
     for (size_t i = 0; i < papi->plan->layout.member_count; i++) {
         if (read)
-            tally_record(counter->tally, i, (uint64_t)values[i], 0, 0);
+            gauge_record(counter->gauge, i, (uint64_t)values[i], 0, 0);
         else
-            tally_lose(counter->tally, i, REASON_LOST);
+            gauge_lose(counter->gauge, i, REASON_LOST);
     }
-    tally_read(counter->tally, readings);
+    gauge_read(counter->gauge, readings);
 }
 
 static void papi_release(struct counter *base) {
     struct papi_counter *counter = (struct papi_counter *)base;
     destroy_set(counter->set);
-    tally_destroy(counter->tally);
+    gauge_destroy(counter->gauge);
     free(counter);
 }
 

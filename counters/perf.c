@@ -20,7 +20,7 @@ struct perf_source {
 struct perf_counter {
     struct counter counter;
     struct groups *groups;
-    struct tally *tally;
+    struct gauge *gauge;
     struct ring *rings[MAX_CORE_TYPES];
 };
 
@@ -29,7 +29,7 @@ static void perf_release(struct counter *base) {
     for (size_t i = 0; i < MAX_CORE_TYPES; i++)
         if (counter->rings[i]) ring_destroy(counter->rings[i]);
     groups_close(counter->groups);
-    tally_destroy(counter->tally);
+    gauge_destroy(counter->gauge);
     free(counter);
 }
 
@@ -44,8 +44,8 @@ static bool start(struct perf_source *perf, struct perf_counter *counter,
     bool sampling = perf->sampler && target->sink && target->kind == TARGET_TASK;
     struct groups_options options = {.prepare = sampling ? prepare_sampling : NULL,
                                      .context = perf};
-    counter->tally = tally_create(&perf->plan->layout);
-    if (!counter->tally) return error_set(error, ENOMEM, "out of memory");
+    counter->gauge = gauge_create(&perf->plan->layout);
+    if (!counter->gauge) return error_set(error, ENOMEM, "out of memory");
     counter->groups = groups_open(&perf->plan->layout, target, &options, error);
     if (!counter->groups) return false;
     for (size_t i = 0; sampling && i < perf->sampled_count; i++) {
@@ -72,8 +72,8 @@ static struct counter *perf_attach(struct source *source, const struct target *t
 
 static void perf_read(struct counter *base, struct reading *readings) {
     struct perf_counter *counter = (struct perf_counter *)base;
-    groups_read(counter->groups, counter->tally);
-    tally_read(counter->tally, readings);
+    groups_read(counter->groups, counter->gauge);
+    gauge_read(counter->gauge, readings);
 }
 
 static void perf_drain(struct counter *base) {

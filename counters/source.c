@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counters/tally.h"
+#include "counters/gauge.h"
 
 struct count reading_since(const struct reading *now, const struct reading *before) {
     if (now->state == COUNT_EMPTY || now->state == COUNT_NOT_COUNTED)

@@ -66,19 +66,19 @@ static bool has_hardware(const struct layout *layout) {
 static bool observe(const struct layout *layout, int rounds, struct reading *readings,
                     struct error *error) {
     static const struct target self = {.kind = TARGET_TASK, .cpu = ANY_CPU};
-    struct tally *tally = tally_create(layout);
-    if (!tally) return error_set(error, ENOMEM, "out of memory");
+    struct gauge *gauge = gauge_create(layout);
+    if (!gauge) return error_set(error, ENOMEM, "out of memory");
     struct groups *groups =
         groups_open(layout, &self, &(struct groups_options){.pinned = true}, error);
     bool counted = groups != NULL;
     if (groups) {
         if (has_hardware(layout)) work_on_each_core(layout->machine, rounds);
-        counted = groups_read(groups, tally) ||
+        counted = groups_read(groups, gauge) ||
                   error_set(error, ENOSPC, "too few hardware counters are free");
-        tally_read(tally, readings);
+        gauge_read(gauge, readings);
     }
     groups_close(groups);
-    tally_destroy(tally);
+    gauge_destroy(gauge);
     return counted;
 }
 

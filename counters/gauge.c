@@ -1,4 +1,4 @@
-#include "counters/tally.h"
+#include "counters/gauge.h"
 
 #include <stdlib.h>
 
@@ -9,30 +9,30 @@ struct member {
     const char *lost;
 };
 
-struct tally {
+struct gauge {
     const struct layout *layout;
     uint64_t *highest; /* for each event: a difference of two terms could otherwise fall */
     struct member members[];
 };
 
-struct tally *tally_create(const struct layout *layout) {
-    struct tally *tally = calloc(1, sizeof *tally + layout->member_count * sizeof(struct member) +
+struct gauge *gauge_create(const struct layout *layout) {
+    struct gauge *gauge = calloc(1, sizeof *gauge + layout->member_count * sizeof(struct member) +
                                         layout->event_count * sizeof(uint64_t));
-    if (!tally) return NULL;
-    tally->layout = layout;
-    tally->highest = (uint64_t *)&tally->members[layout->member_count];
-    return tally;
+    if (!gauge) return NULL;
+    gauge->layout = layout;
+    gauge->highest = (uint64_t *)&gauge->members[layout->member_count];
+    return gauge;
 }
 
-void tally_destroy(struct tally *tally) {
-    free(tally);
+void gauge_destroy(struct gauge *gauge) {
+    free(gauge);
 }
 
 /* Each stretch is scaled by itself, so the estimate never falls. A stretch with no time on a
  * counter says nothing, and becomes part of the next one. */
-void tally_record(struct tally *tally, size_t member, uint64_t raw, uint64_t enabled_ns,
+void gauge_record(struct gauge *gauge, size_t member, uint64_t raw, uint64_t enabled_ns,
                   uint64_t running_ns) {
-    struct member *m = &tally->members[member];
+    struct member *m = &gauge->members[member];
     if (m->lost || raw < m->raw || running_ns < m->running_ns) return;
     if (enabled_ns < m->enabled_ns) enabled_ns = m->enabled_ns;
     uint64_t gain = raw - m->raw;
@@ -47,17 +47,17 @@ void tally_record(struct tally *tally, size_t member, uint64_t raw, uint64_t ena
     m->running_ns = running_ns;
 }
 
-void tally_lose(struct tally *tally, size_t member, const char *reason) {
-    if (!tally->members[member].lost) tally->members[member].lost = reason;
+void gauge_lose(struct gauge *gauge, size_t member, const char *reason) {
+    if (!gauge->members[member].lost) gauge->members[member].lost = reason;
 }
 
-static struct reading read_event(struct tally *tally, size_t index) {
-    const struct resolved_event *event = &tally->layout->events[index];
+static struct reading read_event(struct gauge *gauge, size_t index) {
+    const struct resolved_event *event = &gauge->layout->events[index];
     struct reading reading = {.state = COUNT_EXACT};
     int64_t sum = 0;
     const char *missing = NULL;
     for (size_t i = 0; i < event->term_count; i++) {
-        const struct member *m = &tally->members[tally->layout->member_of[index][i]];
+        const struct member *m = &gauge->members[gauge->layout->member_of[index][i]];
         sum += event->terms[i].weight * (int64_t)m->scaled;
         if (m->lost)
             missing = m->lost;
@@ -70,13 +70,13 @@ static struct reading read_event(struct tally *tally, size_t index) {
         reading.running_ns += m->running_ns;
     }
     if (sum < 0 && !missing) missing = "what the event subtracts exceeded what it adds";
-    if (sum > (int64_t)tally->highest[index]) tally->highest[index] = (uint64_t)sum;
-    reading.value = tally->highest[index];
+    if (sum > (int64_t)gauge->highest[index]) gauge->highest[index] = (uint64_t)sum;
+    reading.value = gauge->highest[index];
     reading.reason = missing;
     if (missing) reading.state = reading.value > 0 ? COUNT_PARTIAL : COUNT_NOT_COUNTED;
     return reading;
 }
 
-void tally_read(struct tally *tally, struct reading *readings) {
-    for (size_t i = 0; i < tally->layout->event_count; i++) readings[i] = read_event(tally, i);
+void gauge_read(struct gauge *gauge, struct reading *readings) {
+    for (size_t i = 0; i < gauge->layout->event_count; i++) readings[i] = read_event(gauge, i);
 }
