@@ -1,0 +1,37 @@
+# The simulator is a program of its own: Valgrind's core and tool/, without libc. It is left out
+# where Valgrind's headers and static libraries for the target are missing.
+valgrind_variable = $(shell $(PKG_CONFIG) --variable=$(1) valgrind 2>/dev/null)
+SIM_ARCH := $(call valgrind_variable,arch)
+SIM_MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
+SIM_LIBS := $(shell $(PKG_CONFIG) --libs valgrind 2>/dev/null)
+sim_library = $(firstword $(wildcard $(patsubst -L%,%/lib$(1)-$(SIM_ARCH)-linux.a,$(filter -L%,$(SIM_LIBS)))))
+
+# The parts of the tool that need nothing of Valgrind are also unit-tested.
+$(BUILD)/tests/unit: $(call objects,$(addprefix counters/sim/tool/,model.c elision.c))
+
+ifneq ($(and $(filter amd64-x86_64 arm64-aarch64,$(SIM_ARCH)-$(SIM_MACHINE)),$(call sim_library,coregrind)),)
+SIM_TOOL := $(BUILD)/libexec/papitree/sim-$(SIM_ARCH)-linux
+SIM_SOURCES := $(wildcard counters/sim/tool/*.c)
+
+# The user's CFLAGS are for programs that have a libc: sanitizers and hardening can't work here.
+SIM_CFLAGS := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(WARNINGS) -O2 -g \
+	$(patsubst -I%,-isystem%,$(shell $(PKG_CONFIG) --cflags valgrind)) \
+	-fno-stack-protector -fno-builtin -fno-pie -fno-strict-aliasing \
+	$(if $(filter arm64,$(SIM_ARCH)),-mno-outline-atomics) \
+	-DVGA_$(SIM_ARCH)=1 -DVGO_linux=1 -DVGP_$(SIM_ARCH)_linux=1 -DVGPV_$(SIM_ARCH)_linux_vanilla=1
+SIM_LDFLAGS := -static -nodefaultlibs -nostartfiles -u _start -Wl,-z,noexecstack \
+	-Wl,-Ttext-segment=$(call valgrind_variable,valt_load_address)
+
+sim_objects = $(patsubst counters/sim/tool/%.c,$(BUILD)/obj/sim-tool/%.o,$(1))
+sim_wraps = $$(sed -n 's/^WRAP([^,]*, \([A-Za-z0-9_]*\),.*/-Wl,--wrap=\1/p' $(1))
+
+all: $(SIM_TOOL)
+
+$(SIM_TOOL): $(call sim_objects,$(SIM_SOURCES))
+	@mkdir -p $(@D)
+	$(CC) $(SIM_LDFLAGS) -o $@ $^ $(call sim_wraps,$(SIM_SOURCES)) $(SIM_LIBS) $(call sim_library,gcc-sup)
+
+$(BUILD)/obj/sim-tool/%.o: counters/sim/tool/%.c $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(CC) $(SIM_CFLAGS) -MMD -MP -c -o $@ $<
+endif

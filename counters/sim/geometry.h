@@ -1,0 +1,21 @@
+/* The sizes of the simulated caches. */
+#pragma once
+
+#include "base/error.h"
+#include "counters/sim/protocol.h"
+
+struct geometry {
+    struct sim_level levels[SIM_LEVELS];
+};
+
+enum { GEOMETRY_TEXT_SIZE = 96 };
+
+/* The data caches that a folder such as /sys/devices/system/cpu/cpu0/cache describes. A level that
+ * it lacks, or that can't be simulated, gets a common size. */
+struct geometry geometry_from_sysfs(const char *folder);
+
+/* Replaces the levels that a text such as "L1=32K:8,LLC=32M:16" names. */
+bool geometry_parse(struct geometry *geometry, const char *text, struct error *error);
+
+/* In the form that geometry_parse takes. */
+void geometry_format(const struct geometry *geometry, char text[GEOMETRY_TEXT_SIZE]);

@@ -1,0 +1,59 @@
+/* Sees each of the program's system calls, and takes over those that Valgrind would change. */
+#include <errno.h>
+
+#include "counters/sim/tool/descriptors.h"
+#include "counters/sim/tool/exec.h"
+#include "counters/sim/tool/journal.h"
+#include "counters/sim/tool/tasks.h"
+
+/* Valgrind would end the process. */
+static bool refuse_thread(ThreadId tid, const struct call *call, long *result) {
+    if (!(call->arguments[0] & VKI_CLONE_THREAD) || VG_(count_living_threads)() < SIM_MAX_THREADS)
+        return false;
+    task_note_trouble(task_of(tid), SIM_TOO_MANY_THREADS);
+    *result = -EAGAIN;
+    return true;
+}
+
+/* Returns true if the call is done with. */
+static bool before(ThreadId tid, const struct call *call, long *result) {
+    switch (call->number) {
+    case SYS_execve:
+    case SYS_execveat: *result = exec_natively(tid, call); return true;
+    case SYS_rt_sigaction: return exec_handle_last_signal(call, result);
+    case SYS_getrlimit:
+    case SYS_setrlimit:
+    case SYS_prlimit64: return descriptors_handle_limit(call, result);
+    case SYS_clone:
+        if (refuse_thread(tid, call, result)) return true;
+        exec_before_clone(tid, call);
+        return false;
+    case SYS_exit:
+    case SYS_exit_group: exec_before_exit(); return false;
+    default: return false;
+    }
+}
+
+static void after(ThreadId tid, const struct call *call) {
+    switch (call->number) {
+    case SYS_getdents64:
+        machine_set_guest_result(tid, descriptors_hide(call, machine_guest_result(tid)));
+        break;
+    case SYS_clone:
+        if (!(call->arguments[0] & VKI_CLONE_THREAD)) exec_after_clone(machine_guest_result(tid));
+        break;
+    default: break;
+    }
+}
+
+WRAP(void, vgPlain_client_syscall, (ThreadId tid, UInt cause)) {
+    journal_settle();
+    struct call call = machine_guest_call(tid);
+    long result;
+    if (before(tid, &call, &result)) {
+        machine_set_guest_result(tid, result);
+        return;
+    }
+    REAL(vgPlain_client_syscall)(tid, cause);
+    after(tid, &call);
+}
