@@ -196,6 +196,13 @@ NOINLINE void generated(void) {
     KEEP_FRAME();
 }
 
+/* Keeps its parent, which is papitree, from collecting samples. */
+static void while_parent_is_frozen(void) {
+    kill(getppid(), SIGSTOP);
+    faults();
+    kill(getppid(), SIGCONT);
+}
+
 /* ARG is a shell command. */
 static void after_command(void) {
     require(system(arguments[0]) == 0, arguments[0]);
@@ -207,10 +214,19 @@ int main(int argc, char **argv) {
         const char *name;
         void (*run)(void);
     } modes[] = {
-        {"faults", faults},     {"misses", misses},       {"child", in_child},
-        {"thread", in_thread},  {"plugins", in_plugins},  {"handler", in_handler},
-        {"clock", reads_clock}, {"kernel", reads_zeros},  {"deep", deep},
-        {"corrupt", corrupt},   {"generated", generated}, {"after", after_command},
+        {"faults", faults},
+        {"misses", misses},
+        {"child", in_child},
+        {"thread", in_thread},
+        {"plugins", in_plugins},
+        {"handler", in_handler},
+        {"clock", reads_clock},
+        {"kernel", reads_zeros},
+        {"deep", deep},
+        {"corrupt", corrupt},
+        {"generated", generated},
+        {"after", after_command},
+        {"frozen", while_parent_is_frozen},
     };
     page_bytes = sysconf(_SC_PAGESIZE);
     for (size_t i = 0; argc > 2 && i < sizeof modes / sizeof *modes; i++) {

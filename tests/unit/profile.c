@@ -1,0 +1,94 @@
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "report/formats.h"
+#include "report/profile.h"
+
+enum { MAIN, LOAD, SAVE, COPY_10, COPY_20, OTHER_COPY };
+
+static const struct frame frames[] = {
+    [MAIN] = {"main", "/bin/app", "/src/app.c", 5},
+    [LOAD] = {"load", "/bin/app", NULL, 0},
+    [SAVE] = {"save;\033", "/bin/app", NULL, 0},
+    [COPY_10] = {"copy", "/bin/app", "/src/app.c", 10},
+    [COPY_20] = {"copy", "/bin/app", "/src/app.c", 20},
+    [OTHER_COPY] = {"copy", "/lib/other.so", NULL, 0},
+};
+
+static const struct stack stacks[] = {
+    {(const uint32_t[]){MAIN}, 1, .samples = 50, .weight = 150},
+    {(const uint32_t[]){COPY_10, LOAD, MAIN}, 3, .samples = 4, .weight = 100},
+    {(const uint32_t[]){COPY_20, LOAD, MAIN}, 3, .samples = 2, .weight = 100},
+    {(const uint32_t[]){COPY_20, SAVE, MAIN}, 3, .samples = 1, .weight = 600},
+    {(const uint32_t[]){OTHER_COPY, MAIN}, 2, .samples = 3, .weight = 50},
+};
+
+static const struct profile profile = {frames, LENGTH(frames), stacks, LENGTH(stacks), 7};
+
+static char *text;
+static size_t text_size;
+
+static void free_text(void) {
+    free(text);
+}
+
+TestSuite(profile, .fini = free_text);
+
+Test(profile, functions_are_ranked_by_weight_and_not_by_samples) {
+    struct hot_function top[4];
+    cr_assert_eq(profile_top(&profile, top, LENGTH(top)), 3);
+    cr_assert_eq(top[0].frame, &frames[COPY_20]);
+    cr_assert_eq(top[0].samples, 7);
+    cr_assert_float_eq(top[0].share, 0.8, 1e-9);
+    cr_assert_eq(top[1].frame, &frames[MAIN]);
+    cr_assert_eq(top[1].caller_count, 0);
+    cr_assert_eq(top[2].frame, &frames[OTHER_COPY]);
+}
+
+Test(profile, a_profile_of_lost_samples_has_no_functions) {
+    struct hot_function top[1];
+    cr_assert_eq(profile_top(&(struct profile){.lost_samples = 1}, top, 1), 0);
+}
+
+static void print(size_t width) {
+    free(text);
+    FILE *out = open_memstream(&text, &text_size);
+    profile_print(out, &profile, "> ", &(struct screen){.width = width});
+    fclose(out);
+}
+
+Test(profile, the_text_has_shares_samples_lines_and_callers) {
+    print(0);
+    cr_assert_str_eq(text, "> 60 samples, and 7 lost:\n"
+                           ">  80.0%   7  copy (app.c:20) from save;\\x1b 75%, load 25%\n"
+                           ">  15.0%  50  main (app.c:5)\n"
+                           ">   5.0%   3  copy (other.so) from main\n");
+}
+
+Test(profile, no_line_is_wider_than_the_terminal) {
+    for (size_t width = 42; width < 70; width++) {
+        print(width);
+        for (const char *line = text; *line; line = strchr(line, '\n') + 1)
+            cr_assert_leq(strcspn(line, "\n"), width);
+    }
+}
+
+Test(profile, folded_stacks_start_at_the_root_and_merge_their_lines) {
+    struct run *run = run_create();
+    struct process *root = run_add_process(run), *child = run_add_process(run);
+    root->pid = 10;
+    root->args = run_args(run, "/bin/make", 9);
+    child->pid = 11;
+    child->args = run_args(run, "app", 3);
+    child->parent = root->id;
+    child->profile = &profile;
+    FILE *out = open_memstream(&text, &text_size);
+    folded_write(out, run);
+    fclose(out);
+    run_destroy(run);
+    cr_assert_str_eq(text, "make (10);app (11);main 150\n"
+                           "make (10);app (11);main;copy 50\n"
+                           "make (10);app (11);main;load;copy 200\n"
+                           "make (10);app (11);main;save:\\x1b;copy 600\n");
+}
