@@ -1,0 +1,98 @@
+# libpapitree, as its users see it. What needs the whole machine is in tests/emulated/library.bats.
+load helpers
+
+HOST=$BUILD/tests/library/host
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    need_perf_events
+}
+
+sanitized() {
+    nm "$HOST" | grep -q __asan_init
+}
+
+# faults COUNT TOUCHED: besides the touched pages, stacks and code fault, more so under a sanitizer
+faults() {
+    between "$2" "$1" "$2 + 900"
+}
+
+@test "a thread's meter leaves out other threads and children" {
+    faults "$("$HOST" thread)" 16000
+}
+
+@test "a tree's meter has older threads, their children and new threads, once each" {
+    faults "$("$HOST" tree)" $((2000 + 4000 + 8000 + 16000))
+}
+
+@test "threads that are born while a tree's meter starts are not counted twice" {
+    local state count
+    for _ in 1 2 3 4 5; do
+        read -r state count < <("$HOST" births)
+        # One thread can be inside clone throughout; each has a few faults of its own.
+        between "$([[ $state == exact ]] && echo 63000 || echo 0)" "$count" 69000
+    done
+}
+
+@test "a meter has no figure before it starts, keeps it once stopped, and restarts from zero" {
+    run -0 "$HOST" life
+    equal "${lines[0]}" "unstarted not-counted nan the meter has taken no reading"
+    faults "$(awk '/^stopped exact/ { print $3 }' <<<"$output")" 1000
+    equal "${lines[2]}" "unknown not-counted nan the meter has no such event or rate"
+    faults "$(awk '/^restarted exact/ { print $3 }' <<<"$output")" 4000
+}
+
+@test "an unknown event or CPU is an error that names it, and the library prints nothing" {
+    run -1 "$HOST" everything page-faults,no-such-event
+    equal "${#lines[@]}" 1
+    contains "$output" no-such-event
+    CPU=99999 run -1 "$HOST" machine
+    equal "$output" "CPU 99999 is offline or does not exist"
+}
+
+@test "1,000 opens leave no descriptor and no memory behind" {
+    local checker=()
+    sanitized || checker=(valgrind -q --leak-check=full --error-exitcode=9)
+    run -0 "${checker[@]}" "$HOST" reopen
+    equal "$output" "0 descriptors left open"
+}
+
+@test "eight threads can open and close meters at once" {
+    run -0 "$HOST" threads page-faults,perf::MINOR-FAULTS
+    equal "$output" "0 descriptors left open"
+}
+
+@test "both libraries export only papitree_ names, the same as the header's" {
+    local declared
+    declared=$(grep -oP '^\S.*\b\Kpapitree_\w+(?=\()' "$ROOT/counters/papitree.h" | sort)
+    equal "$(nm -gj --defined-only "$BUILD/libpapitree.a" | grep -v -e : -e '^$' | sort)" "$declared"
+    equal "$(nm -Dj --defined-only "$BUILD/libpapitree.so" | sort)" "$declared"
+    contains "$(readelf -d "$BUILD/libpapitree.so")" "soname: [libpapitree.so.0]"
+}
+
+@test "the library calls nothing that prints, exits or belongs to PAPI" {
+    nm -Dju "$BUILD/libpapitree.so" >imports
+    contains "$(<imports)" pfm_initialize
+    run -1 grep -E '^(PAPI_|(_?exit|abort|puts|perror|stdout|stderr|(__)?printf(_chk)?|sigaction|signal|pfm_terminate)\b)' imports
+}
+
+@test "the periodic example, on the shared library, sees each step's pages" {
+    local flags=() step
+    ! sanitized || skip "a sanitized library needs its compiler's runtime in the program"
+    flags=(-idirafter "$ROOT/counters" -L"$BUILD" -lpapitree "-Wl,-rpath,$BUILD")
+    cc -Wall -Werror -o periodic "$ROOT/examples/periodic.c" "${flags[@]}"
+    run -0 ./periodic
+    for step in 1 2 3; do
+        [[ ${lines[step - 1]} =~ ^step\ $step:\ page-faults\ ([0-9]+),\ so\ far\ ([0-9]+)$ ]]
+        faults "${BASH_REMATCH[1]}" $((1000 * step))
+        faults "${BASH_REMATCH[2]}" $((1000 * step * (step + 1) / 2))
+    done
+}
+
+@test "the header is strict C99 and C++, and so is the manual's example" {
+    need_program g++
+    sed -n '/^```c$/,/^```$/{/^```/!p}' "$ROOT/docs/library.md" >manual.c
+    cc -std=c99 -pedantic -Wall -Wextra -Werror -idirafter "$ROOT/counters" -c manual.c
+    g++ -std=c++11 -pedantic -Wall -Wextra -Werror -idirafter "$ROOT/counters" -c manual.c
+    contains "$(nm -uj manual.o)" $'\npapitree_open\n'
+}
