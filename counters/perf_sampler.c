@@ -40,7 +40,8 @@ struct ring {
     struct pace pace;
     uint64_t events, sample_ns, sample_period; /* at the last sample, kept or lost */
     uint64_t used_ns;
-    bool was_full, throttled;
+    bool was_full; /* since the kernel last told of lost samples */
+    bool throttled;
     struct ring *prev, *next;
     struct ring *next_waiting; /* among those that the present drain has yet to empty */
 };
@@ -149,7 +150,10 @@ static void deliver_first(struct ring *ring) {
         perf_record_mapping(record, &mapping);
         sink->mapping(sink->context, &mapping);
         break;
-    case PERF_RECORD_LOST: sink->lost(sink->context, perf_record_lost(record)); break;
+    case PERF_RECORD_LOST:
+        sink->lost(sink->context, perf_record_lost(record));
+        ring->was_full = false;
+        break;
     case PERF_RECORD_THROTTLE: ring->throttled = true; break;
     default: break;
     }

@@ -86,9 +86,7 @@ static void name_by_offset(struct run *run, struct place *place, uint64_t offset
 static bool prepare_query(struct object *object, struct place *place, struct symbol_query *query) {
     query->frame = &place->frame;
     if (!object_file_address_of(object->binary, place->key.offset, &query->address)) return false;
-    if (!unwind_table_function(&object->table, object->binary, query->address,
-                               &query->function_start))
-        query->function_start = query->address;
+    query->function_start = unwind_table_function(&object->table, object->binary, query->address);
     return true;
 }
 

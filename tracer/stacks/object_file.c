@@ -17,9 +17,12 @@ static size_t block_count(const struct object_file *binary) {
     return (size_t)binary->opened_as.st_size / BLOCK_BYTES + 1;
 }
 
-static bool read_segments(struct object_file *binary) {
+static bool read_headers(struct object_file *binary) {
     size_t count;
-    if (elf_getphdrnum(binary->elf, &count) != 0) return false;
+    GElf_Ehdr header;
+    if (!gelf_getehdr(binary->elf, &header) || elf_getphdrnum(binary->elf, &count) != 0)
+        return false;
+    binary->entry = header.e_entry;
     GElf_Phdr segment;
     for (size_t i = 0; i < count && gelf_getphdr(binary->elf, (int)i, &segment); i++)
         *APPEND(binary->segments, binary->segment_count) = segment;
@@ -33,7 +36,7 @@ static struct object_file *adopt(int fd) {
     elf_version(EV_CURRENT);
     binary->elf = elf_begin(fd, ELF_C_READ, NULL);
     if (fstat(fd, &binary->opened_as) == 0 && elf_kind(binary->elf) == ELF_K_ELF &&
-        read_segments(binary)) {
+        read_headers(binary)) {
         binary->blocks = xcalloc(block_count(binary), sizeof *binary->blocks);
         return binary;
     }

@@ -11,6 +11,7 @@ struct object_file {
     int fd;
     struct stat opened_as;
     Elf *elf;
+    uint64_t entry;
     GElf_Phdr *segments;
     size_t segment_count;
     char **blocks; /* the parts of the file that have been read */

@@ -37,6 +37,13 @@ static size_t first_from(const struct batch *batch, uint64_t address) {
     return low;
 }
 
+/* Labels in assembly code often have no type. */
+static bool may_be_code(const GElf_Sym *symbol) {
+    int type = GELF_ST_TYPE(symbol->st_info);
+    return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) &&
+           symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS;
+}
+
 static bool covers(const GElf_Sym *symbol, const struct symbol_query *query) {
     if (symbol->st_size) return query->address - symbol->st_value < symbol->st_size;
     return query->function_start == symbol->st_value;
@@ -53,12 +60,12 @@ static void offer_symbols(const struct batch *batch, Elf *elf, Elf_Scn *section,
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Sym symbol;
     for (int index = 0; gelf_getsym(data, index, &symbol); index++) {
-        int type = GELF_ST_TYPE(symbol.st_info);
-        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF) continue;
+        if (!may_be_code(&symbol)) continue;
         for (size_t i = first_from(batch, symbol.st_value);
              i < batch->count && covers(&symbol, &batch->queries[i]); i++) {
             const char *name = elf_strptr(elf, names, symbol.st_name);
-            if (name && *name && (!best[i].name || oddness(&symbol, name) < best[i].oddness))
+            if (!name || !*name || *name == '$') continue; /* arm64 marks code with $x */
+            if (!best[i].name || oddness(&symbol, name) < best[i].oddness)
                 best[i] = (struct candidate){name, oddness(&symbol, name)};
         }
     }

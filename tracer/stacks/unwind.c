@@ -86,9 +86,10 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *va
     struct walk *walk = context;
     if (write) return 0;
     if (++walk->reads > MAX_READS) return -UNW_EINVAL;
-    uint64_t inside = address - window_of(walk->object);
-    bool read = inside < WINDOW_BYTES ? read_object(walk->object, inside, value)
-                                      : read_stack(walk, address, value);
+    struct object *object = walk->object;
+    bool inside = object && object->binary && address - window_of(object) < WINDOW_BYTES;
+    bool read = inside ? read_object(object, address - window_of(object), value)
+                       : read_stack(walk, address, value);
     return read ? 0 : -UNW_EINVAL;
 }
 
@@ -271,6 +272,7 @@ static enum step take_step(struct walk *walk, enum step arrival, uint64_t *ip) {
     }
     uint64_t offset = *ip - back - region->mapping.start + region->mapping.file_offset;
     if (!object_file_address_of(object->binary, offset, &address)) return STEP_FAILED;
+    if (unwind_table_is_entry(&object->table, object->binary, address)) return STEP_OUTERMOST;
     enum step step = step_by_rules(walk, address + back, ip);
     if (step == STEP_INTERRUPTED) {
         walk->stack->depth--;

@@ -5,6 +5,8 @@
 
 #include "base/memory.h"
 
+enum { ENTRY_CODE_BYTES = 96 };
+
 /* The forms that every assembler and linker writes. */
 struct index_header {
     uint8_t version, frames_encoding, count_encoding, entry_encoding;
@@ -80,8 +82,8 @@ static bool read_entry(const struct unwind_table *table, struct object_file *bin
     return true;
 }
 
-bool unwind_table_function(const struct unwind_table *table, struct object_file *binary,
-                           uint64_t address, uint64_t *start) {
+static bool search(const struct unwind_table *table, struct object_file *binary, uint64_t address,
+                   uint64_t *start) {
     struct unwind_entry entry;
     size_t low = 0;
     for (size_t high = table->count; low < high;) {
@@ -98,4 +100,18 @@ bool unwind_table_function(const struct unwind_table *table, struct object_file 
         return false;
     *start = table->base + entry.function;
     return address - *start < rules.function_size;
+}
+
+bool unwind_table_is_entry(const struct unwind_table *table, struct object_file *binary,
+                           uint64_t address) {
+    uint64_t start;
+    return binary->entry && address - binary->entry < ENTRY_CODE_BYTES &&
+           !search(table, binary, address, &start);
+}
+
+uint64_t unwind_table_function(const struct unwind_table *table, struct object_file *binary,
+                               uint64_t address) {
+    uint64_t start;
+    if (search(table, binary, address, &start)) return start;
+    return unwind_table_is_entry(table, binary, address) ? binary->entry : address;
 }

@@ -19,6 +19,10 @@ struct unwind_table {
 void unwind_table_load(struct unwind_table *table, struct object_file *binary);
 void unwind_table_clear(struct unwind_table *table);
 
-/* Finds the start of the function that holds an address. */
-bool unwind_table_function(const struct unwind_table *table, struct object_file *binary,
-                           uint64_t address, uint64_t *start);
+/* Whether an address is in start-up code that has no rules, as the dynamic loader's has none. */
+bool unwind_table_is_entry(const struct unwind_table *table, struct object_file *binary,
+                           uint64_t address);
+
+/* The start of the function that holds an address, or failing that the address itself. */
+uint64_t unwind_table_function(const struct unwind_table *table, struct object_file *binary,
+                               uint64_t address);
