@@ -84,7 +84,11 @@ static bool watch(struct sampler *sampler, int fd) {
 }
 
 struct sampler *sampler_create(struct error *error) {
-    struct sampler *sampler = xcalloc(1, sizeof *sampler);
+    struct sampler *sampler = calloc(1, sizeof *sampler);
+    if (!sampler) {
+        error_set(error, ENOMEM, "out of memory");
+        return NULL;
+    }
     sampler->page_bytes = sysconf(_SC_PAGESIZE);
     sampler->free_bytes = lockable_bytes();
     sampler->max_rate = kernel_setting("perf_event_max_sample_rate", UINT64_MAX);
@@ -296,7 +300,8 @@ void sampler_drain(struct sampler *sampler) {
 }
 
 struct ring *ring_create(struct sampler *sampler, int event_fd, const struct sample_sink *sink) {
-    struct ring *ring = xcalloc(1, sizeof *ring);
+    struct ring *ring = malloc(sizeof *ring);
+    if (!ring) return NULL;
     *ring = (struct ring){
         .sampler = sampler,
         .sink = sink,

@@ -21,7 +21,7 @@ void sampler_drain(struct sampler *sampler);
 void sampler_prepare(struct sampler *sampler, struct perf_event_attr *attr, const char *role);
 
 /* Collects from an event that was opened so. The descriptor stays the caller's, and outlives the
- * ring. A ring that gets no memory reports its samples as lost. */
+ * ring. A ring that gets no memory reports its samples as lost; NULL only if malloc fails. */
 struct ring *ring_create(struct sampler *sampler, int event_fd, const struct sample_sink *sink);
 
 /* Both may pass other rings' records to their sinks too. */

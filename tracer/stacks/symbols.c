@@ -97,6 +97,18 @@ static void find_functions(const struct batch *batch, const struct object_file *
     free(best);
 }
 
+/* The linker's stubs for calls between objects have no symbols. */
+static void find_stubs(const struct batch *batch, const struct object_file *binary) {
+    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    for (size_t s = 0; s < LENGTH(sections); s++) {
+        GElf_Shdr header;
+        if (!object_file_section(binary, sections[s], &header)) continue;
+        for (size_t i = first_from(batch, header.sh_addr);
+             i < first_from(batch, header.sh_addr + header.sh_size); i++)
+            batch->queries[i].frame->function = run_text(batch->run, "[plt]");
+    }
+}
+
 static void find_line(struct run *run, Dwarf_Die *unit, const struct symbol_query *query) {
     Dwarf_Line *line = dwarf_getsrc_die(unit, query->address);
     int number;
@@ -131,6 +143,7 @@ void symbols_resolve(struct run *run, const struct object_file *binary, const ch
         object_file_section(binary, ".debug_line", &header) ? NULL : debug_file_open(binary, path);
     find_functions(&batch,
                    debug && object_file_section(debug, ".symtab", &header) ? debug : binary);
+    find_stubs(&batch, binary);
     find_lines(&batch, debug ? debug : binary);
     object_file_close(debug);
 }
