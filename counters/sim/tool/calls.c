@@ -5,14 +5,21 @@
 #include "counters/sim/tool/exec.h"
 #include "counters/sim/tool/journal.h"
 #include "counters/sim/tool/tasks.h"
+#include "counters/sim/tool/threads.h"
+#include "counters/sim/tool/translations.h"
 
 /* Valgrind would end the process. */
 static bool refuse_thread(ThreadId tid, const struct call *call, long *result) {
-    if (!(call->arguments[0] & VKI_CLONE_THREAD) || VG_(count_living_threads)() < SIM_MAX_THREADS)
-        return false;
+    if (!(call->arguments[0] & VKI_CLONE_THREAD) || threads_make_room()) return false;
     task_note_trouble(task_of(tid), SIM_TOO_MANY_THREADS);
     *result = -EAGAIN;
     return true;
+}
+
+static long first_user = -1;
+
+static long user(void) {
+    return KERNEL(geteuid, 0);
 }
 
 /* Returns true if the call is done with. */
@@ -28,6 +35,11 @@ static bool before(ThreadId tid, const struct call *call, long *result) {
         if (refuse_thread(tid, call, result)) return true;
         exec_before_clone(tid, call);
         return false;
+    case SYS_setuid:
+    case SYS_setreuid:
+    case SYS_setresuid:
+        if (first_user < 0) first_user = user();
+        return false;
     case SYS_exit:
     case SYS_exit_group: exec_before_exit(); return false;
     default: return false;
@@ -36,6 +48,11 @@ static bool before(ThreadId tid, const struct call *call, long *result) {
 
 static void after(ThreadId tid, const struct call *call) {
     switch (call->number) {
+    case SYS_setuid:
+    case SYS_setreuid:
+    case SYS_setresuid:
+        if (user() != first_user) translations_stop_sharing();
+        break;
     case SYS_getdents64:
         machine_set_guest_result(tid, descriptors_hide(call, machine_guest_result(tid)));
         break;
@@ -54,6 +71,8 @@ WRAP(void, vgPlain_client_syscall, (ThreadId tid, UInt cause)) {
         machine_set_guest_result(tid, result);
         return;
     }
+    threads_before_call();
     REAL(vgPlain_client_syscall)(tid, cause);
+    threads_after_call();
     after(tid, &call);
 }

@@ -31,12 +31,12 @@
 #define REAL(name) __real_##name
 
 extern Int VG_(fd_soft_limit), VG_(fd_hard_limit), VG_(cl_cmdline_fd), VG_(cl_exec_fd);
-extern UInt VG_(clo_max_threads);
 extern UWord *VG_(client_auxv);
+extern enum { Vg_SmcNone, Vg_SmcStack, Vg_SmcAll, Vg_SmcAllNonFile } VG_(clo_smc_check);
 extern struct vki_rlimit VG_(client_rlimit_data), VG_(client_rlimit_stack);
 
 Int VG_(safe_fd)(Int fd);
-Int VG_(count_living_threads)(void);
+Bool VG_(is_valid_tid)(ThreadId tid);
 void VG_(discard_translations)(Addr start, ULong size, const HChar *who);
 SysRes VG_(do_sys_sigaction)(Int signal, const vki_sigaction_toK_t *, vki_sigaction_fromK_t *old);
 SysRes VG_(do_sys_sigprocmask)(ThreadId, Int how, vki_sigset_t *, vki_sigset_t *old);

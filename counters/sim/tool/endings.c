@@ -4,20 +4,27 @@
 #include "counters/sim/tool/tasks.h"
 
 static bool unknown_instruction;
+static ThreadId last_thread;
+static struct position last_position;
 
 WRAP(void, vgPlain_synth_sigill, (ThreadId tid, Addr address)) {
     unknown_instruction = !machine_is_trap((const uint8_t *)address);
     REAL(vgPlain_synth_sigill)(tid, address);
 }
 
-/* The thread that took the fatal signal has outlived the others, and its registers are intact. */
+/* The core calls this in the thread that takes a fatal signal, which is gone by the end. */
+WRAP(void, vgPlain_nuke_all_threads_except, (ThreadId tid, UInt reason)) {
+    last_thread = tid;
+    last_position = samples_position(tid);
+    REAL(vgPlain_nuke_all_threads_except)(tid, reason);
+}
+
 WRAP(void, vgPlain_kill_self, (Int signal)) {
-    ThreadId tid = VG_(get_running_tid)();
     if (signal == VKI_SIGILL && unknown_instruction)
-        task_note_trouble(task_of(tid), SIM_UNKNOWN_INSTRUCTION);
+        task_note_trouble(task_of(last_thread), SIM_UNKNOWN_INSTRUCTION);
     if (signal == VKI_SIGSEGV || signal == VKI_SIGABRT || signal == VKI_SIGBUS ||
         signal == VKI_SIGILL || signal == VKI_SIGFPE)
-        samples_send_crash(tid);
+        samples_send_crash(last_thread, &last_position);
     /* The kernel's core file would be the simulator's, with all the shared memory in it. */
     KERNEL(prctl, VKI_PR_SET_DUMPABLE, 0);
     REAL(vgPlain_kill_self)(signal);

@@ -13,9 +13,17 @@ struct call {
 };
 
 #ifdef __x86_64__
-enum { MACHINE_RED_ZONE = 128, MACHINE_ADDRESS_TAG_BITS = 0 };
+enum {
+    MACHINE_RED_ZONE = 128,
+    MACHINE_ADDRESS_TAG_BITS = 0,
+    MACHINE_CODE_CHANGES_UNANNOUNCED = true
+};
 #else
-enum { MACHINE_RED_ZONE = 0, MACHINE_ADDRESS_TAG_BITS = 8 };
+enum {
+    MACHINE_RED_ZONE = 0,
+    MACHINE_ADDRESS_TAG_BITS = 8,
+    MACHINE_CODE_CHANGES_UNANNOUNCED = false
+};
 #endif
 
 /* Makes a system call behind Valgrind's back. Returns the result, or minus an errno value. */

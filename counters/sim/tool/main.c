@@ -7,6 +7,7 @@
 #include "counters/sim/tool/samples.h"
 #include "counters/sim/tool/startup.h"
 #include "counters/sim/tool/tasks.h"
+#include "counters/sim/tool/translations.h"
 
 static struct {
     const char *board, *translations;
@@ -50,6 +51,7 @@ static void start(void) {
     tasks_open(options.board);
     journal_init(options.levels, options.sampled_level);
     instrument_init(options.levels);
+    translations_init(options.translations);
     samples_init();
     descriptors_init();
     exec_init();
@@ -72,7 +74,6 @@ static void describe(void) {
     VG_(needs_command_line_options)(take_option, print_usage, print_usage);
     VG_(track_pre_thread_first_insn)(task_begin);
     VG_(atfork)(NULL, NULL, task_begin);
-    VG_(clo_max_threads) = SIM_MAX_THREADS + 1;
 }
 
 VG_DETERMINE_INTERFACE_VERSION(describe)

@@ -80,7 +80,6 @@ void samples_send(ThreadId tid, const struct position *position) {
     if (!send(task_of(tid), SIM_MESSAGE_SAMPLE, position)) task_note_lost_sample(task_of(tid));
 }
 
-void samples_send_crash(ThreadId tid) {
-    struct position position = samples_position(tid);
-    send(task_of(tid), SIM_MESSAGE_CRASH, &position);
+void samples_send_crash(ThreadId tid, const struct position *position) {
+    send(task_of(tid), SIM_MESSAGE_CRASH, position);
 }

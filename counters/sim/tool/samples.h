@@ -17,4 +17,4 @@ struct position samples_position(ThreadId tid);
 uint64_t samples_next_gap(void);
 
 void samples_send(ThreadId tid, const struct position *position);
-void samples_send_crash(ThreadId tid);
+void samples_send_crash(ThreadId tid, const struct position *position);
