@@ -11,6 +11,7 @@ struct member {
 
 struct gauge {
     const struct layout *layout;
+    const char *doubt;
     uint64_t *highest; /* for each event: a difference of two terms could otherwise fall */
     struct member members[];
 };
@@ -51,11 +52,15 @@ void gauge_lose(struct gauge *gauge, size_t member, const char *reason) {
     if (!gauge->members[member].lost) gauge->members[member].lost = reason;
 }
 
+void gauge_doubt(struct gauge *gauge, const char *reason) {
+    gauge->doubt = reason;
+}
+
 static struct reading read_event(struct gauge *gauge, size_t index) {
     const struct resolved_event *event = &gauge->layout->events[index];
     struct reading reading = {.state = COUNT_EXACT};
     int64_t sum = 0;
-    const char *missing = NULL;
+    const char *missing = gauge->doubt;
     for (size_t i = 0; i < event->term_count; i++) {
         const struct member *m = &gauge->members[gauge->layout->member_of[index][i]];
         sum += event->terms[i].weight * (int64_t)m->scaled;

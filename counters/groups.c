@@ -32,11 +32,14 @@ struct group_values {
     uint64_t count, enabled_ns, running_ns, raw[MAX_GROUP_SIZE];
 };
 
+static void frame(struct perf_event_attr *attr, const struct target *target, int leader) {
+    attr->inherit = target->kind == TARGET_SUBTREE;
+    attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    if (leader < 0) attr->read_format |= PERF_FORMAT_GROUP;
+}
+
 static int open_event(struct perf_event_attr *attr, const struct target *target, int leader,
                       struct error *error) {
-    attr->inherit = target->kind == TARGET_SUBTREE;
-    attr->read_format =
-        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     pid_t tid = target->kind == TARGET_CPU ? -1 : target->tid;
     int fd =
         (int)syscall(SYS_perf_event_open, attr, tid, target->cpu, leader, PERF_FLAG_FD_CLOEXEC);
@@ -52,6 +55,7 @@ static bool open_clock(struct groups *groups, int core, const struct target *tar
                                                          PERF_COUNT_SW_DUMMY, DOMAIN_USER)
                                           : term_generic(machine, core, PERF_TYPE_HARDWARE,
                                                          PERF_COUNT_HW_INSTRUCTIONS, DOMAIN_USER);
+    frame(&clock.attr, target, -1);
     clock.attr.pinned = 1;
     groups->clocks[core] = open_event(&clock.attr, target, -1, error);
     return groups->clocks[core] >= 0;
@@ -72,10 +76,11 @@ static bool open_group(struct groups *groups, const struct group *group,
     int leader = -1;
     for (size_t i = group->first; i < group->first + group->count; i++) {
         struct perf_event_attr attr = groups->layout->members[i]->attr;
-        if (options->prepare) options->prepare(options->context, i, &attr);
+        frame(&attr, target, leader);
         /* The members start together, once they are all there. */
         attr.disabled = leader < 0 && group->count > 1;
         attr.pinned = leader < 0 && hardware && (options->pinned || groups->timing == BY_PIN);
+        if (options->prepare) options->prepare(options->context, i, &attr);
         groups->fds[i] = open_event(&attr, target, leader, error);
         if (groups->fds[i] < 0) return false;
         leader = groups->fds[group->first];

@@ -1,8 +1,8 @@
 /* A layout's groups, opened on one target with perf_event_open. */
 #pragma once
 
-#include "counters/layout.h"
 #include "counters/gauge.h"
+#include "counters/layout.h"
 
 struct groups;
 

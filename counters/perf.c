@@ -73,6 +73,13 @@ static struct counter *perf_attach(struct source *source, const struct target *t
 static void perf_read(struct counter *base, struct reading *readings) {
     struct perf_counter *counter = (struct perf_counter *)base;
     groups_read(counter->groups, counter->gauge);
+    const struct perf_source *perf = (struct perf_source *)base->source;
+    for (size_t i = 0; i < perf->sampled_count; i++) {
+        if (!counter->rings[i]) continue;
+        ring_drain(counter->rings[i]);
+        if (ring_throttled(counter->rings[i]))
+            gauge_doubt(counter->gauge, "the kernel throttled sampling");
+    }
     gauge_read(counter->gauge, readings);
 }
 

@@ -1,0 +1,110 @@
+/* What /proc and /sys say about the CPU, its PMUs and who may use them. */
+#undef _FORTIFY_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/fake-pmu/fake.h"
+
+#define PMUS "/sys/bus/event_source/devices/"
+#define TRACEFS "/sys/kernel/tracing"
+#define PARANOID "/proc/sys/kernel/perf_event_paranoid"
+
+static const char *after(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+static const char *pmu_file(const char *name) {
+    static const char *const hybrid[][2] = {{"cpu_core/type", "4\n"},
+                                            {"cpu_core/cpus", "0\n"},
+                                            {"cpu_atom/type", "10\n"},
+                                            {"cpu_atom/cpus", "1\n"}};
+    if (!fake_cpu()->small_core_weights)
+        return fake_cpu()->counters && strcmp(name, "cpu/type") == 0 ? "4\n" : NULL;
+    for (size_t i = 0; i < sizeof hybrid / sizeof *hybrid; i++)
+        if (strcmp(name, hybrid[i][0]) == 0) return hybrid[i][1];
+    return NULL;
+}
+
+static const char *setting_file(const char *path) {
+    if (strcmp(path, PARANOID) == 0) return getenv("FAKE_PMU_PARANOID");
+    if (strcmp(path, "/proc/sys/kernel/yama/ptrace_scope") == 0) return getenv("FAKE_PMU_YAMA");
+    if (strcmp(path, "/proc/self/status") != 0) return NULL;
+    if (getenv("FAKE_PMU_SECCOMP")) return "\nCapEff:\t0\nSeccomp:\t2\n";
+    bool unprivileged =
+        getenv("FAKE_PMU_PARANOID") || getenv("FAKE_PMU_YAMA") || getenv("FAKE_PMU_ERRNO");
+    return unprivileged ? "\nCapEff:\t0\nSeccomp:\t0\n" : NULL;
+}
+
+static int file_holding(const char *text) {
+    if (!text) {
+        errno = ENOENT;
+        return -1;
+    }
+    int fd = memfd_create("fake-pmu", MFD_CLOEXEC);
+    if (fd >= 0 && pwrite(fd, text, strlen(text), 0) < 0) abort();
+    return fd;
+}
+
+/* `moved` holds PATH_MAX bytes. */
+static const char *move_tracefs(const char *path, char *moved) {
+    const char *rest = after(path, TRACEFS), *folder = getenv("FAKE_PMU_TRACEFS");
+    if (after(path, "/sys/kernel/debug/tracing") && folder) return "";
+    if (!rest || !folder) return path;
+    snprintf(moved, PATH_MAX, "%s%s", folder, rest);
+    return moved;
+}
+
+int open(const char *path, int flags, ...) {
+    REAL(open);
+    va_list arguments;
+    va_start(arguments, flags);
+    bool has_mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
+    mode_t mode = has_mode ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+
+    if (strcmp(path, "/proc/cpuinfo") == 0) return file_holding(fake_cpu()->cpuinfo);
+    if (after(path, PMUS)) return file_holding(pmu_file(after(path, PMUS)));
+    if (setting_file(path)) return file_holding(setting_file(path));
+    char moved[PATH_MAX];
+    return real(move_tracefs(path, moved), flags, mode);
+}
+
+/* PAPI turns itself off above level 2 even for root, whom the real kernel lets through. */
+FILE *fopen(const char *path, const char *mode) {
+    REAL(fopen);
+    if (strcmp(path, PARANOID) != 0) return real(path, mode);
+    return fdopen(file_holding(setting_file(path) ? setting_file(path) : "2\n"), mode);
+}
+
+static void rename_match(char **match, const char *prefix, const char *rest) {
+    char *renamed = NULL;
+    if (asprintf(&renamed, "%s%s", prefix, rest) < 0) abort();
+    free(*match);
+    *match = renamed;
+}
+
+int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *found) {
+    REAL(glob);
+    if (after(pattern, PMUS)) {
+        if (!fake_cpu()->small_core_weights) return GLOB_NOMATCH;
+        /* Any two matches will do for a result that globfree can free. */
+        if (real("/{proc,sys}", GLOB_BRACE | GLOB_NOCHECK, NULL, found) != 0) abort();
+        rename_match(&found->gl_pathv[0], PMUS, "cpu_atom/cpus");
+        rename_match(&found->gl_pathv[1], PMUS, "cpu_core/cpus");
+        return 0;
+    }
+    char moved[PATH_MAX];
+    const char *actual = move_tracefs(pattern, moved), *folder = getenv("FAKE_PMU_TRACEFS");
+    int result = real(actual, flags, on_error, found);
+    for (size_t i = 0; result == 0 && folder && actual == moved && i < found->gl_pathc; i++)
+        rename_match(&found->gl_pathv[i], TRACEFS, after(found->gl_pathv[i], folder));
+    return result;
+}

@@ -1,0 +1,202 @@
+/* perf_event_open, and reading and closing what it opened. */
+#undef _FORTIFY_SOURCE
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "tests/fake-pmu/fake.h"
+
+enum { MAX_FDS = 1 << 20, MAX_MEMBERS = 128 };
+
+struct event {
+    struct perf_event_attr attr; /* as it was asked for */
+    pid_t pid;
+    int cpu;
+    bool hardware, leads;
+    unsigned reads;
+    /* The event itself, and then the members of its group. */
+    unsigned weights[MAX_MEMBERS];
+    unsigned member_count, counters_used, fixed_used;
+};
+
+static struct event *events[MAX_FDS];
+static int fd_limit;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct event *event_at(int fd) {
+    return fd >= 0 && fd < MAX_FDS ? __atomic_load_n(&events[fd], __ATOMIC_ACQUIRE) : NULL;
+}
+
+static bool is_other_task(pid_t pid) {
+    return pid > 0 && pid != gettid();
+}
+
+static unsigned counters(void) {
+    long setting = fake_setting("FAKE_PMU_COUNTERS");
+    return setting == UNSET ? fake_cpu()->counters : (unsigned)setting;
+}
+
+static int refusal(const struct perf_event_attr *attr, pid_t pid) {
+    long code = fake_setting("FAKE_PMU_ERRNO");
+    if (code == UNSET && is_other_task(pid)) code = fake_setting("FAKE_PMU_TASK_ERRNO");
+    if (code != UNSET) return (int)code;
+    long paranoid = fake_setting("FAKE_PMU_PARANOID");
+    bool forbidden =
+        paranoid > 2 || (paranoid > 1 && !attr->exclude_kernel) || (paranoid > 0 && pid == -1);
+    return forbidden ? EACCES : 0;
+}
+
+/* On a hybrid, the only CPU on which a hardware event counts. */
+static int home_cpu(const struct perf_event_attr *attr) {
+    if (!fake_cpu()->small_core_weights) return -1;
+    return attr->type == SMALL_CORE_TYPE || attr->config >> 32 == SMALL_CORE_TYPE;
+}
+
+/* Gives an errno value. */
+static int join(struct event *group, const struct event *event, unsigned weight) {
+    uint32_t id = (uint32_t)event->attr.config;
+    bool has_fixed = fake_cpu()->fixed_counters && event->attr.type == PERF_TYPE_HARDWARE &&
+                     id <= PERF_COUNT_HW_INSTRUCTIONS && !(group->fixed_used & 1U << id);
+    bool general = event->hardware && !has_fixed;
+    bool overfull = general && group->counters_used >= counters();
+    if (group->member_count == MAX_MEMBERS) return EINVAL;
+    if (overfull && fake_setting("FAKE_PMU_OVERFULL") == UNSET) return EINVAL;
+    group->counters_used += general;
+    group->fixed_used |= has_fixed ? 1U << id : 0;
+    group->weights[group->member_count++] = weight;
+    return 0;
+}
+
+static int weight_of(const struct perf_event_attr *attr) {
+    if (attr->type == PERF_TYPE_SOFTWARE) return 1;
+    if (attr->type == PERF_TYPE_TRACEPOINT) return (int)attr->config;
+    return fake_weight(attr->type, attr->config);
+}
+
+static int admit(struct event *event, struct event *leader) {
+    int code = refusal(&event->attr, event->pid);
+    if (code) return code;
+    int weight = weight_of(&event->attr);
+    int home = event->hardware ? home_cpu(&event->attr) : -1;
+    if (weight < 0 || (home >= 0 && event->cpu >= 0 && event->cpu != home)) return ENOENT;
+    if (home >= 0) event->cpu = home;
+    code = join(event, event, (unsigned)weight);
+    return code || !leader ? code : join(leader, event, (unsigned)weight);
+}
+
+static long open_event(long (*real)(long, ...), const struct perf_event_attr *attr, pid_t pid,
+                       int cpu, int group_fd, unsigned long flags) {
+    struct event *event = calloc(1, sizeof *event);
+    if (!event) return -1;
+    event->attr = *attr;
+    event->pid = pid == 0 ? gettid() : pid;
+    event->cpu = cpu;
+    event->leads = group_fd < 0;
+    event->hardware = attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
+
+    struct perf_event_attr actual = *attr;
+    actual.size = sizeof actual;
+    actual.inherit |= pid == -1;
+    if (attr->type != PERF_TYPE_SOFTWARE) {
+        actual.type = PERF_TYPE_SOFTWARE;
+        actual.config = PERF_COUNT_SW_PAGE_FAULTS;
+        actual.config1 = actual.config2 = actual.precise_ip = 0;
+        /* So that kernel mode can be asked for without the right to count it. */
+        actual.exclude_kernel = 1;
+    }
+    pthread_mutex_lock(&lock);
+    int code = admit(event, event_at(group_fd));
+    long fd =
+        code ? -1
+             : real(SYS_perf_event_open, &actual, pid == -1 ? 0 : pid, event->cpu, group_fd, flags);
+    if (fd < 0 && !code) code = errno;
+    if (fd >= 0) __atomic_store_n(&events[fd], event, __ATOMIC_RELEASE);
+    if (fd >= fd_limit) fd_limit = (int)fd + 1;
+    pthread_mutex_unlock(&lock);
+    if (fd >= 0) return fd;
+    free(event);
+    errno = code;
+    return -1;
+}
+
+/* It reads six arguments however many were passed, as the C library's own does. */
+__attribute__((no_sanitize_address)) long syscall(long number, ...) {
+    REAL(syscall);
+    long a[6];
+    va_list arguments;
+    va_start(arguments, number);
+    for (int i = 0; i < 6; i++) a[i] = va_arg(arguments, long);
+    va_end(arguments);
+    if (number != SYS_perf_event_open) return real(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    return open_event(real, (void *)a[0], (pid_t)a[1], (int)a[2], (int)a[3], (unsigned long)a[4]);
+}
+
+/* The part of its time that a group is on the counters. */
+static double share_of(const struct event *group) {
+    if (group->counters_used > counters()) return 0;
+    if (group->attr.pinned || !group->hardware) return 1;
+    long percent = fake_setting("FAKE_PMU_SHARE");
+    if (percent != UNSET && is_other_task(group->pid)) return (double)percent / 100;
+    unsigned rivals = 0, wanted = 0;
+    pthread_mutex_lock(&lock);
+    for (int fd = 0; fd < fd_limit; fd++) {
+        const struct event *other = events[fd];
+        if (!other || !other->leads || !other->hardware || other->attr.pinned) continue;
+        if (other->pid != group->pid || other->cpu != group->cpu) continue;
+        rivals++;
+        wanted += other->counters_used;
+    }
+    pthread_mutex_unlock(&lock);
+    return wanted > counters() ? 1.0 / rivals : 1;
+}
+
+static bool is_lost(struct event *group, double share) {
+    if (!group->attr.pinned || !group->hardware) return false;
+    long limit = fake_setting("FAKE_PMU_LOSE_AFTER");
+    return share == 0 || (limit != UNSET && is_other_task(group->pid) && group->reads++ >= limit);
+}
+
+static void rewrite(const struct event *event, double share, uint64_t *words) {
+    uint64_t format = event->attr.read_format;
+    bool grouped = format & PERF_FORMAT_GROUP, timed = format & PERF_FORMAT_TOTAL_TIME_RUNNING;
+    if (timed && event->pid == -1) words[1] = words[2];
+    if (timed) words[2] = (uint64_t)((double)words[2] * share);
+    uint64_t *values = grouped ? words + (timed ? 3 : 1) : words;
+    for (uint64_t i = 0, count = grouped ? words[0] : 1; i < count; i++)
+        values[i] = (uint64_t)((double)(values[i] * event->weights[i]) * share);
+}
+
+ssize_t read(int fd, void *buffer, size_t size) {
+    REAL(read);
+    struct event *event = event_at(fd);
+    ssize_t length = real(fd, buffer, size);
+    /* A sampler compares what it reads of its own event with the samples, which are unweighted. */
+    if (!event || length <= 0 || (event->attr.sample_type && !event->leads)) return length;
+    double share = share_of(event);
+    if (is_lost(event, share)) return 0;
+    rewrite(event, share, buffer);
+    return length;
+}
+
+/* What `read` becomes under _FORTIFY_SOURCE. */
+ssize_t __read_chk(int fd, void *buffer, size_t size, size_t room);
+ssize_t __read_chk(int fd, void *buffer, size_t size, size_t room) {
+    if (size > room) abort();
+    return read(fd, buffer, size);
+}
+
+int close(int fd) {
+    REAL(close);
+    struct event *event = event_at(fd);
+    if (event) {
+        pthread_mutex_lock(&lock);
+        __atomic_store_n(&events[fd], NULL, __ATOMIC_RELEASE);
+        pthread_mutex_unlock(&lock);
+        free(event);
+    }
+    return real(fd);
+}
