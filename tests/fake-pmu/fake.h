@@ -47,6 +47,6 @@ long fake_setting(const char *name);
 
 /* Declares `real`, the function that this one stands before. */
 #define REAL(name)                                                                                 \
-    static __typeof__(name) *found;                                                                \
-    __typeof__(name) *real = __atomic_load_n(&found, __ATOMIC_RELAXED);                            \
-    if (!real) __atomic_store_n(&found, real = dlsym(RTLD_NEXT, #name), __ATOMIC_RELAXED)
+    static __typeof__(name) *cached;                                                               \
+    __typeof__(name) *real = __atomic_load_n(&cached, __ATOMIC_RELAXED);                           \
+    if (!real) __atomic_store_n(&cached, real = dlsym(RTLD_NEXT, #name), __ATOMIC_RELAXED)
