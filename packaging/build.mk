@@ -25,7 +25,7 @@ pc_file = $(DESTDIR)$(LIBDIR)/pkgconfig/papitree.pc
 # Calls a function with each file's mode, source and destination.
 define each_installed_file
 $(call $(1),755,$(BUILD)/papitree,$(PREFIX)/bin/papitree)
-$(call $(1),644,$(BUILD)/libpapitree.so.0,$(LIBDIR)/libpapitree.so.0)
+$(call $(1),644,$(BUILD)/$(LIBRARY_SONAME),$(LIBDIR)/$(LIBRARY_SONAME))
 $(call $(1),644,$(BUILD)/libpapitree.a,$(LIBDIR)/libpapitree.a)
 $(call $(1),644,counters/papitree.h,$(PREFIX)/include/papitree.h)
 $(call $(1),644,packaging/papitree.pc,$(LIBDIR)/pkgconfig/papitree.pc)
@@ -40,8 +40,9 @@ remove_file = rm -f "$(DESTDIR)$(3)"
 install: all
 	@case "$(PREFIX)" in /*) ;; *) echo "PREFIX must start with /, not be $(PREFIX)" >&2; exit 1; esac
 	$(call each_installed_file,install_file)
-	sed -i 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' "$(pc_file)"
-	ln -sf libpapitree.so.0 "$(DESTDIR)$(LIBDIR)/libpapitree.so"
+	sed -i -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' \
+		-e 's|@LIBS@|$(LIBRARY_LIBS)|' "$(pc_file)"
+	ln -sf $(LIBRARY_SONAME) "$(DESTDIR)$(LIBDIR)/libpapitree.so"
 	rm -rf "$(helper_folder)"
 	[ ! -d $(BUILD)/libexec/papitree ] || install -D -t "$(helper_folder)" $(BUILD)/libexec/papitree/*
 	[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || [ "$(PREFIX)" != /usr/local ] || /sbin/ldconfig
