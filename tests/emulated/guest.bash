@@ -52,8 +52,7 @@ guest_pack() {
     shift
     mkdir -p "$image"/{bin,dev,etc,lib,proc,sys,tmp,opt/papitree,usr/share}
     chmod 1777 "$image/tmp"
-    find "$from"/{,usr/}lib/aarch64-linux-gnu/ -maxdepth 1 -name '*.so.*' \
-        -exec cp -Pft "$image/lib" {} + 2>/dev/null || [[ -e $image/lib/libc.so.6 ]]
+    find "$from" -regex '.*/lib/aarch64-linux-gnu/[^/]*\.so[.0-9]*' -exec cp -Pft "$image/lib" {} +
     find "$from" -path '*/bin/busybox' -exec cp {} "$image/bin" \;
     ln -s busybox "$image/bin/sh"
     cp -r "$from/usr/share/papi" "$image/usr/share"
