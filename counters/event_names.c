@@ -17,11 +17,11 @@
 /* clang-format off */
 const struct named_event named_events[] = {
     {RECIPE("l1d-accesses"), "accesses to the L1 data cache"},
-    {RECIPE("l1d-misses"), "those that missed it"},
+    {RECIPE("l1d-misses"), "misses in the L1 data cache"},
     {RECIPE("l2-accesses"), "accesses that reached the L2 cache"},
-    {RECIPE("l2-misses"), "those that missed it"},
+    {RECIPE("l2-misses"), "misses in the L2 cache"},
     {RECIPE("llc-accesses"), "accesses that reached the last-level cache"},
-    {RECIPE("llc-misses"), "those that missed it"},
+    {RECIPE("llc-misses"), "misses in the last-level cache"},
 
     {"instructions", NULL, "instructions", HARDWARE(INSTRUCTIONS), "instructions retired"},
     {"cycles", "cpu-cycles", "cycles", HARDWARE(CPU_CYCLES), "core cycles"},

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cpu_list.h"
 #include "base/file.h"
 
 #define PMUS "/sys/bus/event_source/devices"
@@ -42,22 +43,15 @@ static struct cpu_id parse_id(const char *cpuinfo) {
     return id;
 }
 
-/* Parses a list such as "0-3,8". */
-static void parse_cpus(const char *text, cpu_set_t *cpus) {
-    CPU_ZERO(cpus);
-    while (*text >= '0' && *text <= '9') {
-        char *end = NULL;
-        unsigned long first = strtoul(text, &end, 10);
-        unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
-        for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++) CPU_SET(cpu, cpus);
-        text = end + (*end == ',');
-    }
-}
+static bool read_core_type(char *cpus_path, struct core_type *core) {
+    size_t count = 0;
+    int *cpus = cpu_list_read(cpus_path, &count);
+    CPU_ZERO(&core->cpus);
+    for (size_t i = 0; i < count; i++) CPU_SET(cpus[i], &core->cpus);
+    free(cpus);
 
-static bool read_core_type(const char *pmu, struct core_type *core) {
-    char text[4096];
-    if (file_read(text, sizeof text, PMUS "/%s/cpus", pmu) < 0) return false;
-    parse_cpus(text, &core->cpus);
+    const char *pmu = basename(dirname(cpus_path));
+    char text[32];
     if (file_read(text, sizeof text, PMUS "/%s/type", pmu) < 0) return false;
     core->type = (uint32_t)strtoul(text, NULL, 10);
     snprintf(core->pmu, sizeof core->pmu, "%s", pmu);
@@ -70,7 +64,7 @@ static size_t find_core_types(struct core_type *cores) {
     if (glob(PMUS "/*/cpus", 0, NULL, &found) != 0) return 0;
     size_t count = 0;
     for (size_t i = 0; i < found.gl_pathc && count < MAX_CORE_TYPES; i++)
-        count += read_core_type(basename(dirname(found.gl_pathv[i])), &cores[count]);
+        count += read_core_type(found.gl_pathv[i], &cores[count]);
     globfree(&found);
     return count;
 }

@@ -51,6 +51,19 @@ bool obstacle_may_count_cpus(struct error *error) {
     return paranoid_allows(PARANOID_CPUS, error);
 }
 
+bool obstacle_may_trace(enum tracee tracee, struct error *error) {
+    enum { YAMA_NOBODY = 3 };
+    int scope = obstacle_setting("yama/ptrace_scope"), needed = tracee == TRACEE_CHILD ? 1 : 0;
+    bool privileged = own_status("\nCapEff:") & UINT64_C(1) << CAP_SYS_PTRACE;
+    if (scope <= needed || (privileged && scope < YAMA_NOBODY)) return true;
+    error_set(error, EPERM, "Yama forbids it: kernel.yama.ptrace_scope is %d", scope);
+    if (scope >= YAMA_NOBODY)
+        return error_remedy(error,
+                            "change that setting for the next boot; until then it is locked");
+    return error_remedy(error, "run as root, or have root run: sysctl kernel.yama.ptrace_scope=%d",
+                        needed);
+}
+
 static bool no_pmu(struct error *error) {
     if (!machine_is_virtual())
         return error_set(error, ENODEV, "the kernel offers no hardware counters on this machine");

@@ -10,8 +10,10 @@
 bool obstacle_explain(int code, const struct perf_event_attr *attr, const struct target *target,
                       struct error *error);
 
-/* Goes by the settings alone, and opens nothing. */
+/* These two go by the settings alone, and try nothing. */
+enum tracee { TRACEE_CHILD, TRACEE_RUNNING };
 bool obstacle_may_count_cpus(struct error *error);
+bool obstacle_may_trace(enum tracee tracee, struct error *error);
 
 /* The number in a file below /proc/sys/kernel, or NO_SETTING. */
 enum { NO_SETTING = -100 };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <papi.h>
+#include <stdio.h>
 
 #include "counters/obstacles.h"
 
@@ -44,4 +45,11 @@ int papi_library_start(struct error *error) {
     tried = true;
     if (component < 0) *error = failure;
     return component;
+}
+
+const char *papi_library_version(void) {
+    static char text[16];
+    snprintf(text, sizeof text, "%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
+             PAPI_VERSION_MINOR(PAPI_VERSION));
+    return text;
 }

@@ -68,10 +68,7 @@ static bool try_each(struct draft *draft, struct error *error) {
     for (size_t i = 0; i < draft->list.count; i++) {
         if (!(draft->kept & EVENT_BIT(i))) continue;
         struct error why;
-        event_set silent = 0;
-        if (trial_run(&draft->trial, EVENT_BIT(i), &silent, &why) && !silent) continue;
-        if (silent) error_set(&why, ENODATA, "this machine accepts it but always reads 0");
-        if (!omit(draft, i, &why, error)) return false;
+        if (!trial_alone(&draft->trial, i, &why) && !omit(draft, i, &why, error)) return false;
     }
     return true;
 }

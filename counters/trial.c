@@ -107,6 +107,12 @@ bool trial_run(const struct trial *trial, event_set set, event_set *silent, stru
     return counted;
 }
 
+bool trial_alone(const struct trial *trial, size_t index, struct error *error) {
+    event_set silent = 0;
+    if (!trial_run(trial, EVENT_BIT(index), &silent, error)) return false;
+    return !silent || error_set(error, ENODATA, "this machine accepts it but always reads 0");
+}
+
 /* No fixed counter takes branch misses. A PMU without that event is asked for instructions. */
 size_t trial_count_counters(const struct machine *machine, int core) {
     static const uint64_t candidates[] = {PERF_COUNT_HW_BRANCH_MISSES, PERF_COUNT_HW_INSTRUCTIONS};

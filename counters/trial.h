@@ -16,5 +16,8 @@ struct trial {
  * must have caused and that read 0 all the same. */
 bool trial_run(const struct trial *trial, event_set set, event_set *silent, struct error *error);
 
+/* Whether one event counts by itself. The error's code is ENODATA if it is silent. */
+bool trial_alone(const struct trial *trial, size_t index, struct error *error);
+
 /* How many copies of an event that needs a general counter fit on one type of core. */
 size_t trial_count_counters(const struct machine *machine, int core);

@@ -1,0 +1,52 @@
+#include "counters/self-check/workload.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct line {
+    struct line *volatile next;
+    char rest[SELF_CHECK_LINE - sizeof(void *)];
+};
+
+/* The step visits every line once, in an order that no prefetcher follows. */
+static struct line *make_ring(size_t count) {
+    struct line *lines = mmap(NULL, count * sizeof *lines, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (lines == MAP_FAILED) return NULL;
+    /* Some CPUs count the loads of a page-table walk as accesses. */
+    madvise(lines, count * sizeof *lines, MADV_HUGEPAGE);
+    for (size_t i = 0; i < count; i++) lines[i].next = &lines[(i * 1664525 + 1013904223) % count];
+    return lines;
+}
+
+static void follow(const struct line *line, int loads) {
+    for (int i = 0; i < loads; i += 8) line = line->next->next->next->next->next->next->next->next;
+}
+
+/* The ring is built here, so that the child's counts hold little but its loads. */
+static bool run_child(size_t lines, int loads) {
+    const struct line *ring = lines ? make_ring(lines) : NULL;
+    pid_t child = ring ? fork() : -1;
+    if (child == 0) {
+        follow(ring, loads);
+        _exit(0);
+    }
+    int status = 0;
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+int main(int argc, char **argv) {
+    if (argc != 3) {
+        fputs("this program is a part of papitree --doctor\n", stderr);
+        return 2;
+    }
+    /* An ignored SIGCHLD is inherited, and would leave no child to wait for. */
+    signal(SIGCHLD, SIG_DFL);
+    return !(run_child(strtoul(argv[1], NULL, 10), SELF_CHECK_LOOP_LOADS) &&
+             run_child(strtoul(argv[2], NULL, 10), SELF_CHECK_CHASE_LOADS));
+}
