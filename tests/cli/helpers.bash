@@ -69,16 +69,42 @@ eventually() {
     return 1
 }
 
+has_sim() {
+    compgen -G "$BUILD/libexec/papitree/sim-*" >/dev/null
+}
+
+# Only some distributions' kernels refuse everything at 3 and above, so perf decides.
+has_perf_events() {
+    (($(</proc/sys/kernel/perf_event_paranoid) <= 2 || EUID == 0)) ||
+        perf stat -e page-faults:u true 2>/dev/null
+}
+
 need_sim() {
-    compgen -G "$BUILD/libexec/papitree/sim-*" >/dev/null || skip "built without Valgrind's files"
+    has_sim || skip "built without Valgrind's files"
 }
 
 need_perf_events() {
-    "$PAPITREE" --source=perf -e page-faults -q -- true 2>/dev/null && return
-    (($(</proc/sys/kernel/perf_event_paranoid) > 2 && EUID != 0)) || return 0
-    skip "kernel.perf_event_paranoid forbids this user to count"
+    has_perf_events || skip "kernel.perf_event_paranoid forbids this user to count"
 }
 
 need_program() {
     command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+# The one-letter state of a process, or nothing once it is gone.
+state_of() {
+    sed -n 's/^State:\t\(.\).*/\1/p' "/proc/$1/status" 2>/dev/null
+}
+
+is_in_state() {
+    [[ $(state_of "$1") == ["$2"] ]]
+}
+
+tracer_of() {
+    sed -n 's/^TracerPid:\t//p' "/proc/$1/status"
+}
+
+# The sources of tests/workloads/zlib-examples.mk.
+need_zlib_examples() {
+    [[ -e /usr/share/doc/zlib1g-dev/examples/gun.c ]] || skip "zlib1g-dev's examples are not installed"
 }

@@ -1,0 +1,68 @@
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "tracer/cli/options.h"
+
+static struct options options;
+static struct error error;
+
+static bool parse(const char *const *words) {
+    int count = 0;
+    while (words[count]) count++;
+    options_destroy(&options);
+    return options_parse(&options, count, (char **)words, &error);
+}
+
+#define PARSE(...) parse((const char *const[]){"papitree", __VA_ARGS__, NULL})
+#define REFUSED(part, ...) cr_assert(!PARSE(__VA_ARGS__) && strstr(error.cause, part), part)
+
+Test(options, the_command_ends_the_options) {
+    cr_assert(PARSE("-q", "make", "-j4", "--json", "x"));
+    cr_assert(options.quiet && options.operand_count == 4 && !options.files[FILE_JSON]);
+    cr_assert(PARSE("--", "--load"));
+    cr_assert(options.mode == MODE_RUN && options.operand_count == 1);
+}
+
+Test(options, files_may_stand_among_the_options) {
+    cr_assert(PARSE("--load", "a", "--top", "3", "b", "--", "-c"));
+    cr_assert(options.mode == MODE_LOAD && options.view.top == 3 && options.operand_count == 3);
+    cr_assert_str_eq(options.operands[2], "-c");
+}
+
+Test(options, repeated_event_lists_are_joined) {
+    cr_assert(PARSE("-e", "cycles", "-einstructions", "--events=cache", "true"));
+    cr_assert_str_eq(options.request.events, "cycles,instructions,cache");
+}
+
+Test(options, case_and_spaces_in_values_are_forgiven) {
+    cr_assert(PARSE("--domain", " Kernel\r", "--depth", " 0 ", "true"));
+    cr_assert(options.request.domain == DOMAIN_KERNEL && options.view.depth == 0);
+}
+
+Test(options, numbers_are_whole_and_within_their_limits) {
+    REFUSED("whole number", "-I", "1.5", "true");
+    REFUSED("whole number", "-I", "100ms", "true");
+    REFUSED("at least 10", "-I", "9", "true");
+    REFUSED("whole number", "-r", "0", "true");
+    REFUSED("at most 10000", "-r", "10001", "true");
+    REFUSED("whole number", "--depth=-1", "true");
+    REFUSED("whole number", "-p", "99999999999999999999");
+}
+
+Test(options, an_option_that_would_be_ignored_is_refused) {
+    REFUSED("--events has no meaning with --load", "-e", "cycles", "--load", "a");
+    REFUSED("only with --compare", "--fail-above", "x=1%", "true");
+    REFUSED("--compare takes two", "--compare", "a");
+    REFUSED("can't be combined", "--load", "--doctor");
+    REFUSED("needs FILE", "--json");
+    REFUSED("takes no value", "--threads=1", "true");
+}
+
+Test(options, the_request_says_what_the_run_needs) {
+    cr_assert(PARSE("-a", "--per-cpu"));
+    cr_assert_eq(options.request.needs, CAN_COUNT_CPUS);
+    cr_assert(PARSE("--per-cpu", "-p", "1"));
+    cr_assert_eq(options.request.needs, CAN_SPLIT_BY_CPU | CAN_JOIN_RUNNING);
+    cr_assert(PARSE("--folded", "out", "true"));
+    cr_assert_eq(options.request.needs, CAN_SAMPLE);
+}
