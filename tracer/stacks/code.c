@@ -170,8 +170,7 @@ static struct file *find_file(struct code *code, const struct file_key *key) {
     if (file) return file;
     file = xcalloc(1, sizeof *file);
     file->key = *key;
-    file->object =
-        (struct object){.id = HASH_COUNT(code->files), .path = key->path, .closed = true};
+    file->object = (struct object){.path = key->path, .closed = true};
     HASH_ADD(hh, code->files, key, sizeof *key, file);
     return file;
 }

@@ -12,7 +12,6 @@ struct code;
 
 /* One version of one mapped file. */
 struct object {
-    size_t id;
     const char *path;
     struct object_file *binary; /* NULL if it can't be read */
     struct unwind_table table;

@@ -89,16 +89,6 @@ bool object_file_address_of(const struct object_file *binary, uint64_t offset, u
     return false;
 }
 
-bool object_file_offset_of(const struct object_file *binary, uint64_t address, uint64_t *offset) {
-    for (size_t i = 0; i < binary->segment_count; i++) {
-        const GElf_Phdr *segment = &binary->segments[i];
-        if (segment->p_type != PT_LOAD || address - segment->p_vaddr >= segment->p_filesz) continue;
-        *offset = address - segment->p_vaddr + segment->p_offset;
-        return true;
-    }
-    return false;
-}
-
 static const char *block_at(struct object_file *binary, uint64_t offset) {
     size_t index = offset / BLOCK_BYTES;
     if (index >= block_count(binary)) return NULL;
@@ -111,14 +101,32 @@ static const char *block_at(struct object_file *binary, uint64_t offset) {
     return NULL;
 }
 
-bool object_file_read(struct object_file *binary, uint64_t address, void *bytes, size_t size) {
-    uint64_t offset;
-    if (!object_file_offset_of(binary, address, &offset)) return false;
-    for (size_t done = 0, part; done < size; done += part, offset += part) {
+/* Makes the part of a block that belongs to the address's segment the recent one. */
+static bool move_to(struct object_file *binary, uint64_t address) {
+    for (size_t i = 0; i < binary->segment_count; i++) {
+        const GElf_Phdr *segment = &binary->segments[i];
+        uint64_t inside = address - segment->p_vaddr, offset = segment->p_offset + inside;
+        if (segment->p_type != PT_LOAD || inside >= segment->p_filesz) continue;
         const char *block = block_at(binary, offset);
         if (!block) return false;
-        part = MIN(size - done, BLOCK_BYTES - offset % BLOCK_BYTES);
-        memcpy((char *)bytes + done, block + offset % BLOCK_BYTES, part);
+        size_t in_block = offset % BLOCK_BYTES, before = MIN(in_block, inside);
+        binary->recent.address = address - before;
+        binary->recent.bytes = block + in_block - before;
+        /* An aligned word may reach past the end of its segment. */
+        binary->recent.size =
+            before + MIN(BLOCK_BYTES - in_block, segment->p_filesz - inside + sizeof(uint64_t));
+        return true;
+    }
+    return false;
+}
+
+bool object_file_read(struct object_file *binary, uint64_t address, void *bytes, size_t size) {
+    for (size_t done = 0, part; done < size; done += part, address += part) {
+        if (address - binary->recent.address >= binary->recent.size && !move_to(binary, address))
+            return false;
+        size_t at = address - binary->recent.address;
+        part = MIN(size - done, binary->recent.size - at);
+        memcpy((char *)bytes + done, binary->recent.bytes + at, part);
     }
     return true;
 }

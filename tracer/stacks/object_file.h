@@ -15,6 +15,11 @@ struct object_file {
     GElf_Phdr *segments;
     size_t segment_count;
     char **blocks; /* the parts of the file that have been read */
+    struct {
+        uint64_t address;
+        size_t size;
+        const char *bytes;
+    } recent; /* libunwind reads its tables a byte at a time */
 };
 
 /* NULL unless the path names a regular ELF file. */
@@ -28,7 +33,6 @@ bool object_file_intact(const struct object_file *binary);
 
 /* Addresses are those in the file's own tables, before relocation. */
 bool object_file_address_of(const struct object_file *binary, uint64_t offset, uint64_t *address);
-bool object_file_offset_of(const struct object_file *binary, uint64_t address, uint64_t *offset);
 bool object_file_read(struct object_file *binary, uint64_t address, void *bytes, size_t size);
 
 Elf_Scn *object_file_section(const struct object_file *binary, const char *name, GElf_Shdr *header);

@@ -117,8 +117,21 @@ static void find_line(struct run *run, Dwarf_Die *unit, const struct symbol_quer
     query->frame->line = query->frame->file ? number : 0;
 }
 
+/* libdw reads and inflates every section that it knows. */
+static void hide_unused_sections(const struct object_file *binary) {
+    static const char *const unused[] = {".debug_loclists", ".debug_loc",   ".debug_macro",
+                                         ".debug_macinfo",  ".debug_frame", ".debug_aranges"};
+    for (size_t i = 0; i < LENGTH(unused); i++) {
+        GElf_Shdr header;
+        Elf_Scn *section = object_file_section(binary, unused[i], &header);
+        header.sh_type = SHT_NOBITS;
+        if (section) gelf_update_shdr(section, &header);
+    }
+}
+
 /* Goes by each unit's own ranges, because clang writes no .debug_aranges. */
 static void find_lines(const struct batch *batch, const struct object_file *binary) {
+    hide_unused_sections(binary);
     Dwarf *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
     if (!dwarf) return;
     Dwarf_Die unit;

@@ -1,0 +1,250 @@
+#include "tracer/stacks/cursor.h"
+
+#include <libunwind-ptrace.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* Exported for remote unwinders, but declared in no installed header. */
+#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int search_unwind_table(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int,
+                        void *);
+
+/* libunwind's register numbers are DWARF's. */
+#if defined(__x86_64__)
+enum { REGISTER_FP = UNW_X86_64_RBP, REGISTER_SP = UNW_X86_64_RSP, REGISTER_IP = UNW_X86_64_RIP };
+#define CODE_ADDRESS_MASK UINT64_MAX
+#elif defined(__aarch64__)
+enum { REGISTER_FP = UNW_AARCH64_X29, REGISTER_SP = UNW_AARCH64_SP, REGISTER_IP = UNW_AARCH64_PC };
+/* The bits above may hold a return address's signature. */
+#define CODE_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+#endif
+
+/* Rules hold addresses in their tables. To be shared between processes, they are decoded as if
+ * every object were loaded here, where no stack can be. */
+#define WINDOW_START (UINT64_C(1) << 62)
+#define WINDOW_BYTES (UINT64_C(1) << 40)
+#define BUILT_TABLE_START (WINDOW_BYTES / 2)
+
+enum { MAX_READS = 1 << 21 }; /* for each stack, since damaged rules can loop */
+
+struct rules {
+    bool decoded, signal_frame;
+    void *state; /* libunwind's; NULL if there are none */
+};
+
+struct rule_book {
+    unw_addr_space_t address_space; /* made on first use */
+    struct rules *by_place;
+    size_t count;
+};
+
+struct rule_book *rule_book_create(void) {
+    return xcalloc(1, sizeof(struct rule_book));
+}
+
+void rule_book_destroy(struct rule_book *book) {
+    if (book->address_space) unw_destroy_addr_space(book->address_space);
+    for (size_t i = 0; i < book->count; i++) free(book->by_place[i].state);
+    free(book->by_place);
+    free(book);
+}
+
+static bool read_copy(const void *copy, size_t size, uint64_t offset, unw_word_t *value) {
+    if (size < sizeof *value || offset > size - sizeof *value) return false;
+    memcpy(value, (const char *)copy + offset, sizeof *value);
+    return true;
+}
+
+static bool read_stack(const struct cursor *cursor, uint64_t address, unw_word_t *value) {
+    const struct sample *start = &cursor->start;
+    if (!cursor->stopped_task)
+        return read_copy(start->stack, start->stack_size, address - start->stack_address, value);
+    return !_UPT_access_mem(cursor->book->address_space, address, value, 0, cursor->stopped_task);
+}
+
+static bool read_object(struct object *object, uint64_t address, unw_word_t *value) {
+    if (address < BUILT_TABLE_START)
+        return object_file_read(object->binary, address, value, sizeof *value);
+    const struct unwind_table *table = &object->table;
+    return table->built && read_copy(table->built, table->count * sizeof *table->built,
+                                     address - BUILT_TABLE_START, value);
+}
+
+static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                      void *context) {
+    (void)space;
+    struct cursor *cursor = context;
+    if (write || ++cursor->reads > MAX_READS) return -UNW_EINVAL;
+    bool read = cursor->object && address - WINDOW_START < WINDOW_BYTES
+                    ? read_object(cursor->object, address - WINDOW_START, value)
+                    : read_stack(cursor, address, value);
+    return read ? 0 : -UNW_EINVAL;
+}
+
+static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
+                      void *context) {
+    (void)space;
+    const struct cursor *cursor = context;
+    if (write || number < 0 || number > REGISTER_IP) return -UNW_EBADREG;
+    *value = number == REGISTER_IP ? cursor->start.ip : cursor->start.registers[number];
+    return 0;
+}
+
+static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
+                          int need_rules, void *context) {
+    const struct unwind_table *table = &((struct cursor *)context)->object->table;
+    if (ip - WINDOW_START >= WINDOW_BYTES) return -UNW_ENOINFO;
+    unw_dyn_info_t index = {
+        .start_ip = WINDOW_START,
+        .end_ip = WINDOW_START + WINDOW_BYTES,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti.segbase = WINDOW_START + table->base,
+        .u.rti.table_data = WINDOW_START + (table->built ? BUILT_TABLE_START : table->address),
+        .u.rti.table_len = table->count * sizeof(struct unwind_entry) / sizeof(unw_word_t),
+    };
+    return search_unwind_table(space, ip, &index, info, need_rules, context);
+}
+
+static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *context) {
+    (void)space, (void)info, (void)context;
+}
+
+static int no_dynamic_info(unw_addr_space_t space, unw_word_t *address, void *context) {
+    (void)space, (void)address, (void)context;
+    return -UNW_ENOINFO;
+}
+
+static bool prepare(struct rule_book *book) {
+    static unw_accessors_t accessors = {
+        .find_proc_info = find_proc_info,
+        .put_unwind_info = put_unwind_info,
+        .get_dyn_info_list_addr = no_dynamic_info,
+        .access_mem = access_mem,
+        .access_reg = access_reg,
+    };
+    if (!book->address_space) book->address_space = unw_create_addr_space(&accessors, 0);
+    return book->address_space != NULL;
+}
+
+static bool begin(struct cursor *cursor) {
+    cursor->ip = cursor->start.ip;
+    return unw_init_remote(&cursor->frame, cursor->book->address_space, cursor) == 0;
+}
+
+bool cursor_open_sample(struct cursor *cursor, struct rule_book *book,
+                        const struct sample *sample) {
+    *cursor = (struct cursor){.book = book, .start = *sample};
+    return prepare(book) && begin(cursor);
+}
+
+bool cursor_open_stopped(struct cursor *cursor, struct rule_book *book, pid_t tid) {
+    *cursor = (struct cursor){.book = book, .stopped_task = _UPT_create(tid)};
+    if (!cursor->stopped_task || !prepare(book)) return false;
+    for (int i = 0; i <= REGISTER_IP; i++) {
+        uint64_t *value = i == REGISTER_IP ? &cursor->start.ip : &cursor->start.registers[i];
+        if (_UPT_access_reg(book->address_space, i, value, 0, cursor->stopped_task)) return false;
+    }
+    return begin(cursor);
+}
+
+void cursor_close(struct cursor *cursor) {
+    if (cursor->stopped_task) _UPT_destroy(cursor->stopped_task);
+}
+
+struct search {
+    uint64_t ip;
+    void *state;
+};
+
+static int keep_state(void *context, void *state, size_t size, unw_word_t start, unw_word_t end) {
+    struct search *search = context;
+    if (search->ip < start || search->ip >= end) return 0;
+    search->state = memcpy(xcalloc(1, size), state, size);
+    return -UNW_ESTOPUNWIND;
+}
+
+static struct rules decode(const struct cursor *cursor, uint64_t address) {
+    struct search search = {.ip = WINDOW_START + address};
+    struct cursor probe = {.book = cursor->book, .object = cursor->object, .start.ip = search.ip};
+    if (begin(&probe)) unw_reg_states_iterate(&probe.frame, keep_state, &search);
+#if defined(__aarch64__)
+    /* Here a signal frame is known by its instructions, and a place is just before a return. */
+    probe.start.ip += probe.start.ip % 2;
+    begin(&probe);
+#endif
+    return (struct rules){true, unw_is_signal_frame(&probe.frame) > 0, search.state};
+}
+
+static int apply(struct cursor *cursor, const struct rules *rules, uint64_t address) {
+#if defined(__aarch64__)
+    if (rules->signal_frame) {
+        /* This takes effect, though writing it back to the stack fails. */
+        unw_set_reg(&cursor->frame, UNW_REG_IP, WINDOW_START + address + address % 2);
+        return unw_step(&cursor->frame);
+    }
+#endif
+    (void)address;
+    return rules->state ? unw_apply_reg_state(&cursor->frame, rules->state) : -UNW_ENOINFO;
+}
+
+enum step cursor_step(struct cursor *cursor, struct object *object, uint32_t place,
+                      uint64_t address) {
+    struct rule_book *book = cursor->book;
+    while (book->count <= place) (void)APPEND(book->by_place, book->count);
+    struct rules *rules = &book->by_place[place];
+    cursor->object = object;
+    if (!rules->decoded) *rules = decode(cursor, address);
+    int result = apply(cursor, rules, address);
+    cursor->object = NULL;
+
+    if (result == -UNW_ENOINFO) return STEP_NO_RULES;
+    if (result < 0 || unw_get_reg(&cursor->frame, UNW_REG_IP, &cursor->ip) != 0) return STEP_FAILED;
+    cursor->ip &= CODE_ADDRESS_MASK;
+    return rules->signal_frame ? STEP_INTERRUPTED : result == 0 ? STEP_OUTERMOST : STEP_CALLER;
+}
+
+enum step cursor_step_from_call(struct cursor *cursor) {
+    struct sample caller = cursor->start;
+    for (int i = 0; i < REGISTER_IP; i++) unw_get_reg(&cursor->frame, i, &caller.registers[i]);
+#if defined(__x86_64__)
+    if (!read_stack(cursor, caller.registers[REGISTER_SP], &caller.ip)) return STEP_FAILED;
+    caller.registers[REGISTER_SP] += sizeof caller.ip;
+#else
+    caller.ip = caller.registers[UNW_AARCH64_X30] & CODE_ADDRESS_MASK;
+#endif
+    cursor->start = caller;
+    return begin(cursor) ? STEP_CALLER : STEP_FAILED;
+}
+
+uint64_t cursor_unsaved_return(struct cursor *cursor) {
+#if defined(__aarch64__)
+    struct frame_chain chain = cursor_chain(cursor);
+    uint64_t link, saved = 0;
+    if (unw_get_reg(&cursor->frame, UNW_AARCH64_X30, &link) != 0) return 0;
+    link &= CODE_ADDRESS_MASK;
+    cursor_chain_next(cursor, &chain, &saved);
+    return link == saved ? 0 : link;
+#else
+    (void)cursor;
+    return 0;
+#endif
+}
+
+struct frame_chain cursor_chain(struct cursor *cursor) {
+    struct frame_chain chain = {0, UINT64_MAX};
+    unw_get_reg(&cursor->frame, REGISTER_FP, &chain.fp);
+    unw_get_reg(&cursor->frame, REGISTER_SP, &chain.floor);
+    return chain;
+}
+
+bool cursor_chain_next(struct cursor *cursor, struct frame_chain *chain, uint64_t *return_address) {
+    uint64_t fp = chain->fp;
+    if (fp < chain->floor || fp % sizeof fp || !read_stack(cursor, fp, &chain->fp) ||
+        !read_stack(cursor, fp + sizeof fp, return_address))
+        return false;
+    chain->floor = fp + 2 * sizeof fp;
+    *return_address &= CODE_ADDRESS_MASK;
+    return true;
+}

@@ -1,0 +1,57 @@
+/* Moves outwards through a stack with libunwind, a frame at a time. */
+#pragma once
+
+#include <libunwind.h>
+
+#include "counters/sample.h"
+#include "tracer/stacks/code.h"
+
+/* The unwind rules that have been decoded so far. libunwind's own cache is small, makes two system
+ * calls for each frame, and goes by addresses, which differ in every process. */
+struct rule_book;
+
+struct rule_book *rule_book_create(void);
+void rule_book_destroy(struct rule_book *book);
+
+struct cursor {
+    uint64_t ip; /* of the present frame */
+
+    struct rule_book *book;
+    struct sample start;   /* the registers that libunwind began with, and any copied stack */
+    void *stopped_task;    /* libunwind-ptrace's, or NULL */
+    struct object *object; /* whose tables are being read */
+    unsigned reads;
+    unw_cursor_t frame;
+};
+
+/* What a step has led to. */
+enum step {
+    STEP_CALLER,      /* `ip` is a return address */
+    STEP_INTERRUPTED, /* `ip` is the very instruction that a signal or a sample fell on */
+    STEP_OUTERMOST,
+    STEP_NO_RULES,
+    STEP_FAILED,
+};
+
+/* A cursor must be closed even if it could not be opened. */
+bool cursor_open_sample(struct cursor *cursor, struct rule_book *book, const struct sample *sample);
+bool cursor_open_stopped(struct cursor *cursor, struct rule_book *book, pid_t tid);
+void cursor_close(struct cursor *cursor);
+
+/* Leaves a frame that is at this place, which is at this address in the object's file. */
+enum step cursor_step(struct cursor *cursor, struct object *object, uint32_t place,
+                      uint64_t address);
+
+/* Leaves a frame that has only just been called, and so has saved nothing. */
+enum step cursor_step_from_call(struct cursor *cursor);
+
+/* On arm64, the link register unless the present frame record holds it too; otherwise 0. */
+uint64_t cursor_unsaved_return(struct cursor *cursor);
+
+/* A chain of frame pointers, from the present frame outwards. */
+struct frame_chain {
+    uint64_t fp, floor;
+};
+
+struct frame_chain cursor_chain(struct cursor *cursor);
+bool cursor_chain_next(struct cursor *cursor, struct frame_chain *chain, uint64_t *return_address);
