@@ -12,6 +12,10 @@ sanitized() {
     nm "$HOST" | grep -q __asan_init
 }
 
+with_fake_pmu() {
+    LD_PRELOAD=$BUILD/tests/fake-pmu.so ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0 "$@"
+}
+
 # faults COUNT TOUCHED: besides the touched pages, stacks and code fault, more so under a sanitizer
 faults() {
     between "$2" "$1" "$2 + 900"
@@ -40,6 +44,37 @@ faults() {
     faults "$(awk '/^stopped exact/ { print $3 }' <<<"$output")" 1000
     equal "${lines[2]}" "unknown not-counted nan the meter has no such event or rate"
     faults "$(awk '/^restarted exact/ { print $3 }' <<<"$output")" 4000
+}
+
+@test "a meter has the program's recipes and rates" {
+    run -0 with_fake_pmu "$HOST" everything cache
+    # The fake counts 1,000 loads and 100, 40 and 10 misses for each page fault.
+    contains "$output" $'l1d-hit exact 0.9 \nl2-hit exact 0.6 \nllc-hit exact 0.75 \n'
+    contains "$output" "recipe Intel retired loads"
+    faults "$(awk '/^l1d-misses/ { print $3 / 100 }' <<<"$output")" 4000
+}
+
+@test "events that took turns on the counters are estimated, and so are their rates" {
+    FAKE_PMU_COUNTERS=2 run -0 with_fake_pmu "$HOST" everything cache,branches,branch-misses
+    contains "$output" "l1d-hit estimated 0.9"
+}
+
+@test "the pipeline example gives three hit rates, or the reason why the machine has none" {
+    run -0 with_fake_pmu "$BUILD/examples/pipeline" 'seq 1000 | sort | wc -l'
+    equal "$output" $'1000\nl1d-hit 90.0%\nl2-hit 60.0%\nllc-hit 75.0%'
+    FAKE_PMU_ERRNO=2 run -1 with_fake_pmu "$BUILD/examples/pipeline" true
+    contains "$output" "cannot count cache events"
+}
+
+@test "a host's own PAPI and a meter count side by side, and outlive each other" {
+    local by_papi by_meter after_shutdown
+    with_fake_pmu "$HOST" papi perf::PAGE-FAULTS >rounds
+    equal "$(wc -l <rounds)" 3
+    while read -r by_papi by_meter after_shutdown; do
+        faults "$by_papi" 3000
+        faults "$by_meter" 2000
+        faults "$after_shutdown" 1000
+    done <rounds
 }
 
 @test "an unknown event or CPU is an error that names it, and the library prints nothing" {
