@@ -124,8 +124,9 @@ static json_t *from_profile(const struct profile *profile) {
         json_t *frames = json_array();
         for (size_t j = 0; j < stack->depth; j++)
             json_array_append_new(frames, json_integer(stack->frames[j]));
-        json_array_append_new(stacks, json_pack("{so so}", "frames", frames, "samples",
-                                                from_unsigned(stack->samples)));
+        json_array_append_new(stacks, json_pack("{so so so}", "frames", frames, "samples",
+                                                from_unsigned(stack->samples), "weight",
+                                                from_unsigned(stack->weight)));
     }
     return json_pack("{so so so}", "frames", from_frames(profile->frames, profile->frame_count),
                      "stacks", stacks, "lost_samples", from_unsigned(profile->lost_samples));

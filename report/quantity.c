@@ -23,8 +23,9 @@ static struct quantity tenths(double number, const char *unit) {
 
 struct quantity quantity_count(double count) {
     static const char *const units[] = {"k", "M", "G", "T", "P", "E"};
-    if (fabs(count) < 999.5)
-        return count == floor(count) ? written("%d", (int)count) : tenths(count, "");
+    if (fabs(count) < 9999.5)
+        return count == floor(count) || fabs(count) >= 100 ? written("%ld", lround(count))
+                                                           : tenths(count, "");
     size_t unit = 0;
     for (count /= 1000; fabs(count) >= 999.95 && units[unit][0] != 'E'; unit++) count /= 1000;
     return tenths(count, units[unit]);

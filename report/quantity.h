@@ -8,7 +8,7 @@ struct quantity {
     char text[40];
 };
 
-struct quantity quantity_count(double count);      /* 950, 41.0k, 1.4G */
+struct quantity quantity_count(double count);      /* 2043, 41.0k, 1.4G */
 struct quantity quantity_time(double ns);          /* 0.4 ms, 412 ms, 2.55 s, 3m20s */
 struct quantity quantity_memory(double kib);       /* 812 KiB, 3.1 MiB */
 struct quantity quantity_percent(double fraction); /* 98.7%, >99.9%, <0.1% */
