@@ -21,17 +21,23 @@ enum { SLOW_ATTACH_COUNT = 10000 };
 /* More than a PMU has counters and a run has software events, together. */
 enum { MAX_SET_SIZE = 2 * MAX_EVENTS };
 
+/* Stopped sets that wait for the next task. Each keeps its descriptors open. */
+enum { MAX_SPARE_SETS = 8 };
+
 struct papi_source {
     struct source source;
     struct plan *plan;
     int component;
     int codes[MAX_SET_SIZE]; /* for each member of the layout, on any CPU */
-    size_t attach_count;
+    size_t attach_count, live_count;
+    int spares[MAX_SPARE_SETS];
+    size_t spare_count;
 };
 
 struct papi_counter {
     struct counter counter;
     int set;
+    bool movable; /* the set could count any other task */
     struct gauge *gauge;
 };
 
@@ -97,6 +103,15 @@ static void destroy_set(int set) {
     PAPI_destroy_eventset(&set);
 }
 
+/* Adding each event reopens all those before it, so moving a set that has them is cheaper. Setting
+ * the domain, which the events override, spares PAPI_start from reopening them once more. */
+static int restart(int set, pid_t tid) {
+    PAPI_option_t domain = {.domain = {.eventset = set, .domain = PAPI_DOM_USER}};
+    int result = PAPI_attach(set, (unsigned long)tid);
+    if (result == PAPI_OK) result = PAPI_set_opt(PAPI_DOMAIN, &domain);
+    return result == PAPI_OK ? PAPI_start(set) : result;
+}
+
 /* PAPI's codes hide the kernel's reason (it calls EMFILE "too many events"), so ask the kernel. */
 static void explain(const struct papi_source *papi, int result, const struct target *target,
                     struct error *error) {
@@ -114,8 +129,9 @@ static struct counter *papi_attach(struct source *source, const struct target *t
                       "PAPI slows down with each new task, and this run has over %d; "
                       "--source=perf counts the same events at a steady cost",
                       SLOW_ATTACH_COUNT);
-    int set = PAPI_NULL;
-    int result = start(papi, &set, target);
+    bool movable = target->kind == TARGET_TASK && target->cpu == ANY_CPU;
+    int set = movable && papi->spare_count > 0 ? papi->spares[--papi->spare_count] : PAPI_NULL;
+    int result = set == PAPI_NULL ? start(papi, &set, target) : restart(set, target->tid);
     struct gauge *gauge = result == PAPI_OK ? gauge_create(&papi->plan->layout) : NULL;
     if (!gauge) {
         destroy_set(set);
@@ -123,7 +139,8 @@ static struct counter *papi_attach(struct source *source, const struct target *t
         return NULL;
     }
     struct papi_counter *counter = xcalloc(1, sizeof *counter);
-    *counter = (struct papi_counter){{source}, set, gauge};
+    *counter = (struct papi_counter){{source}, set, movable, gauge};
+    papi->live_count++;
     return &counter->counter;
 }
 
@@ -143,7 +160,15 @@ static void papi_read(struct counter *base, struct reading *readings) {
 
 static void papi_release(struct counter *base) {
     struct papi_counter *counter = (struct papi_counter *)base;
-    destroy_set(counter->set);
+    struct papi_source *papi = (struct papi_source *)base->source;
+    if (counter->movable && papi->spare_count < MAX_SPARE_SETS &&
+        PAPI_stop(counter->set, NULL) == PAPI_OK && PAPI_detach(counter->set) == PAPI_OK)
+        papi->spares[papi->spare_count++] = counter->set;
+    else
+        destroy_set(counter->set);
+    /* PAPI's descriptors survive exec, so none may be left for a next command to inherit. */
+    if (--papi->live_count == 0)
+        while (papi->spare_count > 0) destroy_set(papi->spares[--papi->spare_count]);
     gauge_destroy(counter->gauge);
     free(counter);
 }

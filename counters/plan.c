@@ -176,8 +176,9 @@ static bool describe(struct plan *plan, struct error *error) {
             terms[j] = (char *)&terms[event->term_count] + j * MAX_TERM_TEXT;
             term_describe(&event->terms[j], &plan->machine, terms[j]);
         }
-        plan->descriptions[i] = (struct source_event){
-            event->name, event->role, (const char *const *)terms, event->term_count};
+        plan->descriptions[i] =
+            (struct source_event){event->name, event->role, (const char *const *)terms,
+                                  event->term_count, event->terms[0].core != SOFTWARE};
     }
     return true;
 }

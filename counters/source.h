@@ -38,6 +38,7 @@ struct source_event {
     const char *role;         /* its canonical name, as base/rates.c uses them; or NULL */
     const char *const *terms; /* the native events behind it; one that is subtracted starts "-" */
     size_t term_count;
+    bool on_pmu; /* so a total of 0 may only mean that the CPU does not implement it */
 };
 
 /* Everything that a counter has seen since it was attached. `value` is already scaled, and never
