@@ -7,7 +7,7 @@ SIM_LIBS := $(shell $(PKG_CONFIG) --libs valgrind 2>/dev/null)
 sim_library = $(firstword $(wildcard $(patsubst -L%,%/lib$(1)-$(SIM_ARCH)-linux.a,$(filter -L%,$(SIM_LIBS)))))
 
 # The parts of the tool that need nothing of Valgrind are also unit-tested.
-$(BUILD)/tests/unit: $(call objects,$(addprefix counters/sim/tool/,model.c elision.c store.c))
+$(BUILD)/tests/unit: $(call objects,$(addprefix counters/sim/tool/,model.c model_vectors.c elision.c store.c))
 
 ifneq ($(and $(filter amd64-x86_64 arm64-aarch64,$(SIM_ARCH)-$(SIM_MACHINE)),$(call sim_library,coregrind)),)
 SIM_TOOL := $(BUILD)/libexec/papitree/sim-$(SIM_ARCH)-linux

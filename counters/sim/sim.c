@@ -156,7 +156,8 @@ static bool add_event(struct sim *sim, const char *name, unsigned needs, struct 
     for (size_t i = 0; role && i < LENGTH(simulated_events); i++) {
         if (strcmp(role, simulated_events[i].role) != 0) continue;
         size_t at = sim->source.event_count++;
-        sim->events[at] = (struct source_event){name, role, &simulated_events[i].role, 1};
+        sim->events[at] = (struct source_event){
+            .name = name, .role = role, .terms = &simulated_events[i].role, .term_count = 1};
         sim->counts[at] = simulated_events[i].count;
         if ((needs & CAN_SAMPLE) && simulated_events[i].is_miss && !sim->source.sampled_event) {
             sim->source.sampled_event = name;

@@ -43,6 +43,15 @@ bool machine_is_trap(const uint8_t *instruction) {
     return instruction[0] == 0x0f && instruction[1] == 0x0b; /* ud2 */
 }
 
+bool machine_jumps_to(Addr start, Addr end, Addr target) {
+    enum { CALL = 0xe8, JUMP = 0xe9, SHORT_JUMP = 0xeb };
+    const uint8_t *after = (const uint8_t *)end;
+    if (end - start >= 2 && after[-2] == SHORT_JUMP && end + (int8_t)after[-1] == target)
+        return true;
+    return end - start >= 5 && (after[-5] == CALL || after[-5] == JUMP) &&
+           end + ((const int32_t *)end)[-1] == target;
+}
+
 #else
 
 enum { NUMBER_AT = AT(X8), RESULT_AT = AT(X0) };
@@ -73,6 +82,11 @@ void machine_guest_registers(ThreadId tid, uint64_t registers[SAMPLE_REGISTERS])
 
 bool machine_is_trap(const uint8_t *instruction) {
     return instruction[2] == 0 && instruction[3] == 0; /* udf */
+}
+
+bool machine_jumps_to(Addr start, Addr end, Addr target) {
+    (void)target;
+    return end > start && (((const uint32_t *)end)[-1] >> 26) % 32 == 5; /* b or bl */
 }
 
 #endif

@@ -46,12 +46,10 @@ static void start(void) {
         print_usage();
         VG_(exit)(1);
     }
-    /* A sample's position is the start of a block, which must then lie in one function. */
-    VG_(clo_vex_control).guest_chase = False;
     tasks_open(options.board);
     journal_init(options.levels, options.sampled_level);
     instrument_init(options.levels);
-    translations_init(options.translations);
+    translations_init(options.translations, options.sampled_level >= 0);
     samples_init();
     descriptors_init();
     exec_init();

@@ -9,7 +9,7 @@
 #include "counters/sim/protocol.h"
 
 /* A record is an address, from 64 up to 2^54, shifted over the class of the access's size. */
-enum { MODEL_CLASS_BITS = 3, MODEL_BATCH = 1024, MODEL_FILTER_SIZE = 256 };
+enum { MODEL_CLASS_BITS = 3, MODEL_BATCH = 1024, MODEL_LANES = 8 };
 
 /* Each set holds line numbers, the latest first, and 0 in an empty way. Their upper halves lie
  * apart, so that programs which stay below 256 GiB, as nearly all do, never touch those. */
@@ -22,15 +22,22 @@ struct model_level {
 
 struct model {
     struct model_level levels[SIM_LEVELS];
-    bool vectors; /* in use; ends for good at the first line with an upper half */
-    uint64_t filter_mask, latest[MODEL_FILTER_SIZE];
-    uint8_t straddles[SIM_LINE << MODEL_CLASS_BITS];
-    uint64_t lines[2 * MODEL_BATCH];
+    bool vectors; /* in use; ends for good at the first line that has an upper half */
+
+    /* While vectors are in use, L1's lines stay in their ways, and stamps give their order. */
+    uint32_t *stamps, clock;
+    uint16_t hints[1 << 16]; /* by a line's lower bits: where in L1 it was last seen */
 };
+
+extern const uint8_t model_class_sizes[1 << MODEL_CLASS_BITS];
+
+/* The set of a line that has no upper half. */
+static inline size_t model_narrow_set(const struct model_level *level, uint32_t line) {
+    return (size_t)(((unsigned __int128)(level->reciprocal * line) * level->sets) >> 64);
+}
 
 /* Sizes above a line count as a line. */
 unsigned model_size_class(unsigned size);
-unsigned model_class_size(unsigned size_class);
 
 size_t model_memory_size(const struct sim_level *geometry);
 

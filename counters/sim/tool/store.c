@@ -8,57 +8,86 @@ struct header {
     uint32_t buckets[1 << BUCKET_BITS] __attribute__((aligned(64)));
 };
 
+/* The guest's bytes follow, extent by extent, and then the host's. */
 struct entry {
-    uint64_t address;
+    const uint8_t *address;
     uint32_t next;
-    uint16_t guest_size, host_size, instructions;
-    uint8_t bytes[]; /* the guest's, then the host's */
+    uint8_t extent_count, instructions;
+    uint16_t host_size;
+    struct extent extents[];
 };
 
 /* Neighbouring blocks get neighbouring buckets, which saves cache misses and page faults. */
-static uint32_t *bucket_of(const struct store *store, uint64_t address) {
+static uint32_t *bucket_of(const struct store *store, const uint8_t *address) {
     struct header *header = store->memory;
-    return &header->buckets[((address >> 3) + (address >> 22) * 0x9e37) % (1 << BUCKET_BITS)];
+    uintptr_t number = (uintptr_t)address;
+    return &header->buckets[((number >> 3) + (number >> 22) * 0x9e37) % (1 << BUCKET_BITS)];
 }
 
-static bool same_bytes(const uint8_t *one, const uint8_t *other, size_t size) {
-    size_t at = 0;
-    while (at < size && one[at] == other[at]) at++;
-    return at == size;
+static bool lies_within(const uint8_t *address, struct extent extent, struct code_range code) {
+    return extent.offset >= code.start - address &&
+           (int64_t)extent.offset + extent.size <= code.end - address;
 }
 
-bool store_find(const struct store *store, uint64_t address, const uint8_t *guest, size_t readable,
+/* The entry's host code, or NULL if the guest's is no longer what it was made from. */
+static const uint8_t *match(const struct entry *entry, struct code_range code) {
+    const uint8_t *then = (const uint8_t *)(entry->extents + entry->extent_count);
+    for (int i = 0; i < entry->extent_count; i++) {
+        if (!lies_within(entry->address, entry->extents[i], code)) return NULL;
+        const uint8_t *now = entry->address + entry->extents[i].offset;
+        for (uint32_t at = 0; at < entry->extents[i].size; at++)
+            if (*then++ != now[at]) return NULL;
+    }
+    return then;
+}
+
+bool store_find(const struct store *store, const uint8_t *address, struct code_range code,
                 struct translation *found) {
     if (store->size < sizeof(struct header)) return false;
     uint32_t place = __atomic_load_n(bucket_of(store, address), __ATOMIC_ACQUIRE);
     for (const struct entry *entry; place; place = entry->next) {
         entry = (const void *)((const char *)store->memory + place);
-        if (entry->address != address || entry->guest_size > readable ||
-            !same_bytes(entry->bytes, guest, entry->guest_size))
-            continue;
-        *found = (struct translation){
-            address,           entry->bytes,     entry->bytes + entry->guest_size,
-            entry->guest_size, entry->host_size, entry->instructions};
+        const uint8_t *host = entry->address == address ? match(entry, code) : NULL;
+        if (!host) continue;
+        *found = (struct translation){.address = address,
+                                      .extent_count = entry->extent_count,
+                                      .instructions = entry->instructions,
+                                      .host_size = entry->host_size,
+                                      .host = host};
+        for (int i = 0; i < entry->extent_count; i++) found->extents[i] = entry->extents[i];
         return true;
     }
     return false;
 }
 
-bool store_add(const struct store *store, const struct translation *translation) {
+static void fill(struct entry *entry, const struct translation *translation) {
+    *entry = (struct entry){translation->address, 0, translation->extent_count,
+                            translation->instructions, translation->host_size};
+    uint8_t *next = (uint8_t *)(entry->extents + entry->extent_count);
+    for (int i = 0; i < entry->extent_count; i++) {
+        struct extent extent = entry->extents[i] = translation->extents[i];
+        __builtin_memcpy(next, entry->address + extent.offset, extent.size);
+        next += extent.size;
+    }
+    __builtin_memcpy(next, translation->host, entry->host_size);
+}
+
+bool store_add(const struct store *store, const struct translation *translation,
+               struct code_range code) {
     if (store->size < sizeof(struct header)) return false;
+    size_t size = sizeof(struct entry) + translation->host_size + ALIGNMENT - 1;
+    for (int i = 0; i < translation->extent_count; i++) {
+        if (!lies_within(translation->address, translation->extents[i], code)) return false;
+        size += sizeof(struct extent) + translation->extents[i].size;
+    }
+    size -= size % ALIGNMENT;
     struct header *header = store->memory;
-    size_t size = sizeof(struct entry) + translation->guest_size + translation->host_size;
-    size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     uint64_t place = sizeof *header + __atomic_fetch_add(&header->used, size, __ATOMIC_RELAXED);
     if (place + size > store->size) return false;
 
     struct entry *entry = (void *)((char *)store->memory + place);
+    fill(entry, translation);
     uint32_t *bucket = bucket_of(store, translation->address);
-    *entry =
-        (struct entry){translation->address, __atomic_load_n(bucket, __ATOMIC_RELAXED),
-                       translation->guest_size, translation->host_size, translation->instructions};
-    __builtin_memcpy(entry->bytes, translation->guest, entry->guest_size);
-    __builtin_memcpy(entry->bytes + entry->guest_size, translation->host, entry->host_size);
     while (!__atomic_compare_exchange_n(bucket, &entry->next, place, false, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED))
         continue;

@@ -13,16 +13,31 @@ struct store {
     size_t size;
 };
 
-struct translation {
-    uint64_t address; /* of the guest's code */
-    const uint8_t *guest, *host;
-    uint16_t guest_size, host_size, instructions;
+enum { STORE_EXTENTS = 3 };
+
+/* A piece of the guest's code, by its distance from the block's address. */
+struct extent {
+    int32_t offset;
+    uint32_t size;
 };
 
-/* Finds a translation that was made at `address` from bytes that `guest` starts with. No more than
- * `readable` of those are looked at. */
-bool store_find(const struct store *store, uint64_t address, const uint8_t *guest, size_t readable,
+struct translation {
+    const uint8_t *address; /* of the guest's code */
+    struct extent extents[STORE_EXTENTS];
+    uint8_t extent_count, instructions;
+    uint16_t host_size;
+    const uint8_t *host;
+};
+
+/* The guest's code around a block, from `start` to `end`. Nothing else is looked at. */
+struct code_range {
+    const uint8_t *start, *end;
+};
+
+/* Finds a translation that was made at `address` from the same bytes as are there now. */
+bool store_find(const struct store *store, const uint8_t *address, struct code_range code,
                 struct translation *found);
 
-/* False if the store is full. */
-bool store_add(const struct store *store, const struct translation *translation);
+/* False if the store is full, or the block reaches beyond `code`. */
+bool store_add(const struct store *store, const struct translation *translation,
+               struct code_range code);

@@ -106,7 +106,7 @@ struct survey survey_block(const IRSB *block) {
         struct access_site found = site_of(block, statement);
         if (!found.address) continue;
         struct sum sum = sum_of(sums, found.address);
-        struct span span = {sum.base, sum.offset, sum.offset + model_class_size(found.size_class)};
+        struct span span = {sum.base, sum.offset, sum.offset + model_class_sizes[found.size_class]};
         if (survey.count > before_instruction &&
             same_span(span, survey.accesses[survey.count - 1].span))
             continue;
