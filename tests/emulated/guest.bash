@@ -43,7 +43,7 @@ guest_make() {
         PKG_CONFIG_LIBDIR=$libraries/pkgconfig:$GUEST_SYSROOT/usr/share/pkgconfig \
         flock "$GUEST_BUILD/lock" make -s -j"$(nproc)" -C "$ROOT" BUILD="$GUEST_BUILD" \
         CC="$GUEST_CC" PKG_CONFIG=pkg-config CPPFLAGS="--sysroot=$GUEST_SYSROOT" \
-        CFLAGS='-O2 -g -Werror' LDFLAGS="--sysroot=$GUEST_SYSROOT -L$libraries" "$@"
+        CFLAGS="-O2 -g ${CI:+-Werror}" LDFLAGS="--sysroot=$GUEST_SYSROOT -L$libraries" "$@"
 }
 
 # guest_pack FOLDER [FILE]...: lays out the guest's files in FOLDER, and prints their archive
