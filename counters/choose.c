@@ -168,19 +168,25 @@ static struct source *count_nothing(const struct error *obstacle, const struct e
     return source;
 }
 
+static bool bars_every_event(const struct error *error) {
+    return error->code == EACCES || error->code == EPERM || error->code == ENOSYS ||
+           error->code == EBUSY;
+}
+
 /* On entry the error says why the hardware can't count. */
 static struct source *fall_back(const struct request *request, const struct event_list *list,
                                 struct error *error) {
+    bool only_default = (size_t)__builtin_popcountll(list->implied) == list->count;
+    if (!only_default && machine_has_pmu() && !bars_every_event(error)) return NULL;
     struct error no_sim;
     struct source *source = simulate(request, error, &no_sim);
-    bool only_default = (size_t)__builtin_popcountll(list->implied) == list->count;
     bool beyond_sim = request->needs & ~SIM_ABILITIES;
     if (!source && list->implied && (beyond_sim || (only_default && (request->needs & CAN_SAMPLE))))
         source = count_the_rest(request, list, error);
     if (source) return source;
     if (only_default && request->domain == DOMAIN_USER && !(request->needs & ~NONE_ABILITIES))
         return count_nothing(error, &no_sim);
-    if (error->code == ENODEV) error_remedy(error, "nor can it be simulated: %.400s", no_sim.cause);
+    if (error->code == ENODEV) error_remedy(error, "%s", no_sim.cause);
     return NULL;
 }
 

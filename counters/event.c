@@ -85,7 +85,7 @@ static bool resolve_by_recipe(const struct resolver *resolver, const char *name,
         const struct core_recipe *recipe =
             recipe_for_core(recipe_for(machine), &machine->cores[core]);
         if (!*recipe->sums[column])
-            return error_set(error, ENOENT, "papitree knows no event for it on this CPU");
+            return error_set(error, ENOENT, "no suitable event is known for this CPU");
         for (const char *digit = recipe->sums[column]; *digit; digit++) {
             const struct ingredient *ingredient = &recipe->ingredients[*digit - '0'];
             if (ingredient->code)

@@ -44,8 +44,10 @@ bool native_encode(const char *name, enum domain domain, struct perf_event_attr 
     int result = start()
                      ? pfm_get_os_event_encoding(name, levels[domain], PFM_OS_PERF_EVENT, &encoding)
                      : PFM_ERR_NOTFOUND;
-    if (result == PFM_ERR_NOTFOUND || result == PFM_ERR_ATTR || result == PFM_ERR_UMASK)
-        return error_set(error, 0, "there is no such event");
+    if (result == PFM_ERR_NOTFOUND) return error_set(error, 0, "there is no such event");
+    if (result == PFM_ERR_ATTR)
+        return error_set(error, 0, "the event has no such mask or modifier");
+    if (result == PFM_ERR_UMASK) return error_set(error, 0, "the event needs a mask");
     if (result != PFM_SUCCESS)
         return error_set(error, EINVAL, "libpfm4 cannot encode it: %s", pfm_strerror(result));
     if (is_uncore(encoding.index))

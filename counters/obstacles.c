@@ -121,7 +121,7 @@ bool obstacle_explain(int code, const struct perf_event_attr *attr, const struct
         /* fall through */
     case ENOENT:
     case EOPNOTSUPP:
-        return error_set(error, ENOENT, "this %s does not support it", hardware ? "CPU" : "kernel");
+        return error_set(error, ENOENT, "not supported by this %s", hardware ? "CPU" : "kernel");
     default: return error_set(error, code, "the kernel refuses it: %s", strerror(code));
     }
 }

@@ -117,7 +117,10 @@ static void explain(const struct papi_source *papi, int result, const struct tar
                     struct error *error) {
     struct groups *groups =
         groups_open(&papi->plan->layout, target, &(struct groups_options){0}, error);
-    if (groups) error_set(error, ENOTSUP, "PAPI failed: %s", PAPI_strerror(result));
+    if (groups && result == PAPI_ECNFLCT)
+        error_set(error, EBUSY, REASON_LOST);
+    else if (groups)
+        error_set(error, ENOTSUP, "PAPI failed: %s", PAPI_strerror(result));
     groups_close(groups);
 }
 

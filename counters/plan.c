@@ -105,6 +105,10 @@ static size_t fit(struct draft *draft, event_set *bins, struct error *error) {
         omit_halves(draft);
         together = trial_run(&draft->trial, draft->kept, NULL, &why);
     }
+    if (!together && (why.code == EMFILE || why.code == ENFILE || why.code == ENOMEM)) {
+        *error = why;
+        return 0;
+    }
     settle_roles(draft);
     if (!together && draft->list.implied != all_of(draft)) {
         draft->trial.with_clock = true;
@@ -176,9 +180,8 @@ static bool describe(struct plan *plan, struct error *error) {
             terms[j] = (char *)&terms[event->term_count] + j * MAX_TERM_TEXT;
             term_describe(&event->terms[j], &plan->machine, terms[j]);
         }
-        plan->descriptions[i] =
-            (struct source_event){event->name, event->role, (const char *const *)terms,
-                                  event->term_count, event->terms[0].core != SOFTWARE};
+        plan->descriptions[i] = (struct source_event){
+            event->name, event->role, (const char *const *)terms, event->term_count};
     }
     return true;
 }
@@ -234,5 +237,7 @@ void plan_introduce(const struct plan *plan, struct source *source) {
     source->recipe = plan->recipe;
     source->events = plan->descriptions;
     source->event_count = plan->event_count;
+    for (size_t i = 0; i < plan->event_count; i++)
+        if (plan->events[i].terms[0].core != SOFTWARE) source->pmu_events |= EVENT_BIT(i);
     for (size_t i = 0; i < plan->notice_count; i++) source_notice(source, "%s", plan->notices[i]);
 }

@@ -38,7 +38,6 @@ struct source_event {
     const char *role;         /* its canonical name, as base/rates.c uses them; or NULL */
     const char *const *terms; /* the native events behind it; one that is subtracted starts "-" */
     size_t term_count;
-    bool on_pmu; /* so a total of 0 may only mean that the CPU does not implement it */
 };
 
 /* Everything that a counter has seen since it was attached. `value` is already scaled, and never
@@ -127,7 +126,8 @@ struct source {
     const char *geometry; /* of simulated caches, as --sim-cache takes it; NULL if not simulated */
     unsigned abilities;
     const struct source_event *events;
-    size_t event_count;        /* at most MAX_EVENTS; 0 for none */
+    size_t event_count;  /* at most MAX_EVENTS; 0 for none */
+    uint64_t pmu_events; /* bit N: event N uses a PMU, which may accept it and count nothing */
     const char *sampled_event; /* the name of the event that is sampled, or NULL */
     int sample_fd;             /* to poll, or -1 */
 

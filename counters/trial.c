@@ -110,7 +110,7 @@ bool trial_run(const struct trial *trial, event_set set, event_set *silent, stru
 bool trial_alone(const struct trial *trial, size_t index, struct error *error) {
     event_set silent = 0;
     if (!trial_run(trial, EVENT_BIT(index), &silent, error)) return false;
-    return !silent || error_set(error, ENODATA, "this machine accepts it but always reads 0");
+    return !silent || error_set(error, ENODATA, "the counter always reads 0 on this machine");
 }
 
 /* No fixed counter takes branch misses. A PMU without that event is asked for instructions. */

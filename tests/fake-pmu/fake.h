@@ -2,13 +2,13 @@
  * product and the C library, so that the real PAPI, libpfm4 and kernel code all run.
  *
  * A hardware event is opened as page-faults, and reads as that count times the event's weight in
- * cpus.c. A whole CPU is stood in for by the caller and its children while they are on it.
+ * cpus.c. A whole CPU is stood in for by the caller's child, or the caller, with descendants.
  *
  * FAKE_PMU_CPU=NAME       a row of cpus.c (skylake). A hybrid has CPU 0 big and CPU 1 small
  * FAKE_PMU_COUNTERS=N     general counters (the row's)
  * FAKE_PMU_OVERFULL=1     a group that is too large opens, and then never counts
  * FAKE_PMU_SHARE=PERCENT  of the time that another task's unpinned groups get (equal turns)
- * FAKE_PMU_LOSE_AFTER=N   another task's pinned group is lost after N reads
+ * FAKE_PMU_LOSE_AT=N      another task's pinned group is lost at its Nth page fault
  * FAKE_PMU_SILENT=CODES   raw events, in hexadecimal, that always read 0
  * FAKE_PMU_ERRNO=N        perf_event_open fails so; with FAKE_PMU_TASK_ERRNO, for other tasks only
  * FAKE_PMU_PARANOID=N     kernel.perf_event_paranoid, for a user with no capabilities

@@ -36,7 +36,11 @@ static const char *pmu_file(const char *name) {
 static const char *setting_file(const char *path) {
     if (strcmp(path, PARANOID) == 0) return getenv("FAKE_PMU_PARANOID");
     if (strcmp(path, "/proc/sys/kernel/yama/ptrace_scope") == 0) return getenv("FAKE_PMU_YAMA");
-    if (strcmp(path, "/proc/self/status") != 0) return NULL;
+    return NULL;
+}
+
+/* The real lines follow, and whoever looks for these finds them first. */
+static const char *status_lines(void) {
     if (getenv("FAKE_PMU_SECCOMP")) return "\nCapEff:\t0\nSeccomp:\t2\n";
     bool unprivileged =
         getenv("FAKE_PMU_PARANOID") || getenv("FAKE_PMU_YAMA") || getenv("FAKE_PMU_ERRNO");
@@ -51,6 +55,14 @@ static int file_holding(const char *text) {
     int fd = memfd_create("fake-pmu", MFD_CLOEXEC);
     if (fd >= 0 && pwrite(fd, text, strlen(text), 0) < 0) abort();
     return fd;
+}
+
+static int prefixed(const char *prefix, int fd) {
+    char text[8192] = "";
+    char *end = stpcpy(text, prefix);
+    if (read(fd, end, sizeof text - strlen(prefix) - 1) < 0) abort();
+    close(fd);
+    return file_holding(text);
 }
 
 /* `moved` holds PATH_MAX bytes. */
@@ -73,6 +85,8 @@ int open(const char *path, int flags, ...) {
     if (strcmp(path, "/proc/cpuinfo") == 0) return file_holding(fake_cpu()->cpuinfo);
     if (after(path, PMUS)) return file_holding(pmu_file(after(path, PMUS)));
     if (setting_file(path)) return file_holding(setting_file(path));
+    if (strcmp(path, "/proc/self/status") == 0 && status_lines())
+        return prefixed(status_lines(), real(path, flags));
     char moved[PATH_MAX];
     return real(move_tracefs(path, moved), flags, mode);
 }

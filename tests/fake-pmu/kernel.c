@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,7 +18,6 @@ struct event {
     pid_t pid;
     int cpu;
     bool hardware, leads;
-    unsigned reads;
     /* The event itself, and then the members of its group. */
     unsigned weights[MAX_MEMBERS];
     unsigned member_count, counters_used, fixed_used;
@@ -88,6 +88,16 @@ static int admit(struct event *event, struct event *leader) {
     return code || !leader ? code : join(leader, event, (unsigned)weight);
 }
 
+/* For a whole CPU: the caller's child if it has one, such as a command about to run, else itself.
+ */
+static pid_t stand_in(void) {
+    char text[32] = "";
+    FILE *children = fopen("/proc/thread-self/children", "re");
+    if (children && !fgets(text, sizeof text, children)) text[0] = '\0';
+    if (children) fclose(children);
+    return (pid_t)strtol(text, NULL, 10);
+}
+
 static long open_event(long (*real)(long, ...), const struct perf_event_attr *attr, pid_t pid,
                        int cpu, int group_fd, unsigned long flags) {
     struct event *event = calloc(1, sizeof *event);
@@ -110,9 +120,9 @@ static long open_event(long (*real)(long, ...), const struct perf_event_attr *at
     }
     pthread_mutex_lock(&lock);
     int code = admit(event, event_at(group_fd));
-    long fd =
-        code ? -1
-             : real(SYS_perf_event_open, &actual, pid == -1 ? 0 : pid, event->cpu, group_fd, flags);
+    long fd = code ? -1
+                   : real(SYS_perf_event_open, &actual, pid == -1 ? stand_in() : pid, event->cpu,
+                          group_fd, flags);
     if (fd < 0 && !code) code = errno;
     if (fd >= 0) __atomic_store_n(&events[fd], event, __ATOMIC_RELEASE);
     if (fd >= fd_limit) fd_limit = (int)fd + 1;
@@ -154,10 +164,16 @@ static double share_of(const struct event *group) {
     return wanted > counters() ? 1.0 / rivals : 1;
 }
 
-static bool is_lost(struct event *group, double share) {
+static size_t first_value(const struct event *event) {
+    if (!(event->attr.read_format & PERF_FORMAT_GROUP)) return 0;
+    return event->attr.read_format & PERF_FORMAT_TOTAL_TIME_RUNNING ? 3 : 1;
+}
+
+static bool is_lost(const struct event *group, double share, const uint64_t *words) {
     if (!group->attr.pinned || !group->hardware) return false;
-    long limit = fake_setting("FAKE_PMU_LOSE_AFTER");
-    return share == 0 || (limit != UNSET && is_other_task(group->pid) && group->reads++ >= limit);
+    long limit = fake_setting("FAKE_PMU_LOSE_AT");
+    return share == 0 || (limit != UNSET && is_other_task(group->pid) &&
+                          words[first_value(group)] >= (uint64_t)limit);
 }
 
 static void rewrite(const struct event *event, double share, uint64_t *words) {
@@ -165,7 +181,7 @@ static void rewrite(const struct event *event, double share, uint64_t *words) {
     bool grouped = format & PERF_FORMAT_GROUP, timed = format & PERF_FORMAT_TOTAL_TIME_RUNNING;
     if (timed && event->pid == -1) words[1] = words[2];
     if (timed) words[2] = (uint64_t)((double)words[2] * share);
-    uint64_t *values = grouped ? words + (timed ? 3 : 1) : words;
+    uint64_t *values = words + first_value(event);
     for (uint64_t i = 0, count = grouped ? words[0] : 1; i < count; i++)
         values[i] = (uint64_t)((double)(values[i] * event->weights[i]) * share);
 }
@@ -177,7 +193,7 @@ ssize_t read(int fd, void *buffer, size_t size) {
     /* A sampler compares what it reads of its own event with the samples, which are unweighted. */
     if (!event || length <= 0 || (event->attr.sample_type && !event->leads)) return length;
     double share = share_of(event);
-    if (is_lost(event, share)) return 0;
+    if (is_lost(event, share, buffer)) return 0;
     rewrite(event, share, buffer);
     return length;
 }

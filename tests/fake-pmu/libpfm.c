@@ -23,9 +23,7 @@ pfm_err_t pfm_initialize(void) {
 }
 
 static bool is_ours(const char *pmu) {
-    const char *own = fake_cpu()->pfm_pmu;
-    if (strcmp(pmu, "ix86arch") == 0) return own && strstr(fake_cpu()->cpuinfo, "Intel");
-    return own && strcmp(pmu, own) == 0;
+    return fake_cpu()->pfm_pmu && strcmp(pmu, fake_cpu()->pfm_pmu) == 0;
 }
 
 pfm_err_t pfm_get_pmu_info(pfm_pmu_t pmu, pfm_pmu_info_t *info) {
@@ -49,12 +47,15 @@ enum { NAME_SIZE = 1024 };
 
 /* Names the table that a real CPU of this kind would find the event in. */
 static bool qualify(const char *name, char *qualified) {
-    const char *pmus[] = {fake_cpu()->pfm_pmu, is_ours("ix86arch") ? "ix86arch" : NULL, "perf",
-                          "perf_raw"};
+    const char *pmus[] = {fake_cpu()->pfm_pmu, "perf", "perf_raw"};
     const char *colons = strstr(name, "::"), *bare = colons ? colons + 2 : name;
+    /* PAPI's presets use it, from a table that libpfm4 fills only on a real Intel CPU. */
+    bool architectural = strncmp(bare, "LLC_REFERENCES", 14) == 0;
+    const char *modifiers = architectural ? bare + 14 : "";
+    if (architectural) bare = "LONGEST_LAT_CACHE:REFERENCE";
     for (size_t i = 0; i < sizeof pmus / sizeof *pmus; i++) {
         if (!pmus[i]) continue;
-        snprintf(qualified, NAME_SIZE, "%s::%s", pmus[i], bare);
+        snprintf(qualified, NAME_SIZE, "%s::%s%s", pmus[i], bare, modifiers);
         if (colons && strcasecmp(qualified, name) != 0) continue;
         if (real_find_event(qualified) != PFM_ERR_NOTFOUND) return true;
     }
