@@ -1,5 +1,6 @@
 #include "report/label.h"
 
+#include <locale.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -57,8 +58,14 @@ static bool is_safe(uint32_t point, enum charset charset) {
     return charset == CHARSET_UTF8;
 }
 
+/* The program's own locale stays "C", in which wcwidth knows only ASCII. */
 static size_t width_of(uint32_t point) {
-    int width = point < 0x80 ? 1 : wcwidth((wchar_t)point);
+    static locale_t unicode;
+    if (point < 0x80) return 1;
+    if (!unicode) unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t before = uselocale(unicode);
+    int width = wcwidth((wchar_t)point);
+    uselocale(before);
     return width < 0 ? 1 : (size_t)width;
 }
 

@@ -175,10 +175,10 @@ static struct count measured(int64_t value) {
 
 void tally_add_process(const struct metrics *metrics, struct count *tally,
                        const struct process *process) {
+    tally_add_counts(metrics, tally, process->own);
     if (ranks_is_branch(process)) return;
     uint64_t elapsed_ns =
         process->end_ns > process->start_ns ? process->end_ns - process->start_ns : 0;
-    tally_add_counts(metrics, tally, process->own);
     add_to_slot(metrics, tally, metrics->cpu->slot, measured(process->cpu_ns));
     add_to_slot(metrics, tally, metrics->elapsed->slot, measured((int64_t)elapsed_ns));
     add_to_slot(metrics, tally, metrics->memory->slot, measured(process->max_rss_kib));

@@ -139,7 +139,8 @@ static size_t sum_programs(const struct builder *builder, struct row **programs)
     const struct run *tree = builder->sheet->repeats->tree;
     size_t *ids = xcalloc(tree->process_count, sizeof *ids), id_count = 0, count = 0;
     for (size_t id = 0; id < tree->process_count; id++)
-        if (!ranks_is_branch(tree->processes[id])) ids[id_count++] = id;
+        if (!ranks_is_title(builder->sheet->first, repeats_example(builder->sheet->repeats, id)))
+            ids[id_count++] = id;
     qsort_r(ids, id_count, sizeof *ids, compare_programs, (void *)tree);
     for (size_t i = 0; i < id_count; i++) {
         if (i == 0 || strcmp(program_name(tree, ids[i - 1]), program_name(tree, ids[i])) != 0)

@@ -170,11 +170,14 @@ static void add_tree(struct tree *tree) {
 
 /* With --subtree the rows overlap, so there is no rest to sum. */
 static void add_top(struct tree *tree, const struct place *ranking, size_t count) {
+    const struct sheet *sheet = tree->builder->sheet;
     const struct view *view = tree->builder->view;
     struct row others = {.kind = ROW_OTHERS, .parent_miss_rate = NAN};
     for (size_t i = 0, shown = 0; i < count; i++) {
         size_t id = ranking[i].index;
-        if (is_branch(tree, id) && tree->nodes[id].depth < view->depth) continue;
+        bool heads_others = is_branch(tree, id) && tree->nodes[id].depth < view->depth;
+        if (heads_others && ranks_is_title(sheet->first, repeats_example(sheet->repeats, id)))
+            continue;
         struct row row = shown_row(tree, id);
         if (shown++ < view->top)
             add_process(tree, row, true);

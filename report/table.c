@@ -1,11 +1,10 @@
 #include "report/table.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/quantity.h"
+#include "report/cell.h"
 
 enum {
     NARROWEST = 6,
@@ -13,56 +12,6 @@ enum {
     WIDEST_HEADING = 48,
     ROOMY = 64, /* what must be left for commands before a column is added unasked */
 };
-static const double notable_share = 0.1, notable_factor = 2;
-
-struct cell {
-    char text[sizeof(struct quantity) + 1];
-    enum style style;
-    unsigned sign; /* enum sign */
-};
-
-static struct cell cell_of(const char *prefix, const char *text, enum style style, unsigned sign) {
-    struct cell cell = {.style = style, .sign = sign};
-    stpcpy(stpcpy(cell.text, prefix), text);
-    return cell;
-}
-
-static struct cell metric_cell(const struct metric *metric, struct value value) {
-    if (value.state == COUNT_EMPTY && metric->kind < METRIC_COUNT) return (struct cell){0};
-    if (value.state == COUNT_EMPTY || value.state == COUNT_NOT_COUNTED)
-        return cell_of("", "-", STYLE_FAINT, 0);
-    if (isnan(value.number)) {
-        if (value.impossible) return cell_of("!", "n/a", STYLE_WARNING, SIGN_IMPOSSIBLE);
-        return cell_of("", "n/a", STYLE_FAINT, SIGN_NO_ACCESSES);
-    }
-    struct quantity number = quantity_of(metric, value.number);
-    enum style style = value.few ? STYLE_FAINT : STYLE_PLAIN;
-    if (value.impossible) return cell_of("!", number.text, STYLE_WARNING, SIGN_IMPOSSIBLE);
-    if (value.state == COUNT_PARTIAL) return cell_of("*", number.text, style, SIGN_PARTIAL);
-    if (value.state == COUNT_ESTIMATED) return cell_of("~", number.text, style, SIGN_ESTIMATED);
-    return cell_of("", number.text, style, 0);
-}
-
-static struct cell column_cell(const struct sheet *sheet, const struct column *column,
-                               const struct figures *figures) {
-    if (column->kind == COLUMN_NUMBER && figures->is_total)
-        return cell_of("", "total", STYLE_PLAIN, 0);
-    struct value value = column_value(sheet, column, figures);
-    struct cell cell = {0};
-    if (column->kind == COLUMN_METRIC) return metric_cell(column->metric, value);
-    if (value.state == COUNT_EMPTY) return cell;
-    switch (column->kind) {
-    case COLUMN_SHARE:
-        return cell_of("", quantity_percent(value.number).text,
-                       value.number >= notable_share ? STYLE_BOLD : STYLE_PLAIN, 0);
-    case COLUMN_SPREAD: return cell_of("", quantity_percent(value.number).text, STYLE_PLAIN, 0);
-    case COLUMN_VS_PARENT:
-        if (value.number >= notable_factor) cell.style = STYLE_WARNING;
-        return cell_of("", quantity_times(value.number).text, value.few ? STYLE_FAINT : cell.style,
-                       0);
-    default: snprintf(cell.text, sizeof cell.text, "%ld", (long)value.number); return cell;
-    }
-}
 
 static void widen(struct field *field, size_t width) {
     if (width > field->width) field->width = width;
@@ -92,7 +41,7 @@ void table_destroy(struct table *table) {
 
 void table_measure(struct table *table, const struct figures *figures) {
     for (struct field *field = table->fields; field < table->fields + table->count; field++)
-        widen(field, strlen(column_cell(table->page->sheet, &field->column, figures).text));
+        widen(field, strlen(cell_of_column(table->page->sheet, &field->column, figures).text));
 }
 
 void table_make_room(struct table *table) {
@@ -145,7 +94,7 @@ static size_t print_cells(const struct table *table, const struct figures *figur
     size_t owed = 0;
     for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
         if (field->hidden) continue;
-        struct cell cell = column_cell(table->page->sheet, &field->column, figures);
+        struct cell cell = cell_of_column(table->page->sheet, &field->column, figures);
         size_t length = strlen(cell.text);
         owed += field->width > length ? field->width - length : 0;
         if (length) {

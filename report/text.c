@@ -135,7 +135,7 @@ static void put_method(const struct page *page) {
         page_line(page, STYLE_PLAIN, "Counted by %s, %s mode", source, mode);
 }
 
-static void put_heading(const struct page *page) {
+void text_heading(const struct page *page) {
     put_title(page);
     put_method(page);
     if (page->view->subtree) page_line(page, STYLE_PLAIN, "Each row includes its descendants");
@@ -145,7 +145,7 @@ void text_write(FILE *out, struct run *const *runs, size_t count, const struct v
                 const struct screen *screen) {
     struct sheet *sheet = sheet_create(runs, count);
     struct page page = page_begin(out, sheet, view, screen);
-    put_heading(&page);
+    text_heading(&page);
     if (sheet->repeats->tree->process_count) text_processes(&page);
     if (runs[0]->scope != SCOPE_TREE) text_cpus(&page);
     if (count > 1) {

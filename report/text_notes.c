@@ -4,23 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "report/marks.h"
 #include "report/quantity.h"
 #include "report/text_parts.h"
 
 enum { MOST_REASONS = 8, MOST_NOTICES = 12, MOST_EVENTS_NAMED = 4 };
-
-const struct text_flag text_flags[] = {
-    {"running", "still alive when this report was made"},
-    {"released", "ran untraced; its row stands for its descendants too"},
-    {"not simulated", NULL},
-    {"args cut", NULL},
-    {"parent guessed", "the process that made it died before telling"},
-    {"unverified", "read after its death, when a lost counter can't be noticed"},
-    {"lost privilege", "its set-uid or set-gid bit was ignored under ptrace"},
-    {"attached", "already running at the start; its earlier work is left out"},
-};
-const size_t text_flag_count = LENGTH(text_flags);
 
 struct reason {
     enum count_state state;
@@ -140,9 +128,9 @@ static void note_notices(struct page *page) {
 
 void text_notes(struct page *page) {
     note_signs(page);
-    for (size_t bit = 0; bit < text_flag_count; bit++)
-        if (page->flags & 1U << bit && text_flags[bit].meaning)
-            page_note(page, STYLE_PLAIN, "[%s]: %s.", text_flags[bit].mark,
-                      text_flags[bit].meaning);
+    for (size_t bit = 0; bit < flag_mark_count; bit++)
+        if (page->flags & 1U << bit && flag_marks[bit].meaning)
+            page_note(page, STYLE_PLAIN, "[%s]: %s.", flag_marks[bit].mark,
+                      flag_marks[bit].meaning);
     note_notices(page);
 }

@@ -6,6 +6,7 @@
 /* In a pipe or a file, commands are shortened to this. */
 enum { TEXT_COMMAND_WIDTH = 56 };
 
+void text_heading(const struct page *page);
 void text_processes(struct page *page);
 void text_cpus(struct page *page);
 void text_spread(const struct page *page);
@@ -13,9 +14,3 @@ void text_notes(struct page *page);
 
 /* A command in `width` columns, or whole with --full-args. The caller frees it. */
 char *text_command(const struct page *page, const struct args *args, size_t width);
-
-/* The flags that a row is marked with, by the bit's number in enum process_flag. */
-extern const struct text_flag {
-    const char *mark, *meaning; /* the meaning may be NULL */
-} text_flags[];
-extern const size_t text_flag_count;

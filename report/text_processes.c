@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/marks.h"
 #include "report/profile.h"
 #include "report/quantity.h"
 #include "report/ranks.h"
@@ -20,7 +21,7 @@ enum {
     WANTED_WIDTH = 28, /* the most that commands can claim from columns of numbers */
     NAME_WIDTH = 40,
     PREFIX_BYTES = 32 + MOST_LEVELS * sizeof "├─ ",
-    MARKS_BYTES = 320,
+    MARKS_BYTES = sizeof(struct marks) + sizeof "  []",
 };
 static const double significant_samples = 0.01;
 
@@ -64,41 +65,12 @@ static void draw(const struct printer *printer, size_t depth, const char *end, c
     if (depth) stpcpy(prefix, end);
 }
 
-static void add_mark(char *marks, const char *mark) {
-    size_t length = strlen(marks);
-    snprintf(marks + (length ? length - 1 : 0), MARKS_BYTES - length, "%s%s]",
-             length ? ", " : "  [", mark);
-}
-
-static void add_counted_mark(char *marks, const char *before, size_t count, const char *after) {
-    char mark[64];
-    snprintf(mark, sizeof mark, "%s%zu%s", before, count, after);
-    if (count) add_mark(marks, mark);
-}
-
-/* Returns the flags that it has marked. */
-static unsigned write_marks(const struct printer *printer, const struct row *row, char *marks) {
-    const struct repeats *repeats = printer->page->sheet->repeats;
-    struct census others = row->census;
-    unsigned flags = 0;
-    *marks = '\0';
-    if (row->kind == ROW_PROCESS) {
-        const struct process *process = process_of(printer, row);
-        enum fate fate = repeats_fate(process);
-        size_t presence = repeats_presence(repeats, row->id);
-        if (fate >= FATE_FAILED) add_mark(marks, quantity_outcome(process->exit).text);
-        flags = process->flags;
-        for (size_t bit = 0; bit < text_flag_count; bit++)
-            if (flags & 1U << bit) add_mark(marks, text_flags[bit].mark);
-        if (presence < repeats->count)
-            add_counted_mark(marks, "in ", presence, presence == 1 ? " run" : " runs");
-        add_counted_mark(marks, "+", others.processes - !ranks_is_branch(process), " below");
-        others.failed -= fate >= FATE_FAILED;
-        others.running -= fate == FATE_RUNNING;
-    }
-    add_counted_mark(marks, "", others.failed, " failed");
-    add_counted_mark(marks, "", others.running, " running");
-    return flags;
+/* Bracketed, with the gap before them. Returns the flags that they name. */
+static unsigned write_marks(const struct printer *printer, const struct row *row, char *text) {
+    struct marks marks = marks_of_row(printer->page->sheet->repeats, row);
+    *text = '\0';
+    if (*marks.text) snprintf(text, MARKS_BYTES, "  [%s]", marks.text);
+    return marks.flags;
 }
 
 static char *label_of(const struct printer *printer, const struct row *row, size_t width) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "report/quantity.h"
+#include "report/cell.h"
 #include "report/text_parts.h"
 
 enum { NAME_WIDTH = 28 };
@@ -11,17 +11,11 @@ enum { NAME_WIDTH = 28 };
 static void print_line(const struct page *page, const struct metric *metric, struct value mean,
                        struct spread spread) {
     if (isnan(mean.number) || isnan(spread.deviation)) return;
-    const char *sign = mean.impossible                 ? "!"
-                       : mean.state == COUNT_ESTIMATED ? "~"
-                       : mean.state == COUNT_PARTIAL   ? "*"
-                                                       : "";
     char *name = label_fit(metric->key, NAME_WIDTH, page->charset);
-    char *signed_mean = xasprintf("%s%s", sign, quantity_of(metric, mean.number).text);
-    fprintf(page->out, "%9s %9s %7s %9s %9s  %s\n", signed_mean,
+    fprintf(page->out, "%9s %9s %7s %9s %9s  %s\n", cell_of_metric(metric, mean).text,
             quantity_of(metric, spread.deviation).text,
             isfinite(spread.relative) ? quantity_percent(spread.relative).text : "",
             quantity_of(metric, spread.least).text, quantity_of(metric, spread.most).text, name);
-    free(signed_mean);
     free(name);
 }
 

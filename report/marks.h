@@ -1,0 +1,18 @@
+/* What is unusual about a row: "exit 1", "released", "3 failed". */
+#pragma once
+
+#include "report/rows.h"
+
+struct marks {
+    char text[320]; /* ASCII, separated by commas; empty if there are none */
+    unsigned flags; /* enum process_flag: those that it names */
+};
+
+struct marks marks_of_process(const struct process *process);
+struct marks marks_of_row(const struct repeats *repeats, const struct row *row);
+
+/* By the bit's number in enum process_flag. */
+extern const struct flag_mark {
+    const char *mark, *meaning; /* the meaning is NULL where the mark says it all */
+} flag_marks[];
+extern const size_t flag_mark_count;

@@ -1,0 +1,81 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "report/gather.h"
+#include "report/load.h"
+#include "tracer/cli/modes.h"
+#include "tracer/cli/outputs.h"
+#include "tracer/cli/say.h"
+
+static bool is_same_file(const char *a, const char *b) {
+    struct stat x, y;
+    return stat(a, &x) == 0 && stat(b, &y) == 0 && S_ISREG(x.st_mode) && x.st_dev == y.st_dev &&
+           x.st_ino == y.st_ino;
+}
+
+/* A slip of the shell's completion must not cost a saved run. */
+static bool spares_inputs(const struct options *options, struct error *error) {
+    for (enum file_kind kind = 0; kind < FILE_KINDS; kind++) {
+        const char *output = options->files[kind];
+        for (size_t i = 0; output && i < options->operand_count; i++) {
+            if (!is_same_file(output, options->operands[i])) continue;
+            error_set(error, EINVAL, "cannot write %.300s: it is one of the runs being loaded",
+                      output);
+            return error_remedy(error, "give the output another name");
+        }
+    }
+    return true;
+}
+
+static bool load_all(const struct options *options, struct saved *saved, struct error *error) {
+    for (size_t i = 0; i < options->operand_count; i++) {
+        saved[i] = (struct saved){options->operands[i], load_file(options->operands[i], error)};
+        if (!saved[i].run) return false;
+        if (saved[i].run->sampled_event || (!options->stacks && !options->files[FILE_FOLDED]))
+            continue;
+        error_set(error, EINVAL, "%.300s holds no call stacks", saved[i].name);
+        return error_remedy(error, "run the command again with --stacks");
+    }
+    return true;
+}
+
+static bool write_all(struct outputs *outputs, const struct gathered *gathered) {
+    bool written = true;
+    for (size_t i = 0; i < gathered->count; i++) {
+        const struct run *run = gathered->repeats[i];
+        for (size_t interval = 0; interval < run->interval_count; interval++)
+            outputs_past_interval(outputs, run, interval);
+        written &= outputs_save(outputs, run, i + 1);
+    }
+    return outputs_report(outputs, gathered->repeats, gathered->count) && written;
+}
+
+static int report(const struct options *options, const struct gathered *gathered) {
+    struct options repeated = *options;
+    repeated.repeat = gathered->count;
+    struct error error;
+    struct outputs *outputs = outputs_create(&repeated, &error);
+    int status = EXIT_OWN_FAILURE;
+    if (!outputs || !outputs_check_view(outputs, gathered->repeats[0], &error))
+        say_error(&error);
+    else if (write_all(outputs, gathered))
+        status = EXIT_SUCCESS;
+    outputs_destroy(outputs);
+    return status;
+}
+
+int mode_load(const struct options *options) {
+    struct saved *saved = xcalloc(options->operand_count, sizeof *saved);
+    struct gathered gathered = {0};
+    struct error error;
+    bool loaded = spares_inputs(options, &error) && load_all(options, saved, &error) &&
+                  gather(saved, options->operand_count, &gathered, &error);
+    int status = loaded ? report(options, &gathered) : say_error(&error);
+    gather_destroy(&gathered);
+    for (size_t i = 0; i < options->operand_count; i++) run_destroy(saved[i].run);
+    free(saved);
+    return status;
+}
