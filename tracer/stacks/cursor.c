@@ -205,6 +205,18 @@ enum step cursor_step(struct cursor *cursor, struct object *object, uint32_t pla
     return rules->signal_frame ? STEP_INTERRUPTED : result == 0 ? STEP_OUTERMOST : STEP_CALLER;
 }
 
+#if defined(__aarch64__)
+/* unw_get_reg takes this register's number to mean the frame's own address. 0 if unknown. */
+static uint64_t link_register(struct cursor *cursor) {
+    unw_save_loc_t where;
+    unw_word_t link = 0;
+    if (unw_get_save_loc(&cursor->frame, UNW_AARCH64_X30, &where) != 0) return 0;
+    if (where.type == UNW_SLT_MEMORY) read_stack(cursor, where.u.addr, &link);
+    if (where.type == UNW_SLT_REG) access_reg(NULL, where.u.regnum, &link, 0, cursor);
+    return link & CODE_ADDRESS_MASK;
+}
+#endif
+
 enum step cursor_step_from_call(struct cursor *cursor) {
     struct sample caller = cursor->start;
     for (int i = 0; i < REGISTER_IP; i++) unw_get_reg(&cursor->frame, i, &caller.registers[i]);
@@ -212,7 +224,7 @@ enum step cursor_step_from_call(struct cursor *cursor) {
     if (!read_stack(cursor, caller.registers[REGISTER_SP], &caller.ip)) return STEP_FAILED;
     caller.registers[REGISTER_SP] += sizeof caller.ip;
 #else
-    caller.ip = caller.registers[UNW_AARCH64_X30] & CODE_ADDRESS_MASK;
+    caller.ip = caller.registers[UNW_AARCH64_X30] = link_register(cursor);
 #endif
     cursor->start = caller;
     return begin(cursor) ? STEP_CALLER : STEP_FAILED;
@@ -221,9 +233,7 @@ enum step cursor_step_from_call(struct cursor *cursor) {
 uint64_t cursor_unsaved_return(struct cursor *cursor) {
 #if defined(__aarch64__)
     struct frame_chain chain = cursor_chain(cursor);
-    uint64_t link, saved = 0;
-    if (unw_get_reg(&cursor->frame, UNW_AARCH64_X30, &link) != 0) return 0;
-    link &= CODE_ADDRESS_MASK;
+    uint64_t link = link_register(cursor), saved = 0;
     cursor_chain_next(cursor, &chain, &saved);
     return link == saved ? 0 : link;
 #else

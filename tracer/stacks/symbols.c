@@ -51,8 +51,13 @@ static bool covers(const GElf_Sym *symbol, const struct symbol_query *query) {
 
 /* Of a function's aliases, people know `malloc` better than `__libc_malloc`. */
 static size_t oddness(const GElf_Sym *symbol, const char *name) {
-    return 4 * strspn(name, "_") + 2 * (GELF_ST_BIND(symbol->st_info) == STB_LOCAL) +
-           (strchr(name, '@') && !strstr(name, "@@"));
+    int binding = GELF_ST_BIND(symbol->st_info);
+    bool outdated = strchr(name, '@') && !strstr(name, "@@");
+    return 8 * strspn(name, "_") +
+           (binding == STB_LOCAL  ? 4
+            : binding == STB_WEAK ? 2
+                                  : 0) +
+           outdated;
 }
 
 static void offer_symbols(const struct batch *batch, Elf *elf, Elf_Scn *section, size_t names,
