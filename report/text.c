@@ -78,27 +78,31 @@ static void put_size(FILE *out, const struct repeats *repeats) {
         if (count < least) least = count;
         if (count > most) most = count;
     }
+    fputs(", ", out);
     if (least < most) fprintf(out, "%zu to ", least);
     fprintf(out, "%zu process%s", most, page_plural(most, "es"));
 }
 
-static void put_title(const struct page *page) {
-    const struct repeats *repeats = page->sheet->repeats;
-    const struct run *run = page->sheet->first;
-    char facts[256] = "";
-    FILE *out = fmemopen(facts, sizeof facts, "w");
-    if (!out) return;
+void text_facts(FILE *out, const struct sheet *sheet) {
+    const struct repeats *repeats = sheet->repeats;
+    const struct run *run = sheet->first;
     double elapsed_ns = 0;
     for (size_t i = 0; i < repeats->count; i++) elapsed_ns += (double)repeats->runs[i]->elapsed_ns;
     if (repeats->count > 1) fprintf(out, "mean of %zu runs, ", repeats->count);
     put_outcome(out, repeats);
-    if (run->scope == SCOPE_SYSTEM && run->exit.kind == OUTCOME_UNKNOWN) fputs("counted for ", out);
-    fprintf(out, "%s", quantity_time(elapsed_ns / (double)repeats->count).text);
-    if (run->scope != SCOPE_SYSTEM || run->command->count) fputs(", ", out);
+    fputs(quantity_time(elapsed_ns / (double)repeats->count).text, out);
     if (run->scope != SCOPE_SYSTEM)
         put_size(out, repeats);
     else if (run->command->count)
-        fputs("everything on all CPUs", out);
+        fputs(", everything on all CPUs", out);
+}
+
+static void put_title(const struct page *page) {
+    const struct run *run = page->sheet->first;
+    char facts[256] = "";
+    FILE *out = fmemopen(facts, sizeof facts, "w");
+    if (!out) return;
+    text_facts(out, page->sheet);
     fclose(out);
 
     size_t taken = strlen(facts) + strlen(": "), width = page->screen->width;
@@ -116,7 +120,7 @@ static bool is(const char *text, const char *word) {
     return text && strcmp(text, word) == 0;
 }
 
-static void put_method(const struct page *page) {
+void text_method(const struct page *page) {
     const struct run *run = page->sheet->first;
     const char *mode = is(run->domain, "all") ? "user and kernel"
                        : run->domain          ? run->domain
@@ -135,9 +139,9 @@ static void put_method(const struct page *page) {
         page_line(page, STYLE_PLAIN, "Counted by %s, %s mode", source, mode);
 }
 
-void text_heading(const struct page *page) {
+static void put_heading(const struct page *page) {
     put_title(page);
-    put_method(page);
+    text_method(page);
     if (page->view->subtree) page_line(page, STYLE_PLAIN, "Each row includes its descendants");
 }
 
@@ -145,7 +149,7 @@ void text_write(FILE *out, struct run *const *runs, size_t count, const struct v
                 const struct screen *screen) {
     struct sheet *sheet = sheet_create(runs, count);
     struct page page = page_begin(out, sheet, view, screen);
-    text_heading(&page);
+    put_heading(&page);
     if (sheet->repeats->tree->process_count) text_processes(&page);
     if (runs[0]->scope != SCOPE_TREE) text_cpus(&page);
     if (count > 1) {

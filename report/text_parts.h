@@ -6,7 +6,10 @@
 /* In a pipe or a file, commands are shortened to this. */
 enum { TEXT_COMMAND_WIDTH = 56 };
 
-void text_heading(const struct page *page);
+/* "exit 0, 1.46 s, 34 processes" */
+void text_facts(FILE *out, const struct sheet *sheet);
+/* "Counted by PAPI, user mode" */
+void text_method(const struct page *page);
 void text_processes(struct page *page);
 void text_cpus(struct page *page);
 void text_spread(const struct page *page);
