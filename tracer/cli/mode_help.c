@@ -19,7 +19,7 @@ static const char usage[] =
     "Usage: papitree [OPTION]... [--] COMMAND [ARG]...\n"
     "       papitree [OPTION]... -p PID | -a | --load FILE... | --compare OLD NEW\n"
     "       papitree --list [PATTERN] | --doctor\n"
-    "Runs COMMAND, follows all its descendants, and prints each one's cache hit rates.\n"
+    "Runs COMMAND, and prints the cache hit rates of each process that it starts.\n"
     "\n"
     "  papitree -- make -j4\n"
     "  papitree -e page-faults -- sh -c 'sort in | uniq -c'\n";

@@ -29,7 +29,7 @@ static const struct {
                    "one or more saved runs"},
     [MODE_COMPARE] = {" compare fail-above output quiet all-rows full-args ", 2, 2,
                       "two saved runs, OLD and NEW"},
-    [MODE_LIST] = {" list source domain ", 0, 1, "at most one pattern"},
+    [MODE_LIST] = {" list domain ", 0, 1, "at most one pattern"},
     [MODE_DOCTOR] = {" doctor source domain sim-cache ", 0, 0, "no command or file"},
 };
 
