@@ -124,3 +124,15 @@ void record_publish(struct supervisor *supervisor) {
     for (size_t i = 0; i < supervisor->source->notice_count; i++)
         run_notice(run, "%s", supervisor->source->notices[i]);
 }
+
+void record_doubt_zeros(struct supervisor *supervisor) {
+    struct run *run = supervisor->run;
+    for (size_t i = 0; i < run->event_count; i++) {
+        bool on_pmu = supervisor->source->pmu_events >> i & 1;
+        if (on_pmu && run->totals[i].state == COUNT_EXACT && run->totals[i].value == 0)
+            run_notice(run,
+                       "%s read 0 throughout: either it never happened, or this machine accepts "
+                       "the event without counting it",
+                       run->events[i].name);
+    }
+}

@@ -18,3 +18,6 @@ void record_read_all(struct supervisor *supervisor);
 
 /* Makes the record whole as of now. */
 void record_publish(struct supervisor *supervisor);
+
+/* Once the totals are final: some virtual PMUs accept any event, and count only a few. */
+void record_doubt_zeros(struct supervisor *supervisor);

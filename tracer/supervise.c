@@ -69,6 +69,7 @@ static enum supervision follow_to_end(struct supervisor *supervisor, struct erro
     released_destroy(supervisor);
     tasks_destroy(supervisor);
     record_publish(supervisor);
+    record_doubt_zeros(supervisor);
     if (job->interval_ms) intervals_end(supervisor, supervisor->run->elapsed_ns);
     return SUPERVISED;
 }
