@@ -1,0 +1,63 @@
+/* The stretch of time that the timeline and the charts both show. */
+
+const AXIS_MARGIN = 10, AXIS_HEIGHT = 18, SHORTEST_SPAN_NS = 10_000, TICK_SPACING = 70;
+
+function duration(ns) {
+  const [size, unit] = ns >= 999.5e6 ? [1e9, 's'] : ns >= 999.5e3 ? [1e6, 'ms'] : [1e3, '\u00b5s'];
+  return `${Number((ns / size).toPrecision(3))} ${unit}`;
+}
+
+class Axis {
+  constructor(length, onChange) {
+    this.length = Math.max(length, SHORTEST_SPAN_NS);
+    this.onChange = onChange;
+    this.from = 0;
+    this.span = this.length;
+  }
+
+  get zoomed() {
+    return this.span < this.length;
+  }
+
+  show(from, span) {
+    this.span = clamp(span, SHORTEST_SPAN_NS, this.length);
+    this.from = clamp(from, 0, this.length - this.span);
+    this.onChange();
+  }
+
+  zoom(factor, around = this.from + this.span / 2) {
+    const span = clamp(this.span / factor, SHORTEST_SPAN_NS, this.length);
+    this.show(around - (around - this.from) * span / this.span, span);
+  }
+
+  pan(spans) {
+    this.show(this.from + spans * this.span, this.span);
+  }
+
+  x(time, width) {
+    return AXIS_MARGIN + (time - this.from) / this.span * (width - 2 * AXIS_MARGIN);
+  }
+
+  time(x, width) {
+    return this.from + (x - AXIS_MARGIN) / (width - 2 * AXIS_MARGIN) * this.span;
+  }
+
+  /* Draws grid lines, and their times in the bottom AXIS_HEIGHT pixels. */
+  draw(context, width, height) {
+    const rough = this.span * TICK_SPACING / Math.max(width, TICK_SPACING);
+    const decade = 10 ** Math.floor(Math.log10(rough));
+    const step = [1, 2, 5, 10].find(multiple => multiple * decade >= rough) * decade;
+    const [size, unit] = this.from + this.span >= 1e9 ? [1e9, 's'] : [1e6, 'ms'];
+    const decimals = Math.max(0, Math.ceil(Math.log10(size / step) - 1e-9));
+    for (let tick = Math.ceil(this.from / step); tick * step <= this.from + this.span; tick++) {
+      const x = Math.round(this.x(tick * step, width));
+      const label = `${(tick * step / size).toFixed(decimals)} ${unit}`;
+      const labelWidth = context.measureText(label).width;
+      context.fillStyle = themeColour('line');
+      context.fillRect(x, 0, 1, height - AXIS_HEIGHT + 2);
+      context.fillStyle = themeColour('dim');
+      const left = clamp(x - labelWidth / 2, AXIS_MARGIN, width - AXIS_MARGIN - labelWidth);
+      context.fillText(label, left, height - AXIS_HEIGHT / 2 + 1);
+    }
+  }
+}

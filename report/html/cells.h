@@ -1,0 +1,33 @@
+/* The text report's columns and cells, as JSON for cells.js. */
+#pragma once
+
+#include <jansson.h>
+
+#include "report/columns.h"
+
+struct html_columns {
+    struct column *items;
+    size_t count;
+};
+
+struct html_cells {
+    const struct sheet *sheet;
+    struct html_columns of_processes; /* all that can be said of one */
+    struct html_columns of_counts;    /* for a CPU, an interval, a thread or an exec */
+    struct count *scratch;
+    json_t *notes;  /* each cell's note once, with its number */
+    unsigned signs; /* enum sign: those that the cells so far have */
+};
+
+struct html_cells html_cells_begin(const struct sheet *sheet);
+void html_cells_end(struct html_cells *cells);
+
+json_t *html_columns_json(const struct html_cells *cells, const struct html_columns *columns);
+
+/* One cell for each of the columns. */
+json_t *html_cells_of(struct html_cells *cells, const struct html_columns *columns,
+                      const struct figures *figures);
+json_t *html_cells_of_counts(struct html_cells *cells, const struct count *counts);
+
+/* The notes that the cells so far refer to, by number. */
+json_t *html_cells_notes(const struct html_cells *cells);

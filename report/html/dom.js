@@ -1,0 +1,62 @@
+/* The only ways in which the page makes elements. Text goes in as text nodes, never as markup. */
+
+const $ = id => document.getElementById(id);
+
+/* element('td.dim', {title: 'why'}, 'text', child). Absent attributes and children are left out. */
+function element(selector, attributes = {}, ...children) {
+  const [tag, ...classes] = selector.split('.');
+  const made = document.createElement(tag);
+  made.classList.add(...classes);
+  for (const [name, value] of Object.entries(attributes))
+    if (value != null) made.setAttribute(name, value);
+  return fill(made, children);
+}
+
+function fill(parent, children) {
+  parent.replaceChildren();
+  for (const child of children.flat(Infinity)) if (child != null) parent.append(child);
+  return parent;
+}
+
+function table(headings, rows) {
+  return element('table', {},
+    element('thead', {}, element('tr', {}, headings.map(text => element('th', {scope: 'col'}, text)))),
+    element('tbody', {}, rows.map(cells => element('tr', {}, cells))));
+}
+
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+const plural = (count, one, many) => `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
+const themeColour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+
+/* Runs the action for an unmodified key, if the table has one. */
+function bindKeys(target, actions) {
+  target.addEventListener('keydown', event => {
+    if (event.target !== target || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!Object.hasOwn(actions, event.key)) return;
+    event.preventDefault();
+    actions[event.key]();
+  });
+}
+
+function showTip(event, ...children) {
+  const tip = fill($('tip'), children);
+  tip.hidden = false;
+  tip.style.left = '0';
+  tip.style.left = `${clamp(event.clientX + 12, 0, innerWidth - tip.offsetWidth - 8)}px`;
+  tip.style.top = `${clamp(event.clientY + 16, 0, innerHeight - tip.offsetHeight - 8)}px`;
+}
+
+function hideTip() {
+  $('tip').hidden = true;
+}
+
+/* Clears a canvas and gives a context that draws sharply, in CSS pixels. */
+function blankCanvas(canvas) {
+  canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
+  canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
+  const context = canvas.getContext('2d');
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = '10.5px system-ui, sans-serif';
+  context.textBaseline = 'middle';
+  return context;
+}

@@ -1,0 +1,48 @@
+/* node drive.js PAGE < STEPS: opens the page, runs the steps, and fails if the page misbehaved. */
+'use strict';
+const assert = require('node:assert/strict');
+const fs = require('node:fs');
+const {Chromium} = require('./chromium');
+
+async function main() {
+  const browser = new Chromium(process.cwd());
+  const names = {
+    assert,
+    browser,
+    same: assert.deepEqual,
+    read: file => fs.readFileSync(file, 'utf8'),
+    text: async selector => (await browser.texts(selector)).join('\n'),
+    labels: () => browser.texts('#rows .code'),
+    selected: async () => (await browser.texts('#rows [aria-selected="true"] .code'))[0],
+    /* The grid's figures under a heading, the total last. */
+    column: async heading => {
+      const place = (await browser.texts('#headings > *')).indexOf(heading) + 1;
+      return browser.texts(`:is(#rows .row, #total) > :nth-child(${place})`);
+    },
+    sortBy: async heading =>
+      browser.click(`#headings > :nth-child(${(await browser.texts('#headings > *')).indexOf(heading) + 1})`),
+    /* Picks from a list as a keyboard does: by typing the start of an option. */
+    choose: async (selector, letters) => {
+      await browser.evaluate(wanted => document.querySelector(wanted).focus(), selector);
+      await browser.press(...letters);
+    },
+    /* The colour at a place on a canvas, given as parts of its width and height. */
+    pixel: (selector, across, down) => browser.evaluate((wanted, x, y) => {
+      const canvas = document.querySelector(wanted);
+      return [...canvas.getContext('2d').getImageData(x * canvas.width, y * canvas.height, 1, 1).data];
+    }, selector, across, down),
+  };
+  try {
+    await browser.open(process.argv[2]);
+    assert.deepEqual(browser.faults, []);
+    await new (main.constructor)(...Object.keys(names), fs.readFileSync(0, 'utf8'))(...Object.values(names));
+    assert.deepEqual(browser.faults, []);
+  } finally {
+    await browser.close();
+  }
+}
+
+main().catch(error => {
+  console.error(error.stack);
+  process.exitCode = 1;
+});
