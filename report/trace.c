@@ -61,9 +61,9 @@ static json_t *slice_arguments(const struct trace *trace, const struct process *
     static const char *const units[METRIC_RATE + 1] = {
         [METRIC_CPU] = " ns", [METRIC_MEMORY] = " KiB", [METRIC_COUNT] = "", [METRIC_RATE] = ""};
     if (ranks_is_branch(process)) return json_object();
-    json_t *arguments = json_pack("{so si ss}", "command",
-                                  json_out_label(label_full(process->args, CHARSET_UTF8)), "pid",
-                                  process->pid, "outcome", quantity_outcome(process->exit).text);
+    json_t *arguments =
+        json_pack("{so si ss}", "command", json_out_label(label_full(process->args, CHARSET_UTF8)),
+                  "pid", process->pid, "outcome", quantity_outcome(process->exit).text);
     for (size_t bit = 0; json_flag_names[bit]; bit++)
         if (process->flags & 1U << bit) json_out_set(arguments, json_flag_names[bit], json_true());
 
@@ -90,12 +90,12 @@ static void emit_arrow_end(struct trace *trace, const struct process *child, con
 
 static void emit_process(struct trace *trace, const struct process *process) {
     uint64_t end_ns = process->end_ns > process->start_ns ? process->end_ns : process->start_ns;
-    emit(trace, json_pack("{ss so ss sI sf sf so}", "ph", "X", "name",
-                          json_out_label(label_short(process->args, NAME_WIDTH, CHARSET_UTF8)),
-                          "cat", "process", "tid", tid_of(trace, process->id), "ts",
-                          microseconds(process->start_ns), "dur",
-                          microseconds(end_ns - process->start_ns), "args",
-                          slice_arguments(trace, process)));
+    emit(trace,
+         json_pack("{ss so ss sI sf sf so}", "ph", "X", "name",
+                   json_out_label(label_short(process->args, NAME_WIDTH, CHARSET_UTF8)), "cat",
+                   "process", "tid", tid_of(trace, process->id), "ts",
+                   microseconds(process->start_ns), "dur", microseconds(end_ns - process->start_ns),
+                   "args", slice_arguments(trace, process)));
     if (process->parent == NO_PARENT) return;
     emit_arrow_end(trace, process, "s", process->parent);
     emit_arrow_end(trace, process, "f", process->id);
