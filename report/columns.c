@@ -161,6 +161,16 @@ static void add_resource(struct choice *choice, const struct metric *metric,
         add_metric(choice, metric, importance);
 }
 
+/* So that the usual columns stand together on any terminal. */
+static void move_extras_right(struct choice *choice) {
+    for (size_t i = choice->count, end = choice->count; i-- > 0;) {
+        struct column column = choice->columns[i];
+        if (column.importance != SHOW_IF_ROOMY || column.metric->kind < METRIC_COUNT) continue;
+        memmove(&choice->columns[i], &choice->columns[i + 1], (--end - i) * sizeof column);
+        choice->columns[end] = column;
+    }
+}
+
 struct column *columns_choose(const struct sheet *sheet, enum subject subject,
                               const struct view *view) {
     struct choice choice = {.sheet = sheet, .subject = subject};
@@ -184,6 +194,7 @@ struct column *columns_choose(const struct sheet *sheet, enum subject subject,
     }
     if (sheet->repeats->tree->process_count > 1 || view->threads || view->execs)
         add_kind(&choice, COLUMN_VS_PARENT);
+    move_extras_right(&choice);
     *APPEND(choice.columns, choice.count) = (struct column){0};
     return choice.columns;
 }

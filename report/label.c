@@ -127,13 +127,29 @@ static void put_text(struct line *line, const char *text) {
     while (*text && !line->overflowed) text += put_character(line, text);
 }
 
+/* Within a script or an option too, an absolute path loses its folders. */
+static void put_shortening_paths(struct line *line, const char *text) {
+    for (const char *at = text; *at && !line->overflowed; at += put_character(line, at)) {
+        if (*at != '/' || (at > text && !strchr(" =<>\"'", at[-1]))) continue;
+        const char *slash = memrchr(at, '/', strcspn(at, " \t\n|;&<>\"':,") - 1);
+        if (!slash || (size_t)(slash - at) <= strlen("/dev")) continue;
+        put_text(line, ellipses[line->charset]);
+        at = slash;
+    }
+}
+
 /* Quoted where a reader could otherwise mistake where it ends. */
-static void put_word(struct line *line, const char *word) {
+static void put_quoted(struct line *line, const char *word,
+                       void (*put)(struct line *, const char *)) {
     const char *quote = "";
     if (!*word || strpbrk(word, " \t\n|;&<>")) quote = strchr(word, '\'') ? "\"" : "'";
     put_text(line, quote);
-    put_text(line, word);
+    put(line, word);
     put_text(line, quote);
+}
+
+static void put_word(struct line *line, const char *word) {
+    put_quoted(line, word, put_text);
 }
 
 static char *finish(struct line *line) {
@@ -188,11 +204,10 @@ static void put_without_folders(struct line *line, const struct args *args) {
     const char *before = args->text;
     for (const char *arg; !line->overflowed && (arg = args_next(args, before)); before = arg) {
         const char *name = telling_base_name(arg);
-        bool path = telling_of(before, arg) || (arg[0] == '/' && !strchr(arg, ' '));
-        bool shorten = path && (size_t)(name - arg) > strlen(".../");
+        bool shorten = telling_of(before, arg) && (size_t)(name - arg) > strlen(".../");
         put_text(line, " ");
         if (shorten) put_text(line, ellipses[line->charset]);
-        put_word(line, shorten ? name - 1 : arg);
+        put_quoted(line, shorten ? name - 1 : arg, put_shortening_paths);
     }
 }
 

@@ -22,6 +22,7 @@ struct metric {
     const char *heading; /* of its column; like the key, it is not escaped */
     const char *noun;    /* for a sentence: "L1d misses" */
     enum metric_kind kind;
+    bool is_clock;           /* an event that counts nanoseconds */
     size_t slot;             /* in a tally; an event's is its index; a rate's whole is the next */
     const struct rate *rate; /* the rest is for rates only */
     size_t part, whole;      /* indexes of events */

@@ -71,7 +71,7 @@ struct quantity quantity_of(const struct metric *metric, double number) {
     case METRIC_CPU:
     case METRIC_ELAPSED: return quantity_time(number);
     case METRIC_MEMORY: return quantity_memory(number);
-    case METRIC_COUNT: return quantity_count(number);
+    case METRIC_COUNT: return metric->is_clock ? quantity_time(number) : quantity_count(number);
     case METRIC_RATE: break;
     }
     bool percentage = metric->rate->kind == RATE_HIT || metric->rate->kind == RATE_MISS;

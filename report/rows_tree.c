@@ -10,7 +10,7 @@
 #define NONE SIZE_MAX
 
 /* A tree longer than this keeps only its leaders, whatever has a percent of the whole, what has
- * crashed, and their ancestors. */
+ * crashed, what has failed unless many did, and their ancestors. */
 enum { LONG_TREE = 50, LEADERS = 15 };
 static const double significant_share = 0.01;
 
@@ -92,9 +92,12 @@ static void mark_significant(struct tree *tree, const struct place *ranking, siz
         size_t id = ranking[i].index;
         struct row row = counted_row(tree, id);
         struct figures figures = rows_figures(tree->builder->rows, &row);
-        tree->nodes[id].kept = i < LEADERS || is_branch(tree, id) ||
-                               column_value(sheet, &share, &figures).number >= significant_share;
+        tree->nodes[id].kept |= repeats_fate(repeats_example(sheet->repeats, id)) >= notable;
+        = i < LEADERS || is_branch(tree, id) ||
+          column_value(sheet, &share, &figures).number >= significant_share;
     }
+    struct census all = tree->nodes[0].census;
+    enum fate notable = all.failed + all.running <= LEADERS ? FATE_RUNNING : FATE_CRASHED;
     for (size_t id = tree->count; id-- > 0;) {
         tree->nodes[id].kept |= repeats_fate(repeats_example(sheet->repeats, id)) == FATE_CRASHED;
         tree->nodes[parent_of(tree, id)].kept |= tree->nodes[id].kept;

@@ -16,7 +16,7 @@ enum {
     LEVEL_WIDTH = 3,
     MOST_LEVELS = 16, /* that are drawn; a deeper row gives its depth as a number */
     FEWEST_LEVELS = 3,
-    USEFUL_LABEL = 16,
+    USEFUL_LABEL = 14,
     SHORTEST_LABEL = 8,
     WANTED_WIDTH = 28, /* the most that commands can claim from columns of numbers */
     NAME_WIDTH = 40,
@@ -148,7 +148,7 @@ static struct figures total_figures(const struct printer *printer) {
 
 /* Gives commands what they need to be told apart, and numbers the rest. */
 static void lay_out(struct printer *printer) {
-    size_t screen = printer->page->screen->width, wanted = 0, deepest = 0;
+    size_t screen = printer->page->screen->width, wanted = 0, deepest = 0, reserved = USEFUL_LABEL;
     struct figures total = total_figures(printer);
     table_measure(printer->table, &total);
     for (const struct row *row = printer->rows->items;
@@ -164,6 +164,7 @@ static void lay_out(struct printer *printer) {
         if (needed > WANTED_WIDTH) needed = WANTED_WIDTH;
         if (*marks) needed = (needed < useful ? needed : useful) + strlen(marks);
         if (needed > wanted) wanted = needed;
+        if (SHORTEST_LABEL + strlen(marks) > reserved) reserved = SHORTEST_LABEL + strlen(marks);
         free(label);
     }
     if (wanted > screen * 9 / 20) wanted = screen * 9 / 20;
@@ -171,7 +172,7 @@ static void lay_out(struct printer *printer) {
 
     size_t numbers = table_width(printer->table);
     printer->room = screen > numbers ? screen - numbers : 0;
-    size_t levels = printer->room > USEFUL_LABEL ? (printer->room - USEFUL_LABEL) / LEVEL_WIDTH : 0;
+    size_t levels = printer->room > reserved ? (printer->room - reserved) / LEVEL_WIDTH : 0;
     printer->levels = !screen || levels > MOST_LEVELS ? MOST_LEVELS
                       : levels < FEWEST_LEVELS        ? FEWEST_LEVELS
                                                       : levels;

@@ -1,0 +1,56 @@
+/* Whatever loads must go through every format and view, and load again once it is saved. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "report/formats.h"
+#include "report/load.h"
+#include "report/ranks.h"
+#include "report/text.h"
+#include "tests/fuzz/fuzz.h"
+
+static const struct view views[] = {
+    {.depth = ANY_DEPTH},
+    {.depth = ANY_DEPTH, .threads = true, .execs = true, .sort = "command", .full_args = true},
+    {.depth = ANY_DEPTH, .by_program = true, .top = 2},
+    {.depth = 1, .subtree = true, .sort = "share"},
+    {.depth = ANY_DEPTH, .top = 2, .sort = "cpu"},
+};
+
+static void write_all(FILE *out, struct run *run, size_t seed) {
+    const struct view *view = &views[seed % LENGTH(views)];
+    struct screen screen = {.width = seed % 7 * 20, .color = seed % 2, .utf8 = seed % 3};
+    if (text_check_view(run, view, &(struct error){0})) {
+        text_write(out, (struct run *[]){run, run}, 1 + seed / 2 % 2, view, &screen);
+        for (size_t i = 0; i < run->interval_count; i++)
+            text_write_interval(out, run, i, view, &screen);
+    }
+    csv_write(out, run);
+    html_write(out, run);
+    trace_write(out, run);
+    folded_write(out, run);
+}
+
+static void check_saves(const struct run *run) {
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    json_write(out, run);
+    fclose(out);
+    struct run *again = load_text(text, size, &(struct error){0});
+    if (!again) abort();
+    run_destroy(again);
+    free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    struct run *run = load_text((const char *)data, size, &(struct error){0});
+    if (!run) return 0;
+    check_saves(run);
+    FILE *out = fopen("/dev/null", "w");
+    struct run *merged = size % 11 ? NULL : ranks_merge((struct run *[]){run, run}, 2);
+    write_all(out, merged ? merged : run, size);
+    fclose(out);
+    run_destroy(merged);
+    run_destroy(run);
+    return 0;
+}
