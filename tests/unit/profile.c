@@ -66,6 +66,27 @@ Test(profile, the_text_has_shares_samples_lines_and_callers) {
                            ">   5.0%   3  copy (other.so) from main\n");
 }
 
+Test(profile, the_text_leaves_out_parameters_and_nothing_else) {
+    static const char *const cases[][2] = {
+        {"ns::f(int, void (*)(long)) const", "ns::f"},
+        {"(anonymous namespace)::T::operator()(int)", "(anonymous namespace)::T::operator()"},
+        {"(anonymous namespace)::f", "(anonymous namespace)::f"},
+        {"main.(*T).Run", "main.(*T).Run"},
+        {"copy(1)+0x10", "copy(1)+0x10"},
+        {"odd)", "odd)"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        struct process process = {.crash = &(struct frame){.function = cases[i][0]},
+                                  .crash_depth = 1};
+        free(text);
+        FILE *out = open_memstream(&text, &text_size);
+        profile_print_crash(out, &process, "", &(struct screen){0});
+        fclose(out);
+        text[text_size - 1] = '\0';
+        cr_assert_str_eq(text + strlen("died in "), cases[i][1]);
+    }
+}
+
 Test(profile, no_line_is_wider_than_the_terminal) {
     for (size_t width = 42; width < 70; width++) {
         print(width);

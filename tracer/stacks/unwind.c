@@ -106,6 +106,7 @@ static enum step take_step(struct walk *walk, enum step arrival) {
     if (!object) return follow_frame_pointers(walk);
     if (!object->binary || !object_file_address_of(object->binary, offset_in(region, ip), &address))
         return STEP_FAILED;
+    if (gelf_getclass(object->binary->elf) != ELFCLASS64) return STEP_FAILED;
 
     uint32_t *place = &walk->stack->places[walk->stack->depth - 1];
     enum step step = cursor_step(&walk->cursor, object, *place, address);

@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# Stacks sampled on simulated misses.
+load helpers
+load stacks
+
+HOTSPOTS=$WORKLOADS/hotspots
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    need_sim
+}
+
+# sample COMMAND...
+sample() {
+    "$PAPITREE" --source=sim --stacks -o report --json run.json --folded run.folded -- "$@"
+}
+
+@test "two functions that miss 9 to 1 get their shares and their callers" {
+    sample "$HOTSPOTS" misses 10000
+    nine_to_one '^hotspots \([0-9]+\);_start;.*;main;misses'
+    always_under ';main;misses;calls_heavy' heavy
+    contains "$(<report)" "heavy (hotspots.c:$(line_of hotspots heavy)) from calls_heavy"
+}
+
+@test "the weights add up to the misses" {
+    sample "$HOTSPOTS" misses 10000
+    near "$(events .)" "$(field '.totals[.sampled_event]')" 10
+}
+
+@test "simulated counts with --stacks are within 1% of those without" {
+    "$PAPITREE" --source=sim -q --json plain.json -- "$HOTSPOTS" misses 1000
+    sample "$HOTSPOTS" misses 1000
+    local event
+    for event in instructions l1d-accesses l1d-misses; do
+        near "$(field ".totals.\"$event\"")" "$(field ".totals.\"$event\"" plain.json)" 1
+    done
+}
+
+@test "simulated stacks follow exec and fork" {
+    sample sh -c "exec '$HOTSPOTS' child 100"
+    always_under '^hotspots \([0-9]+\);hotspots \([0-9]+\);_start;.*;in_child;faults;calls_heavy' heavy
+}
+
+@test "simulated stacks follow threads and dlopen" {
+    build_plugin first
+    build_plugin second
+    sample "$HOTSPOTS" plugins 100 ./first.so ./second.so
+    always_under ';worker;entry;in_(first|second);faults;calls_heavy' heavy
+    between 25 "$(share ';in_first;')" 75
+    between 25 "$(share ';in_second;')" 75
+}
+
+@test "a simulated stack that is corrupt or very deep is shortened" {
+    sample "$HOTSPOTS" corrupt 100 1
+    always_under ';scribble;faults;calls_heavy' heavy
+    sample "$HOTSPOTS" deep 100
+    always_under ';\[truncated\](;recurse){100,};faults;calls_heavy' heavy
+}
