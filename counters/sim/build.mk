@@ -11,7 +11,15 @@ $(BUILD)/tests/unit: $(call objects,$(addprefix counters/sim/tool/,model.c model
 
 ifneq ($(and $(filter amd64-x86_64 arm64-aarch64,$(SIM_ARCH)-$(SIM_MACHINE)),$(call sim_library,coregrind)),)
 SIM_TOOL := $(BUILD)/libexec/papitree/sim-$(SIM_ARCH)-linux
-SIM_SOURCES := $(wildcard counters/sim/tool/*.c)
+SIM_REFERENCE := $(BUILD)/tests/sim-reference/libexec/papitree/sim-$(SIM_ARCH)-linux
+
+# tool/x86_64 rewrites VEX's machine code, so it is used only with versions that it is known to fit.
+SIM_TUNED := $(and $(filter amd64,$(SIM_ARCH)),$(shell \
+	$(PKG_CONFIG) --exists 'valgrind >= 3.19' 'valgrind < 3.28' && echo yes))
+sim_sources = $(wildcard counters/sim/tool/*.c counters/sim/tool/$(1)/*.c)
+SIM_SOURCES := $(call sim_sources,$(if $(SIM_TUNED),x86_64,portable))
+SIM_REFERENCE_SOURCES := tests/sim-reference/no_shortcuts.c \
+	$(filter-out %/store.c %/elision.c,$(call sim_sources,portable))
 
 # The user's CFLAGS are for programs that have a libc: sanitizers and hardening can't work here.
 SIM_CFLAGS := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(WARNINGS) -O2 -g \
@@ -22,16 +30,27 @@ SIM_CFLAGS := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(WARNINGS) -O2 -g 
 SIM_LDFLAGS := -static -nodefaultlibs -nostartfiles -u _start -Wl,-z,noexecstack \
 	-Wl,-Ttext-segment=$(call valgrind_variable,valt_load_address)
 
-sim_objects = $(patsubst counters/sim/tool/%.c,$(BUILD)/obj/sim-tool/%.o,$(1))
+sim_objects = $(patsubst %.c,$(BUILD)/obj/sim-tool/%.o,$(1))
 sim_wraps = $$(sed -n 's/^WRAP([^,]*, \([A-Za-z0-9_]*\),.*/-Wl,--wrap=\1/p' $(1))
 
+sim_link = $(CC) $(SIM_LDFLAGS) -o $@ $^ $(call sim_wraps,$(1)) $(SIM_LIBS) $(call sim_library,gcc-sup)
+
 all: $(SIM_TOOL)
+test-programs: $(SIM_REFERENCE) $(BUILD)/tests/sim-reference/papitree
 
 $(SIM_TOOL): $(call sim_objects,$(SIM_SOURCES))
 	@mkdir -p $(@D)
-	$(CC) $(SIM_LDFLAGS) -o $@ $^ $(call sim_wraps,$(SIM_SOURCES)) $(SIM_LIBS) $(call sim_library,gcc-sup)
+	$(call sim_link,$(SIM_SOURCES))
 
-$(BUILD)/obj/sim-tool/%.o: counters/sim/tool/%.c $(BUILD)/settings
+$(SIM_REFERENCE): $(call sim_objects,$(SIM_REFERENCE_SOURCES))
+	@mkdir -p $(@D)
+	$(call sim_link,$(SIM_REFERENCE_SOURCES))
+
+# A copy of papitree finds the simulator that lies beside it.
+$(BUILD)/tests/sim-reference/papitree: $(BUILD)/papitree
+	install -D $< $@
+
+$(BUILD)/obj/sim-tool/%.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(CC) $(SIM_CFLAGS) -MMD -MP -c -o $@ $<
 endif

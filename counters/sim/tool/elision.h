@@ -8,7 +8,7 @@
 
 /* The bytes from `start` to `end`, relative to an address that is unknown until the block runs. */
 struct span {
-    uint32_t base; /* equal numbers stand for equal addresses */
+    uint32_t base; /* 0 stands for address 0, and N for the value of temporary N - 1 */
     int64_t start, end;
 };
 

@@ -140,31 +140,40 @@ INLINE_VECTOR_CODE size_t set_of(const struct model_level *level, uint32_t line,
     return set * vectors * LANES;
 }
 
+/* Finds a line that is not where its hint says, or else gives it the oldest way of its set. */
+INLINE_VECTOR_CODE size_t find_or_fill(struct model *model, const uint32_t *line, size_t vectors,
+                                       bool power_of_two) {
+    const struct model_level *level = model->levels;
+    size_t place = set_of(level, *line, vectors, power_of_two);
+    uint64_t ways =
+        ways_with((__m256i *)(level->low + place), _mm256_set1_epi32((int)*line), vectors);
+    if (!ways) {
+        ways = oldest_ways((__m256i *)(model->stamps + place), vectors);
+        list.origins[list.count] = list.origins[line - list.lines];
+        list.lines[list.count++] = *line;
+    }
+    place += _tzcnt_u64(ways);
+    level->low[place] = *line;
+    model->hints[(uint16_t)*line] = place;
+    return place;
+}
+
 INLINE_VECTOR_CODE void first_pass_shaped(struct model *model, size_t vectors, bool power_of_two) {
-    const struct model_level level = model->levels[0];
-    uint32_t *stamps = model->stamps, clock = model->clock;
-    size_t kept = 0, count = list.count;
+    uint32_t *held = model->levels[0].low, *stamps = model->stamps, clock = model->clock;
+    uint32_t *end = list.lines + list.count;
+    /* Repeating the last line changes nothing, and makes whole groups. */
+    _mm256_storeu_si256((void *)end, _mm256_set1_epi32(list.count ? (int)end[-1] : 0));
+    list.count = 0;
+    for (const uint32_t *group = list.lines; group < end; group += LANES) {
 #pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) {
-        uint32_t line = list.lines[i];
-        size_t place = model->hints[(uint16_t)line];
-        if (__builtin_expect(level.low[place] != line, 0)) {
-            place = set_of(&level, line, vectors, power_of_two);
-            uint64_t ways =
-                ways_with((__m256i *)(level.low + place), _mm256_set1_epi32((int)line), vectors);
-            if (!ways) {
-                ways = oldest_ways((__m256i *)(stamps + place), vectors);
-                list.origins[kept] = list.origins[i];
-                list.lines[kept++] = line;
-            }
-            place += _tzcnt_u64(ways);
-            level.low[place] = line;
-            model->hints[(uint16_t)line] = place;
+        for (int lane = 0; lane < LANES; lane++) {
+            size_t place = model->hints[(uint16_t)group[lane]];
+            if (__builtin_expect(held[place] != group[lane], 0))
+                place = find_or_fill(model, group + lane, vectors, power_of_two);
+            stamps[place] = ++clock;
         }
-        stamps[place] = ++clock;
     }
     model->clock = clock;
-    list.count = kept;
 }
 
 /* Puts each set of L1 in the order that the other levels have, and starts the clock again. */

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "counters/sim/tool/machine.h"
+#include "counters/sim/tool/recorder.h"
 #include "counters/sim/tool/store.h"
 
 static struct store store;
@@ -105,7 +106,9 @@ WRAP(VexTranslateResult, LibVEX_Translate, (VexTranslateArgs * request)) {
     request->chase_into_ok = may_enter;
     request->finaltidy = note_ending;
     VexTranslateResult result = REAL(LibVEX_Translate)(request);
-    if (shared && result.status == VexTransOK && current.decoded && result.n_sc_extents == 0)
+    if (result.status != VexTransOK) return result;
+    recorder_finish(request);
+    if (shared && current.decoded && result.n_sc_extents == 0)
         share(request, result.n_guest_instrs);
     return result;
 }
