@@ -1,7 +1,144 @@
-#include "base/memory.h"
-#include "report/label.h"
 #include "report/profile.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+
+#include "base/memory.h"
+#include "report/label.h"
+
+enum {
+    TOP_FUNCTIONS = 5,
+    TOP_SINGLES = 3,
+    CRASH_LINES = 24,
+    NARROWEST = 40,    /* a line is never cut to less, however deep its indent */
+    LONGEST_NAME = 200 /* templates can run to pages */
+};
+static const double LEAST_SHARE = 0.01, LEAST_CALLER_SHARE = 0.05;
+
+/* A line that is being printed. */
+struct line {
+    FILE *out;
+    enum charset charset;
+    size_t room; /* in columns */
+};
+
+static struct line start_line(FILE *out, const char *indent, const struct screen *screen) {
+    fputs(indent, out);
+    size_t used = label_width(indent);
+    size_t room = screen->width ? MAX(screen->width, used + NARROWEST) - used : SIZE_MAX;
+    return (struct line){out, screen->utf8 ? CHARSET_UTF8 : CHARSET_ASCII, room};
+}
+
+/* Prints a safe text whole or not at all, and frees it. */
+static bool put(struct line *line, char *text) {
+    size_t width = label_width(text);
+    bool fits = width <= line->room;
+    if (fits) {
+        fputs(text, line->out);
+        line->room -= width;
+    }
+    free(text);
+    return fits;
+}
+
+/* The source line, or else the file that the code is in, unless the name has told that already.
+ */
+static char *where_is(const struct frame *frame, enum charset charset) {
+    const char *path = frame->file ? frame->file : frame->object;
+    if (!path) return xstrdup("");
+    const char *name = basename(path);
+    size_t length = strlen(name);
+    if (!frame->file && strncmp(frame->function, name, length) == 0 &&
+        frame->function[length] == '+')
+        return xstrdup("");
+    char *safe = label_fit(name, LONGEST_NAME, charset);
+    char *text = frame->file ? xasprintf(" (%s:%d)", safe, frame->line) : xasprintf(" (%s)", safe);
+    free(safe);
+    return text;
+}
+
+/* Leaves out a C++ function's parameters, which would crowd out its callers. */
+static char *short_name(const char *function, size_t width, enum charset charset) {
+    size_t length = strlen(function);
+    const char *at = strrchr(function, ')');
+    if (at && strpbrk(at, ":+")) at = NULL; /* as in f()::local, or a(1)+0x10 */
+    for (int depth = 0; at && at > function; at--) {
+        depth += (*at == ')') - (*at == '(');
+        if (depth > 0) continue;
+        if (at[-1] != '.' && at[-1] != ' ') length = at - function;
+        break;
+    }
+    char *bare = xasprintf("%.*s", (int)length, function);
+    char *name = label_fit(bare, MIN(width, LONGEST_NAME), charset);
+    free(bare);
+    return name;
+}
+
+static void put_frame(struct line *line, const struct frame *frame) {
+    char *where = where_is(frame, line->charset);
+    size_t kept = MIN(label_width(where), line->room / 2);
+    put(line, short_name(frame->function, line->room - kept, line->charset));
+    put(line, where);
+}
+
+static void put_callers(struct line *line, const struct hot_function *hot) {
+    static const size_t decoration = sizeof " from  100%" - 1, shortest_name = 12;
+    for (size_t i = 0; i < hot->caller_count; i++) {
+        if (i > 0 && hot->callers[i].share < LEAST_CALLER_SHARE) return;
+        if (line->room < decoration + shortest_name) return;
+        char *name = short_name(hot->callers[i].function, line->room - decoration, line->charset);
+        put(line, xasprintf("%s %s", i ? "," : " from", name));
+        if (hot->callers[i].samples < hot->samples)
+            put(line, xasprintf(" %.0f%%", 100 * hot->callers[i].share));
+        free(name);
+    }
+}
+
+/* One sample says little, but it is all that a very short process has. */
+static bool is_worth_a_line(const struct hot_function *hot, size_t rank) {
+    return rank == 0 || (hot->share >= LEAST_SHARE && (hot->samples > 1 || rank < TOP_SINGLES));
+}
+
+void profile_print(FILE *out, const struct profile *profile, const char *indent,
+                   const struct screen *screen) {
+    uint64_t samples = profile_samples(profile);
+    fprintf(out, "%s%" PRIu64 " sample%s", indent, samples, samples == 1 ? "" : "s");
+    if (profile->lost_samples) fprintf(out, ", and %" PRIu64 " lost", profile->lost_samples);
+    fputs(samples ? ":\n" : "\n", out);
+
+    struct hot_function top[TOP_FUNCTIONS];
+    size_t count = profile_top(profile, top, LENGTH(top));
+    int digits = snprintf(NULL, 0, "%" PRIu64, samples);
+    for (size_t i = 0; i < count && is_worth_a_line(&top[i], i); i++) {
+        struct line line = start_line(out, indent, screen);
+        put(&line,
+            xasprintf("%5.1f%%  %*" PRIu64 "  ", 100 * top[i].share, digits, top[i].samples));
+        put_frame(&line, top[i].frame);
+        put_callers(&line, &top[i]);
+        fputc('\n', out);
+    }
+}
+
+static bool same_frame(const struct frame *a, const struct frame *b) {
+    return a->line == b->line && strcmp(a->function, b->function) == 0;
+}
+
+void profile_print_crash(FILE *out, const struct process *process, const char *indent,
+                         const struct screen *screen) {
+    const struct frame *frames = process->crash;
+    size_t depth = process->crash_depth, next = 0;
+    for (int lines = 0; next < depth && lines < CRASH_LINES; lines++) {
+        size_t first = next++;
+        while (next < depth && same_frame(&frames[first], &frames[next])) next++;
+        char *repeats = next - first > 1 ? xasprintf(", %zu times", next - first) : xstrdup("");
+        struct line line = start_line(out, indent, screen);
+        put(&line, xstrdup(first ? "   from " : "died in "));
+        line.room -= strlen(repeats);
+        put_frame(&line, &frames[first]);
+        fprintf(out, "%s\n", repeats);
+        free(repeats);
+    }
+    if (next < depth) fprintf(out, "%s   and %zu more\n", indent, depth - next);
+}
