@@ -114,7 +114,8 @@ static bool compare_all(const struct run *run, const struct sizes *sizes) {
 
 bool doctor_check(struct source *source) {
     printf("\nSelf-check of %s\n", source->name);
-    struct sizes sizes = choose_sizes(source);
+    struct sizes sizes = source->event_count ? choose_sizes(source)
+                                             : (struct sizes){.lines = {[LOOP] = 1, [CHASE] = 1}};
     struct error error;
     struct run *run = run_workload(source, &sizes, &error);
     if (!run) {

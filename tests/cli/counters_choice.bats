@@ -1,0 +1,212 @@
+load fake_pmu
+
+EPERM=1 ENOMEM=12 EACCES=13 EBUSY=16 EINVAL=22 ENFILE=23 EMFILE=24 ENOSYS=38 EOPNOTSUPP=95
+
+@test "auto takes PAPI where it works, and says nothing beforehand" {
+    fake -- sh -c 'echo started >&2'
+    equal "$(field '[.source, .notices]')" '["papi",[]]'
+    equal "$(head -1 said)" started
+}
+
+@test "auto takes perf on a CPU that PAPI does not know, and PAPI by name is an error" {
+    for cpu in granite-rapids zen4-desktop alder-lake; do
+        FAKE_PMU_CPU=$cpu count
+        equal "$(field .source)" perf
+        FAKE_PMU_CPU=$cpu refused --source=papi
+        contains "$output" "this CPU"
+        contains "$output" "use --source=perf"
+    done
+}
+
+@test "with no PMU, software events go through perf" {
+    FAKE_PMU_CPU=no-pmu count -e page-faults
+    equal "$(field '[.source, .notices]')" '["perf",[]]'
+    FAKE_PMU_CPU=no-pmu refused --source=papi -e page-faults
+    contains "$output" "without hardware counters"
+}
+
+@test "with no PMU, auto simulates, and says why and at what cost before the command starts" {
+    need_sim
+    FAKE_PMU_CPU=no-pmu fake -- sh -c 'echo started >&2'
+    equal "$(field .source)" sim
+    before=$(sed '/^started$/,$d' said)
+    for part in "has no hardware counters" "virtual PMU" "many times slower" --source=none; do
+        contains "$before" "$part"
+    done
+}
+
+@test "counters that give no hit rate are passed over for the simulator" {
+    need_sim
+    FAKE_PMU_SILENT=81d0,08d1,10d1,20d1 fake -- true
+    equal "$(field .source)" sim
+    contains "$(head -1 said)" "give no cache hit rate"
+}
+
+@test "with neither counters nor a simulator, auto still gives the tree" {
+    cp "$FAKE_PMU" alone
+    FAKE_PMU_CPU=no-pmu FAKE_PMU=./alone count
+    equal "$(field '[.source, .events, (.processes | length)]')" '["none",[],2]'
+    contains "$(<said)" "not installed"
+}
+
+@test "a source that was named never falls back" {
+    for source in papi PERF; do
+        FAKE_PMU_CPU=no-pmu refused --source=$source
+        contains "$output" "no hardware counters"
+    done
+    FAKE_PMU_CPU=no-pmu PAPITREE_SOURCE=perf refused
+    refused --source=pappi
+    contains "$output" "no source 'pappi'"
+}
+
+@test "simulated and kernel events can't be mixed" {
+    FAKE_PMU_CPU=no-pmu refused -e cache,page-faults
+    contains "$output" "no hardware counters"
+    contains "$output" "cannot simulate the event 'page-faults'"
+}
+
+@test "the simulator's options choose the simulator" {
+    need_sim
+    fake --sim-cache L1=16K:4 -- true
+    equal "$(field .source)" sim
+}
+
+@test "what a source can't do is refused with the reason" {
+    while IFS='|' read -r reason options; do
+        # shellcheck disable=SC2086
+        refused $options
+        contains "$output" "$reason"
+    done <<EOF
+sim source cannot count whole CPUs|--source=sim -a
+sim source cannot split counts by CPU|--source=sim --per-cpu
+sim source cannot count whole CPUs|--sim-cache L1=16K:4 -a
+papi source cannot sample|--source=papi --stacks
+none source cannot sample|--source=none --stacks
+none source cannot count whole CPUs|--source=none -a
+counts no events|--source=none -e cycles
+mean nothing to --source=perf|--source=perf --sim-only cc1
+EOF
+}
+
+@test "with no PMU, -p says that cache rates can't be had, and gives the rest" {
+    mkfifo go
+    # shellcheck disable=SC2016
+    timeout 60 sh -c 'echo $$ >pid; read -r _ <go; exec "$0" pages 2000 5000' "$HAZARDS" 3>&- &
+    eventually test -s pid
+    [[ $(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null) != [123] ]] || ((EUID == 0)) || {
+        echo >go
+        skip "Yama forbids joining a running process"
+    }
+    FAKE_PMU_CPU=no-pmu fake -p "$(<pid)" 3>&- &
+    eventually grep -q $'^TracerPid:\t[1-9]' "/proc/$(<pid)/status"
+    echo >go
+    wait $!
+    contains "$(<said)" "cache rates can't be had for a running process"
+    between 5000 "$(field '.processes[1].own."page-faults"')" 5050
+}
+
+@test "with no PMU, --per-cpu and -a count software events and say so" {
+    FAKE_PMU_CPU=no-pmu count --per-cpu
+    equal "$(field '[.events[].name]')" '["task-clock","page-faults"]'
+    contains "$(<said)" "cache rates can't be had for each CPU"
+    FAKE_PMU_CPU=no-pmu FAKE_PMU_PARANOID=0 count -a -e cache,minor-faults
+    equal "$(field '[.events[].name]')" '["minor-faults"]'
+    contains "$(<said)" "cache rates can't be had for whole CPUs"
+}
+
+@test "with neither counters nor a simulator, --stacks samples time" {
+    cp "$FAKE_PMU" alone
+    FAKE_PMU_CPU=no-pmu FAKE_PMU=./alone count --stacks
+    equal "$(field .sampled_event)" task-clock
+}
+
+@test "each level of perf_event_paranoid gets the level that would do" {
+    while read -r level needed option; do
+        FAKE_PMU_PARANOID=$level refused --source=perf "$option"
+        contains "$output" "kernel.perf_event_paranoid is $level"
+        contains "$output" "sysctl kernel.perf_event_paranoid=$needed"
+    done <<EOF
+4 2 --domain=user
+3 2 --domain=user
+3 1 --domain=all
+2 1 --domain=kernel
+2 1 --events=context-switches
+2 0 -a
+1 0 -a
+EOF
+    FAKE_PMU_PARANOID=2 count --source=perf
+}
+
+@test "auto does not answer a request for kernel mode with something else" {
+    FAKE_PMU_PARANOID=2 refused --domain=all
+    contains "$output" "forbids this user counting in kernel mode"
+}
+
+@test "no permission is advised where there is no PMU to permit" {
+    FAKE_PMU_CPU=no-pmu FAKE_PMU_PARANOID=3 refused --source=perf
+    contains "$output" "no hardware counters"
+    lacks "$output" paranoid
+}
+
+@test "a seccomp filter is told from perf_event_paranoid" {
+    for code in $EPERM $ENOSYS; do
+        FAKE_PMU_ERRNO=$code FAKE_PMU_SECCOMP=1 FAKE_PMU_PARANOID=4 refused --source=perf
+        contains "$output" "seccomp filter"
+        lacks "$output" paranoid
+    done
+    FAKE_PMU_SECCOMP=1 FAKE_PMU_PARANOID=3 refused --source=perf
+    lacks "$output" seccomp
+}
+
+@test "each other refusal at the start gets its own cause" {
+    while read -r code cause; do
+        FAKE_PMU_PARANOID=2 FAKE_PMU_ERRNO=$code refused --source=perf -e cycles
+        contains "$output" "$cause"
+    done <<EOF
+$EACCES a security policy
+$EBUSY exclusive use of the counters
+$EMFILE ran out of file descriptors
+$ENFILE the system ran out of file descriptors
+$ENOMEM ran out of memory
+$EOPNOTSUPP not supported by this CPU
+$EINVAL Invalid argument
+EOF
+}
+
+@test "a task that can't be counted gets the kernel's reason, from PAPI too, and runs on" {
+    for source in papi perf; do
+        while read -r code cause; do
+            FAKE_PMU_TASK_ERRNO=$code count --source=$source
+            holds '.exit.code == 0 and .totals.instructions == null'
+            contains "$(field '.processes[1].status.instructions.reason')" "$cause"
+        done <<EOF
+$EACCES no permission to count it
+$EMFILE ran out of file descriptors
+$EBUSY exclusive use
+EOF
+    done
+}
+
+@test "out of descriptors, some rows say so and the others are whole" {
+    for source in papi perf; do
+        (ulimit -n 100 && fake --source=$source -- "$HAZARDS" alive 40)
+        holds '.exit.code == 0 and (.processes | length) == 41'
+        equal "$(field '[.processes[].status.instructions.reason] | unique')" \
+            '[null,"papitree ran out of file descriptors"]'
+        holds 'all(.processes[].own | select(.instructions); .instructions == 400 * ."llc-misses")'
+    done
+}
+
+@test "no descriptor of PAPI's reaches the command, even on a repeat or with -a" {
+    command=(sh -c '/bin/true; ls /proc/self/fd')
+    once=$(timeout 60 "${command[@]}")
+    equal "$(timeout 60 "$FAKE_PMU" --source=papi -q -r 2 "${command[@]}")" "$once"$'\n'"$once"
+    equal "$(FAKE_PMU_PARANOID=0 timeout 60 "$FAKE_PMU" --source=papi -q -a "${command[@]}")" "$once"
+}
+
+@test "a run with ten thousand tasks under PAPI is pointed to perf" {
+    fake --source=papi -e page-faults -- "$WORKLOADS/brief_threads" 10000
+    contains "$(field .notices)" "--source=perf"
+    fake --source=papi -e page-faults -- "$WORKLOADS/brief_threads" 100
+    equal "$(field .notices)" "[]"
+}
