@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include <perfmon/pfmlib.h>
 
@@ -53,6 +54,18 @@ bool native_encode(const char *name, enum domain domain, struct perf_event_attr 
     if (is_uncore(encoding.index))
         return error_set(error, EINVAL, "it is counted outside the cores, for a whole package");
     return true;
+}
+
+bool native_spell(char *name, size_t size) {
+    struct perf_event_attr attr = {.size = sizeof attr};
+    char *full_name = NULL;
+    struct encoding encoding = {.attr = &attr, .full_name = &full_name, .size = sizeof encoding};
+    bool spelled =
+        start() &&
+        pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) == PFM_SUCCESS &&
+        (size_t)snprintf(name, size, "%s", full_name) < size;
+    free(full_name);
+    return spelled;
 }
 
 static void visit_masks(const char *prefix, const pfm_event_info_t *event,

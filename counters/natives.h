@@ -10,6 +10,9 @@
 bool native_encode(const char *name, enum domain domain, struct perf_event_attr *attr,
                    struct error *error);
 
+/* Rewrites a name as libpfm4 spells it, with every modifier. False if it is unknown or too long. */
+bool native_spell(char *name, size_t size);
+
 /* Visits each event of this CPU's cores, once for each of its masks. The visitor may encode. */
 bool native_each(void (*visit)(void *context, const char *name, const char *description),
                  void *context, struct error *error);

@@ -37,8 +37,14 @@ kept() {
     contains "$(head -1 said)" "take turns in 2 groups"
 }
 
+@test "the halves of a rate take their turns together, however they were listed" {
+    FAKE_PMU_UNEQUAL=1 count -e branches,r101,r102,r103,r104,branch-misses
+    # Four events fill the first group, and so get two thirds of the time.
+    equal "$(field '.processes[1].status | map(.coverage * 3 | round)')" "[2,2,2,1,1,2]"
+}
+
 @test "sixty-four events all get their turn" {
-    count -e "instructions,$(printf 'r%x,' {1..63})"
+    count -e "instructions,$(printf 'r1%02x,' {1..63})"
     holds '.totals | (.instructions / 4000) as $faults | del(.instructions) |
         length == 63 and all(. / $faults | round == 7)'
 }

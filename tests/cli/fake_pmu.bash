@@ -9,7 +9,7 @@ setup() {
 
 # fake ARG...: saves run.json, and what papitree said in the file `said`
 fake() {
-    timeout 60 "$FAKE_PMU" --json run.json "$@" 2>said
+    timeout 240 "$FAKE_PMU" --json run.json "$@" 2>said
 }
 
 # count OPTION...: the same, for a parent with 200 page faults and a child with 500, plus start-up

@@ -8,6 +8,7 @@
  * FAKE_PMU_COUNTERS=N     general counters (the row's)
  * FAKE_PMU_OVERFULL=1     a group that is too large opens, and then never counts
  * FAKE_PMU_SHARE=PERCENT  of the time that another task's unpinned groups get (equal turns)
+ * FAKE_PMU_UNEQUAL=1      groups that take turns get time in proportion to their size
  * FAKE_PMU_LOSE_AT=N      another task's pinned group is lost at its Nth page fault
  * FAKE_PMU_SILENT=CODES   raw events, in hexadecimal, that always read 0
  * FAKE_PMU_ERRNO=N        perf_event_open fails so; with FAKE_PMU_TASK_ERRNO, for other tasks only

@@ -161,7 +161,9 @@ static double share_of(const struct event *group) {
         wanted += other->counters_used;
     }
     pthread_mutex_unlock(&lock);
-    return wanted > counters() ? 1.0 / rivals : 1;
+    if (wanted <= counters()) return 1;
+    return fake_setting("FAKE_PMU_UNEQUAL") == UNSET ? 1.0 / rivals
+                                                     : (double)group->counters_used / wanted;
 }
 
 static size_t first_value(const struct event *event) {
