@@ -47,7 +47,7 @@ static void add_event(struct metrics *metrics, const struct event *event) {
                                  .role = event->role ? event->role : event->name,
                                  .heading = caption.heading,
                                  .noun = caption.noun,
-                                 .is_clock = event->role && strstr(event->role, "-clock"),
+                                 .is_clock = strcasestr(event->name, "-clock") != NULL,
                                  .kind = METRIC_COUNT});
 }
 

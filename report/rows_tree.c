@@ -92,14 +92,13 @@ static void mark_significant(struct tree *tree, const struct place *ranking, siz
         size_t id = ranking[i].index;
         struct row row = counted_row(tree, id);
         struct figures figures = rows_figures(tree->builder->rows, &row);
-        tree->nodes[id].kept |= repeats_fate(repeats_example(sheet->repeats, id)) >= notable;
-        = i < LEADERS || is_branch(tree, id) ||
-          column_value(sheet, &share, &figures).number >= significant_share;
+        tree->nodes[id].kept = i < LEADERS || is_branch(tree, id) ||
+                               column_value(sheet, &share, &figures).number >= significant_share;
     }
     struct census all = tree->nodes[0].census;
     enum fate notable = all.failed + all.running <= LEADERS ? FATE_RUNNING : FATE_CRASHED;
     for (size_t id = tree->count; id-- > 0;) {
-        tree->nodes[id].kept |= repeats_fate(repeats_example(sheet->repeats, id)) == FATE_CRASHED;
+        tree->nodes[id].kept |= repeats_fate(repeats_example(sheet->repeats, id)) >= notable;
         tree->nodes[parent_of(tree, id)].kept |= tree->nodes[id].kept;
     }
 }
