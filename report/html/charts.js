@@ -69,6 +69,7 @@ class Charts {
     range.textContent = column.kind === 'count' ? `up to ${this.perSecond(high)}` : `${cellText(low.cell)} to ${cellText(high.cell)}`;
     /* Hit rates differ near the top of their range, so theirs alone doesn't start at zero. */
     const floor = column.kind === 'hit' ? low.value - Math.max(0.2 * (high.value - low.value), 0.005) : Math.min(low.value, 0);
+    let before = null;
     for (const {interval, cell, value} of steps) {
       const [left, right] = [interval.start, interval.end].map(time =>
         clamp(Math.round(axis.x(time, width)), AXIS_MARGIN, width - AXIS_MARGIN));
@@ -77,7 +78,9 @@ class Charts {
       context.globalAlpha = column.kind === 'hit' ? 0.08 : 0.25;
       context.fillRect(left, y, right - left, bottom - y);
       context.globalAlpha = 1;
-      context.fillRect(left, y - 1, right - left, 2);
+      context.fillRect(left, y - 0.5, right - left, 1.5);
+      if (before?.end === interval.start && left < right && left > AXIS_MARGIN) context.fillRect(left, y, 1, before.y - y);
+      before = {end: interval.end, y};
     }
   }
 

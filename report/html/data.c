@@ -16,7 +16,7 @@
 #include "report/rows.h"
 #include "report/text_parts.h"
 
-enum { LABEL_WIDTH = 48 };
+enum { LABEL_WIDTH = 36 };
 
 /* No terminal, so nothing is folded, wrapped or coloured. */
 static const struct screen plain_screen = {.utf8 = true};
@@ -31,7 +31,8 @@ struct writer {
     struct html_cells cells;
     struct rows *own, *subtrees, *programs;
     size_t *row_of, *lanes; /* by id; the two trees have their rows in the same order */
-    unsigned flags;         /* enum process_flag: those that some process has */
+    struct origin *origins;
+    unsigned flags; /* enum process_flag: those that some process has */
 };
 
 static json_t *from_time(uint64_t ns) {
@@ -95,6 +96,8 @@ static void set_parts(struct writer *writer, json_t *object, const struct proces
 static void set_real_process(struct writer *writer, json_t *object, const struct process *process) {
     const struct args *args = process->args;
     json_out_set(object, "pid", json_integer(process->pid));
+    if (writer->origins[process->id].rank != NOT_MEASURED)
+        json_out_set(object, "rank", json_integer(writer->origins[process->id].rank));
     json_out_set(object, "label", json_out_label(label_short(args, LABEL_WIDTH, CHARSET_UTF8)));
     json_out_set(object, "command", json_out_label(label_full(args, CHARSET_UTF8)));
     json_out_set(object, "program", json_out_label(label_program(args, CHARSET_UTF8)));
@@ -185,7 +188,7 @@ static json_t *from_machine(const struct run *run) {
                      json_out_escaped(run->version), "date", date);
 }
 
-/* All but the long lists. It comes last, because its notes explain the cells before it. */
+/* All but the long lists. Its notes explain the signs in the cells that were made before it. */
 static json_t *from_run(struct writer *writer) {
     const struct run *run = writer->run;
     struct html_cells *cells = &writer->cells;
@@ -206,7 +209,6 @@ static json_t *from_run(struct writer *writer) {
     json_out_set(object, "countColumns", html_columns_json(cells, &cells->of_counts));
     json_out_set(object, "countTotal", html_cells_of(cells, &cells->of_counts, &total));
     json_out_set(object, "cpus", from_cpus(writer, run->cpus, run->cpu_count));
-    json_out_set(object, "cellNotes", html_cells_notes(cells));
     json_out_set(object, "notes", from_text(writer, text_notes));
     return object;
 }
@@ -235,17 +237,21 @@ void html_data_write(FILE *out, const struct run *run) {
         .programs = rows_create(sheet, &program_view, &plain_screen),
         .row_of = xcalloc(run->process_count, sizeof *writer.row_of),
         .lanes = lanes_assign(run),
+        .origins = ranks_origins(run),
     };
     for (size_t i = 0; i < writer.own->count; i++) writer.row_of[writer.own->items[i].id] = i;
 
     fputc('{', out);
     write_list(&writer, "processes", run->process_count, from_process);
     write_list(&writer, "programs", writer.programs->count, from_program);
+    json_t *summary = from_run(&writer);
     write_list(&writer, "intervals", run->interval_count, from_interval);
+    json_out_set(summary, "cellNotes", html_cells_notes(&writer.cells));
     fputs("\"run\":", out);
-    json_out_write(out, from_run(&writer));
+    json_out_write(out, summary);
     fputc('}', out);
 
+    free(writer.origins);
     free(writer.lanes);
     free(writer.row_of);
     rows_destroy(writer.programs);

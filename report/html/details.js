@@ -8,6 +8,7 @@ function detailFacts(page, item) {
   if (parent) parent.onclick = () => page.reveal(item.parent);
   return [
     ['PID', item.pid],
+    ['Rank', item.rank],
     ['Started at', duration(item.start)],
     ['Lasted', duration(item.end - item.start)],
     ['Outcome', item.outcome],
@@ -28,10 +29,11 @@ function functionRow(hot) {
   const callers = hot.callers.map(caller => `${caller.function} (${cellText(caller.share)})`);
   return [
     element('td', {},
-      element('span.code', {}, hot.function),
-      element('span.dim', {title: hot.path}, hot.place && ` ${hot.place}`),
-      element('div.dim', {}, callers.length > 0 ? `called by ${callers.join(', ')}` : null)),
-    addMeter(element('td', {style: 'width: 80px'}, cellText(hot.share)), cellValue(hot.share)),
+      element('div', {title: hot.function},
+        element('span.code', {}, hot.function),
+        element('span.dim', {title: hot.path}, hot.place && ` ${hot.place}`)),
+      element('div.dim', {title: callers.join('\n')}, callers.length > 0 ? `called by ${callers.join(', ')}` : null)),
+    addMeter(element('td', {}, cellText(hot.share)), cellValue(hot.share)),
     element('td', {}, hot.samples.toLocaleString('en')),
   ];
 }
@@ -75,16 +77,19 @@ function partSection(run, title, heading, parts) {
 
 function showDetails(page, item) {
   const {run} = page;
-  fill($('details'), [
+  const about = [
     element('div.title', {}, element('h2', {}, item.label), badges(item)),
     item.command && element('p.code.command', {}, item.command),
     element('dl.facts', {}, detailFacts(page, item).map(([name, value]) =>
       element('div', {}, element('dt', {}, name), element('dd', {}, value)))),
-    crashSection(item.crash),
-    profileSection(run, item.profile),
+  ];
+  const stacks = [crashSection(item.crash), profileSection(run, item.profile)];
+  const figures = [
     figureSection(run, item),
     partSection(run, 'Programs that it ran', 'COMMAND', item.execs),
     partSection(run, 'Threads', 'TID', item.threads),
-  ]);
+  ];
+  const blocks = [about, stacks, figures].filter(block => block.some(Boolean));
+  fill($('details'), blocks.map(block => element('div', {}, block)));
   $('details').scrollTop = 0;
 }

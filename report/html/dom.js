@@ -26,6 +26,7 @@ function table(headings, rows) {
 
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const plural = (count, one, many) => `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
+const isDark = () => document.documentElement.classList.contains('dark');
 const themeColour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 /* Runs the action for an unmodified key, if the table has one. */

@@ -1,6 +1,6 @@
 /* The table of processes. Only the rows in sight exist as elements. */
 
-const ROW_HEIGHT = 24, INDENT = 14, DEEPEST_INDENT = 10, SPARE_ROWS = 8, COMMAND_WIDTH = 230;
+const ROW_HEIGHT = 24, INDENT = 14, DEEPEST_INDENT = 10, SPARE_ROWS = 8, COMMAND_WIDTH = 260;
 
 /* Browsers cap an element's height. Past this, a pixel of scrolling stands for more than one. */
 const TALLEST_EXTENT = 8_000_000;
@@ -29,7 +29,7 @@ class Grid {
 
   sizeColumns() {
     const widths = [62, ...this.columns.map(column => Math.max(60, 16 + 7 * column.heading.length))];
-    const {style} = $('processes');
+    const {style} = $('left');
     style.setProperty('--columns', `minmax(0, 1fr) ${widths.map(width => `${width}px`).join(' ')}`);
     style.setProperty('--grid-width', `${widths.reduce((sum, width) => sum + width, COMMAND_WIDTH)}px`);
   }

@@ -1,29 +1,34 @@
-/* Colours for the figures of one column. The ramp darkens steadily, so it needs no colour vision. */
+/* Colours for the figures of one column. The more there is, the further the colour is from the
+ * background in lightness, so reading it takes no colour vision. */
 
-const HEAT_STOPS = [[253, 235, 170], [250, 183, 92], [236, 112, 64], [190, 42, 80], [122, 24, 110]];
 const HEAT_STEPS = 48;
 
-const HEAT_SHADES = Array.from({length: HEAT_STEPS + 1}, (_, step) => {
-  const position = step / HEAT_STEPS * (HEAT_STOPS.length - 1);
-  const stop = Math.min(Math.floor(position), HEAT_STOPS.length - 2);
-  const mix = (low, channel) => low + (HEAT_STOPS[stop + 1][channel] - low) * (position - stop);
-  return {
-    fill: `rgb(${HEAT_STOPS[stop].map(mix).map(Math.round)})`,
-    ink: step > 0.6 * HEAT_STEPS ? '#ffffff' : '#20140a',
-  };
-});
+function heatRamp(stops) {
+  return Array.from({length: HEAT_STEPS + 1}, (_, step) => {
+    const position = step / HEAT_STEPS * (stops.length - 1);
+    const stop = Math.min(Math.floor(position), stops.length - 2);
+    const [red, green, blue] = stops[stop].map((low, i) => Math.round(low + (stops[stop + 1][i] - low) * (position - stop)));
+    return {fill: `rgb(${red}, ${green}, ${blue})`, ink: 0.3 * red + 0.59 * green + 0.11 * blue < 125 ? '#ffffff' : '#20140a'};
+  });
+}
 
-/* A hit rate is coloured by its misses, so that dark is always more of something. */
+const HEAT_ON_LIGHT = heatRamp([[253, 235, 170], [250, 183, 92], [236, 112, 64], [190, 42, 80], [122, 24, 110]]);
+const HEAT_ON_DARK = heatRamp([[66, 52, 122], [132, 56, 132], [204, 72, 96], [246, 140, 56], [252, 220, 96]]);
+const heatShades = () => isDark() ? HEAT_ON_DARK : HEAT_ON_LIGHT;
+
+/* A hit rate is coloured by its misses, so that heat is always more of something. */
 const heatTitle = column => column.kind === 'hit' ? column.heading.replace('HIT', 'miss rate') : column.heading;
 
 class Heat {
+  /* The scale spans at least a factor of two, so that figures which hardly differ look alike. */
   constructor(column, processes) {
     this.column = column;
-    for (const process of processes) {
-      const cell = process.own[column.index], amount = this.amount(cell);
-      if (amount == null) continue;
-      if (!this.high || amount > this.amount(this.high)) this.high = cell;
-    }
+    const cells = processes.filter(isReal).map(process => process.own[column.index]).filter(cell => this.amount(cell) != null);
+    if (cells.length === 0) return;
+    this.least = cells.reduce((a, b) => this.amount(b) < this.amount(a) ? b : a);
+    this.most = cells.reduce((a, b) => this.amount(b) > this.amount(a) ? b : a);
+    this.low = this.amount(this.least);
+    this.span = Math.max(this.amount(this.most) - this.low, this.low);
   }
 
   amount(cell) {
@@ -31,13 +36,14 @@ class Heat {
     return value != null && this.column.kind === 'hit' ? 1 - value : value;
   }
 
-  /* Null where there is no figure, or none worth ranking. The scale starts at zero, so that
-   * figures which hardly differ look alike. */
+  step(cell) {
+    return Math.round(clamp((this.amount(cell) - this.low) / this.span || 0, 0, 1) * HEAT_STEPS);
+  }
+
+  /* Null where there is no figure, or none worth ranking. */
   shade(cells) {
-    const amount = this.amount(cells[this.column.index]);
-    if (amount == null || !this.high) return null;
-    const part = clamp(amount / this.amount(this.high) || 0, 0, 1);
-    return HEAT_SHADES[Math.round(Math.sqrt(part) * HEAT_STEPS)];
+    const cell = cells[this.column.index];
+    return this.most && this.amount(cell) != null ? heatShades()[this.step(cell)] : null;
   }
 
   swatch(cells) {
@@ -45,10 +51,11 @@ class Heat {
   }
 
   legend() {
-    const grey = [element('span.swatch', {style: 'background: var(--unknown)'}), 'no figure'];
-    if (!this.high) return grey;
-    const highest = this.column.kind === 'hit' ? `${(100 * this.amount(this.high)).toFixed(1)}%` : cellText(this.high);
-    const ramp = `background: linear-gradient(90deg, ${HEAT_SHADES.map(shade => shade.fill)})`;
-    return ['0', element('span.ramp', {style: ramp}), `${highest}\u2002`, grey];
+    const grey = [element('span.swatch', {style: 'background: var(--unknown)'}), 'unranked'];
+    if (!this.most) return grey;
+    const label = cell => this.column.kind === 'hit' ? `${(100 * this.amount(cell)).toFixed(1)}%` : cellText(cell);
+    const fills = [heatShades()[0], ...heatShades().slice(0, this.step(this.most) + 1)].map(shade => shade.fill);
+    const ramp = element('span.ramp', {style: `background: linear-gradient(90deg, ${fills})`});
+    return [label(this.least), ramp, `${label(this.most)}\u2002`, grey];
   }
 }

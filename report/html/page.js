@@ -6,15 +6,16 @@ class Page {
     this.run = run;
     this.selected = null;
     this.axis = new Axis(run.elapsed, () => this.drawPictures());
+    this.followTheme();
     this.showSummary();
     const hasProcesses = run.processes.length > 0;
     const hasIntervals = run.intervals.length > 0 && run.countColumns.length > 0;
-    for (const id of ['processes', 'timeline', 'details']) $(id).hidden = !hasProcesses;
+    for (const id of ['left', 'timeline', 'details']) $(id).hidden = !hasProcesses;
     $('intervals').hidden = !hasIntervals;
     this.showCpus();
+    if (hasIntervals || run.cpus.length > 0) $('left').append($('details'));
     if (hasIntervals) this.charts = new Charts(this);
     if (hasProcesses) this.showProcesses();
-    this.followTheme();
   }
 
   showSummary() {
@@ -45,26 +46,30 @@ class Page {
 
   showProcesses() {
     const {run} = this;
-    const colourable = run.columns.filter(column => !['share', 'vs-parent'].includes(column.kind));
+    const colourable = this.colourable = run.columns.filter(column => !['share', 'vs-parent'].includes(column.kind));
     fill($('colour'), colourable.map(column => element('option', {}, heatTitle(column))));
     const rate = colourable.findIndex(column => ['hit', 'miss'].includes(column.kind));
     $('colour').selectedIndex = rate >= 0 ? rate : colourable.findIndex(column => column.leads);
-    const colour = () => {
-      this.heat = new Heat(colourable[$('colour').selectedIndex], run.processes);
-      fill($('legend'), this.heat.legend());
-    };
-    colour();
+    this.chooseHeat();
     this.outline = new Outline(run);
     this.timeline = new Timeline(this);
     this.grid = new Grid(this);
-    $('colour').onchange = () => {
-      colour();
-      this.refresh();
-    };
+    $('colour').onchange = () => this.recolour();
     $('more').parentElement.hidden = run.columns.every(column => column.usual);
     this.listenToControls();
     this.applyControls();
     this.grid.moveTo(0);
+  }
+
+  chooseHeat() {
+    this.heat = new Heat(this.colourable[$('colour').selectedIndex], this.run.processes);
+    fill($('legend'), this.heat.legend());
+  }
+
+  recolour() {
+    if (this.heat) this.chooseHeat();
+    this.grid?.draw();
+    this.drawPictures();
   }
 
   listenToControls() {
@@ -107,7 +112,8 @@ class Page {
     const {found} = this.outline;
     $('matches').value = found ? plural(found.size, 'match', 'matches') : '';
     $('grid').scrollTop = 0;
-    this.refresh();
+    this.grid.update();
+    this.timeline.draw();
     if (!found && this.grid.cursor >= 0) this.grid.moveTo(this.grid.cursor);
   }
 
@@ -134,19 +140,14 @@ class Page {
     this.charts?.draw();
   }
 
-  refresh() {
-    this.grid.update();
-    this.timeline.draw();
-  }
-
   followTheme() {
     const system = matchMedia('(prefers-color-scheme: dark)'), {classList} = document.documentElement;
     const setDark = dark => {
       classList.toggle('dark', dark);
-      this.drawPictures();
+      this.recolour();
     };
     system.onchange = () => setDark(system.matches);
-    $('theme').onclick = () => setDark(!classList.contains('dark'));
+    $('theme').onclick = () => setDark(!isDark());
     classList.toggle('dark', system.matches);
   }
 }

@@ -1,6 +1,6 @@
 /* When each process ran, on one canvas. Drag across it to zoom; click to select. */
 
-const LANE_HEIGHT = 18, LANES_HEIGHT = 230, LEAST_DRAG = 5, LEAST_LABEL_WIDTH = 26;
+const LANE_HEIGHT = 21, LANES_HEIGHT = 250, LEAST_DRAG = 5, LEAST_LABEL_WIDTH = 26;
 
 class Timeline {
   constructor(page) {

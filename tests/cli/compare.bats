@@ -72,7 +72,7 @@ make > cc > cc1 a.c (102)
 Appeared: 1 process, by L1d misses
  70 make > ld (105)
 Vanished: 1 process, by L1d misses
- 10 make > cc > as b.o … (105)"
+ 10 make > cc > as -o b.o (105)"
 }
 
 @test "long lists keep the largest, and --all-rows the rest" {
@@ -133,7 +133,7 @@ simulated:the runs have different sources
 .recipe = "other":the runs have different recipes
 .domain = "all":the runs have different domains
 .events[1].terms = ["other"]:the runs counted l1d-misses with different native events
-.exit = {code: 2}:the runs have different outcomes
+.exit.code = 2:the runs have different outcomes
 .events |= .[:1] | del(.totals["l1d-misses"], .processes[].own["l1d-misses"]):only the old run counted l1d-misses
 END
 }

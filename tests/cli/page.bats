@@ -30,7 +30,7 @@ await browser.click('#subtree');
 same(await column('L1d MISS'), ['405.0k', '102.0k', '100.0k', '302.0k', '300.0k', '10', '405.0k']);
 await choose('#layout', 'By');
 same(await labels(), ['cc1', 'cc', 'make', 'as']);
-same(await column('L1d MISS'), ['400.0k', '4.0k', '1.0k', '10', '405.0k']);
+same(await column('L1d MISS'), ['400.0k', '4000', '1000', '10', '405.0k']);
 same(await column('COUNT'), ['2', '2', '1', '1', '']);
 END
 }
@@ -121,7 +121,7 @@ same(rows.length, 7);
 for (const heading of ['L1d HIT', 'L1d MISS', 'SHARE'])
   (await column(heading)).forEach((figure, i) =>
     assert(!figure || rows[i].split(/ +/).includes(figure), `${figure} is not in ${rows[i]}`));
-same((await column('L1d HIT')).slice(1, 4).map(figure => figure.replace(/[\d.%]+/, 'N')), ['~N', 'N+', '-']);
+same((await column('L1d HIT')).slice(1, 4).map(figure => figure.replace(/[\d.%]+/, 'N')), ['~N', '*N', '-']);
 for (const note of ['it was cut short', 'it ran as another user', 'a notice']) assert((await text('#notes')).includes(note), note);
 assert.match(await text('#facts .badge'), /Simulated/);
 same(await text('#rows .badge'), 'exit 3');
@@ -167,11 +167,12 @@ END
         (interval(500; counts(10000; 1000)) | .processes = [{id: 0, own: counts(4000; 200)}]),
         interval(750; counts(10000; 4000)), interval(1000; counts(0; 0))]'
     steps <<'END'
-same(await browser.texts('#charts figcaption > *'), ['L1d HIT', '60.0% to 90.0%', 'L1d MISS per second', 'up to 16.0k']);
-const filled = async across => (await pixel('#charts figure:last-child canvas', across, 0.3))[3] > 0;
+same(await browser.texts('#charts figcaption > *'), 
+  ['L1d ACC per second', 'up to 40.0k', 'L1d MISS per second', 'up to 16.0k', 'L1d HIT', '60.0% to 90.0%']);
+const filled = async across => (await pixel('#charts figure:nth-child(2) canvas', across, 0.3))[3] > 0;
 same([await filled(0.26), await filled(0.66)], [false, true]);
 await choose('#series', 'Sel');
-same(await browser.texts('#charts figcaption .dim'), ['95.0% to 95.0%', 'up to 400']);
+same(await browser.texts('#charts figcaption .dim'), ['up to 8000', 'up to 400', '95.0% to 95.0%']);
 END
 }
 
@@ -204,7 +205,7 @@ assert.match((await column('CPU'))[0], /ms$/);
 assert.doesNotMatch(await text('#headings'), /HIT/);
 for (const file of ['system.html', 'by-cpu.html']) {
   await browser.open(file);
-  same(await browser.texts('#cpus tbody tr'), ['CPU 090.0%100', 'CPU 370.0%900', 'total75.0%1.0k']);
+  same((await browser.texts('#cpus td')).join(), 'CPU 0,1000,100,90.0%,CPU 3,3000,900,70.0%,total,4000,1000,75.0%');
   same((await labels()).length, file === 'system.html' ? 0 : 6);
   assert.doesNotMatch(await text('#headings'), /HIT/);
 }
