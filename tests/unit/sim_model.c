@@ -83,7 +83,7 @@ static void assert_same_misses(const struct subject *subject, const struct refer
 static void choose_geometry(struct sim_level *geometry, unsigned least_sets) {
     static const unsigned ways[] = {1, 2, 3, 7, 8, 8, 9, 12, 16, 16, 20, 33, 64};
     for (int i = 0; i < SIM_LEVELS; i++) {
-        unsigned sets = below(2) ? 1 << below(4 + 2 * i) : 1 + below(12 << 2 * i);
+        unsigned sets = below(2) ? 1U << below(4 + 2 * i) : 1 + below(12 << 2 * i);
         geometry[i] =
             (struct sim_level){sets < least_sets ? least_sets : sets, ways[below(LENGTH(ways))]};
     }

@@ -3,6 +3,7 @@
 
 #include "counters/sim/tool/descriptors.h"
 #include "counters/sim/tool/exec.h"
+#include "counters/sim/tool/job_control.h"
 #include "counters/sim/tool/journal.h"
 #include "counters/sim/tool/tasks.h"
 #include "counters/sim/tool/threads.h"
@@ -22,12 +23,19 @@ static long user(void) {
     return KERNEL(geteuid, 0);
 }
 
+static bool sets_stop_action(const struct call *call) {
+    int signal = (int)call->arguments[0];
+    return signal >= VKI_SIGTSTP && signal <= VKI_SIGTTOU && call->arguments[1];
+}
+
 /* Returns true if the call is done with. */
 static bool before(ThreadId tid, const struct call *call, long *result) {
     switch (call->number) {
     case SYS_execve:
     case SYS_execveat: *result = exec_natively(tid, call); return true;
-    case SYS_rt_sigaction: return exec_handle_last_signal(call, result);
+    case SYS_rt_sigaction:
+        if (sets_stop_action(call)) job_control_give_back();
+        return exec_handle_last_signal(call, result);
     case SYS_getrlimit:
     case SYS_setrlimit:
     case SYS_prlimit64: return descriptors_handle_limit(call, result);
@@ -52,6 +60,9 @@ static void after(ThreadId tid, const struct call *call) {
     case SYS_setreuid:
     case SYS_setresuid:
         if (user() != first_user) translations_stop_sharing();
+        break;
+    case SYS_rt_sigaction:
+        if (sets_stop_action(call)) job_control_take();
         break;
     case SYS_getdents64:
         machine_set_guest_result(tid, descriptors_hide(call, machine_guest_result(tid)));

@@ -43,6 +43,14 @@ bool machine_is_trap(const uint8_t *instruction) {
     return instruction[0] == 0x0f && instruction[1] == 0x0b; /* ud2 */
 }
 
+int machine_early_push(const uint8_t *instruction) {
+    if (instruction[0] >> 4 == 4) instruction++; /* a REX prefix */
+    bool push = instruction[0] >> 3 == 0x50 >> 3;
+    bool call =
+        instruction[0] == 0xe8 || (instruction[0] == 0xff && (instruction[1] >> 3 & 7) == 2);
+    return push || call ? 8 : 0;
+}
+
 bool machine_jumps_to(Addr start, Addr end, Addr target) {
     enum { CALL = 0xe8, JUMP = 0xe9, SHORT_JUMP = 0xeb };
     const uint8_t *after = (const uint8_t *)end;
@@ -82,6 +90,12 @@ void machine_guest_registers(ThreadId tid, uint64_t registers[SAMPLE_REGISTERS])
 
 bool machine_is_trap(const uint8_t *instruction) {
     return instruction[2] == 0 && instruction[3] == 0; /* udf */
+}
+
+int machine_early_push(const uint8_t *instruction) {
+    uint32_t word = *(const uint32_t *)instruction;
+    bool pushes_pair = (word & 0xffe003e0) == 0xa9a003e0; /* stp xM, xN, [sp, #-SIZE]! */
+    return pushes_pair ? (128 - (int)(word >> 15 & 127)) * 8 : 0;
 }
 
 bool machine_jumps_to(Addr start, Addr end, Addr target) {

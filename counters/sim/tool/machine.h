@@ -15,12 +15,14 @@ struct call {
 #ifdef __x86_64__
 enum {
     MACHINE_RED_ZONE = 128,
+    MACHINE_SP_REGISTER = 7,
     MACHINE_ADDRESS_TAG_BITS = 0,
     MACHINE_CODE_CHANGES_UNANNOUNCED = true
 };
 #else
 enum {
     MACHINE_RED_ZONE = 0,
+    MACHINE_SP_REGISTER = 31,
     MACHINE_ADDRESS_TAG_BITS = 8,
     MACHINE_CODE_CHANGES_UNANNOUNCED = false
 };
@@ -54,3 +56,7 @@ bool machine_is_trap(const uint8_t *instruction);
 /* Whether the code from `start` to `end` finishes with a call of `target`, or a jump to it that has
  * no condition. */
 bool machine_jumps_to(Addr start, Addr end, Addr target);
+
+/* How far Valgrind has already lowered the stack pointer when the instruction faults on the stack.
+ * The CPU would not have. */
+int machine_early_push(const uint8_t *instruction);

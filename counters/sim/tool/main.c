@@ -3,6 +3,7 @@
 #include "counters/sim/tool/descriptors.h"
 #include "counters/sim/tool/exec.h"
 #include "counters/sim/tool/instrument.h"
+#include "counters/sim/tool/job_control.h"
 #include "counters/sim/tool/journal.h"
 #include "counters/sim/tool/samples.h"
 #include "counters/sim/tool/startup.h"
@@ -56,6 +57,11 @@ static void start(void) {
     startup_disguise();
 }
 
+static void start_thread(ThreadId tid) {
+    task_begin(tid);
+    job_control_take();
+}
+
 static void finish(Int status) {
     (void)status;
     journal_settle();
@@ -70,7 +76,7 @@ static void describe(void) {
     VG_(details_avg_translation_sizeB)(400);
     VG_(basic_tool_funcs)(start, instrument_block, finish);
     VG_(needs_command_line_options)(take_option, print_usage, print_usage);
-    VG_(track_pre_thread_first_insn)(task_begin);
+    VG_(track_pre_thread_first_insn)(start_thread);
     VG_(atfork)(NULL, NULL, task_begin);
 }
 

@@ -81,5 +81,9 @@ void samples_send(ThreadId tid, const struct position *position) {
 }
 
 void samples_send_crash(ThreadId tid, const struct position *position) {
-    send(task_of(tid), SIM_MESSAGE_CRASH, position);
+    struct position crash = *position;
+    if (!VG_(am_is_valid_for_client)(crash.sp, 1, VKI_PROT_WRITE) &&
+        VG_(am_is_valid_for_client)(crash.ip, 4, VKI_PROT_READ))
+        crash.registers[MACHINE_SP_REGISTER] += machine_early_push((const uint8_t *)crash.ip);
+    send(task_of(tid), SIM_MESSAGE_CRASH, &crash);
 }
