@@ -26,7 +26,7 @@ load sim
 
 @test "descriptors, limits and signals are as native, through a chain of execs" {
     as_native env env "$HAZARDS" state
-    as_native sh -c "ulimit -Sn 100; ulimit -Hn 200; trap '' USR1 SEGV; exec env $HAZARDS state"
+    as_native sh -c "ulimit -Sn 100; ulimit -Hn 1000; trap '' USR1 SEGV; exec env $HAZARDS state"
     as_native sh -c 'ulimit -Ss 4000; exec sh -c "ulimit -s"'
 }
 
@@ -61,9 +61,10 @@ has_computed() {
 
 @test "a crash prints nothing of Valgrind's and leaves no file" {
     ulimit -Sc "$(ulimit -Hc)"
-    run --separate-stderr sim -- sh -c "exec 3>&2 2>&-; sh -c 'exec 2>&3; kill -SEGV \$\$'; echo \$?"
-    equal "$output" 139
-    equal "$stderr$(ls)" run.json
+    run -139 sim -- "$HAZARDS" segv
+    equal "$output" ''
+    run -134 sim -- sh -c 'kill -ABRT $$'
+    equal "$output$(ls)" run.json
 }
 
 @test "more threads than Valgrind's usual 500 are all counted" {
