@@ -43,8 +43,7 @@ static bool put(struct line *line, char *text) {
     return fits;
 }
 
-/* The source line, or else the file that the code is in, unless the name has told that already.
- */
+/* The source line, or else the binary, unless the name has told that already. */
 static char *where_is(const struct frame *frame, enum charset charset) {
     const char *path = frame->file ? frame->file : frame->object;
     if (!path) return xstrdup("");

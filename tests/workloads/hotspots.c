@@ -126,12 +126,12 @@ static void in_plugins(void) {
 
 NOINLINE void handler(int number) {
     (void)number;
-    faults(); // NOLINT(bugprone-signal-handler): nothing is interrupted but raise
+    faults();
     KEEP_FRAME();
 }
 
 NOINLINE void in_handler(void) {
-    signal(SIGUSR1, handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
     raise(SIGUSR1);
     KEEP_FRAME();
 }

@@ -15,8 +15,7 @@ struct histogram_entry {
 
 struct numbered_frame {
     UT_hash_handle hh;
-    uintptr_t key[4];
-    const struct frame *frame;
+    struct frame frame; /* the key, so its padding is zeroed */
     uint32_t number;
 };
 
@@ -50,16 +49,19 @@ void histogram_clear(struct histogram *histogram) {
 }
 
 static uint32_t number_frame(struct numbered_frame **table, const struct frame *frame) {
-    uintptr_t key[] = {(uintptr_t)frame->function, (uintptr_t)frame->object, (uintptr_t)frame->file,
-                       (uintptr_t)frame->line};
+    struct frame key;
+    memset(&key, 0, sizeof key);
+    key.function = frame->function;
+    key.object = frame->object;
+    key.file = frame->file;
+    key.line = frame->line;
     struct numbered_frame *found;
-    HASH_FIND(hh, *table, key, sizeof key, found);
+    HASH_FIND(hh, *table, &key, sizeof key, found);
     if (found) return found->number;
     found = xcalloc(1, sizeof *found);
-    memcpy(found->key, key, sizeof key);
-    found->frame = frame;
+    memcpy(&found->frame, &key, sizeof key);
     found->number = HASH_COUNT(*table);
-    HASH_ADD(hh, *table, key, sizeof key, found);
+    HASH_ADD(hh, *table, frame, sizeof key, found);
     return found->number;
 }
 
@@ -71,7 +73,7 @@ static void move_frames(struct profile *profile, struct numbered_frame *table, s
     HASH_CLEAR(hh, table);
     for (struct numbered_frame *next; numbered; numbered = next) {
         next = numbered->hh.next;
-        frames[numbered->number] = *numbered->frame;
+        frames[numbered->number] = numbered->frame;
         free(numbered);
     }
     profile->frames = frames;

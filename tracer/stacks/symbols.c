@@ -53,10 +53,7 @@ static bool covers(const GElf_Sym *symbol, const struct symbol_query *query) {
 static size_t oddness(const GElf_Sym *symbol, const char *name) {
     int binding = GELF_ST_BIND(symbol->st_info);
     bool outdated = strchr(name, '@') && !strstr(name, "@@");
-    return 8 * strspn(name, "_") +
-           (binding == STB_LOCAL  ? 4
-            : binding == STB_WEAK ? 2
-                                  : 0) +
+    return 8 * strspn(name, "_") + 4 * (binding == STB_LOCAL) + 2 * (binding == STB_WEAK) +
            outdated;
 }
 
