@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "counters/obstacles.h"
 #include "tracer/inherited.h"
 #include "tracer/proc.h"
 
@@ -59,28 +59,19 @@ void launch_destroy(struct launch *launch) {
 
 static bool explain_refusal(pid_t tid, int cause, struct error *error) {
     struct proc_status status = {0};
-    char scope[8] = "0";
     proc_status(tid, &status);
-    file_read(scope, sizeof scope, "/proc/sys/kernel/yama/ptrace_scope");
-    bool ours = status.parent == getpid();
+    enum tracee tracee = status.parent == getpid() ? TRACEE_CHILD : TRACEE_RUNNING;
 
-    if (cause != EPERM)
-        return error_set(error, cause, "cannot trace process %d: %s", tid, strerror(cause));
-    if (status.tracer) {
-        error_set(error, cause, "cannot trace process %d: process %d traces it already", tid,
-                  status.tracer);
-        return error_remedy(error, "a process can have only one tracer or debugger");
+    error_set(error, cause, "%s", strerror(cause));
+    if (cause == EPERM && status.tracer) {
+        error_set(error, cause, "process %d traces it already", status.tracer);
+        error_remedy(error, "a process can have only one tracer or debugger");
+    } else if (cause == EPERM && obstacle_may_trace(tracee, error)) {
+        error_remedy(error, tracee == TRACEE_CHILD || geteuid() == 0
+                                ? "in a container, allow ptrace (--cap-add=SYS_PTRACE)"
+                                : "run as root: the process is another user's, or protects itself");
     }
-    if (scope[0] == '3' || (geteuid() != 0 && scope[0] >= (ours ? '2' : '1'))) {
-        error_set(error, cause, "cannot trace process %d: kernel.yama.ptrace_scope is %c", tid,
-                  scope[0]);
-        if (scope[0] == '3') return error_remedy(error, "that setting lasts until the next boot");
-        return error_remedy(error, "run as root, or set it to %c", ours ? '1' : '0');
-    }
-    error_set(error, cause, "cannot trace process %d: %s", tid, strerror(cause));
-    if (ours || geteuid() == 0)
-        return error_remedy(error, "in a container, allow ptrace (--cap-add=SYS_PTRACE)");
-    return error_remedy(error, "run as root: the process is another user's, or protects itself");
+    return obstacle_blame(error, "cannot trace process %d", tid);
 }
 
 bool launch_seize(pid_t tid, struct error *error) {

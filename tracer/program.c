@@ -1,13 +1,13 @@
 #include "tracer/program.h"
 
 #include <elf.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/globs.h"
 #include "base/memory.h"
 
 static const char *const tracers[] = {
@@ -87,19 +87,11 @@ void program_inspect(struct supervisor *supervisor, pid_t pid, struct program *p
         read_execfn(pid, auxv.values[AT_EXECFN], program->execfn);
 }
 
-static bool matches(const char *glob, const char *path) {
-    return *path && fnmatch(glob, strchr(glob, '/') ? path : basename(path), 0) == 0;
-}
-
 bool program_must_be_released(const struct program *program, const char *name,
                               const struct job *job) {
-    if (program->sanitizer == SANITIZER_LEAKS) return true;
-    for (size_t i = 0; i < LENGTH(tracers); i++)
-        if (matches(tracers[i], program->exe)) return true;
-    for (size_t i = 0; i < job->release_count; i++) {
-        const char *glob = job->release[i];
-        if (matches(glob, program->exe) || matches(glob, program->execfn) || matches(glob, name))
-            return true;
-    }
-    return false;
+    return program->sanitizer == SANITIZER_LEAKS ||
+           globs_match(tracers, LENGTH(tracers), program->exe) ||
+           globs_match(job->release, job->release_count, program->exe) ||
+           globs_match(job->release, job->release_count, program->execfn) ||
+           globs_match(job->release, job->release_count, name);
 }

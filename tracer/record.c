@@ -1,11 +1,12 @@
 #include "tracer/record.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
-#include <time.h>
 
-#include "base/file.h"
+#include "base/clock.h"
 #include "base/memory.h"
+#include "counters/machine.h"
 #include "tracer/cpus.h"
 #include "tracer/ledger.h"
 #include "tracer/stacks/stacks.h"
@@ -31,19 +32,14 @@ struct run *record_create(const struct job *job, const struct source *source) {
     return run;
 }
 
-/* x86 has a name for its CPU; Arm has only a part number. */
+/* x86 has a name for its CPU; Arm has only numbers. */
 static const char *cpu_name(struct run *run) {
-    static const char *const labels[] = {"model name", "CPU part"};
-    char text[2048] = "";
-    file_read(text, sizeof text, "/proc/cpuinfo");
-    for (size_t i = 0; i < LENGTH(labels); i++) {
-        char *line = strstr(text, labels[i]);
-        char *value = line ? strstr(line, ": ") : NULL;
-        if (!value) continue;
-        value[strcspn(value, "\n")] = '\0';
-        return run_text(run, value + 2);
-    }
-    return "unknown";
+    struct machine machine;
+    machine_identify(&machine);
+    if (!machine.model_name[0])
+        snprintf(machine.model_name, sizeof machine.model_name, "implementer %#x, part %#x",
+                 machine.id.family, machine.id.model);
+    return run_text(run, machine.model_name);
 }
 
 static const struct args *pack(struct run *run, char *const *command) {
@@ -58,13 +54,11 @@ static const struct args *pack(struct run *run, char *const *command) {
 
 void record_describe(struct run *run, const struct job *job) {
     struct utsname system = {0};
-    struct timespec now;
     uname(&system);
-    clock_gettime(CLOCK_REALTIME, &now);
     run->host = run_text(run, system.nodename);
     run->kernel = run_text(run, system.release);
     run->cpu = cpu_name(run);
-    run->started_unix_ns = now.tv_sec * SECOND_NS + now.tv_nsec;
+    run->started_unix_ns = (int64_t)clock_ns(CLOCK_REALTIME);
     if (job->command) run->command = pack(run, job->command);
 }
 

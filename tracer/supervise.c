@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <string.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "tracer/binary.h"
 #include "tracer/cpus.h"
 #include "tracer/intervals.h"
@@ -16,9 +16,7 @@
 #include "tracer/tasks.h"
 
 uint64_t supervisor_now(const struct supervisor *supervisor) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec - supervisor->origin_ns;
+    return clock_ns(CLOCK_MONOTONIC) - supervisor->origin_ns;
 }
 
 static bool trace_root(struct supervisor *supervisor, struct error *error) {
