@@ -46,6 +46,8 @@ int64_t read_number_value(struct reader *reader, const json_t *value, const char
     if (as_whole(value, &number) && number >= least && number <= most) return number;
     if (!value)
         read_fault(reader, "\"%.80s\" is missing", name);
+    else if (most < least)
+        read_fault(reader, "\"%.80s\" refers to a list that is empty", name);
     else if (most == INT64_MAX)
         read_fault(reader, "\"%.80s\" must be a whole number, at least %" PRId64, name, least);
     else
