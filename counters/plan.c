@@ -30,7 +30,7 @@ __attribute__((format(printf, 2, 3))) static void add_notice(struct plan *plan, 
 }
 
 static event_set all_of(const struct draft *draft) {
-    return UINT64_MAX >> (MAX_EVENTS - draft->list.count);
+    return draft->list.count < MAX_EVENTS ? EVENT_BIT(draft->list.count) - 1 : UINT64_MAX;
 }
 
 /* Leaves out an event that `cache` implied, and refuses one that the user named. */

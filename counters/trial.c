@@ -98,7 +98,7 @@ bool trial_run(const struct trial *trial, event_set set, event_set *silent, stru
     layout_build(layout, trial->machine, trial->events, trial->event_count, &set, 1);
     layout->multiplexed = trial->with_clock;
 
-    struct reading readings[MAX_EVENTS];
+    struct reading readings[MAX_EVENTS] = {0};
     bool counted = observe(layout, BRIEF_ROUNDS, readings, error);
     if (counted && silent && find_silent(trial, set, readings))
         counted = observe(layout, LONG_ROUNDS, readings, error);

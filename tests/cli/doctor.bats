@@ -58,7 +58,7 @@ says() {
     says "count user mode yes"
     FAKE_PMU_CPU=unknown diagnose
     says "recipe none: this CPU is unknown"
-    says "perf yes"
+    says "perf only instructions, l1d-accesses, l1d-misses, llc-accesses, llc-misses$"
     FAKE_PMU_CPU=granite-rapids diagnose
     says "recipe Intel retired loads"
     says "papi no: PAPI does not support this CPU"

@@ -108,13 +108,25 @@ static void print_permissions(void) {
                       last.remedy);
 }
 
+static void print_events(const struct source *source) {
+    printf(LABEL "only", source->name);
+    for (size_t i = 0; i < source->event_count; i++)
+        printf("%s %s", i ? "," : "", source->events[i].name);
+    putchar('\n');
+}
+
 static void print_sources(enum domain domain) {
     static const char *const names[] = {"papi", "perf", "sim", "none"};
     struct error error, last = {0};
     puts("\nSources, for the default events");
     for (size_t i = 0; i < LENGTH(names); i++) {
         struct request request = {.source = names[i], .domain = domain};
-        print_verdict(names[i], can_choose(&request, &error) ? NULL : &error, last.remedy);
+        struct source *source = source_choose(&request, &error);
+        if (source && source->event_count > 0 && source->event_count < DEFAULT_EVENT_COUNT)
+            print_events(source);
+        else
+            print_verdict(names[i], source ? NULL : &error, last.remedy);
+        source_destroy(source);
     }
 }
 
