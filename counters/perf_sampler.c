@@ -38,7 +38,7 @@ struct ring {
     size_t data_bytes;
     uint64_t head; /* as far as the present drain goes */
     struct pace pace;
-    uint64_t events, sample_ns, sample_period; /* at the last sample, kept or lost */
+    uint64_t events, cpu_ns, sample_period; /* at the last sample, kept or lost */
     uint64_t used_ns;
     bool was_full; /* since the kernel last told of lost samples */
     bool throttled;
@@ -133,14 +133,12 @@ static const struct perf_event_header *first_record(const struct ring *ring) {
 
 static void deliver_sample(struct ring *ring, const struct perf_event_header *record) {
     struct sample sample;
-    uint64_t events = perf_record_sample(record, &ring->sampler->attr, &sample);
+    struct progress_mark mark = perf_record_sample(record, &ring->sampler->attr, &sample);
     /* The events of a gap are not this sample's. */
-    sample.weight = MAX(1, MIN(events - ring->events, ring->pace.period));
-    ring->events = events;
-    ring->sample_ns = perf_record_time_ns(record);
+    sample.weight = MAX(1, MIN(mark.events - ring->events, ring->pace.period));
+    ring->events = mark.events;
+    ring->cpu_ns = mark.cpu_ns;
     ring->sample_period = ring->pace.period;
-    if (!ring->pace.since_ns)
-        ring->pace = (struct pace){ring->pace.period, ring->sample_ns, events};
     ring->sink->sample(ring->sink->context, &sample);
 }
 
@@ -191,7 +189,7 @@ static struct ring **earliest(struct ring **waiting) {
 
 static void finish_drain(struct ring *ring) {
     struct pace pace = ring->pace;
-    if (!pace_review(&pace, ring->sample_ns, ring->events) ||
+    if (!pace_review(&pace, ring->cpu_ns, ring->events) ||
         ioctl(ring->fd, PERF_EVENT_IOC_PERIOD, &pace.period) == 0)
         ring->pace = pace;
     ring->used_ns = clock_ns();

@@ -17,7 +17,8 @@ int sampler_fd(const struct sampler *sampler);
 void sampler_drain(struct sampler *sampler);
 
 /* Adds the sampling fields to an event that is otherwise ready to be opened. It is the same event
- * for every task, and either leads its group or lacks PERF_FORMAT_GROUP. `role` may be NULL. */
+ * for every task, has PERF_FORMAT_TOTAL_TIME_ENABLED, and either leads its group or lacks
+ * PERF_FORMAT_GROUP. `role` may be NULL. */
 void sampler_prepare(struct sampler *sampler, struct perf_event_attr *attr, const char *role);
 
 /* Collects from an event that was opened so. The descriptor stays the caller's, and outlives the

@@ -52,11 +52,11 @@ uint64_t pace_first_period(const struct perf_event_attr *attr, const char *role,
                       MIN(MAX(max_rate, 1), USUAL_MAX_RATE));
 }
 
-bool pace_review(struct pace *pace, uint64_t now_ns, uint64_t events) {
+bool pace_review(struct pace *pace, uint64_t cpu_ns, uint64_t events) {
     uint64_t recent = events - pace->since_events;
-    if (recent / pace->period < REVIEW_SAMPLES || now_ns <= pace->since_ns) return false;
-    double steady = (double)recent * SAMPLE_INTERVAL_NS / (double)(now_ns - pace->since_ns);
-    pace->since_ns = now_ns;
+    if (recent / pace->period < REVIEW_SAMPLES || cpu_ns <= pace->since_ns) return false;
+    double steady = (double)recent * SAMPLE_INTERVAL_NS / (double)(cpu_ns - pace->since_ns);
+    pace->since_ns = cpu_ns;
     pace->since_events = events;
 
     uint64_t longest = events / LONGEST_PERIOD_PART, shortest = events / SHORTEST_PERIOD_PART;

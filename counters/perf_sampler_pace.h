@@ -9,11 +9,11 @@
 
 struct pace {
     uint64_t period;
-    uint64_t since_ns, since_events; /* at the first sample, then at the last review */
+    uint64_t since_ns, since_events; /* at the last review */
 };
 
 /* `max_rate` is kernel.perf_event_max_sample_rate. `role` may be NULL. */
 uint64_t pace_first_period(const struct perf_event_attr *attr, const char *role, uint64_t max_rate);
 
-/* Given the time and the count of the latest sample, returns true if the period has changed. */
-bool pace_review(struct pace *pace, uint64_t now_ns, uint64_t events);
+/* Given the CPU time and the count at the latest sample, returns whether the period changed. */
+bool pace_review(struct pace *pace, uint64_t cpu_ns, uint64_t events);

@@ -82,19 +82,19 @@ static size_t count_words(const uint64_t *words, uint64_t read_format) {
     return read_format & PERF_FORMAT_GROUP ? 1 + times + words[0] * each : times + each;
 }
 
-uint64_t perf_record_sample(const struct perf_event_header *record,
-                            const struct perf_event_attr *attr, struct sample *sample) {
+struct progress_mark perf_record_sample(const struct perf_event_header *record,
+                                        const struct perf_event_attr *attr, struct sample *sample) {
     const uint64_t *next = body_of(record) + 1;
-    uint64_t count = perf_record_count(next, attr->read_format);
+    struct progress_mark mark = {perf_record_count(next, attr->read_format), next[1]};
     next += count_words(next, attr->read_format);
 
     /* A user-mode event's interrupt can be late enough to land in the kernel. */
     bool landed_in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
     *sample = (struct sample){.in_kernel = landed_in_kernel && !attr->exclude_kernel};
     uint64_t abi = *next++;
-    if (abi == PERF_SAMPLE_REGS_ABI_NONE) return count;
+    if (abi == PERF_SAMPLE_REGS_ABI_NONE) return mark;
     sample->ip = next[SENT_IP];
-    if (abi != PERF_SAMPLE_REGS_ABI_64) return count;
+    if (abi != PERF_SAMPLE_REGS_ABI_64) return mark;
     copy_registers(next, sample);
     sample->stack_address = next[SENT_SP];
     next += __builtin_popcountll(REGISTER_MASK);
@@ -102,5 +102,5 @@ uint64_t perf_record_sample(const struct perf_event_header *record,
     uint64_t room = *next++;
     sample->stack = next;
     sample->stack_size = room ? next[room / sizeof *next] : 0;
-    return count;
+    return mark;
 }

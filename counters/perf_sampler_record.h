@@ -15,9 +15,14 @@ uint64_t perf_record_time_ns(const struct perf_event_header *record);
 uint64_t perf_record_lost(const struct perf_event_header *record);
 void perf_record_mapping(const struct perf_event_header *record, struct mapping *mapping);
 
-/* Fills all but the weight, and returns the event's count at the time. */
-uint64_t perf_record_sample(const struct perf_event_header *record,
-                            const struct perf_event_attr *attr, struct sample *sample);
+/* How far a task has come. An event is enabled only while its task is on a CPU. */
+struct progress_mark {
+    uint64_t events, cpu_ns;
+};
+
+/* Fills all but the weight. */
+struct progress_mark perf_record_sample(const struct perf_event_header *record,
+                                        const struct perf_event_attr *attr, struct sample *sample);
 
 /* The event's own count, out of what read() gives. In a group it must be the leader. */
 uint64_t perf_record_count(const uint64_t *words, uint64_t read_format);

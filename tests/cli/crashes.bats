@@ -97,3 +97,21 @@ dies_in() {
     contains "$(<loaded)" 'died in writes_null'
     diff report loaded
 }
+
+@test "a 32-bit program's crash shows no stack rather than a wrong one" {
+    cc -m32 -nostdlib -static -o narrow -xc - <<<'void _start(void) { *(volatile int *)0 = 1; }' ||
+        skip "there is no 32-bit compiler"
+    crash none ./narrow segv
+    [[ $(field '.processes[1].execs | length') == 1 ]] || skip "this kernel runs no 32-bit programs"
+    holds '.processes[1].exit.signal == 11'
+    equal "$(crash_of 1)" ''
+}
+
+@test "a crash has lines in the C library where its debug file is installed" {
+    local id
+    crash none "$CRASHES" abort
+    local frame='.processes[1].crash[] | select(.function == "abort")'
+    id=$(readelf -n "$(field "$frame | .object")" | sed -nE 's/.*Build ID: (..)(.*)/\1\/\2/p')
+    [[ -e /usr/lib/debug/.build-id/$id.debug ]] || skip "the C library's debug file is not installed"
+    holds "$frame | (.file | endswith(\"abort.c\")) and .line > 0"
+}

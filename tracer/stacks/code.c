@@ -85,6 +85,7 @@ static void name_by_offset(struct run *run, struct place *place, uint64_t offset
 /* Returns false if the place is outside the binary's segments. */
 static bool prepare_query(struct object *object, struct place *place, struct symbol_query *query) {
     query->frame = &place->frame;
+    query->in_crash = place->key.precision == PRECISION_INSTRUCTION;
     if (!object_file_address_of(object->binary, place->key.offset, &query->address)) return false;
     query->function_start = unwind_table_function(&object->table, object->binary, query->address);
     return true;

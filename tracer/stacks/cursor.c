@@ -3,6 +3,9 @@
 #include <libunwind-ptrace.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
 
 #include "base/memory.h"
 
@@ -139,9 +142,17 @@ bool cursor_open_sample(struct cursor *cursor, struct rule_book *book,
     return prepare(book) && begin(cursor);
 }
 
+/* libunwind-ptrace would take a 32-bit task's registers for ours. */
+static bool has_native_registers(pid_t tid) {
+    struct user_regs_struct registers;
+    struct iovec place = {&registers, sizeof registers};
+    return ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS, &place) == 0 &&
+           place.iov_len == sizeof registers;
+}
+
 bool cursor_open_stopped(struct cursor *cursor, struct rule_book *book, pid_t tid) {
     *cursor = (struct cursor){.book = book, .stopped_task = _UPT_create(tid)};
-    if (!cursor->stopped_task || !prepare(book)) return false;
+    if (!cursor->stopped_task || !has_native_registers(tid) || !prepare(book)) return false;
     for (int i = 0; i <= REGISTER_IP; i++) {
         uint64_t *value = i == REGISTER_IP ? &cursor->start.ip : &cursor->start.registers[i];
         if (_UPT_access_reg(book->address_space, i, value, 0, cursor->stopped_task)) return false;

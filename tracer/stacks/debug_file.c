@@ -57,9 +57,9 @@ static struct object_file *open_by_link(const struct object_file *binary, const 
     return debug;
 }
 
-struct object_file *debug_file_open(const struct object_file *binary, const char *path) {
+struct debug_file debug_file_open(const struct object_file *binary, const char *path) {
     struct build_id id = build_id_of(binary);
-    if (id.size < 2 || id.size > MAX_ID_BYTES) return NULL;
+    if (id.size < 2 || id.size > MAX_ID_BYTES) return (struct debug_file){0};
     struct object_file *debug = open_by_id(id);
-    return debug ? debug : open_by_link(binary, path, id);
+    return (struct debug_file){debug ? debug : open_by_link(binary, path, id), debug != NULL};
 }

@@ -9,6 +9,9 @@
 #include "tracer/stacks/debug_file.h"
 #include "tracer/stacks/demangle.h"
 
+/* Reading takes some 30 ns for each compressed byte, so this keeps it to 3% of the run. */
+enum { RUN_NS_PER_INFLATED_BYTE = 1000 };
+
 struct batch {
     struct run *run;
     struct symbol_query *queries; /* sorted by address */
@@ -149,16 +152,28 @@ static void find_lines(const struct batch *batch, const struct object_file *bina
     dwarf_end(dwarf);
 }
 
+/* Inflating a distribution's debug information can take longer than a short run, and the lines
+ * inside its libraries are seldom what the user is after. */
+static bool lines_are_worth_inflating(const struct batch *batch, const struct object_file *debug) {
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->queries[i].in_crash) return true;
+    GElf_Shdr header;
+    return !object_file_section(debug, ".debug_info", &header) ||
+           !(header.sh_flags & SHF_COMPRESSED) ||
+           header.sh_size * RUN_NS_PER_INFLATED_BYTE <= batch->run->elapsed_ns;
+}
+
 void symbols_resolve(struct run *run, const struct object_file *binary, const char *path,
                      struct symbol_query *queries, size_t count) {
     qsort(queries, count, sizeof *queries, compare_queries);
     struct batch batch = {run, queries, count};
     GElf_Shdr header;
-    struct object_file *debug =
-        object_file_section(binary, ".debug_line", &header) ? NULL : debug_file_open(binary, path);
-    find_functions(&batch,
-                   debug && object_file_section(debug, ".symtab", &header) ? debug : binary);
+    struct debug_file debug = {0};
+    if (!object_file_section(binary, ".debug_line", &header)) debug = debug_file_open(binary, path);
+    bool has_symbols = debug.file && object_file_section(debug.file, ".symtab", &header);
+    find_functions(&batch, has_symbols ? debug.file : binary);
     find_stubs(&batch, binary);
-    find_lines(&batch, debug ? debug : binary);
-    object_file_close(debug);
+    if (!debug.from_distribution || lines_are_worth_inflating(&batch, debug.file))
+        find_lines(&batch, debug.file ? debug.file : binary);
+    object_file_close(debug.file);
 }

@@ -8,6 +8,7 @@ struct symbol_query {
     uint64_t address;
     uint64_t function_start; /* finds a symbol that has no size; the address itself if unknown */
     struct frame *frame;     /* gets whichever of function, file and line can be found */
+    bool in_crash;
 };
 
 /* Reorders the queries. The texts belong to the run. */
