@@ -16,7 +16,7 @@
 #include "report/rows.h"
 #include "report/text_parts.h"
 
-enum { LABEL_WIDTH = 36 };
+enum { LABEL_WIDTH = 32 };
 
 /* No terminal, so nothing is folded, wrapped or coloured. */
 static const struct screen plain_screen = {.utf8 = true};

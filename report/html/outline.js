@@ -4,7 +4,7 @@
 /* The others are the titles of a merged run's branches. */
 const isReal = process => process.pid != null;
 
-const subtreeCells = item => item.own.map((cell, i) => item.subtree?.[i] ?? cell);
+const subtreeCells = item => item.summed ??= item.own.map((cell, i) => item.subtree?.[i] ?? cell);
 
 class Outline {
   constructor(run) {
@@ -31,7 +31,7 @@ class Outline {
   }
 
   matches(item) {
-    return !this.found || (item.members ?? [item]).some(process => this.found.has(process));
+    return !this.found || this.found.has(item) || Boolean(item.members?.some(process => this.found.has(process)));
   }
 
   /* Every word must be in the command line, in any letter case, or be the pid. */

@@ -113,7 +113,7 @@ class Page {
     $('matches').value = found ? plural(found.size, 'match', 'matches') : '';
     $('grid').scrollTop = 0;
     this.grid.update();
-    this.timeline.draw();
+    this.timeline.drawSoon();
     if (!found && this.grid.cursor >= 0) this.grid.moveTo(this.grid.cursor);
   }
 
@@ -136,7 +136,7 @@ class Page {
   }
 
   drawPictures() {
-    this.timeline?.draw();
+    this.timeline?.drawSoon();
     this.charts?.draw();
   }
 

@@ -1,6 +1,40 @@
 /* When each process ran, on one canvas. Drag across it to zoom; click to select. */
 
-const LANE_HEIGHT = 21, LANES_HEIGHT = 250, LEAST_DRAG = 5, LEAST_LABEL_WIDTH = 26;
+const LANE_HEIGHT = 21, LANES_HEIGHT = 250, LEAST_DRAG = 5, LEAST_LABEL_WIDTH = 26, LEAST_LABEL_HEIGHT = 11;
+const FADED = 0.15;
+
+/* Pixel by pixel, which is several times faster than tens of thousands of fillRect calls. Where
+ * bars share a pixel, a match of the search wins, and then the hottest. */
+function paintBars(bars, width, height) {
+  const image = new ImageData(width, height), pixels = new DataView(image.data.buffer);
+  const ranks = new Uint8Array(width * height), scale = devicePixelRatio;
+  for (const {box, shade: {rank: heat, rgb}, faded} of bars) {
+    const rank = heat + (faded ? 0 : HEAT_STEPS + 2);
+    const colour = rgb[0] << 24 | rgb[1] << 16 | rgb[2] << 8 | (faded ? 255 * FADED : 255);
+    const left = Math.round(box.x * scale), right = left + Math.round(box.width * scale);
+    const bottom = Math.min(Math.round((box.y + box.height) * scale), height);
+    for (let y = Math.round(box.y * scale); y < bottom; y++) {
+      for (let at = y * width + left; at < y * width + right; at++) {
+        if (ranks[at] >= rank) continue;
+        ranks[at] = rank;
+        pixels.setInt32(4 * at, colour);
+      }
+    }
+  }
+  return image;
+}
+
+function drawLabel(context, {process, box, shade, faded}) {
+  if (box.width < LEAST_LABEL_WIDTH || box.height < LEAST_LABEL_HEIGHT) return;
+  context.save();
+  context.beginPath();
+  context.rect(box.x, box.y, box.width - 3, box.height);
+  context.clip();
+  context.globalAlpha = faded ? 2 * FADED : 1;
+  context.fillStyle = faded ? themeColour('text') : shade.ink;
+  context.fillText(process.label, box.x + 4, box.y + box.height / 2 + 1);
+  context.restore();
+}
 
 class Timeline {
   constructor(page) {
@@ -76,12 +110,12 @@ class Timeline {
   box(process) {
     const {axis} = this.page;
     if (process.end < axis.from || process.start > axis.from + axis.span) return null;
-    const left = Math.max(axis.x(process.start, this.width), AXIS_MARGIN);
-    const right = Math.min(axis.x(process.end, this.width), this.width - AXIS_MARGIN);
+    const left = Math.max(Math.round(axis.x(process.start, this.width)), AXIS_MARGIN);
+    const right = Math.min(Math.round(axis.x(process.end, this.width)), this.width - AXIS_MARGIN);
     return {
       x: left, width: Math.max(right - left - 1, 1),
-      y: 2 + process.lane * this.laneHeight,
-      height: Math.max(this.laneHeight - (this.laneHeight > 8 ? 2 : 1), 1),
+      y: 2 + Math.floor(process.lane * this.laneHeight),
+      height: Math.max(Math.floor(this.laneHeight) - (this.laneHeight > 8 ? 2 : 1), 1),
     };
   }
 
@@ -97,43 +131,34 @@ class Timeline {
     return nearest;
   }
 
+  /* Once a frame, however many keys or turns of the wheel came in. */
+  drawSoon() {
+    cancelAnimationFrame(this.frame);
+    this.frame = requestAnimationFrame(() => this.draw());
+  }
+
   draw() {
     this.width = this.canvas.clientWidth;
     if (this.width === 0) return;
     const {axis, heat, run, outline} = this.page;
-    const context = blankCanvas(this.canvas);
-    const unknown = {fill: themeColour('unknown'), ink: themeColour('text')};
-    axis.draw(context, this.width, this.canvas.clientHeight);
-    for (const process of run.processes) {
-      const box = this.box(process);
-      if (!box) continue;
-      context.globalAlpha = outline.matches(process) ? 1 : 0.15;
-      this.drawProcess(context, process, box, heat.shade(process.own) ?? unknown);
-    }
-    this.picture.width = this.canvas.width;
-    this.picture.height = this.canvas.height;
-    this.picture.getContext('2d').drawImage(this.canvas, 0, 0);
+    const bars = run.processes
+      .map(process => ({process, box: this.box(process), shade: heat.shade(process.own), faded: !outline.matches(process)}))
+      .filter(bar => bar.box);
+    const context = blankCanvas(this.canvas), {width, height} = this.canvas;
+    const picture = Object.assign(this.picture, {width, height}).getContext('2d');
+    picture.putImageData(paintBars(bars, width, height), 0, 0);
+    picture.scale(devicePixelRatio, devicePixelRatio);
+    Object.assign(picture, {font: context.font, textBaseline: context.textBaseline});
+    for (const bar of bars) drawLabel(picture, bar);
     $('unzoom').hidden = !axis.zoomed;
     this.drawMarks();
   }
 
-  drawProcess(context, process, box, shade) {
-    context.fillStyle = shade.fill;
-    context.fillRect(box.x, box.y, box.width, box.height);
-    if (box.width < LEAST_LABEL_WIDTH || box.height < 11) return;
-    context.save();
-    context.beginPath();
-    context.rect(box.x, box.y, box.width - 3, box.height);
-    context.clip();
-    context.fillStyle = shade.ink;
-    context.fillText(process.label, box.x + 4, box.y + box.height / 2 + 1);
-    context.restore();
-  }
-
-  /* The selection and the drag go over a copy of the picture: moving them redraws no process. */
+  /* The selection and the drag go over a kept picture: moving them redraws no process. */
   drawMarks() {
     if (!this.width) return;
     const context = blankCanvas(this.canvas), height = this.canvas.clientHeight;
+    this.page.axis.draw(context, this.width, height);
     context.drawImage(this.picture, 0, 0, this.width, height);
     context.fillStyle = context.strokeStyle = themeColour('accent');
     context.lineWidth = 2;
