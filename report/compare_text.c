@@ -20,16 +20,15 @@ struct printer {
 };
 
 static struct quantity describe_growth(const struct change *change) {
-    struct quantity quantity;
     double growth = compare_growth(change);
-    if (growth == 0 || isinf(growth))
-        strcpy(quantity.text, growth == 0 ? "same" : "from 0");
-    else if (growth >= 1)
-        quantity = quantity_times(1 + growth);
-    else
-        snprintf(quantity.text, sizeof quantity.text, "%+.*f%%", fabs(growth) < 0.01 ? 2 : 1,
-                 100 * growth);
-    return quantity;
+    if (growth == 0) return (struct quantity){"same"};
+    if (isinf(growth)) return (struct quantity){"from 0"};
+    if (fabs(growth) < 0.00005) return (struct quantity){"<0.01%"};
+    if (growth >= 1) return quantity_times(1 + growth);
+    struct quantity percent;
+    snprintf(percent.text, sizeof percent.text, "%+.*f%%", fabs(growth) < 0.01 ? 2 : 1,
+             100 * growth);
+    return percent;
 }
 
 /* A percentage changes by points. */

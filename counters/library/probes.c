@@ -139,5 +139,7 @@ void probes_release(struct probes *probes) {
         free(probes->items[i].first);
     }
     free(probes->items);
-    *probes = (struct probes){.source = probes->source};
+    probes->items = NULL;
+    probes->count = 0;
+    probes->gap = NULL;
 }

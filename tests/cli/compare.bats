@@ -113,9 +113,8 @@ END
     contains "$output" "Passed: l1d-misses went from 1000 to 1070 (+7.0%), within the limit of 7%"
     run -1 compare --fail-above ' L1D_Misses = 6.9 % , ' --fail-above l1d-misses=50%
     contains "$output" "FAILED: l1d-misses went from 1000 to 1070 (+7.0%), over the limit of 6.9%"
-    run -1 --separate-stderr compare -q --fail-above l1d-misses=0%
-    equal "$output" ""
-    contains "$stderr" "papitree: FAILED"
+    run -1 compare -q --fail-above l1d-misses=0%
+    equal "${output%%: l1d*}" "papitree: FAILED"
     alone l1d-misses 0 1
     run -1 compare --fail-above l1d-misses=1000%
 }
@@ -165,7 +164,7 @@ END
 @test "a limit that isn't EVENT=N% is refused" {
     local limit
     runs 'build | run' 'build | run'
-    for limit in '' , l1d-misses l1d-misses=5 =5% l1d-misses=% l1d-misses=-1% l1d-misses=nan% l1d-misses=0x10%; do
+    for limit in '' ',' l1d-misses l1d-misses=5 =5% l1d-misses=% l1d-misses=-1% l1d-misses=nan% l1d-misses=0x10%; do
         run -125 compare --fail-above "$limit"
         contains "$output" "--fail-above"
     done

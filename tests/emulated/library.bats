@@ -10,7 +10,8 @@ instructions() {
 }
 
 @test "the example gives the system's IPC, which the emulator makes one half" {
-    run -0 guest sh -c 'spin & system-ipc; wait'
+    # The emulator counts an idle CPU's cycles, so something must run throughout.
+    run -0 guest sh -c 'until [ -e done ]; do taskset 2 spin; done & taskset 1 system-ipc; : >done; wait'
     contains "$output" "IPC "
     between 0.45 "${output#IPC }" 0.55
 }
