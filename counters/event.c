@@ -109,8 +109,7 @@ static bool resolve_named(const struct resolver *resolver, const struct named_ev
     return true;
 }
 
-/* perf's rNNNN. */
-static bool is_raw(const char *name) {
+bool event_is_raw(const char *name) {
     if (tolower((unsigned char)name[0]) != 'r') return false;
     size_t digits = strspn(name + 1, "0123456789abcdefABCDEF");
     return digits >= 1 && digits <= 16 && name[1 + digits] == '\0';
@@ -178,7 +177,7 @@ static bool resolve(const struct resolver *resolver, const char *name, struct re
         error_set(error, EINVAL, "perf's PMU/FIELDS/ syntax is not supported");
         return error_remedy(error, "give the event's name, or its raw code, such as r81d0");
     }
-    if (!is_raw(name)) return resolve_native(resolver, name, event, error);
+    if (!event_is_raw(name)) return resolve_native(resolver, name, event, error);
     for (int core = 0; core < (int)resolver->machine->core_count; core++)
         add_raw(resolver, core, name, strtoull(name + 1, NULL, 16), event);
     return true;

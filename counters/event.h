@@ -47,6 +47,9 @@ struct resolver {
 bool event_resolve(const struct resolver *resolver, const char *name, struct resolved_event *event,
                    struct error *error);
 
+/* Whether a name is a raw code, as in r81d0. */
+bool event_is_raw(const char *name);
+
 /* A generic event of the kernel's, on one type of core. */
 struct term term_generic(const struct machine *machine, int core, uint32_t type, uint64_t config,
                          enum domain domain);

@@ -51,19 +51,22 @@ static bool encodes_as(const char *name, const struct term *term, enum domain do
 /* PAPI takes events only by name. A recipe's name is used only if it means the same code to this
  * libpfm4; the domain is spelled out, as a set's own would override the event's. */
 static int find_code(const struct papi_source *papi, const struct term *term, int cpu, int *code) {
+    enum { CPU_ROOM = sizeof ":cpu=2147483647" };
     char name[2 * MAX_EVENT_NAME];
     int length = term->pfm_name ? snprintf(name, sizeof name, "perf::%s", term->pfm_name)
                                 : snprintf(name, sizeof name, "%s", term->name);
-    if (term->attr.type == PERF_TYPE_RAW && !encodes_as(name, term, papi->plan->domain))
+    bool by_code = term->attr.type == PERF_TYPE_RAW &&
+                   (event_is_raw(name) || !encodes_as(name, term, papi->plan->domain));
+    if (by_code)
         length = snprintf(name, sizeof name, "perf_raw::r%" PRIx64, (uint64_t)term->attr.config);
     if (!strstr(name, ":u="))
         length += snprintf(name + length, sizeof name - length, ":u=%d", !term->attr.exclude_user);
     if (!strstr(name, ":k="))
         snprintf(name + length, sizeof name - length, ":k=%d", !term->attr.exclude_kernel);
     /* Unlike libpfm4, PAPI minds the letter case of masks. */
-    if (PAPI_event_name_to_code(name, code) != PAPI_OK && !native_spell(name, sizeof name - 16))
+    if (!by_code && !term->pfm_name && !native_spell(name, sizeof name - CPU_ROOM))
         return PAPI_ENOEVNT;
-    if (cpu != ANY_CPU) snprintf(name + strlen(name), 16, ":cpu=%d", cpu);
+    if (cpu != ANY_CPU) snprintf(name + strlen(name), CPU_ROOM, ":cpu=%d", cpu);
     return PAPI_event_name_to_code(name, code);
 }
 
