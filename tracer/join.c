@@ -72,7 +72,7 @@ static bool has_stopped(pid_t tid) {
 }
 
 static void await_stops(const struct supervisor *supervisor) {
-    uint64_t deadline_ns = supervisor_now(supervisor) + (uint64_t)LONGEST_WAIT_MS * MILLISECOND_NS;
+    uint64_t deadline_ns = after_ms(supervisor_now(supervisor), LONGEST_WAIT_MS);
     for (const struct task *task = supervisor->tasks; task; task = task->hh.next)
         while (!has_stopped(task->tid) && supervisor_now(supervisor) < deadline_ns) usleep(100);
 }

@@ -14,6 +14,8 @@ enum {
     EVENTS_PER_TURN = 64, /* so that a busy tree can't starve signals and intervals */
     FIRST_PROGRESS_S = 5,
     LONGEST_PROGRESS_S = 60,
+    /* The Ctrl-C that ended the command is ending its children too; they aren't daemons. */
+    DYING_MS = 200,
     /* A task that won't stop, such as one on a dead mount, is detached by our exit instead. */
     DETACH_PATIENCE_MS = 500,
 };
@@ -79,14 +81,14 @@ static void keep_appointments(struct supervisor *supervisor, struct schedule *sc
         signals_mirror_stop(supervisor);
 }
 
-static void detach_all(struct supervisor *supervisor, struct schedule *schedule) {
-    follow_begin_detach(supervisor);
-    schedule->last_event_ns = supervisor_now(supervisor);
+/* Serves tasks until none is traced, they have been quiet for a while, or the deadline passes. */
+static void serve_rest(struct supervisor *supervisor, unsigned quiet_ms, uint64_t deadline_ns) {
+    struct schedule schedule = {.last_event_ns = supervisor_now(supervisor)};
     for (;;) {
-        if (serve_tasks(supervisor, schedule)) continue;
-        uint64_t last_ns = schedule->last_event_ns + (uint64_t)DETACH_PATIENCE_MS * MILLISECOND_NS;
-        if (!tasks_is_traced(ANY_TASK) || supervisor_now(supervisor) >= last_ns) return;
-        sleep_until(supervisor, last_ns);
+        bool busy = serve_tasks(supervisor, &schedule);
+        uint64_t due_ns = earlier(deadline_ns, after_ms(schedule.last_event_ns, quiet_ms));
+        if (!tasks_is_traced(ANY_TASK) || supervisor_now(supervisor) >= due_ns) return;
+        sleep_until(supervisor, busy ? 0 : due_ns);
     }
 }
 
@@ -104,6 +106,9 @@ void loop_run(struct supervisor *supervisor) {
                                   signals_stop_due(supervisor, schedule.last_event_ns));
         sleep_until(supervisor, busy ? 0 : due_ns);
     }
-    detach_all(supervisor, &schedule);
+    if (supervisor->interrupted && !supervisor->dismissed)
+        serve_rest(supervisor, DYING_MS, after_ms(supervisor_now(supervisor), DYING_MS));
+    follow_begin_detach(supervisor);
+    serve_rest(supervisor, DETACH_PATIENCE_MS, NEVER);
     released_collect(supervisor);
 }

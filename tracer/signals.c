@@ -92,7 +92,7 @@ bool signals_is_echo(struct supervisor *supervisor, pid_t tid, int signal) {
     uint64_t now_ns = supervisor_now(supervisor);
     if (info.si_code != SI_USER || info.si_pid != getpid()) {
         last->sender = info.si_pid;
-        last->expires_ns = now_ns + (uint64_t)ECHO_WINDOW_MS * MILLISECOND_NS;
+        last->expires_ns = after_ms(now_ns, ECHO_WINDOW_MS);
         return false;
     }
     bool echo = last->sender == last->relayed_for && now_ns < last->expires_ns;
@@ -108,9 +108,8 @@ void signals_root_stopped(struct supervisor *supervisor, int signal) {
 
 uint64_t signals_stop_due(const struct supervisor *supervisor, uint64_t last_event_ns) {
     if (!supervisor->root.stop_signal) return NEVER;
-    uint64_t quiet_ns = last_event_ns + (uint64_t)QUIET_BEFORE_STOP_MS * MILLISECOND_NS;
-    uint64_t last_ns =
-        supervisor->root.stopped_ns + (uint64_t)LONGEST_BEFORE_STOP_MS * MILLISECOND_NS;
+    uint64_t quiet_ns = after_ms(last_event_ns, QUIET_BEFORE_STOP_MS);
+    uint64_t last_ns = after_ms(supervisor->root.stopped_ns, LONGEST_BEFORE_STOP_MS);
     return quiet_ns < last_ns ? quiet_ns : last_ns;
 }
 

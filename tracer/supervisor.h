@@ -11,6 +11,10 @@
 enum { MILLISECOND_NS = 1000000, SECOND_NS = 1000000000 };
 #define NEVER UINT64_MAX
 
+static inline uint64_t after_ms(uint64_t time_ns, unsigned delay_ms) {
+    return time_ns + (uint64_t)delay_ms * MILLISECOND_NS;
+}
+
 /* One task's counting. It goes through stretches, each with a counter or a reason for none. */
 struct ledger {
     bool open; /* in a stretch */

@@ -26,7 +26,7 @@ shows() { eventually on_screen "$1"; }
     enter "$PAPITREE --source=none sh -c 'echo ready; sleep 60; :'"
     shows '^ready'
     press C-c
-    shows 'SIGINT'
+    shows 'sleep 60 .*SIGINT'
     enter 'echo "status $?"'
     shows '^status 130'
 }
