@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <gelf.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -9,10 +10,10 @@
 
 #include "base/memory.h"
 
+enum { IDENTITY_SIZE = 64 };
+
 struct binary {
-    struct identity {
-        uint64_t device, inode, changed_s, changed_ns;
-    } identity;
+    char identity[IDENTITY_SIZE]; /* the device, the inode and when it changed */
     struct binary_facts facts;
     UT_hash_handle hh;
 };
@@ -75,18 +76,19 @@ static bool read_facts(const char *path, struct binary_facts *facts) {
 
 struct binary_facts binary_inspect(struct binary **cache, const char *path,
                                    const struct stat *file) {
-    struct identity identity = {file->st_dev, file->st_ino, (uint64_t)file->st_ctim.tv_sec,
-                                (uint64_t)file->st_ctim.tv_nsec};
+    char identity[IDENTITY_SIZE] = "";
+    snprintf(identity, sizeof identity, "%jx %jx %jx.%lx", (uintmax_t)file->st_dev,
+             (uintmax_t)file->st_ino, (uintmax_t)file->st_ctim.tv_sec, file->st_ctim.tv_nsec);
     struct binary *binary;
-    HASH_FIND(hh, *cache, &identity, sizeof identity, binary);
+    HASH_FIND_STR(*cache, identity, binary);
     if (binary) return binary->facts;
 
     struct binary_facts facts = {0};
     if (read_facts(path, &facts)) {
         binary = xcalloc(1, sizeof *binary);
-        binary->identity = identity;
+        memcpy(binary->identity, identity, sizeof identity);
         binary->facts = facts;
-        HASH_ADD(hh, *cache, identity, sizeof identity, binary);
+        HASH_ADD_STR(*cache, identity, binary);
     }
     return facts;
 }

@@ -146,6 +146,16 @@ void tasks_forget(struct supervisor *supervisor, struct task *task) {
 }
 
 void tasks_destroy(struct supervisor *supervisor) {
-    while (supervisor->tasks) tasks_forget(supervisor, supervisor->tasks);
-    while (supervisor->departed) drop_departed(supervisor, supervisor->departed);
+    struct task *task = supervisor->tasks;
+    HASH_CLEAR(hh, supervisor->tasks);
+    for (struct task *next; task; task = next) {
+        next = task->hh.next;
+        tasks_free(supervisor, task);
+    }
+    struct departed *departed = supervisor->departed;
+    HASH_CLEAR(hh, supervisor->departed);
+    for (struct departed *next; departed; departed = next) {
+        next = departed->hh.next;
+        free(departed);
+    }
 }

@@ -1,5 +1,6 @@
 # Runs a workload of tests/workloads/hazards under every source, directly and behind a shell. A
 # shell changes the order in which the kernel reports a child and its parent's fork.
+# shellcheck disable=SC2154
 load helpers
 
 # Sets $tracer to a papitree command that uses this source, saves run.json and prints nothing.

@@ -31,11 +31,11 @@ load hazards
 }
 
 @test "a child whose exec fails keeps its parent's name" {
-    SOURCES='perf papi' answers '2 1 0 0' '' spawn-fail
+    answers '2 1 0 0' '' spawn-fail
     holds '.processes[-1].argv == .processes[-2].argv'
 }
 
-@test "clone3's child is found" {
+@test "clone3's child is found, where there is a clone3: the simulator has none" {
     SOURCES='perf papi' answers '2 1 0 0' '' clone3
 }
 

@@ -21,7 +21,7 @@ load hazards
 same_state() {
     local source start=(bash -c "$1 \"\$@\"" _)
     "${start[@]}" "$HAZARDS" state >expected
-    for source in $(SOURCES='perf papi none' sources); do
+    for source in $(sources) none; do
         use_source "$source"
         "${start[@]}" "${tracer[@]}" -- "$HAZARDS" state >got
         equal "$source: $(<got)" "$source: $(<expected)"

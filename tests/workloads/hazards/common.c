@@ -45,14 +45,14 @@ void *map(size_t bytes, int sharing) {
 }
 
 pid_t raw_clone(unsigned long flags) {
-    return syscall(SYS_clone, flags, 0L, 0L, 0L, 0L);
+    return (pid_t)syscall(SYS_clone, flags, 0L, 0L, 0L, 0L);
 }
 
 pid_t raw_clone3(pid_t wanted) {
     struct {
         uint64_t flags, pidfd, child_tid, parent_tid, signal, stack, stack_size, tls, tids, n_tids;
     } args = {.signal = SIGCHLD, .tids = wanted ? (uintptr_t)&wanted : 0, .n_tids = wanted != 0};
-    return syscall(SYS_clone3, &args, sizeof args);
+    return (pid_t)syscall(SYS_clone3, &args, sizeof args);
 }
 
 int expect_child(pid_t pid) {

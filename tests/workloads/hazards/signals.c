@@ -18,7 +18,8 @@ static int do_stop_cont(void) {
     volatile long *ticks = map(sizeof *ticks, MAP_SHARED);
     int status;
     pid_t pid = split();
-    while (pid == 0) ++*ticks, nap(1); /* until SIGKILL or the watchdog */
+    if (pid == 0)
+        for (;;) ++*ticks, nap(1); /* until SIGKILL or the watchdog */
     while (*ticks == 0) nap(1);
     CHECK(kill(pid, SIGSTOP) == 0 && waitpid(pid, &status, WUNTRACED) == pid);
     int stopped = WIFSTOPPED(status) && WSTOPSIG(status) == SIGSTOP;

@@ -2,7 +2,7 @@
 #include "hazards.h"
 
 static int do_exit(void) {
-    return N;
+    return (int)N;
 }
 
 static int do_fanout(void) {
@@ -41,6 +41,7 @@ static int do_reexec(void) {
     return N == 0 ? 7 : run(ARGV("reexec", left));
 }
 
+/* NOLINTBEGIN(*vfork,*Vfork): it is the subject. */
 static int do_vfork(void) {
     pid_t pid = vfork();
     if (pid == 0) run(ARGV("exit", "7"));
@@ -48,6 +49,7 @@ static int do_vfork(void) {
     if ((pid = vfork()) == 0) _exit(7);
     return expect_child(pid);
 }
+/* NOLINTEND(*vfork,*Vfork) */
 
 static int do_spawn(void) {
     pid_t pid;
