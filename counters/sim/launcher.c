@@ -29,6 +29,7 @@ static const char *const valgrind_options[] = {
     "--run-libc-freeres=no",
     "--run-cxx-freeres=no",
     "--fair-sched=yes",
+    "--valgrind-stacksize=262144", /* all of which it fills, for each thread */
 };
 
 bool launcher_find_tool(struct launcher *launcher, struct error *error) {

@@ -1,6 +1,7 @@
 #include "counters/sim/sim.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/timerfd.h>
@@ -44,6 +45,7 @@ struct sim_counter {
     struct counter counter;
     struct seat seat;
     const struct sample_sink *sink;
+    pid_t tid;
     bool at_exec; /* the simulator had yet to start when this was attached */
     struct sim_counter *prev, *next;
 };
@@ -82,10 +84,19 @@ static struct counter *sim_attach(struct source *source, const struct target *ta
         return refuse(error, errno, "not simulated");
     }
     struct sim_counter *counter = xcalloc(1, sizeof *counter);
-    *counter = (struct sim_counter){
-        .counter = {source}, .seat = seat, .sink = target->sink, .at_exec = at_exec};
+    *counter = (struct sim_counter){.counter = {source},
+                                    .seat = seat,
+                                    .sink = target->sink,
+                                    .tid = target->tid,
+                                    .at_exec = at_exec};
     DL_APPEND(sim->counters, counter);
     return &counter->counter;
+}
+
+/* A task is read at a stop, or after its death, only when its image has come to an end. */
+static bool is_running(pid_t tid) {
+    uint64_t pointer;
+    return !thread_pointer_get(tid, &pointer) && kill(tid, 0) == 0;
 }
 
 static void sim_read(struct counter *base, struct reading *readings) {
@@ -96,7 +107,7 @@ static void sim_read(struct counter *base, struct reading *readings) {
         if (trouble & troubles[i].trouble) source_notice(&sim->source, "%s", troubles[i].notice);
 
     struct reading reading = {.state = COUNT_EXACT};
-    if (counter->at_exec && !counter->seat.started)
+    if (counter->at_exec && !counter->seat.started && !is_running(counter->tid))
         reading =
             (struct reading){.state = COUNT_NOT_COUNTED, .reason = "the simulator had not started"};
     else if (trouble & SIM_GAVE_UP)

@@ -109,10 +109,11 @@ static uint64_t next_address(uint64_t last, const struct sim_level *geometry, ui
 static void play_batch(struct subject *subject, struct reference *reference, uint64_t far) {
     uint64_t records[MODEL_BATCH], address = 4096;
     size_t count = below(4) ? below(MODEL_BATCH + 1) : MODEL_BATCH;
-    bool aligned = below(2);
+    bool aligned = below(2), local = below(2);
     for (size_t i = 0; i < count; i++) {
         unsigned size = any_size();
         address = next_address(address, reference->geometry, far);
+        if (local && below(40)) address = 4096 + address % (reference->geometry[0].sets * 64);
         if (aligned && below(50)) address &= ~63ULL;
         records[i] = record_of(address, size);
         reference_access(reference, address, size);
@@ -125,18 +126,26 @@ enum twist { NO_TWIST, NO_VECTORS, HIGH_ADDRESSES, OLD_CLOCK };
 
 static void play_random_runs(enum twist twist) {
     seed[0] = twist;
+    int changes_of_form = 0;
+    bool vectors = false;
     for (int run = 0; run < 60; run++) {
         struct sim_level geometry[SIM_LEVELS];
         choose_geometry(geometry, 1);
         struct reference reference = reference_create(geometry);
         struct subject subject = subject_create(geometry);
+        bool stamped = subject.model->stamped;
+        vectors |= subject.model->vectors && twist != NO_VECTORS;
         if (twist == NO_VECTORS) subject.model->vectors = false;
         if (twist == OLD_CLOCK) subject.model->clock = UINT32_MAX - 10000;
-        for (int batch = 0; batch < 30; batch++)
+        for (int batch = 0; batch < 30; batch++) {
             play_batch(&subject, &reference,
                        twist == HIGH_ADDRESSES && batch > 10 ? 1ULL << 38 : 1ULL << 22);
+            changes_of_form += stamped != subject.model->stamped;
+            stamped = subject.model->stamped;
+        }
         destroy(&subject, &reference);
     }
+    if (vectors) cr_assert_gt(changes_of_form, 50);
 }
 
 Test(sim_model, misses_equal_those_of_plain_lru_over_odd_geometries_and_straddling_accesses) {

@@ -1,6 +1,7 @@
 /* A batch goes through one level at a time, and only what missed goes on, which gives the same
- * result as playing one access at a time. L1 is built for hits: they cost one comparison and one
- * store. The other levels hit unpredictably, so their loops have no branch. */
+ * result as playing one access at a time. Hits and misses can't be predicted, so the loops have no
+ * branch. Only L1 has a second form, with stamps, for the many programs that seldom miss it: there
+ * a hit costs one comparison and one store. */
 #include "counters/sim/tool/model_vectors.h"
 
 #ifdef __x86_64__
@@ -18,13 +19,16 @@ enum { CAPACITY = 2 * MODEL_BATCH + 2 * LANES };
 /* The lines that are still in play, with the record that each came from. */
 static struct {
     uint32_t lines[CAPACITY], origins[CAPACITY];
-    uint32_t verdicts[CAPACITY]; /* 0 for a line that goes on */
+    uint32_t verdicts[CAPACITY];
     size_t count;
     bool straddled; /* two lines may have one origin */
 } __attribute__((aligned(64))) list;
 
 /* For each set of lanes, the permutation that moves them to the front. */
 static uint8_t squeezes[1 << LANES][LANES];
+
+/* For each way, the permutation that moves those before it down by one. */
+static uint32_t shifts[LANES][LANES] __attribute__((aligned(64)));
 
 /* From entry SIM_MAX_WAYS - 1 - N on, this selects ways 0 to N. */
 static const int32_t way_masks[2 * SIM_MAX_WAYS] = {[0 ... SIM_MAX_WAYS - 1] = -1};
@@ -33,10 +37,13 @@ bool model_vectors_init(struct model *model) {
     for (unsigned lanes = 0; lanes < 1 << LANES; lanes++)
         for (unsigned rest = lanes, to = 0; rest; rest &= rest - 1)
             squeezes[lanes][to++] = __builtin_ctz(rest);
+    for (int way = 0; way < LANES; way++)
+        for (int lane = 1; lane < LANES; lane++) shifts[way][lane] = lane - (lane <= way);
     const struct model_level *level = model->levels;
     for (size_t at = 0; at < (size_t)level->sets * level->stride; at++)
         if (at % level->stride >= level->ways)
             model->stamps[at] = UINT32_MAX; /* never the oldest */
+    model->stamped = true;
     __builtin_cpu_init();
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
 }
@@ -99,12 +106,13 @@ VECTOR_CODE static bool list_records(const uint64_t *records, size_t record_coun
     return all_lines >> 32 == 0 && _mm256_testz_si256(upper, upper);
 }
 
-/* Keeps the lines whose verdict is 0. */
-VECTOR_CODE static void squeeze(void) {
+/* Keeps the lines whose verdict is 0, or else those that it differs from. */
+INLINE_VECTOR_CODE void squeeze(bool keep_differing) {
     size_t count = list.count, kept = 0;
     for (size_t i = 0; i < count; i += LANES) {
-        unsigned lanes =
-            lanes_of(_mm256_cmpeq_epi32(load(list.verdicts + i), _mm256_setzero_si256()));
+        __m256i other = keep_differing ? load(list.lines + i) : _mm256_setzero_si256();
+        unsigned lanes = lanes_of(_mm256_cmpeq_epi32(load(list.verdicts + i), other));
+        if (keep_differing) lanes ^= (1 << LANES) - 1;
         if (count - i < LANES) lanes &= (1U << (count - i)) - 1;
         __m256i order = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)squeezes[lanes]));
         _mm256_storeu_si256((void *)(list.lines + kept),
@@ -114,6 +122,20 @@ VECTOR_CODE static void squeeze(void) {
         kept += __builtin_popcount(lanes);
     }
     list.count = kept;
+}
+
+/* Drops each line that is already the latest of its set in L1: it would hit, and change nothing.
+ * Lines of one set must share an entry, so the entries are a power of two that divides the sets. */
+VECTOR_CODE static void filter(struct model *model) {
+    uint32_t sets = model->levels[0].sets, mask = ((sets & -sets) - 1) % MODEL_FILTER_SIZE;
+    size_t count = list.count;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        uint32_t line = list.lines[i];
+        list.verdicts[i] = model->latest[line & mask];
+        model->latest[line & mask] = line;
+    }
+    squeeze(true);
 }
 
 /* A bit for each way that holds the value. */
@@ -176,7 +198,7 @@ INLINE_VECTOR_CODE void first_pass_shaped(struct model *model, size_t vectors, b
     model->clock = clock;
 }
 
-/* Puts each set of L1 in the order that the other levels have, and starts the clock again. */
+/* Puts each set of L1 in order, with stamps that go by position and so stay true in either form. */
 static void sort_first_level(struct model *model) {
     const struct model_level *level = model->levels;
     for (size_t set = 0; set < level->sets; set++) {
@@ -194,6 +216,7 @@ static void sort_first_level(struct model *model) {
         }
     }
     model->clock = level->ways;
+    for (size_t i = 0; i < MODEL_FILTER_SIZE; i++) model->latest[i] = 0;
 }
 
 /* Makes a line the latest of its set. Returns 0 if it was missing. */
@@ -202,7 +225,13 @@ INLINE_VECTOR_CODE uint32_t touch(__m256i *set, const uint32_t *line, size_t vec
     const __m256i rotation = _mm256_setr_epi32(7, 0, 1, 2, 3, 4, 5, 6);
     __m256i incoming = _mm256_set1_epi32((int)*line);
     uint64_t found = ways_with(set, incoming, vectors);
-    const int32_t *mask = way_masks + SIM_MAX_WAYS - 1 - _tzcnt_u64(found | last_way);
+    size_t way = _tzcnt_u64(found | last_way);
+    if (vectors == 1) {
+        *set =
+            _mm256_blend_epi32(_mm256_permutevar8x32_epi32(*set, load(shifts[way])), incoming, 1);
+        return found;
+    }
+    const int32_t *mask = way_masks + SIM_MAX_WAYS - 1 - way;
     for (size_t v = 0; v < vectors; v++) {
         __m256i rotated = _mm256_permutevar8x32_epi32(set[v], rotation);
         set[v] = _mm256_blendv_epi8(set[v], _mm256_blend_epi32(rotated, incoming, 1),
@@ -214,7 +243,7 @@ INLINE_VECTOR_CODE uint32_t touch(__m256i *set, const uint32_t *line, size_t vec
 
 INLINE_VECTOR_CODE void pass_shaped(struct model *model, int index, size_t vectors,
                                     bool power_of_two) {
-    if (index == 0) {
+    if (index == 0 && model->stamped) {
         first_pass_shaped(model, vectors, power_of_two);
         return;
     }
@@ -224,7 +253,7 @@ INLINE_VECTOR_CODE void pass_shaped(struct model *model, int index, size_t vecto
         uint32_t *set = level.low + set_of(&level, list.lines[i], vectors, power_of_two);
         list.verdicts[i] = touch((__m256i *)set, list.lines + i, vectors, last_way);
     }
-    squeeze();
+    squeeze(false);
 }
 
 /* The common shapes each get a loop of their own. */
@@ -247,14 +276,29 @@ static size_t count_accesses(void) {
     return accesses;
 }
 
+/* Changing form costs a sort, so it is not considered often. */
+static void choose_form(struct model *model, size_t lines, size_t misses) {
+    enum { PATIENCE = 8, LINES_PER_MISS = 14 };
+    const struct model_level *level = model->levels;
+    model->recent_lines += lines;
+    model->recent_misses += misses;
+    if (model->recent_lines < (uint64_t)PATIENCE * level->sets * level->ways * level->ways) return;
+    bool stamped = model->recent_misses * LINES_PER_MISS < model->recent_lines;
+    if (model->stamped && !stamped) sort_first_level(model);
+    model->stamped = stamped;
+    model->recent_lines = model->recent_misses = 0;
+}
+
 bool model_vectors_run(struct model *model, const uint64_t *records, size_t count,
                        uint64_t *misses) {
     bool narrow_enough = list_records(records, count);
     if (!narrow_enough || model->clock > UINT32_MAX - 2 * CAPACITY) sort_first_level(model);
     if (!narrow_enough) return false;
-    for (int level = 0; level < SIM_LEVELS && list.count > 0; level++) {
+    if (!model->stamped) filter(model);
+    for (int level = 0; level < SIM_LEVELS; level++) {
         pass(model, level);
         misses[level] += count_accesses();
+        if (level == 0) choose_form(model, count, list.count);
     }
     return true;
 }
