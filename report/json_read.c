@@ -79,7 +79,7 @@ json_t *read_list(struct reader *reader, const json_t *object, const char *key, 
     if (is_absent(list)) return NULL;
     bool valid = json_is_array(list);
     for (size_t i = 0; valid && i < json_array_size(list); i++)
-        valid = json_typeof(json_array_get(list, i)) == items;
+        valid = items == JSON_INTEGER || json_typeof(json_array_get(list, i)) == items;
     if (!valid)
         read_fault(reader, "\"%s\" must be a list of %s", key,
                    items == JSON_STRING   ? "strings"
@@ -167,6 +167,7 @@ struct count *read_counts(struct reader *reader, const json_t *object, const cha
         const char *name = reader->run->events[i].name;
         const json_t *value = json_object_get(values, name),
                      *status = json_object_get(statuses, name);
+        if (!value) read_fault(reader, "\"%s\" lacks the event \"%.80s\"", key, name);
         if (!json_is_null(value))
             counts[i] = (struct count){
                 .value = (uint64_t)read_number_value(reader, value, name, 0, INT64_MAX),

@@ -27,7 +27,7 @@ int64_t read_number(struct reader *reader, const json_t *object, const char *key
 int64_t read_optional(struct reader *reader, const json_t *object, const char *key, int64_t most,
                       int64_t absent);
 
-/* Each gives NULL if it is missing or null. */
+/* Each gives NULL if it is missing or null. Numbers in a list are checked as they are read. */
 const char *read_text(struct reader *reader, const json_t *object, const char *key);
 json_t *read_list(struct reader *reader, const json_t *object, const char *key, json_type items);
 

@@ -135,3 +135,13 @@ files() {
         timeout 60 sh -c 'until grep -qs total log; do sleep 0.05; done'
     contains "$(<log)" ": exit 0"
 }
+
+@test "waiting for a FIFO's reader can be interrupted, and spares the other outputs" {
+    mkfifo fifo
+    "$PAPITREE" --source=none --json run.json --csv fifo -o text -- true 2>err 3>&- &
+    eventually test -e run.json
+    kill -TERM $!
+    wait $! || true
+    contains "$(<err)" "cannot write fifo"
+    contains "$(<text)" "true: exit 0"
+}

@@ -27,13 +27,14 @@ load report
     report | diff live -
 }
 
-@test "spacing, key order, line ends, a byte order mark, new fields and pipes change nothing" {
+@test "spacing, key order, line ends, decimals, a byte order mark, new fields and pipes change nothing" {
     "$PAPITREE" --load "$FIXTURE" >expected
     jq -c . "$FIXTURE" >compact.json
     jq --tab -S . "$FIXTURE" >sorted.json
     jq 'to_entries | reverse | from_entries' "$FIXTURE" >reversed.json
     jq '.later = {"a": ["]", "\\\"}"]} | .processes[0] |= (.later = 1 | .flags += ["later"])' "$FIXTURE" >later.json
     { printf '\xef\xbb\xbf' && sed 's/$/\r/' "$FIXTURE"; } >windows.json
+    jq . "$FIXTURE" | sed -E '/format/!s/ ([0-9]{1,9})(,?)$/ \1.0\2/' >decimals.json
     for file in *.json; do "$PAPITREE" --load "$file" | diff expected -; done
     jq . "$FIXTURE" | "$PAPITREE" --load - | diff expected -
 }
@@ -66,7 +67,7 @@ load report
 .processes[1].end_ns = 5#"end_ns" must be a whole number, at least 10000000
 .processes[1].own.instructions = -1#"instructions" must be a whole number
 .processes[1].own.instructions = 1.5#"instructions" must be a whole number
-del(.processes[1].threads[0].own.instructions)#"instructions" is missing
+del(.processes[1].threads[0].own.instructions)#"own" lacks the event "instructions"
 .processes[5].own.instructions = 0#is not-counted, so it must be null
 .processes[3].own["llc-misses"] = null#is estimated, so it can't be null
 .processes[3].status["llc-misses"].coverage = 2#must be from 0 to 1

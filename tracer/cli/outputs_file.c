@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -15,6 +16,8 @@
 #include "base/memory.h"
 
 enum { MOST_LINKS = 40, BUFFER_BYTES = 64 * 1024, NEW_FILE_MODE = 0666, NEW_FOLDER_MODE = 0777 };
+
+enum { READER_POLL_MS = 20 };
 
 enum method {
     REPLACE,   /* write a new file beside it, then rename */
@@ -126,6 +129,7 @@ static int choose_standard(struct destination *destination, FILE *stream) {
 
 static bool is_behind(const struct destination *destination, FILE *stream) {
     struct stat status;
+    if (S_ISCHR(destination->identity.st_mode) && !isatty(fileno(stream))) return false;
     return fstat(fileno(stream), &status) == 0 && same_file(&status, &destination->identity);
 }
 
@@ -224,15 +228,38 @@ static int open_replacement(struct destination *destination) {
     return fd;
 }
 
-static int open_descriptor(struct destination *destination) {
-    if (destination->method == STANDARD) return fileno(destination->standard);
-    if (destination->method == REPLACE) return open_replacement(destination);
-    int how = destination->method == OVERWRITE ? O_TRUNC : O_APPEND;
-    return open(destination->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | how);
+/* papitree keeps these blocked, so that they can't cost the report. */
+static bool is_asked_to_stop(void) {
+    sigset_t pending;
+    sigpending(&pending);
+    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+           sigismember(&pending, SIGHUP);
 }
 
-/* Keeps the first error, which stdio forgets, and waits on a descriptor that the command has left
- * non-blocking. */
+/* Waits for a FIFO's reader as a shell does, and like a shell can be interrupted. */
+static int open_stream(const struct destination *destination) {
+    for (;;) {
+        int fd = open(destination->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_APPEND | O_NONBLOCK);
+        if (fd >= 0 || errno != ENXIO || !S_ISFIFO(destination->identity.st_mode)) return fd;
+        if (is_asked_to_stop()) break;
+        poll(NULL, 0, READER_POLL_MS);
+    }
+    errno = EPIPE;
+    return -1;
+}
+
+static int open_descriptor(struct destination *destination) {
+    switch (destination->method) {
+    case REPLACE: return open_replacement(destination);
+    case OVERWRITE: return open(destination->path, O_WRONLY | O_CLOEXEC | O_TRUNC);
+    case APPEND_TO: return open_stream(destination);
+    case STANDARD: break;
+    }
+    return fileno(destination->standard);
+}
+
+/* Keeps the first error, which stdio forgets, and waits on a descriptor that is non-blocking,
+ * as the command may have left it. */
 static ssize_t write_all(void *cookie, const char *bytes, size_t size) {
     struct destination *destination = cookie;
     size_t done = 0;
