@@ -1,7 +1,6 @@
 #include "counters/sim/launcher.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/globs.h"
 #include "base/memory.h"
 #include "counters/sim/obstacles.h"
 
@@ -68,18 +68,11 @@ void launcher_clear(struct launcher *launcher) {
     free(launcher->argv);
 }
 
-static bool glob_matches(const char *glob, const char *path) {
-    return path && fnmatch(glob, strchr(glob, '/') ? path : basename(path), 0) == 0;
-}
-
 static bool is_wanted(const struct launcher *launcher, const struct image *image) {
-    for (size_t i = 0; i < launcher->glob_count; i++) {
-        const char *glob = launcher->globs[i];
-        if (glob_matches(glob, image->execfn) || glob_matches(glob, image->exe) ||
-            glob_matches(glob, image->argv[0]))
-            return true;
-    }
-    return launcher->glob_count == 0;
+    const char *const *globs = (const char *const *)launcher->globs;
+    size_t count = launcher->glob_count;
+    return count == 0 || globs_match(globs, count, image->execfn) ||
+           globs_match(globs, count, image->exe) || globs_match(globs, count, image->argv[0]);
 }
 
 /* By itself Valgrind allows the main thread no more than 16 MiB. */

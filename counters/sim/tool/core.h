@@ -35,6 +35,7 @@ extern UWord *VG_(client_auxv);
 extern enum { Vg_SmcNone, Vg_SmcStack, Vg_SmcAll, Vg_SmcAllNonFile } VG_(clo_smc_check);
 extern struct vki_rlimit VG_(client_rlimit_data), VG_(client_rlimit_stack);
 
+SysRes VG_(am_mmap_anon_float_valgrind)(SizeT size);
 Int VG_(safe_fd)(Int fd);
 Bool VG_(is_valid_tid)(ThreadId tid);
 void VG_(discard_translations)(Addr start, ULong size, const HChar *who);

@@ -82,10 +82,9 @@ static void on_thread_exit(ThreadId tid) {
 }
 
 void journal_init(const struct sim_level *geometry, int sampled_level) {
-    size_t size = model_memory_size(geometry);
-    void *memory = VG_(am_shadow_alloc)(size);
-    tl_assert(memory);
-    model_init(&model, geometry, memory);
+    SysRes memory = VG_(am_mmap_anon_float_valgrind)(model_memory_size(geometry));
+    tl_assert(!sr_isError(memory));
+    model_init(&model, geometry, (void *)sr_Res(memory));
     sampling.level = sampled_level;
     sampling.misses_to_go = samples_next_gap();
     VG_(track_start_client_code)(on_start_code);

@@ -51,6 +51,15 @@ int machine_early_push(const uint8_t *instruction) {
     return push || call ? 8 : 0;
 }
 
+bool machine_jumps_to(Addr start, Addr end, Addr target) {
+    enum { CALL = 0xe8, JUMP = 0xe9, SHORT_JUMP = 0xeb };
+    const uint8_t *after = (const uint8_t *)end;
+    if (end - start >= 2 && after[-2] == SHORT_JUMP && end + (int8_t)after[-1] == target)
+        return true;
+    return end - start >= 5 && (after[-5] == CALL || after[-5] == JUMP) &&
+           end + ((const int32_t *)end)[-1] == target;
+}
+
 #else
 
 enum { NUMBER_AT = AT(X8), RESULT_AT = AT(X0) };
@@ -87,6 +96,11 @@ int machine_early_push(const uint8_t *instruction) {
     uint32_t word = *(const uint32_t *)instruction;
     bool pushes_pair = (word & 0xffe003e0) == 0xa9a003e0; /* stp xM, xN, [sp, #-SIZE]! */
     return pushes_pair ? (128 - (int)(word >> 15 & 127)) * 8 : 0;
+}
+
+bool machine_jumps_to(Addr start, Addr end, Addr target) {
+    (void)target;
+    return end > start && (((const uint32_t *)end)[-1] >> 26) % 32 == 5; /* b or bl */
 }
 
 #endif

@@ -53,6 +53,10 @@ void machine_guest_registers(ThreadId tid, uint64_t registers[SAMPLE_REGISTERS])
 /* Whether the instruction is one that is meant to raise SIGILL. */
 bool machine_is_trap(const uint8_t *instruction);
 
+/* Whether the code from `start` to `end` finishes with a call of `target`, or a jump to it that has
+ * no condition. */
+bool machine_jumps_to(Addr start, Addr end, Addr target);
+
 /* How far Valgrind has already lowered the stack pointer when the instruction faults on the stack.
  * The CPU would not have. */
 int machine_early_push(const uint8_t *instruction);

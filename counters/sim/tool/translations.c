@@ -4,7 +4,6 @@
 
 #include <sys/mman.h>
 
-#include "counters/sim/tool/branches.h"
 #include "counters/sim/tool/machine.h"
 #include "counters/sim/tool/recorder.h"
 #include "counters/sim/tool/store.h"
@@ -77,17 +76,14 @@ static void share(const VexTranslateArgs *request, unsigned instructions) {
 /* Whether a block may run on into the target of a jump. It stays within its mapping, so that all
  * of it is equally fixed. A sample's position is the start of a block, which then must not run on
  * into another function. */
-static Bool may_enter(void *closure, Addr address) {
+static Bool may_enter(void *closure, Addr target) {
     int last = current.extents->n_used - 1;
-    const uint8_t *start = (uint8_t *)current.extents->base[last], *target = (uint8_t *)address;
-    struct code_range piece = {start, start + current.extents->len[last]};
-    Addr distance = address - current.extents->base[0];
-    if (target < current.code.start || target >= current.code.end ||
-        distance != (Addr)(int32_t)distance)
-        return False;
-    if (within_functions && branches_always_to(piece, target)) return False;
-    return !branches_cannot_merge(piece, target, current.code) &&
-           current.may_enter(closure, address);
+    Addr end = current.extents->base[last] + current.extents->len[last];
+    Addr distance = target - current.extents->base[0];
+    return target >= (Addr)current.code.start && target < (Addr)current.code.end &&
+           distance == (Addr)(int32_t)distance &&
+           !(within_functions && machine_jumps_to(current.extents->base[last], end, target)) &&
+           current.may_enter(closure, target);
 }
 
 static IRSB *note_ending(IRSB *block) {
