@@ -9,10 +9,10 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/timerfd.h>
-#include <time.h>
 #include <unistd.h>
 #include <utlist.h>
 
+#include "base/clock.h"
 #include "base/count.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -55,12 +55,6 @@ struct sampler {
     struct ring *starved; /* the longest unchecked first */
     uint64_t wrapped[(UINT16_MAX + 1) / sizeof(uint64_t)];
 };
-
-static uint64_t clock_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
 
 static uint64_t kernel_setting(const char *name, uint64_t usual) {
     char text[32];
@@ -192,7 +186,7 @@ static void finish_drain(struct ring *ring) {
     if (!pace_review(&pace, ring->cpu_ns, ring->events) ||
         ioctl(ring->fd, PERF_EVENT_IOC_PERIOD, &pace.period) == 0)
         ring->pace = pace;
-    ring->used_ns = clock_ns();
+    ring->used_ns = clock_ns(CLOCK_MONOTONIC);
     DL_DELETE(ring->sampler->mapped, ring);
     DL_APPEND(ring->sampler->mapped, ring);
 }
@@ -253,7 +247,7 @@ static bool map(struct ring *ring) {
         sampler->free_bytes -= bytes;
         ring->page = page;
         ring->data_bytes = data_bytes;
-        ring->used_ns = clock_ns();
+        ring->used_ns = clock_ns(CLOCK_MONOTONIC);
         DL_APPEND(sampler->mapped, ring);
         return true;
     }
@@ -266,7 +260,7 @@ static void feed(struct ring *ring) {
     if (map(ring)) return;
     drain_rings(sampler);
     struct ring *idle = sampler->mapped;
-    if (idle && clock_ns() - idle->used_ns > IDLE_NS) {
+    if (idle && clock_ns(CLOCK_MONOTONIC) - idle->used_ns > IDLE_NS) {
         unmap(idle);
         starve(idle);
         if (map(ring)) return;

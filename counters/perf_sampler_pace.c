@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 enum {
-    SAMPLE_INTERVAL_NS = 500 * 1000,
+    SAMPLE_INTERVAL_NS = 1000 * 1000,
     REVIEW_SAMPLES = 8,
     /* As parts of the events so far: a burst must not blind the rest of a short life, and a long
      * life must not fill memory with stacks. */
@@ -35,7 +35,7 @@ static uint64_t prime_from(uint64_t number) {
 static uint64_t software_period(uint64_t config) {
     switch (config) {
     case PERF_COUNT_SW_CPU_CLOCK:
-    case PERF_COUNT_SW_TASK_CLOCK: return SAMPLE_INTERVAL_NS / 2;
+    case PERF_COUNT_SW_TASK_CLOCK: return SAMPLE_INTERVAL_NS / 4;
     case PERF_COUNT_SW_PAGE_FAULTS:
     case PERF_COUNT_SW_PAGE_FAULTS_MIN: return 23;
     default: return 1;

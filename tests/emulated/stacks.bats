@@ -10,7 +10,7 @@ setup_file() {
 SAMPLE=(papitree --stacks -q --json run.json --folded run.folded)
 
 @test "two functions that take cycles 9 to 1 get their shares and their callers" {
-    guest_user "${SAMPLE[@]}" -e cycles -- hotspots misses 30000
+    guest_user "${SAMPLE[@]}" -e cycles -- hotspots misses 80000
     nine_to_one '^hotspots \([0-9]+\);_start;.*;main;misses'
     always_under ';main;misses;calls_heavy' heavy
 }

@@ -14,10 +14,10 @@ static uint64_t samples_in(uint64_t life_ns, uint64_t event_ns, struct pace *pac
     return samples;
 }
 
-Test(sampling_pace, a_flood_of_events_settles_near_two_thousand_samples_a_second) {
+Test(sampling_pace, a_flood_of_events_settles_near_a_thousand_samples_a_second) {
     struct pace pace = {.period = 23};
     uint64_t samples = samples_in(SECOND_NS, 100, &pace);
-    cr_assert(1500 < samples && samples < 2700, "%lu", samples);
+    cr_assert(750 < samples && samples < 1400, "%lu", samples);
 }
 
 Test(sampling_pace, a_trickle_of_events_keeps_the_first_period) {
@@ -31,9 +31,9 @@ Test(sampling_pace, after_a_burst_one_sample_stands_for_a_small_part_of_the_even
     cr_assert(23 < pace.period && pace.period < 10000 / 15, "%lu", pace.period);
 }
 
-Test(sampling_pace, a_day_takes_no_more_samples_than_a_minute_at_the_full_rate) {
+Test(sampling_pace, a_day_takes_no_more_samples_than_two_minutes_at_the_full_rate) {
     struct pace pace = {.period = 23};
-    cr_assert_lt(samples_in(UINT64_C(86400) * SECOND_NS, 100, &pace), 60 * 2000);
+    cr_assert_lt(samples_in(UINT64_C(86400) * SECOND_NS, 100, &pace), 120 * 1000);
 }
 
 Test(sampling_pace, no_period_shares_a_factor_with_a_shorter_loop) {

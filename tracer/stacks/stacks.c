@@ -1,9 +1,9 @@
 #include "tracer/stacks/stacks.h"
 
 #include <stdlib.h>
-#include <time.h>
 #include <uthash.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "tracer/stacks/histogram.h"
 
@@ -95,9 +95,7 @@ static void fill_space(struct stacks_task *task) {
 /* Catches up on mappings whose records were lost along with samples. */
 static bool refill_space(struct stacks_task *task) {
     if (!samples_natively(task->stacks)) return false;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    uint64_t now_ns = now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+    uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     if (now_ns < task->owner->next_refill_ns) return false;
     task->owner->next_refill_ns = now_ns + REFILL_INTERVAL_NS;
     fill_space(task);

@@ -9,8 +9,8 @@
 #include "tracer/stacks/debug_file.h"
 #include "tracer/stacks/demangle.h"
 
-/* Reading takes some 30 ns for each compressed byte, so this keeps it to 3% of the run. */
-enum { RUN_NS_PER_INFLATED_BYTE = 1000 };
+/* Reading takes some 30 ns for each compressed byte, so this keeps it under 2% of the run. */
+enum { RUN_NS_PER_INFLATED_BYTE = 2000 };
 
 struct batch {
     struct run *run;
