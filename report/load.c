@@ -158,16 +158,17 @@ static bool refuse_size(struct error *error) {
     return error_set(error, EFBIG, "it is over the limit of %d GiB", LARGEST_FILE_GIB);
 }
 
-/* Stops early on what can't be a saved run, such as /dev/zero. */
+/* `text` starts with room for FIRST_READ bytes. Stops early on what can't be a saved run, such as
+ * /dev/zero. */
 static bool read_all(int fd, char **text, size_t *size, struct error *error) {
     struct stat status;
     if (fstat(fd, &status) == 0 && (uint64_t)status.st_size > largest_file)
         return refuse_size(error);
-    for (size_t capacity = 0;;) {
+    for (size_t capacity = FIRST_READ;;) {
         if (*size > largest_file) return refuse_size(error);
         if (*size == capacity) {
-            if (*size && *text && !memchr(*text, '{', FIRST_READ)) return true;
-            capacity = capacity ? capacity + capacity / 2 : FIRST_READ;
+            if (!memchr(*text, '{', FIRST_READ)) return true;
+            capacity += capacity / 2;
             *text = xrealloc(*text, capacity, 1);
         }
         ssize_t length = read(fd, *text + *size, capacity - *size);
@@ -182,7 +183,7 @@ static bool read_all(int fd, char **text, size_t *size, struct error *error) {
 struct run *load_file(const char *path, struct error *error) {
     bool standard = strcmp(path, "-") == 0;
     int fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    char *text = NULL;
+    char *text = xcalloc(FIRST_READ, 1);
     size_t size = 0;
     struct run *run = NULL;
     struct error fault;

@@ -32,6 +32,7 @@ struct repeats *repeats_create(struct run *const *runs, size_t count) {
     *repeats = (struct repeats){.runs = runs, .count = count, .tree = runs[0]};
     if (count == 1) return repeats;
     repeats->tree = repeats->joined = run_create();
+    repeats->same = xcalloc(count, sizeof *repeats->same);
     for (size_t i = 0; i < count; i++) join(repeats, i);
     return repeats;
 }

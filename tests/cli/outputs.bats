@@ -140,7 +140,7 @@ files() {
     mkfifo fifo
     "$PAPITREE" --source=none --json run.json --csv fifo -o text -- true 2>err 3>&- &
     eventually test -e run.json
-    kill -TERM $!
+    kill -INT $!
     wait $! || true
     contains "$(<err)" "cannot write fifo"
     contains "$(<text)" "true: exit 0"

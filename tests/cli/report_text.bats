@@ -62,14 +62,14 @@ load report
     need_program script
     edited '.notices += ["word " * 60] | .processes[1].argv += ["長い名前" * 40]'
     for width in 80 120 200; do
-        NO_COLOR=1 on_terminal $width --load run.json >$width
-        between 0 "$(widest <$width)" $width
-        contains "$(line PID <$width)" "L1d HIT L2 HIT LLC HIT L1d MISS"
-        contains "$(<$width)" "cc1 gun.c"
+        NO_COLOR=1 on_terminal $width --load run.json >"wide-$width"
+        between 0 "$(widest <"wide-$width")" $width
+        contains "$(line PID <"wide-$width")" "L1d HIT L2 HIT LLC HIT L1d MISS"
+        contains "$(<"wide-$width")" "cc1 gun.c"
     done
-    lacks "$(line PID <80)" INSTR
-    contains "$(line PID <120)" "VS PARENT COMMAND"
-    contains "$(line PID <200)" "L1d MPKI"
+    lacks "$(line PID <wide-80)" INSTR
+    contains "$(line PID <wide-120)" "VS PARENT COMMAND"
+    contains "$(line PID <wide-200)" "L1d MPKI"
 }
 
 @test "a column that was asked for and has no room is named" {

@@ -26,8 +26,7 @@ static void expect_label(char *label, const char *expected) {
 
 Test(label, control_characters_and_invalid_bytes_are_escaped) {
     expect_label(label_escape("a\n\t\033[0m\x7f", CHARSET_UTF8), "a\\n\\t\\x1b[0m\\x7f");
-    expect_label(label_escape("\xc2\x9b\xe2\x80\xae", CHARSET_UTF8),
-                 "\\u009b\\u202e"); // NOLINT(misc-misleading-bidirectional)
+    expect_label(label_escape("\xc2\x9b\xe2\x80\x8f", CHARSET_UTF8), "\\u009b\\u200f");
     expect_label(label_escape("\xc0\x80\xed\xa0\x80\xe2\x82", CHARSET_UTF8),
                  "\\xc0\\x80\\xed\\xa0\\x80\\xe2\\x82");
     expect_label(label_escape("é😀", CHARSET_UTF8), "é😀");

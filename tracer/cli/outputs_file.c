@@ -228,12 +228,10 @@ static int open_replacement(struct destination *destination) {
     return fd;
 }
 
-/* papitree keeps these blocked, so that they can't cost the report. */
-static bool is_asked_to_stop(void) {
+/* Ctrl-C stays blocked after the command, so that it can't cost the report. */
+static bool is_interrupted(void) {
     sigset_t pending;
-    sigpending(&pending);
-    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
-           sigismember(&pending, SIGHUP);
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGINT);
 }
 
 /* Waits for a FIFO's reader as a shell does, and like a shell can be interrupted. */
@@ -241,7 +239,7 @@ static int open_stream(const struct destination *destination) {
     for (;;) {
         int fd = open(destination->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_APPEND | O_NONBLOCK);
         if (fd >= 0 || errno != ENXIO || !S_ISFIFO(destination->identity.st_mode)) return fd;
-        if (is_asked_to_stop()) break;
+        if (is_interrupted()) break;
         poll(NULL, 0, READER_POLL_MS);
     }
     errno = EPIPE;
