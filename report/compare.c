@@ -16,11 +16,12 @@ struct allowance {
     double part, roots, amount;
 };
 
-static const struct allowance simulated_count = {.part = 0.02, .roots = 10};
-static const struct allowance instruction_count = {.part = 0.02, .roots = 10};
+static const struct allowance steady_count = {.part = 0.02, .roots = 10};
 static const struct allowance other_count = {.part = 0.15, .roots = 10};
 static const struct allowance time_ns = {.part = 0.25, .amount = 20e6};
 static const struct allowance memory_kib = {.part = 0.10, .amount = 1024};
+
+const char *const side_names[SIDES] = {"old", "new"};
 
 /* What must be equal for a count to mean the same in both runs. */
 static const struct setting {
@@ -88,17 +89,23 @@ static const struct metric *counterpart(const struct metrics *others, const stru
 
 static void check_events(struct comparison *comparison, enum side side) {
     const struct run *const *runs = comparison->runs;
+    char *lone = NULL;
     for (size_t i = 0; i < runs[side]->event_count; i++) {
         const struct metric *metric = &comparison->metrics[side]->items[i];
         const struct metric *other = counterpart(comparison->metrics[!side], metric);
-        if (!other && runs[!side]->event_count)
-            warn(comparison,
-                 xasprintf("only the %s run counted %s", side == OLD ? "old" : "new", metric->key));
-        if (other && !comparison->obstacle &&
-            !same_terms(&runs[side]->events[i], &runs[!side]->events[other->slot]))
+        if (!other) {
+            char *longer =
+                lone ? xasprintf("%s, %s", lone, metric->key)
+                     : xasprintf("only the %s run counted %s", side_names[side], metric->key);
+            free(lone);
+            lone = longer;
+        } else if (!comparison->obstacle &&
+                   !same_terms(&runs[side]->events[i], &runs[!side]->events[other->slot])) {
             obstruct(comparison,
                      xasprintf("the runs counted %s with different native events", metric->key));
+        }
     }
+    if (lone) warn(comparison, lone);
 }
 
 static void pair_metrics(struct comparison *comparison) {
@@ -162,9 +169,10 @@ const struct pair *compare_find(const struct comparison *comparison, const char 
 static const struct allowance *allowance_of(const struct comparison *comparison,
                                             const struct metric *metric) {
     if (metric->kind == METRIC_MEMORY) return &memory_kib;
-    if (metric->kind == METRIC_CPU || metric->kind == METRIC_ELAPSED) return &time_ns;
-    if (comparison->runs[OLD]->geometry && comparison->runs[NEW]->geometry) return &simulated_count;
-    return strcmp(metric->role, "instructions") == 0 ? &instruction_count : &other_count;
+    if (metric->kind == METRIC_CPU || metric->kind == METRIC_ELAPSED || metric->is_clock)
+        return &time_ns;
+    if (comparison->runs[OLD]->geometry && comparison->runs[NEW]->geometry) return &steady_count;
+    return strcmp(metric->role, "instructions") == 0 ? &steady_count : &other_count;
 }
 
 /* Of what was not observed, up to half may be wrong. */

@@ -8,6 +8,7 @@
 #include "report/view.h"
 
 enum side { OLD, NEW, SIDES };
+extern const char *const side_names[SIDES];
 
 /* A metric that both runs have. */
 struct pair {

@@ -67,7 +67,7 @@ static bool refuse_name(const struct gate *gate, const struct comparison *compar
     if (in_old && in_new)
         error_set(error, 0, "in a simulated run it would describe the simulator");
     else if (in_old || in_new)
-        error_set(error, 0, "the %s run did not count it", in_old ? "new" : "old");
+        error_set(error, 0, "the %s run did not count it", side_names[in_old ? NEW : OLD]);
     else
         error_set(error, 0, "neither run counted it");
 
@@ -104,7 +104,7 @@ static bool leaves_out_the_same(const struct comparison *comparison, const struc
 
 static bool check_total(const struct gate *gate, const struct comparison *comparison,
                         enum side side, struct error *error) {
-    const char *which = side == OLD ? "old" : "new";
+    const char *which = side_names[side];
     struct value value = gate->change.values[side];
     const char *reason = comparison->totals[side][gate->pair->metrics[side]->slot].reason;
     if (isnan(value.number))

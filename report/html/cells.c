@@ -65,6 +65,7 @@ static const char *kind_of(const struct column *column) {
                                              [RATE_PER_THOUSAND] = "per-thousand"};
     if (column->kind != COLUMN_METRIC) return column->kind == COLUMN_SHARE ? "share" : "vs-parent";
     if (column->metric->rate) return rate_kinds[column->metric->rate->kind];
+    if (column->metric->is_clock) return "clock";
     return column->metric->kind == METRIC_COUNT ? "count" : "resource";
 }
 

@@ -31,4 +31,4 @@ function countTable(run, heading, parts) {
 }
 
 const badges = item =>
-  item.marks?.map(({text, bad, meaning}) => element(bad ? 'span.badge.failed' : 'span.badge', {title: meaning}, text));
+  item.marks?.map(({text, bad, meaning}) => element(bad ? 'span.badge.failed' : 'span.badge', {title: meaning ?? text}, text));

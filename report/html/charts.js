@@ -2,6 +2,17 @@
 
 const CHART_TOP = 3;
 
+const isAmount = column => column.kind === 'count' || column.kind === 'clock';
+
+/* With the sign that the interval's own figure has. */
+function perSecond(column, {cell, value}) {
+  const sign = cell[2]?.signed ? cellText(cell)[0] : '';
+  if (column.kind === 'clock') return sign + duration(value);
+  if (value < 10_000) return sign + Math.round(value);
+  const compact = value.toLocaleString('en', {notation: 'compact', minimumFractionDigits: 1, maximumFractionDigits: 1});
+  return sign + compact.replace('K', 'k').replace('B', 'G');
+}
+
 class Charts {
   constructor(page) {
     this.page = page;
@@ -21,7 +32,7 @@ class Charts {
   }
 
   makeChart(column) {
-    const title = column.kind === 'count' ? `${column.heading} per second` : column.heading;
+    const title = isAmount(column) ? `${column.heading} per second` : column.heading;
     const canvas = element('canvas', {role: 'img', 'aria-label': `${title}, by interval`});
     const range = element('span.dim');
     canvas.onpointermove = event => this.point(event, canvas, column);
@@ -50,7 +61,7 @@ class Charts {
     return this.page.run.intervals.flatMap(interval => {
       const cell = this.cell(interval, column), seconds = (interval.end - interval.start) / 1e9;
       if (!cell || cellRank(cell) == null || seconds <= 0) return [];
-      return [{interval, cell, value: cellValue(cell) / (column.kind === 'count' ? seconds : 1)}];
+      return [{interval, cell, value: cellValue(cell) / (isAmount(column) ? seconds : 1)}];
     });
   }
 
@@ -66,7 +77,7 @@ class Charts {
     if (steps.length === 0) return;
     const low = steps.reduce((a, b) => b.value < a.value ? b : a);
     const high = steps.reduce((a, b) => b.value > a.value ? b : a);
-    range.textContent = column.kind === 'count' ? `up to ${this.perSecond(high)}` : `${cellText(low.cell)} to ${cellText(high.cell)}`;
+    range.textContent = isAmount(column) ? `up to ${perSecond(column, high)}` : `${cellText(low.cell)} to ${cellText(high.cell)}`;
     /* Hit rates differ near the top of their range, so theirs alone doesn't start at zero. */
     const floor = column.kind === 'hit' ? low.value - Math.max(0.2 * (high.value - low.value), 0.005) : Math.min(low.value, 0);
     let before = null;
@@ -82,13 +93,5 @@ class Charts {
       if (before?.end === interval.start && left < right && left > AXIS_MARGIN) context.fillRect(left, y, 1, before.y - y);
       before = {end: interval.end, y};
     }
-  }
-
-  /* With the marks that stand around the count's own figure. */
-  perSecond({cell, value}) {
-    const figure = value.toLocaleString('en', value < 10_000
-      ? {maximumFractionDigits: 0, useGrouping: false}
-      : {notation: 'compact', minimumFractionDigits: 1, maximumFractionDigits: 1});
-    return cellText(cell).replace(/[\d.]+[a-zA-Z]?/, figure.replace('K', 'k').replace('B', 'G'));
   }
 }

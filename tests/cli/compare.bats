@@ -99,12 +99,15 @@ l1d-misses 1000000 970001 969999 run | simulated
 l1d-misses 1000000 840001 839999 run
 l1d-misses 1000000 590001 589999 map(estimated(0.5)) | run
 page-faults 400 141 139 run
+task-clock 100000000 55000001 54999999 run
 END
 }
 
-@test "a process that only one run counted is unknown, not unchanged" {
+@test "a process that one run or both did not count is not called unchanged" {
     runs 'build | run' 'build | .[2] |= not_counted("no") | run'
     contains "$(processes)" $'cc1 a.c (102)\n l1d-accesses 1.0M - unknown'
+    runs 'build | .[2] |= not_counted("no") | run' 'build | .[2] |= not_counted("no") | run'
+    contains "$(compare)" $'No figures to compare for 1 process.\nNo change beyond noise in 5 matched'
 }
 
 @test "a gate trips above its limit, and not at it" {
@@ -133,7 +136,7 @@ simulated:the runs have different sources
 .domain = "all":the runs have different domains
 .events[1].terms = ["other"]:the runs counted l1d-misses with different native events
 .exit.code = 2:the runs have different outcomes
-.events |= .[:1] | del(.totals["l1d-misses"], .processes[].own["l1d-misses"]):only the old run counted l1d-misses
+del(.events[1], .totals["l1d-misses"], .processes[].own["l1d-misses"]):only the old run counted l1d-misses
 END
 }
 
