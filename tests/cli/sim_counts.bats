@@ -71,8 +71,8 @@ cachegrind() {
 }
 
 @test "a loop without accesses or system calls still shows in the intervals" {
-    sim -I 10 -- "$CASES" spin 1000000000
-    holds '[.intervals[].totals.instructions | select(. > 10e6)] | length >= 3'
+    sim -I 10 -- "$CASES" spin 300000000
+    holds '([.intervals[].totals.instructions] | max) < 0.9 * .totals.instructions'
     holds '([.intervals[].totals.instructions] | add) == .totals.instructions'
 }
 

@@ -26,7 +26,7 @@ load sim
 
 @test "descriptors, limits and signals are as native, through a chain of execs" {
     as_native env env "$HAZARDS" state
-    as_native sh -c "ulimit -Sn 100; ulimit -Hn 1000; trap '' USR1 SEGV; exec env $HAZARDS state"
+    as_native sh -c "ulimit -Sn 500; ulimit -Hn 1000; trap '' USR1 SEGV; exec env $HAZARDS state"
     as_native sh -c 'ulimit -Ss 4000; exec sh -c "ulimit -s"'
 }
 

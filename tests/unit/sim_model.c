@@ -26,7 +26,7 @@ struct subject {
 static unsigned short seed[3];
 
 static uint64_t below(uint64_t limit) {
-    return nrand48(seed) % limit;
+    return (nrand48(seed) * limit) >> 31;
 }
 
 static struct reference reference_create(const struct sim_level *geometry) {
