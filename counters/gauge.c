@@ -64,7 +64,7 @@ static struct reading read_event(struct gauge *gauge, size_t index) {
     for (size_t i = 0; i < event->term_count; i++) {
         const struct member *m = &gauge->members[gauge->layout->member_of[index][i]];
         sum += event->terms[i].weight * (int64_t)m->scaled;
-        if (m->lost)
+        if (m->lost && !gauge->doubt)
             missing = m->lost;
         else if (m->enabled_ns > 0 && m->running_ns == 0 && !missing)
             missing = REASON_NEVER_SCHEDULED;

@@ -19,7 +19,7 @@ void gauge_record(struct gauge *gauge, size_t member, uint64_t raw, uint64_t ena
 /* The member keeps its last value from now on. The reason is borrowed. */
 void gauge_lose(struct gauge *gauge, size_t member, const char *reason);
 
-/* Every event goes on counting, but has missed something. The reason is borrowed. */
+/* Every event has missed something. The reason is borrowed, and outranks those of losses. */
 void gauge_doubt(struct gauge *gauge, const char *reason);
 
 void gauge_read(struct gauge *gauge, struct reading *readings);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "counters/cpu_watch.h"
 #include "counters/groups.h"
 #include "counters/natives.h"
 #include "counters/obstacles.h"
@@ -39,6 +40,7 @@ struct papi_counter {
     int set;
     bool movable; /* the set could count any other task */
     struct gauge *gauge;
+    struct cpu_watch watch;
 };
 
 static bool encodes_as(const char *name, const struct term *term, enum domain domain) {
@@ -137,17 +139,20 @@ static struct counter *papi_attach(struct source *source, const struct target *t
                       "PAPI slows down with each new task, and this run has over %d; "
                       "--source=perf counts the same events at a steady cost",
                       SLOW_ATTACH_COUNT);
+    struct cpu_watch watch = {0};
+    if (!cpu_watch_open(&watch, target, error)) return NULL;
     bool movable = target->kind == TARGET_TASK && target->cpu == ANY_CPU;
     int set = movable && papi->spare_count > 0 ? papi->spares[--papi->spare_count] : PAPI_NULL;
     int result = set == PAPI_NULL ? start(papi, &set, target) : restart(set, target->tid);
     struct gauge *gauge = result == PAPI_OK ? gauge_create(&papi->plan->layout) : NULL;
     if (!gauge) {
         destroy_set(set);
+        cpu_watch_close(&watch);
         explain(papi, result == PAPI_OK ? PAPI_ENOMEM : result, target, error);
         return NULL;
     }
     struct papi_counter *counter = xcalloc(1, sizeof *counter);
-    *counter = (struct papi_counter){{source}, set, movable, gauge};
+    *counter = (struct papi_counter){{source}, set, movable, gauge, watch};
     papi->live_count++;
     return &counter->counter;
 }
@@ -163,6 +168,7 @@ static void papi_read(struct counter *base, struct reading *readings) {
         else
             gauge_lose(counter->gauge, i, REASON_LOST);
     }
+    cpu_watch_check(&counter->watch, counter->gauge);
     gauge_read(counter->gauge, readings);
 }
 
@@ -177,6 +183,7 @@ static void papi_release(struct counter *base) {
     /* PAPI's descriptors survive exec, so none may be left for a next command to inherit. */
     if (--papi->live_count == 0)
         while (papi->spare_count > 0) destroy_set(papi->spares[--papi->spare_count]);
+    cpu_watch_close(&counter->watch);
     gauge_destroy(counter->gauge);
     free(counter);
 }

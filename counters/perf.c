@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "counters/cpu_watch.h"
 #include "counters/groups.h"
 #include "counters/perf_sampler.h"
 #include "counters/plan.h"
@@ -21,6 +22,7 @@ struct perf_counter {
     struct counter counter;
     struct groups *groups;
     struct gauge *gauge;
+    struct cpu_watch watch;
     struct ring *rings[MAX_CORE_TYPES];
 };
 
@@ -29,6 +31,7 @@ static void perf_release(struct counter *base) {
     for (size_t i = 0; i < MAX_CORE_TYPES; i++)
         if (counter->rings[i]) ring_destroy(counter->rings[i]);
     groups_close(counter->groups);
+    cpu_watch_close(&counter->watch);
     gauge_destroy(counter->gauge);
     free(counter);
 }
@@ -47,7 +50,7 @@ static bool start(struct perf_source *perf, struct perf_counter *counter,
     counter->gauge = gauge_create(&perf->plan->layout);
     if (!counter->gauge) return error_set(error, ENOMEM, "out of memory");
     counter->groups = groups_open(&perf->plan->layout, target, &options, error);
-    if (!counter->groups) return false;
+    if (!counter->groups || !cpu_watch_open(&counter->watch, target, error)) return false;
     for (size_t i = 0; sampling && i < perf->sampled_count; i++) {
         int fd = groups_fd(counter->groups, perf->sampled[i]);
         if (fd < 0) continue;
@@ -80,6 +83,7 @@ static void perf_read(struct counter *base, struct reading *readings) {
         if (ring_throttled(counter->rings[i]))
             gauge_doubt(counter->gauge, "the kernel throttled sampling");
     }
+    cpu_watch_check(&counter->watch, counter->gauge);
     gauge_read(counter->gauge, readings);
 }
 

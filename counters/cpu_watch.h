@@ -1,0 +1,17 @@
+/* Notices that a CPU has gone offline. That ends its events for good, and their reads don't say so.
+ */
+#pragma once
+
+#include "counters/gauge.h"
+
+struct cpu_watch {
+    bool open;
+    int leader, member;
+};
+
+/* Watches only a TARGET_CPU. A zeroed watch is closed, and ignored by the other two functions. */
+bool cpu_watch_open(struct cpu_watch *watch, const struct target *target, struct error *error);
+void cpu_watch_close(struct cpu_watch *watch);
+
+/* Puts the gauge in doubt if the CPU has been offline. */
+void cpu_watch_check(const struct cpu_watch *watch, struct gauge *gauge);
