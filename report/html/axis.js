@@ -1,6 +1,9 @@
 /* The stretch of time that the timeline and the charts both show. */
 
-const AXIS_MARGIN = 10, AXIS_HEIGHT = 18, SHORTEST_SPAN_NS = 10_000, TICK_SPACING = 70;
+const AXIS_MARGIN = 10,
+  AXIS_HEIGHT = 18,
+  SHORTEST_SPAN_NS = 10_000,
+  TICK_SPACING = 70;
 
 function duration(ns) {
   const [size, unit] = ns >= 999.5e6 ? [1e9, 's'] : ns >= 999.5e3 ? [1e6, 'ms'] : [1e3, '\u00b5s'];
@@ -27,7 +30,7 @@ class Axis {
 
   zoom(factor, around = this.from + this.span / 2) {
     const span = clamp(this.span / factor, SHORTEST_SPAN_NS, this.length);
-    this.show(around - (around - this.from) * span / this.span, span);
+    this.show(around - ((around - this.from) * span) / this.span, span);
   }
 
   pan(spans) {
@@ -35,23 +38,23 @@ class Axis {
   }
 
   x(time, width) {
-    return AXIS_MARGIN + (time - this.from) / this.span * (width - 2 * AXIS_MARGIN);
+    return AXIS_MARGIN + ((time - this.from) / this.span) * (width - 2 * AXIS_MARGIN);
   }
 
   time(x, width) {
-    return this.from + (x - AXIS_MARGIN) / (width - 2 * AXIS_MARGIN) * this.span;
+    return this.from + ((x - AXIS_MARGIN) / (width - 2 * AXIS_MARGIN)) * this.span;
   }
 
   /* Draws grid lines, and their times in the bottom AXIS_HEIGHT pixels. */
   draw(context, width, height) {
-    const rough = this.span * TICK_SPACING / Math.max(width, TICK_SPACING);
+    const rough = (this.span * TICK_SPACING) / Math.max(width, TICK_SPACING);
     const decade = 10 ** Math.floor(Math.log10(rough));
     const step = [1, 2, 5, 10].find(multiple => multiple * decade >= rough) * decade;
     const [size, unit] = this.from + this.span >= 1e9 ? [1e9, 's'] : [1e6, 'ms'];
     const decimals = Math.max(0, Math.ceil(Math.log10(size / step) - 1e-9));
     for (let tick = Math.ceil(this.from / step); tick * step <= this.from + this.span; tick++) {
       const x = Math.round(this.x(tick * step, width));
-      const label = `${(tick * step / size).toFixed(decimals)} ${unit}`;
+      const label = `${((tick * step) / size).toFixed(decimals)} ${unit}`;
       const labelWidth = context.measureText(label).width;
       context.fillStyle = themeColour('line');
       context.fillRect(x, 0, 1, height - AXIS_HEIGHT + 2);

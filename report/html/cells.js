@@ -5,7 +5,7 @@ const cellText = cell => cell[0];
 const cellValue = cell => cell[1];
 
 /* Null for a figure that has no place in a ranking, such as a rate from a handful of accesses. */
-const cellRank = cell => cell[2]?.weak ? null : cell[1];
+const cellRank = cell => (cell[2]?.weak ? null : cell[1]);
 
 function cellElement(run, selector, cell, column, attributes = {}) {
   const note = run.cellNotes[cell[2]?.note];
@@ -24,11 +24,16 @@ function addMeter(target, part) {
 
 /* A row for each CPU, thread or exec. */
 function countTable(run, heading, parts) {
-  return table([heading, ...run.countColumns.map(column => column.heading)], parts.map(({label, own}) => [
-    element('td.code', {}, label),
-    run.countColumns.map(column => cellElement(run, 'td', own[column.index], column)),
-  ]));
+  return table(
+    [heading, ...run.countColumns.map(column => column.heading)],
+    parts.map(({label, own}) => [
+      element('td.code', {}, label),
+      run.countColumns.map(column => cellElement(run, 'td', own[column.index], column)),
+    ]),
+  );
 }
 
 const badges = item =>
-  item.marks?.map(({text, bad, meaning}) => element(bad ? 'span.badge.failed' : 'span.badge', {title: meaning ?? text}, text));
+  item.marks?.map(({text, bad, meaning}) =>
+    element(bad ? 'span.badge.failed' : 'span.badge', {title: meaning ?? text}, text),
+  );

@@ -19,15 +19,31 @@ function fill(parent, children) {
 }
 
 function table(headings, rows) {
-  return element('table', {},
-    element('thead', {}, element('tr', {}, headings.map(text => element('th', {scope: 'col'}, text)))),
-    element('tbody', {}, rows.map(cells => element('tr', {}, cells))));
+  return element(
+    'table',
+    {},
+    element(
+      'thead',
+      {},
+      element(
+        'tr',
+        {},
+        headings.map(text => element('th', {scope: 'col'}, text)),
+      ),
+    ),
+    element(
+      'tbody',
+      {},
+      rows.map(cells => element('tr', {}, cells)),
+    ),
+  );
 }
 
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const plural = (count, one, many) => `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 const isDark = () => document.documentElement.classList.contains('dark');
-const themeColour = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+const themeColour = name =>
+  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 /* Runs the action for an unmodified key, if the table has one. */
 function bindKeys(target, actions) {

@@ -1,11 +1,18 @@
 /* The table of processes. Only the rows in sight exist as elements. */
 
-const ROW_HEIGHT = 24, INDENT = 14, DEEPEST_INDENT = 10, SPARE_ROWS = 8, COMMAND_WIDTH = 260;
+const ROW_HEIGHT = 24,
+  INDENT = 14,
+  DEEPEST_INDENT = 10,
+  SPARE_ROWS = 8,
+  COMMAND_WIDTH = 260;
 
 /* Browsers cap an element's height. Past this, a pixel of scrolling stands for more than one. */
 const TALLEST_EXTENT = 8_000_000;
 
-const NAME_COLUMNS = [{kind: 'command', heading: 'COMMAND'}, {kind: 'pid', heading: 'PID'}];
+const NAME_COLUMNS = [
+  {kind: 'command', heading: 'COMMAND'},
+  {kind: 'pid', heading: 'PID'},
+];
 
 class Grid {
   constructor(page) {
@@ -28,26 +35,41 @@ class Grid {
   }
 
   sizeColumns() {
-    const widths = [62, ...this.columns.map(column => Math.max(60, 16 + 7 * column.heading.length))];
+    const widths = [
+      62,
+      ...this.columns.map(column => Math.max(60, 16 + 7 * column.heading.length)),
+    ];
     const {style} = $('left');
     style.setProperty('--columns', `minmax(0, 1fr) ${widths.map(width => `${width}px`).join(' ')}`);
-    style.setProperty('--grid-width', `${widths.reduce((sum, width) => sum + width, COMMAND_WIDTH)}px`);
+    style.setProperty(
+      '--grid-width',
+      `${widths.reduce((sum, width) => sum + width, COMMAND_WIDTH)}px`,
+    );
   }
 
   makeHeadings() {
     this.headings = [...NAME_COLUMNS, ...this.columns].map(column => {
-      const button = element('button', {type: 'button', title: `Sort by ${column.key ?? column.kind}`}, column.heading);
+      const button = element(
+        'button',
+        {type: 'button', title: `Sort by ${column.key ?? column.kind}`},
+        column.heading,
+      );
       button.onclick = () => this.sortBy(column);
       return {column, button, cell: element('div', {role: 'columnheader'}, button)};
     });
-    fill($('headings'), this.headings.map(heading => heading.cell));
+    fill(
+      $('headings'),
+      this.headings.map(heading => heading.cell),
+    );
   }
 
   /* First the worst on top, then the reverse, then the order of birth again. */
   sortBy(column) {
-    const ascending = ['command', 'pid', 'hit', 'ratio'].includes(column.kind), {order} = this.outline;
+    const ascending = ['command', 'pid', 'hit', 'ratio'].includes(column.kind),
+      {order} = this.outline;
     if (order?.column !== column) this.outline.order = {column, ascending};
-    else this.outline.order = order.ascending === ascending ? {column, ascending: !ascending} : null;
+    else
+      this.outline.order = order.ascending === ascending ? {column, ascending: !ascending} : null;
     this.element.scrollTop = 0;
     this.update();
   }
@@ -56,11 +78,16 @@ class Grid {
     const pageRows = () => Math.max(1, Math.floor(this.viewHeight / ROW_HEIGHT) - 1);
     const toggle = () => this.toggle(this.cursor);
     bindKeys(this.element, {
-      ArrowDown: () => this.moveTo(this.cursor + 1), ArrowUp: () => this.moveTo(this.cursor - 1),
-      PageDown: () => this.moveTo(this.cursor + pageRows()), PageUp: () => this.moveTo(this.cursor - pageRows()),
-      Home: () => this.moveTo(0), End: () => this.moveTo(Infinity),
-      ArrowRight: () => this.stepIn(), ArrowLeft: () => this.stepOut(),
-      Enter: toggle, ' ': toggle,
+      ArrowDown: () => this.moveTo(this.cursor + 1),
+      ArrowUp: () => this.moveTo(this.cursor - 1),
+      PageDown: () => this.moveTo(this.cursor + pageRows()),
+      PageUp: () => this.moveTo(this.cursor - pageRows()),
+      Home: () => this.moveTo(0),
+      End: () => this.moveTo(Infinity),
+      ArrowRight: () => this.stepIn(),
+      ArrowLeft: () => this.stepOut(),
+      Enter: toggle,
+      ' ': toggle,
     });
     /* Not on click: selecting redraws the row under the pointer, which would swallow the second
      * half of a double click. */
@@ -103,18 +130,27 @@ class Grid {
     this.cursor = clamp(index, 0, rows.length - 1);
     this.page.select(rows[this.cursor].item);
     const top = this.cursor * ROW_HEIGHT;
-    const offset = clamp(this.element.scrollTop * this.stretch, top + ROW_HEIGHT - this.viewHeight, top);
+    const offset = clamp(
+      this.element.scrollTop * this.stretch,
+      top + ROW_HEIGHT - this.viewHeight,
+      top,
+    );
     this.element.scrollTop = offset / this.stretch;
     this.draw();
   }
 
   get viewHeight() {
-    return Math.max(ROW_HEIGHT, this.element.clientHeight - $('headings').offsetHeight - $('total').offsetHeight);
+    return Math.max(
+      ROW_HEIGHT,
+      this.element.clientHeight - $('headings').offsetHeight - $('total').offsetHeight,
+    );
   }
 
   get stretch() {
     const height = this.outline.rows.length * ROW_HEIGHT;
-    return height > TALLEST_EXTENT ? (height - this.viewHeight) / (TALLEST_EXTENT - this.viewHeight) : 1;
+    return height > TALLEST_EXTENT
+      ? (height - this.viewHeight) / (TALLEST_EXTENT - this.viewHeight)
+      : 1;
   }
 
   update() {
@@ -133,34 +169,52 @@ class Grid {
   }
 
   draw() {
-    const {scrollTop} = this.element, offset = scrollTop * this.stretch;
+    const {scrollTop} = this.element,
+      offset = scrollTop * this.stretch;
     const first = Math.max(0, Math.floor(offset / ROW_HEIGHT) - SPARE_ROWS);
     const end = Math.ceil((offset + this.viewHeight) / ROW_HEIGHT) + SPARE_ROWS;
     $('rows').style.top = `${scrollTop - offset + first * ROW_HEIGHT}px`;
-    fill($('rows'), this.outline.rows.slice(first, end).map((row, i) => this.rowElement(row, first + i)));
-    if ($(`row-${this.cursor}`)) this.element.setAttribute('aria-activedescendant', `row-${this.cursor}`);
+    fill(
+      $('rows'),
+      this.outline.rows.slice(first, end).map((row, i) => this.rowElement(row, first + i)),
+    );
+    if ($(`row-${this.cursor}`))
+      this.element.setAttribute('aria-activedescendant', `row-${this.cursor}`);
     else this.element.removeAttribute('aria-activedescendant');
   }
 
   figures(cells) {
-    return this.columns.map(column => cellElement(this.page.run, 'div', cells[column.index], column, {role: 'gridcell'}));
+    return this.columns.map(column =>
+      cellElement(this.page.run, 'div', cells[column.index], column, {role: 'gridcell'}),
+    );
   }
 
   rowElement({item, depth, expanded}, index) {
     const cells = this.outline.cells(item);
     const attributes = {
-      id: `row-${index}`, role: 'row', 'data-index': index, 'aria-rowindex': index + 2,
-      'aria-level': depth + 1, 'aria-expanded': expanded, 'aria-selected': index === this.cursor,
+      id: `row-${index}`,
+      role: 'row',
+      'data-index': index,
+      'aria-rowindex': index + 2,
+      'aria-level': depth + 1,
+      'aria-expanded': expanded,
+      'aria-selected': index === this.cursor,
     };
-    return element(this.outline.matches(item) ? 'div.row' : 'div.row.context', attributes,
-      element('div', {role: 'gridcell'},
+    return element(
+      this.outline.matches(item) ? 'div.row' : 'div.row.context',
+      attributes,
+      element(
+        'div',
+        {role: 'gridcell'},
         element('span.indent', {style: `width: ${Math.min(depth, DEEPEST_INDENT) * INDENT}px`}),
         depth > DEEPEST_INDENT ? element('span.dim', {title: 'Depth'}, `${depth}`) : null,
         element('span.twisty'),
         this.page.heat.swatch(cells),
         element('span.code', {title: item.label}, item.label),
-        badges(item)),
+        badges(item),
+      ),
       element('div.dim', {role: 'gridcell'}, `${item.members?.length ?? item.pid ?? ''}`),
-      this.figures(cells));
+      this.figures(cells),
+    );
   }
 }

@@ -10,17 +10,33 @@ function makeShade(rgb, rank) {
 
 function heatRamp(stops) {
   return Array.from({length: HEAT_STEPS + 1}, (_, step) => {
-    const position = step / HEAT_STEPS * (stops.length - 1);
+    const position = (step / HEAT_STEPS) * (stops.length - 1);
     const stop = Math.min(Math.floor(position), stops.length - 2);
-    return makeShade(stops[stop].map((low, i) => Math.round(low + (stops[stop + 1][i] - low) * (position - stop))), 2 + step);
+    return makeShade(
+      stops[stop].map((low, i) => Math.round(low + (stops[stop + 1][i] - low) * (position - stop))),
+      2 + step,
+    );
   });
 }
 
-const HEAT_ON_LIGHT = heatRamp([[253, 235, 170], [250, 183, 92], [236, 112, 64], [190, 42, 80], [122, 24, 110]]);
-const HEAT_ON_DARK = heatRamp([[66, 52, 122], [132, 56, 132], [204, 72, 96], [246, 140, 56], [252, 220, 96]]);
+const HEAT_ON_LIGHT = heatRamp([
+  [253, 235, 170],
+  [250, 183, 92],
+  [236, 112, 64],
+  [190, 42, 80],
+  [122, 24, 110],
+]);
+const HEAT_ON_DARK = heatRamp([
+  [66, 52, 122],
+  [132, 56, 132],
+  [204, 72, 96],
+  [246, 140, 56],
+  [252, 220, 96],
+]);
 
 /* A hit rate is coloured by its misses, so that heat is always more of something. */
-const heatTitle = column => column.kind === 'hit' ? column.heading.replace('HIT', 'miss rate') : column.heading;
+const heatTitle = column =>
+  column.kind === 'hit' ? column.heading.replace('HIT', 'miss rate') : column.heading;
 
 class Heat {
   /* The scale spans at least a factor of two, so that figures which hardly differ look alike. */
@@ -28,11 +44,16 @@ class Heat {
     this.column = column;
     this.shades = isDark() ? HEAT_ON_DARK : HEAT_ON_LIGHT;
     this.grey = makeShade(isDark() ? [84, 90, 100] : [211, 215, 222], 1);
-    const cells = processes.filter(isReal).map(process => process.own[column.index]).filter(cell => this.amount(cell) != null);
-    this.hasUnranked = processes.some(process => isReal(process) && this.amount(process.own[column.index]) == null);
+    const cells = processes
+      .filter(isReal)
+      .map(process => process.own[column.index])
+      .filter(cell => this.amount(cell) != null);
+    this.hasUnranked = processes.some(
+      process => isReal(process) && this.amount(process.own[column.index]) == null,
+    );
     if (cells.length === 0) return;
-    this.least = cells.reduce((a, b) => this.amount(b) < this.amount(a) ? b : a);
-    this.most = cells.reduce((a, b) => this.amount(b) > this.amount(a) ? b : a);
+    this.least = cells.reduce((a, b) => (this.amount(b) < this.amount(a) ? b : a));
+    this.most = cells.reduce((a, b) => (this.amount(b) > this.amount(a) ? b : a));
     this.low = this.amount(this.least);
     this.span = Math.max(this.amount(this.most) - this.low, this.low);
   }
@@ -59,8 +80,11 @@ class Heat {
   legend() {
     const grey = [element('span.swatch', {style: `background: ${this.grey.fill}`}), 'unranked'];
     if (!this.most) return grey;
-    const label = cell => this.column.kind === 'hit' ? `${(100 * this.amount(cell)).toFixed(1)}%` : cellText(cell);
-    const fills = [this.shades[0], ...this.shades.slice(0, this.step(this.most) + 1)].map(shade => shade.fill);
+    const label = cell =>
+      this.column.kind === 'hit' ? `${(100 * this.amount(cell)).toFixed(1)}%` : cellText(cell);
+    const fills = [this.shades[0], ...this.shades.slice(0, this.step(this.most) + 1)].map(
+      shade => shade.fill,
+    );
     const ramp = element('span.ramp', {style: `background: linear-gradient(90deg, ${fills})`});
     return [label(this.least), ramp, `${label(this.most)}\u2002`, this.hasUnranked ? grey : null];
   }

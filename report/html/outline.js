@@ -4,7 +4,7 @@
 /* The others are the titles of a merged run's branches. */
 const isReal = process => process.pid != null;
 
-const subtreeCells = item => item.summed ??= item.own.map((cell, i) => item.subtree?.[i] ?? cell);
+const subtreeCells = item => (item.summed ??= item.own.map((cell, i) => item.subtree?.[i] ?? cell));
 
 class Outline {
   constructor(run) {
@@ -15,12 +15,12 @@ class Outline {
     this.found = null; /* the processes that match the search, or null without one */
     this.collapsed = new Set();
     this.roots = [];
-    const members = new Map(run.programs.map(program => [program.label, program.members = []]));
+    const members = new Map(run.programs.map(program => [program.label, (program.members = [])]));
     run.processes.forEach((process, id) => {
       process.id = id;
       process.parent = run.processes[process.parent];
       process.depth = process.parent ? process.parent.depth + 1 : 0;
-      (process.parent ? process.parent.children ??= [] : this.roots).push(process);
+      (process.parent ? (process.parent.children ??= []) : this.roots).push(process);
       members.get(process.program)?.push(process);
     });
     this.update();
@@ -31,17 +31,28 @@ class Outline {
   }
 
   matches(item) {
-    return !this.found || this.found.has(item) || Boolean(item.members?.some(process => this.found.has(process)));
+    return (
+      !this.found ||
+      this.found.has(item) ||
+      Boolean(item.members?.some(process => this.found.has(process)))
+    );
   }
 
   /* Every word must be in the command line, in any letter case, or be the pid. */
   search(query) {
     const words = query.toLowerCase().split(/\s+/).filter(Boolean);
     this.collapsed.clear();
-    this.found = words.length === 0 ? null : new Set(this.run.processes.filter(process => {
-      process.haystack ??= (process.command ?? process.label).toLowerCase();
-      return words.every(word => process.haystack.includes(word) || word === String(process.pid));
-    }));
+    this.found =
+      words.length === 0
+        ? null
+        : new Set(
+            this.run.processes.filter(process => {
+              process.haystack ??= (process.command ?? process.label).toLowerCase();
+              return words.every(
+                word => process.haystack.includes(word) || word === String(process.pid),
+              );
+            }),
+          );
   }
 
   sortKey(item) {
@@ -55,7 +66,8 @@ class Outline {
   sorted(items) {
     if (!this.order) return items;
     const sign = this.order.ascending ? 1 : -1;
-    return items.map(item => [this.sortKey(item), item])
+    return items
+      .map(item => [this.sortKey(item), item])
       .sort(([a], [b]) => (a == null) - (b == null) || sign * ((a > b) - (a < b)))
       .map(([, item]) => item);
   }
@@ -70,12 +82,14 @@ class Outline {
 
   treeRows() {
     const kept = this.found && this.kept();
-    const shown = (items = []) => kept ? items.filter(item => kept.has(item)) : items;
-    const rows = [], stack = [];
+    const shown = (items = []) => (kept ? items.filter(item => kept.has(item)) : items);
+    const rows = [],
+      stack = [];
     const push = items => [...this.sorted(items)].reverse().forEach(item => stack.push(item));
     push(shown(this.roots));
     while (stack.length > 0) {
-      const item = stack.pop(), children = shown(item.children);
+      const item = stack.pop(),
+        children = shown(item.children);
       const expanded = children.length > 0 ? !this.collapsed.has(item) : null;
       rows.push({item, depth: item.depth, expanded});
       if (expanded) push(children);
@@ -84,12 +98,19 @@ class Outline {
   }
 
   flatRows(items) {
-    return this.sorted(items.filter(item => this.matches(item))).map(item => ({item, depth: 0, expanded: null}));
+    return this.sorted(items.filter(item => this.matches(item))).map(item => ({
+      item,
+      depth: 0,
+      expanded: null,
+    }));
   }
 
   update() {
     const {processes, programs} = this.run;
-    this.rows = this.layout === 'tree' ? this.treeRows() : this.flatRows(this.layout === 'list' ? processes.filter(isReal) : programs);
+    this.rows =
+      this.layout === 'tree'
+        ? this.treeRows()
+        : this.flatRows(this.layout === 'list' ? processes.filter(isReal) : programs);
   }
 
   indexOf(item) {

@@ -2,7 +2,10 @@
 
 class Page {
   constructor(run) {
-    for (const columns of [run.columns, run.countColumns]) columns.forEach((column, i) => { column.index = i; });
+    for (const columns of [run.columns, run.countColumns])
+      columns.forEach((column, i) => {
+        column.index = i;
+      });
     this.run = run;
     this.selected = null;
     this.axis = new Axis(run.elapsed, () => this.drawPictures());
@@ -26,17 +29,35 @@ class Page {
       element('span', {}, run.facts),
       element(run.simulated ? 'span.badge' : 'span', {}, run.method.trim()),
     ]);
-    fill($('totals'), run.countColumns.map(column => element('div', {},
-      element('dt', {}, column.heading), cellElement(run, 'dd', run.countTotal[column.index], column))));
-    fill($('notes'), run.notes.split('\n').filter(Boolean).map(note => element('li', {}, note)));
+    fill(
+      $('totals'),
+      run.countColumns.map(column =>
+        element(
+          'div',
+          {},
+          element('dt', {}, column.heading),
+          cellElement(run, 'dd', run.countTotal[column.index], column),
+        ),
+      ),
+    );
+    fill(
+      $('notes'),
+      run.notes
+        .split('\n')
+        .filter(Boolean)
+        .map(note => element('li', {}, note)),
+    );
     $('notes').hidden = !$('notes').hasChildNodes();
     const {version, host, cpu, kernel, date} = run.machine;
-    $('machine').textContent = [`papitree ${version ?? ''}`, host, cpu, kernel, date].filter(Boolean).join(' \u00b7 ');
+    $('machine').textContent = [`papitree ${version ?? ''}`, host, cpu, kernel, date]
+      .filter(Boolean)
+      .join(' \u00b7 ');
   }
 
   showCpus() {
     const {run} = this;
-    $('cpus').hidden = run.cpus.length === 0 && (run.processes.length > 0 || run.intervals.length > 0);
+    $('cpus').hidden =
+      run.cpus.length === 0 && (run.processes.length > 0 || run.intervals.length > 0);
     if ($('cpus').hidden) return;
     fill($('cpus'), [
       element('h2', {}, 'CPUs'),
@@ -46,8 +67,13 @@ class Page {
 
   showProcesses() {
     const {run} = this;
-    const colourable = this.colourable = run.columns.filter(column => !['share', 'vs-parent'].includes(column.kind));
-    fill($('colour'), colourable.map(column => element('option', {}, heatTitle(column))));
+    const colourable = (this.colourable = run.columns.filter(
+      column => !['share', 'vs-parent'].includes(column.kind),
+    ));
+    fill(
+      $('colour'),
+      colourable.map(column => element('option', {}, heatTitle(column))),
+    );
     const rate = colourable.findIndex(column => ['hit', 'miss'].includes(column.kind));
     $('colour').selectedIndex = rate >= 0 ? rate : colourable.findIndex(column => column.leads);
     this.chooseHeat();
@@ -88,9 +114,14 @@ class Page {
       $('grid').focus();
       grid.moveTo(outline.rows.findIndex(row => outline.matches(row.item)));
     };
-    bindKeys($('search'), {Enter: toFirstMatch, ArrowDown: toFirstMatch, Escape: () => this.search('')});
+    bindKeys($('search'), {
+      Enter: toFirstMatch,
+      ArrowDown: toFirstMatch,
+      Escape: () => this.search(''),
+    });
     document.addEventListener('keydown', event => {
-      if (event.key !== '/' || event.target === $('search') || event.ctrlKey || event.metaKey) return;
+      if (event.key !== '/' || event.target === $('search') || event.ctrlKey || event.metaKey)
+        return;
       event.preventDefault();
       $('search').focus();
       $('search').select();
@@ -98,7 +129,7 @@ class Page {
   }
 
   applyControls() {
-    const layout = this.outline.layout = $('layout').value;
+    const layout = (this.outline.layout = $('layout').value);
     this.outline.withDescendants = $('subtree').checked;
     $('subtree').disabled = layout === 'programs';
     $('collapse').disabled = $('expand').disabled = layout !== 'tree';
@@ -141,7 +172,8 @@ class Page {
   }
 
   followTheme() {
-    const system = matchMedia('(prefers-color-scheme: dark)'), {classList} = document.documentElement;
+    const system = matchMedia('(prefers-color-scheme: dark)'),
+      {classList} = document.documentElement;
     const setDark = dark => {
       classList.toggle('dark', dark);
       this.recolour();

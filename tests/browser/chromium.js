@@ -7,24 +7,49 @@ const path = require('node:path');
 const {pathToFileURL} = require('node:url');
 
 const FLAGS = [
-  '--headless', '--disable-gpu', '--disable-quic', '--no-first-run', '--disable-sync',
-  '--disable-background-networking', '--disable-component-update', '--disable-dev-shm-usage',
+  '--headless',
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-sync',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-dev-shm-usage',
   '--remote-debugging-pipe',
 ];
 const KEY_CODES = {
-  Tab: 9, Enter: 13, Escape: 27, PageUp: 33, PageDown: 34, End: 35, Home: 36,
-  ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40,
+  Tab: 9,
+  Enter: 13,
+  Escape: 27,
+  PageUp: 33,
+  PageDown: 34,
+  End: 35,
+  Home: 36,
+  ArrowLeft: 37,
+  ArrowUp: 38,
+  ArrowRight: 39,
+  ArrowDown: 40,
 };
 
 class Chromium {
   /* `folder` takes the profile. Chromium won't start as root with its sandbox. */
   constructor(folder) {
     const profile = fs.mkdtempSync(path.join(folder, 'chromium-'));
-    const flags = [...FLAGS, `--user-data-dir=${profile}`, ...(process.getuid() === 0 ? ['--no-sandbox'] : [])];
+    const flags = [
+      ...FLAGS,
+      `--user-data-dir=${profile}`,
+      ...(process.getuid() === 0 ? ['--no-sandbox'] : []),
+    ];
     this.child = spawn('chromium', flags, {
-      stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'],
+      stdio: ['ignore', 'ignore', 'pipe', 'pipe', 'pipe'],
       env: {...process.env, HOME: profile},
     });
+    this.complaints = '';
+    this.child.stderr.on('data', text => {
+      this.complaints += text;
+    });
+    this.child.stdio[3].on('error', () => {}); /* it has exited, which `send` reports */
+    this.child.stdio[4].on('error', () => {});
     this.exited = once(this.child, 'exit');
     this.replies = new Map();
     this.lastId = 0;
@@ -38,10 +63,13 @@ class Chromium {
   }
 
   receive({id, method, params, result, error}) {
-    if (id) this.replies.get(id)[error ? 'reject' : 'resolve'](error ? new Error(error.message) : result);
+    if (id)
+      this.replies.get(id)[error ? 'reject' : 'resolve'](error ? new Error(error.message) : result);
     if (method === 'Page.loadEventFired') this.loaded?.();
-    if (method === 'Runtime.exceptionThrown') this.faults.push(params.exceptionDetails.exception.description);
-    if (method === 'Log.entryAdded' && params.entry.level === 'error') this.faults.push(params.entry.text);
+    if (method === 'Runtime.exceptionThrown')
+      this.faults.push(params.exceptionDetails.exception.description);
+    if (method === 'Log.entryAdded' && params.entry.level === 'error')
+      this.faults.push(params.entry.text);
     if (method === 'Network.requestWillBeSent' && params.request.url !== this.url)
       this.faults.push(`requested ${params.request.url}`);
     if (method === 'Page.javascriptDialogOpening') {
@@ -52,20 +80,39 @@ class Chromium {
 
   send(method, params = {}) {
     const id = ++this.lastId;
-    this.child.stdio[3].write(`${JSON.stringify({id, method, params, sessionId: this.sessionId})}\0`);
-    return new Promise((resolve, reject) => this.replies.set(id, {resolve, reject}));
+    this.child.stdio[3].write(
+      `${JSON.stringify({id, method, params, sessionId: this.sessionId})}\0`,
+    );
+    return Promise.race([
+      new Promise((resolve, reject) => this.replies.set(id, {resolve, reject})),
+      this.exited.then(() => {
+        throw new Error(`Chromium exited: ${this.complaints}`);
+      }),
+    ]);
   }
 
   async open(file, {width = 1440, height = 860, scheme = 'light'} = {}) {
     if (!this.sessionId) {
       const {targetId} = await this.send('Target.createTarget', {url: 'about:blank'});
-      this.sessionId = (await this.send('Target.attachToTarget', {targetId, flatten: true})).sessionId;
-      for (const domain of ['Page', 'Runtime', 'Log', 'Network']) await this.send(`${domain}.enable`);
+      this.sessionId = (
+        await this.send('Target.attachToTarget', {targetId, flatten: true})
+      ).sessionId;
+      for (const domain of ['Page', 'Runtime', 'Log', 'Network'])
+        await this.send(`${domain}.enable`);
     }
-    await this.send('Emulation.setDeviceMetricsOverride', {width, height, deviceScaleFactor: 1, mobile: false});
-    await this.send('Emulation.setEmulatedMedia', {features: [{name: 'prefers-color-scheme', value: scheme}]});
+    await this.send('Emulation.setDeviceMetricsOverride', {
+      width,
+      height,
+      deviceScaleFactor: 1,
+      mobile: false,
+    });
+    await this.send('Emulation.setEmulatedMedia', {
+      features: [{name: 'prefers-color-scheme', value: scheme}],
+    });
     this.url = pathToFileURL(file).href;
-    const loaded = new Promise(resolve => { this.loaded = resolve; });
+    const loaded = new Promise(resolve => {
+      this.loaded = resolve;
+    });
     await this.send('Page.navigate', {url: this.url});
     await loaded;
     await this.settle();
@@ -74,26 +121,39 @@ class Chromium {
   /* Calls the function in the page, and gives its result. */
   async evaluate(action, ...values) {
     const {result, exceptionDetails} = await this.send('Runtime.evaluate', {
-      expression: `(${action})(...${JSON.stringify(values)})`, awaitPromise: true, returnByValue: true,
+      expression: `(${action})(...${JSON.stringify(values)})`,
+      awaitPromise: true,
+      returnByValue: true,
     });
     if (exceptionDetails) throw new Error(exceptionDetails.exception.description);
     return result.value;
   }
 
   settle() {
-    return this.evaluate(() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done))));
+    return this.evaluate(
+      () => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done))),
+    );
   }
 
   /* The text of each visible element that matches. */
   texts(selector) {
-    return this.evaluate(wanted => [...document.querySelectorAll(wanted)]
-      .filter(found => found.checkVisibility()).map(found => found.textContent), selector);
+    return this.evaluate(
+      wanted =>
+        [...document.querySelectorAll(wanted)]
+          .filter(found => found.checkVisibility())
+          .map(found => found.textContent),
+      selector,
+    );
   }
 
   async press(...keys) {
     for (const key of keys) {
       const event = {key, windowsVirtualKeyCode: KEY_CODES[key]};
-      await this.send('Input.dispatchKeyEvent', {type: 'keyDown', text: key === 'Enter' ? '\r' : key in KEY_CODES ? '' : key, ...event});
+      await this.send('Input.dispatchKeyEvent', {
+        type: 'keyDown',
+        text: key === 'Enter' ? '\r' : key in KEY_CODES ? '' : key,
+        ...event,
+      });
       await this.send('Input.dispatchKeyEvent', {type: 'keyUp', ...event});
     }
     await this.settle();
@@ -101,8 +161,15 @@ class Chromium {
 
   /* Presses the button at one place and lets go at another, each [across, down] as parts of the element. */
   async drag(selector, from, to) {
-    const box = await this.evaluate(wanted => document.querySelector(wanted).getBoundingClientRect().toJSON(), selector);
-    for (const [type, [across, down]] of [['mousePressed', from], ['mouseMoved', to], ['mouseReleased', to]]) {
+    const box = await this.evaluate(
+      wanted => document.querySelector(wanted).getBoundingClientRect().toJSON(),
+      selector,
+    );
+    for (const [type, [across, down]] of [
+      ['mousePressed', from],
+      ['mouseMoved', to],
+      ['mouseReleased', to],
+    ]) {
       const place = {x: box.x + across * box.width, y: box.y + down * box.height};
       await this.send('Input.dispatchMouseEvent', {type, button: 'left', clickCount: 1, ...place});
     }
@@ -119,7 +186,7 @@ class Chromium {
 
   async close() {
     this.sessionId = undefined;
-    this.send('Browser.close');
+    this.send('Browser.close').catch(() => {});
     await this.exited;
   }
 }

@@ -4,6 +4,8 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const {Chromium} = require('./chromium');
 
+const EXIT_NO_SANDBOX = 77;
+
 async function main() {
   const browser = new Chromium(process.cwd());
   const names = {
@@ -20,29 +22,48 @@ async function main() {
       return browser.texts(`:is(#rows .row, #total) > :nth-child(${place})`);
     },
     sortBy: async heading =>
-      browser.click(`#headings > :nth-child(${(await browser.texts('#headings > *')).indexOf(heading) + 1})`),
+      browser.click(
+        `#headings > :nth-child(${(await browser.texts('#headings > *')).indexOf(heading) + 1})`,
+      ),
     /* Picks from a list as a keyboard does: by typing the start of an option. */
     choose: async (selector, letters) => {
       await browser.evaluate(wanted => document.querySelector(wanted).focus(), selector);
       await browser.press(...letters);
     },
     /* The colour at a place on a canvas, given as parts of its width and height. */
-    pixel: (selector, across, down) => browser.evaluate((wanted, x, y) => {
-      const canvas = document.querySelector(wanted);
-      return [...canvas.getContext('2d').getImageData(x * canvas.width, y * canvas.height, 1, 1).data];
-    }, selector, across, down),
+    pixel: (selector, across, down) =>
+      browser.evaluate(
+        (wanted, x, y) => {
+          const canvas = document.querySelector(wanted);
+          return [
+            ...canvas.getContext('2d').getImageData(x * canvas.width, y * canvas.height, 1, 1).data,
+          ];
+        },
+        selector,
+        across,
+        down,
+      ),
   };
   try {
     await browser.open(process.argv[2]);
     assert.deepEqual(browser.faults, []);
-    await new (main.constructor)(...Object.keys(names), fs.readFileSync(0, 'utf8'))(...Object.values(names));
+    await new main.constructor(...Object.keys(names), fs.readFileSync(0, 'utf8'))(
+      ...Object.values(names),
+    );
     assert.deepEqual(browser.faults, []);
   } finally {
     await browser.close();
   }
 }
 
-main().catch(error => {
-  console.error(error.stack);
-  process.exitCode = 1;
-});
+/* Node also exits when all that is left is a promise that nothing will settle. */
+process.exitCode = 1;
+main().then(
+  () => {
+    process.exitCode = 0;
+  },
+  error => {
+    console.error(error.stack);
+    if (/Chromium exited.*sandbox/is.test(error.message)) process.exitCode = EXIT_NO_SANDBOX;
+  },
+);

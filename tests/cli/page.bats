@@ -16,7 +16,10 @@ page() {
 }
 
 steps() {
-    timeout 240 node "$ROOT/tests/browser/drive.js" page.html
+    local status=0
+    timeout 240 node "$ROOT/tests/browser/drive.js" page.html || status=$?
+    ((status != 77)) || skip "Chromium's sandbox does not work for this user"
+    return "$status"
 }
 
 @test "the tree shows each process's figures, and sums them by subtree and by program" {
