@@ -93,6 +93,15 @@ void record_read_all(struct supervisor *supervisor) {
     cpus_read(supervisor);
 }
 
+/* A process that has yet to be counted was just born, unless it was joined and won't stop. */
+static void explain_gaps(const struct run *run, struct process *process) {
+    struct count gap = {.state = COUNT_EXACT};
+    if (process->flags & PROCESS_ATTACHED)
+        gap = (struct count){.state = COUNT_NOT_COUNTED, .reason = "it was blocked in the kernel"};
+    for (size_t i = 0; run->scope == SCOPE_TREE && i < run->event_count; i++)
+        if (process->own[i].state == COUNT_EMPTY) process->own[i] = gap;
+}
+
 static void publish_process(struct supervisor *supervisor, struct process *process) {
     struct run *run = supervisor->run;
     if (process->flags & PROCESS_RUNNING) {
@@ -104,6 +113,7 @@ static void publish_process(struct supervisor *supervisor, struct process *proce
     memset(process->own, 0, run->event_count * sizeof *process->own);
     for (size_t i = 0; i < process->thread_count; i++)
         counts_add(process->own, process->threads[i].own, run->event_count);
+    explain_gaps(run, process);
     counts_add(run->totals, process->own, run->event_count);
 }
 
