@@ -87,7 +87,9 @@ faults() {
 
 @test "1,000 opens leave no descriptor and no memory behind" {
     local checker=()
-    sanitized || checker=(valgrind -q --leak-check=full --error-exitcode=9)
+    # Some builds of libpfm4 hold a cache by a pointer into its middle, which is "possibly lost".
+    sanitized || checker=(valgrind -q --leak-check=full --error-exitcode=9
+        '--show-leak-kinds=definite,indirect' '--errors-for-leak-kinds=definite,indirect')
     run -0 "${checker[@]}" "$HOST" reopen
     equal "$output" "0 descriptors left open"
 }
