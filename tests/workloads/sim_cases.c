@@ -105,7 +105,7 @@ static void rewrite(void) {
             generate_and_call(places[way][0], places[way][1], N + step);
 }
 
-extern const char faulting_store[];
+extern const char faulting_store[] __attribute__((visibility("hidden")));
 
 static void unprotect(int signal, siginfo_t *info, void *context) {
     const mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
@@ -117,7 +117,7 @@ static void unprotect(int signal, siginfo_t *info, void *context) {
     if (ip != (uintptr_t)faulting_store || mprotect(info->si_addr, 1, RW) != 0) _exit(signal);
 }
 
-/* Takes a fault in the middle of a block, and goes on from there. */
+/* Takes a fault in the middle of a block, and goes on with a register that soon changes again. */
 static void resume(void) {
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = unprotect, .sa_flags = SA_SIGINFO},
               NULL);
@@ -125,9 +125,11 @@ static void resume(void) {
     volatile long *guarded = map_private(PAGE, PROT_NONE);
     before++;
 #ifdef __x86_64__
-    __asm__ volatile("faulting_store: movq $7, (%0)" ::"r"(guarded) : "memory");
+    __asm__ volatile("mov $7, %%ecx; faulting_store: mov %%rcx, (%0); mov $0, %%ecx" ::"r"(guarded)
+                     : "rcx", "memory");
 #else
-    __asm__ volatile("faulting_store: str %1, [%0]" ::"r"(guarded), "r"(7L) : "memory");
+    __asm__ volatile("mov x9, #7; faulting_store: str x9, [%0]; mov x9, #0" ::"r"(guarded)
+                     : "x9", "memory");
 #endif
     printf("%ld %ld", before, *guarded);
 }

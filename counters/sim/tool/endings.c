@@ -36,6 +36,7 @@ WRAP(void, vgPlain_make_coredump, (ThreadId tid, const vki_siginfo_t *info, ULon
 }
 
 /* Whenever the core gives up, it first lists its threads under this heading. */
+UInt __wrap_vgPlain_printf(const HChar *format, ...) __attribute__((format(printf, 1, 2)));
 WRAP(UInt, vgPlain_printf, (const HChar *format, ...)) {
     if (VG_(strstr)(format, "sched status"))
         task_note_trouble(task_of(VG_(get_running_tid)()), SIM_GAVE_UP);

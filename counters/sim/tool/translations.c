@@ -30,9 +30,9 @@ void translations_init(const char *store_path, bool sampling) {
     store.memory = machine_map_file(store_path, PROT_READ | PROT_WRITE, &store.size);
     if (!store.memory) store.size = 0;
     VG_(track_change_mem_mprotect)(on_mprotect);
-    /* Generated code often takes faults on purpose, and then needs every register. */
+    /* Virtual machines and garbage collectors take faults on purpose, and then need every register.
+     */
     VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtMemAccess;
-    VG_(clo_px_file_backed) = VexRegUpdUnwindregsAtMemAccess;
 }
 
 void translations_stop_sharing(void) {
