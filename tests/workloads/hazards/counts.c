@@ -26,8 +26,9 @@ static int do_pages(void) {
 static int do_cache(void) {
     chase(8 << 10);
     pid_t pid = split();
-    if (pid == 0) chase(128 << 20);
-    return expect_child(pid);
+    if (pid > 0) return reap(pid);
+    chase(128 << 20);
+    _exit(0);
 }
 
 const struct hazard counts_hazards[] = {
