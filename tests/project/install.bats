@@ -16,8 +16,8 @@ setup_file() {
     unset GIT_DIR
     git clone -q "file://$SITE/origin.git" checkout
 
-    make -s -j"$(nproc)" -C checkout install BUILD=build PREFIX="$PREFIX"
-    make -s -C checkout install BUILD=build DESTDIR="$SITE/staged" PREFIX=/opt/papitree
+    make -s -j"$(nproc)" -C checkout install BUILD=build CFLAGS=-O0 PREFIX="$PREFIX"
+    make -s -C checkout install BUILD=build CFLAGS=-O0 DESTDIR="$SITE/staged" PREFIX=/opt/papitree
     if command -v dpkg-deb >/dev/null; then
         checkout/scripts/package packages
         dpkg-deb -x packages/*.deb deb
