@@ -103,12 +103,16 @@ system() {
 }
 
 @test "a CPU that goes offline during the run keeps what it counted, marked as partial" {
-    local source
+    local source events
     for source in papi perf; do
-        run -0 system $source --per-cpu -I 100 -- sh -c 'cpu=/sys/devices/system/cpu/cpu1/online
-            taskset 2 spin; sleep 0.3; echo 0 >$cpu; echo 1 >$cpu; taskset 2 spin'
-        about_spins "$(field .cpus[1].totals.instructions)" 1
-        equal "$(field .cpus[1].status.instructions.state)" partial
+        for events in instructions instructions,cycles; do
+            guest papitree -q --json run.json --source=$source -e $events -a --per-cpu -I 100 -- sh -c '
+                cpu=/sys/devices/system/cpu/cpu1/online
+                taskset 2 spin; sleep 0.3; echo 0 >$cpu; echo 1 >$cpu; taskset 2 spin'
+            about_spins "$(field .cpus[1].totals.instructions)" 1
+            equal "$(field '.cpus[1].status.instructions | [.state, .reason]')" \
+                '["partial","the CPU went offline"]'
+        done
     done
 }
 
