@@ -249,7 +249,11 @@ INLINE_VECTOR_CODE void pass_shaped(struct model *model, int index, size_t vecto
     }
     const struct model_level level = model->levels[index];
     const uint64_t last_way = 1ULL << (level.ways - 1);
+    enum { AHEAD = 24 }; /* the outer levels outgrow the host's own caches */
     for (size_t i = 0, count = list.count; i < count; i++) {
+        if (index > 0 && i + AHEAD < count)
+            __builtin_prefetch(level.low +
+                               set_of(&level, list.lines[i + AHEAD], vectors, power_of_two));
         uint32_t *set = level.low + set_of(&level, list.lines[i], vectors, power_of_two);
         list.verdicts[i] = touch((__m256i *)set, list.lines + i, vectors, last_way);
     }
