@@ -62,8 +62,6 @@ const struct named_event named_events[] = {
     {"page-faults", "faults", NULL, SOFTWARE(PAGE_FAULTS), "page faults"},
     {"minor-faults", NULL, NULL, SOFTWARE(PAGE_FAULTS_MIN), "page faults served from memory"},
     {"major-faults", NULL, NULL, SOFTWARE(PAGE_FAULTS_MAJ), "page faults that needed I/O"},
-    {"alignment-faults", NULL, NULL, SOFTWARE(ALIGNMENT_FAULTS), "unaligned accesses that the kernel mended"},
-    {"emulation-faults", NULL, NULL, SOFTWARE(EMULATION_FAULTS), "instructions that the kernel emulated"},
     {"context-switches", "cs", NULL, SOFTWARE(CONTEXT_SWITCHES), "context switches"},
     {"cpu-migrations", "migrations", NULL, SOFTWARE(CPU_MIGRATIONS), "moves to another CPU"},
 };
