@@ -1,7 +1,5 @@
 #include "tracer/loop.h"
 
-#include <poll.h>
-
 #include "base/memory.h"
 #include "tracer/follow.h"
 #include "tracer/intervals.h"
@@ -51,9 +49,8 @@ static void sleep_until(struct supervisor *supervisor, uint64_t deadline_ns) {
         {.fd = source->sample_fd, .events = POLLIN},
         {.fd = supervisor->released_fd, .events = POLLIN},
     };
-    uint64_t left_ns = deadline_ns - earlier(deadline_ns, supervisor_now(supervisor));
-    struct timespec timeout = {(time_t)(left_ns / SECOND_NS), (long)(left_ns % SECOND_NS)};
-    if (ppoll(fds, LENGTH(fds), deadline_ns == NEVER ? NULL : &timeout, NULL) <= 0) return;
+    if (deadline_ns != NEVER) deadline_ns += supervisor->origin_ns;
+    if (!sleeper_wait(&supervisor->sleeper, fds, LENGTH(fds), deadline_ns)) return;
 
     if (fds[1].revents) source->ops->drain_all(source);
     if (fds[2].revents) released_collect(supervisor);
@@ -98,6 +95,7 @@ void loop_run(struct supervisor *supervisor) {
         .interval_ns = job->interval_ms ? (uint64_t)job->interval_ms * MILLISECOND_NS : NEVER,
         .progress_ns = job->on_progress ? (uint64_t)FIRST_PROGRESS_S * SECOND_NS : NEVER,
     };
+    sleeper_create(&supervisor->sleeper);
     for (;;) {
         bool busy = serve_tasks(supervisor, &schedule);
         if (is_over(supervisor)) break;
@@ -111,4 +109,5 @@ void loop_run(struct supervisor *supervisor) {
     follow_begin_detach(supervisor);
     serve_rest(supervisor, DETACH_PATIENCE_MS, NEVER);
     released_collect(supervisor);
+    sleeper_destroy(&supervisor->sleeper);
 }

@@ -1,4 +1,4 @@
-/* The event loop: one thread, asleep whenever nothing happens. */
+/* The event loop: one thread, asleep when nothing happens. */
 #pragma once
 
 #include "tracer/supervisor.h"

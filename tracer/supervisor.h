@@ -6,6 +6,7 @@
 
 #include "tracer/launch.h"
 #include "tracer/proc.h"
+#include "tracer/sleeper.h"
 #include "tracer/supervise.h"
 
 enum { MILLISECOND_NS = 1000000, SECOND_NS = 1000000000 };
@@ -85,6 +86,7 @@ struct supervisor {
     struct departed *departed;
     struct process_state *states; /* by process id */
     int signal_fd, released_fd;
+    struct sleeper sleeper;
 
     struct interval interval; /* the one under way */
     struct cpu_counter *cpu_counters;

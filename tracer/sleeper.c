@@ -1,0 +1,58 @@
+#include "tracer/sleeper.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+enum { WATCH_NS = 1000000, MOST_CREDIT = 3 };
+
+void sleeper_create(struct sleeper *sleeper) {
+    cpu_set_t cpus;
+    int cpu_count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    int load_fd = cpu_count > 1 ? open("/proc/loadavg", O_RDONLY | O_CLOEXEC) : -1;
+    *sleeper = (struct sleeper){load_fd, cpu_count, 0};
+}
+
+void sleeper_destroy(struct sleeper *sleeper) {
+    if (sleeper->load_fd >= 0) close(sleeper->load_fd);
+}
+
+/* The fourth field is the number of tasks that are runnable now, this one included. */
+static bool cpu_is_spare(const struct sleeper *sleeper) {
+    char text[128] = "";
+    if (sleeper->load_fd < 0 || pread(sleeper->load_fd, text, sizeof text - 1, 0) <= 0)
+        return false;
+    text[strcspn(text, "/")] = '\0';
+    const char *runnable = strrchr(text, ' ');
+    return runnable && strtol(runnable, NULL, 10) <= sleeper->cpu_count;
+}
+
+static bool watch(const struct sleeper *sleeper, struct pollfd *fds, size_t count,
+                  uint64_t end_ns) {
+    while (cpu_is_spare(sleeper) && clock_ns(CLOCK_MONOTONIC) < end_ns) {
+        if (poll(fds, count, 0) > 0) return true;
+        sched_yield();
+    }
+    return false;
+}
+
+static bool really_sleep(struct pollfd *fds, size_t count, uint64_t deadline_ns) {
+    uint64_t left_ns = deadline_ns - MIN(deadline_ns, clock_ns(CLOCK_MONOTONIC));
+    struct timespec timeout = {(time_t)(left_ns / 1000000000), (long)(left_ns % 1000000000)};
+    return ppoll(fds, count, deadline_ns == UINT64_MAX ? NULL : &timeout, NULL) > 0;
+}
+
+bool sleeper_wait(struct sleeper *sleeper, struct pollfd *fds, size_t count, uint64_t deadline_ns) {
+    uint64_t soon_ns = clock_ns(CLOCK_MONOTONIC) + WATCH_NS;
+    bool ready = (sleeper->credit > 0 && watch(sleeper, fds, count, MIN(soon_ns, deadline_ns))) ||
+                 really_sleep(fds, count, deadline_ns);
+    bool came_soon = ready && fds[0].revents && clock_ns(CLOCK_MONOTONIC) < soon_ns;
+    sleeper->credit =
+        came_soon ? MIN(sleeper->credit + 1, MOST_CREDIT) : MAX(sleeper->credit - 2, 0);
+    return ready;
+}
