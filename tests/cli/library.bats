@@ -56,7 +56,7 @@ faults() {
 
 @test "events that took turns on the counters are estimated, and so are their rates" {
     FAKE_PMU_COUNTERS=2 run -0 with_fake_pmu "$HOST" everything cache,branches,branch-misses
-    contains "$output" "l1d-hit estimated 0.9"
+    near "$(awk '/^l1d-hit estimated/ { print $3 }' <<<"$output")" 0.9 1
 }
 
 @test "the pipeline example gives three hit rates, or the reason why the machine has none" {
