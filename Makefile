@@ -23,8 +23,9 @@ HEADERS := stdio.h:libc6-dev papi.h:libpapi-dev perfmon/pfmlib.h:libpfm4-dev \
 	jansson.h:libjansson-dev uthash.h:uthash-dev elfutils/libdwfl.h:libdw-dev \
 	gelf.h:libelf-dev libunwind-ptrace.h:libunwind-dev libiberty/demangle.h:libiberty-dev
 
-SOURCES := $(wildcard base/*.c counters/*.c counters/sim/*.c report/*.c report/html/*.c \
-	tracer/*.c tracer/cli/*.c tracer/stacks/*.c)
+FOLDERS := base counters $(addprefix counters/,events papi perf sim) \
+	report $(addprefix report/,compare html json text) tracer tracer/cli tracer/stacks
+SOURCES := $(wildcard $(FOLDERS:=/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 .DELETE_ON_ERROR:

@@ -5,14 +5,14 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "counters/events/suggest.h"
 #include "counters/none.h"
 #include "counters/obstacles.h"
-#include "counters/papi.h"
-#include "counters/papi_presets.h"
-#include "counters/perf.h"
+#include "counters/papi/papi.h"
+#include "counters/papi/papi_presets.h"
+#include "counters/perf/perf.h"
 #include "counters/plan.h"
 #include "counters/sim/sim.h"
-#include "counters/suggest.h"
 
 static const struct {
     unsigned ability;

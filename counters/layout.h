@@ -1,7 +1,7 @@
 /* Which of the events' terms share a kernel group, and so are always counted at the same time. */
 #pragma once
 
-#include "counters/event.h"
+#include "counters/events/event.h"
 
 /* Bit N stands for event N. */
 typedef uint64_t event_set;

@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "base/rates.h"
+#include "counters/events/recipes.h"
 #include "counters/fit.h"
 #include "counters/obstacles.h"
-#include "counters/recipes.h"
 
 /* A plan in the making. Events keep their places in the list until the end. */
 struct draft {

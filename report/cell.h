@@ -2,8 +2,8 @@
 #pragma once
 
 #include "report/columns.h"
-#include "report/page.h"
 #include "report/quantity.h"
+#include "report/text/page.h"
 
 struct cell {
     char text[sizeof(struct quantity) + 1]; /* ASCII; empty where the column doesn't apply */

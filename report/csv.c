@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "report/formats.h"
-#include "report/json_names.h"
+#include "report/json/json_names.h"
 #include "report/label.h"
 #include "report/metrics.h"
 #include "report/ranks.h"

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "report/formats.h"
-#include "report/json_names.h"
+#include "report/json/json_names.h"
 #include "report/json_out.h"
 #include "report/label.h"
 #include "report/lanes.h"

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "base/cpu_list.h"
-#include "counters/perf.h"
+#include "counters/perf/perf.h"
 
 /* Probing is the only step that enters libpfm4, which is not safe for threads. */
 static pthread_mutex_t probing = PTHREAD_MUTEX_INITIALIZER;

@@ -9,8 +9,8 @@
 #include <utlist.h>
 
 #include "base/memory.h"
-#include "counters/event_list.h"
-#include "counters/event_names.h"
+#include "counters/events/event_list.h"
+#include "counters/events/event_names.h"
 #include "counters/sim/launcher.h"
 #include "counters/sim/thread_pointer.h"
 

@@ -14,7 +14,7 @@
 #include "report/quantity.h"
 #include "report/ranks.h"
 #include "report/rows.h"
-#include "report/text_parts.h"
+#include "report/text/text_parts.h"
 
 enum { LABEL_WIDTH = 32 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "counters/event_list.h"
+#include "counters/events/event_list.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

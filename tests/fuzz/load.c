@@ -3,9 +3,9 @@
 
 #include "base/memory.h"
 #include "report/formats.h"
-#include "report/load.h"
+#include "report/json/load.h"
 #include "report/ranks.h"
-#include "report/text.h"
+#include "report/text/text.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct view views[] = {

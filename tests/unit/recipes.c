@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "counters/event_names.h"
-#include "counters/natives.h"
-#include "counters/recipes.h"
+#include "counters/events/event_names.h"
+#include "counters/events/natives.h"
+#include "counters/events/recipes.h"
 
 /* Lets libpfm4 encode the events of CPUs other than this one. Each test has its own process. */
 static void set_up(void) {

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "report/compare_text.h"
-#include "report/load.h"
+#include "report/compare/compare_text.h"
+#include "report/json/load.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/outputs_file.h"
 #include "tracer/cli/say.h"

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "counters/catalog.h"
-#include "counters/event_names.h"
-#include "counters/papi_presets.h"
+#include "counters/events/catalog.h"
+#include "counters/events/event_names.h"
+#include "counters/papi/papi_presets.h"
 #include "counters/trial.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/say.h"

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "report/gather.h"
-#include "report/load.h"
+#include "report/json/load.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/outputs.h"
 #include "tracer/cli/say.h"

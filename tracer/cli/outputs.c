@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "report/formats.h"
-#include "report/text.h"
+#include "report/text/text.h"
 #include "tracer/cli/outputs_file.h"
 #include "tracer/cli/outputs_name.h"
 #include "tracer/cli/say.h"

@@ -1,0 +1,23 @@
+#include "counters/events/catalog.h"
+
+#include "counters/events/event_names.h"
+#include "counters/events/natives.h"
+#include "counters/events/tracepoints.h"
+#include "counters/papi/papi_presets.h"
+
+static enum event_kind kind_of(const struct named_event *event) {
+    if (event->type == TYPE_FROM_RECIPE) return EVENT_CACHE;
+    return event->type == PERF_TYPE_SOFTWARE ? EVENT_SOFTWARE : EVENT_GENERIC;
+}
+
+bool catalog_each(enum event_kind kind,
+                  void (*visit)(void *context, const char *name, const char *description),
+                  void *context, struct error *error) {
+    if (kind == EVENT_PRESET) return papi_preset_each(visit, context, error);
+    if (kind == EVENT_NATIVE) return native_each(visit, context, error);
+    if (kind == EVENT_TRACEPOINT) return tracepoint_each(visit, context, error);
+    for (size_t i = 0; i < named_event_count; i++)
+        if (kind_of(&named_events[i]) == kind)
+            visit(context, named_events[i].name, named_events[i].description);
+    return true;
+}

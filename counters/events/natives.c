@@ -1,0 +1,104 @@
+#include "counters/events/natives.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <perfmon/pfmlib.h>
+
+#include "counters/events/event_list.h"
+
+/* pfm_perf_encode_arg_t, whose header can't be included beside the kernel's perf_event.h. */
+struct encoding {
+    struct perf_event_attr *attr;
+    char **full_name;
+    size_t size;
+    int index, cpu, flags, padding;
+};
+
+/* pfm_initialize is not atomic. It is called every time, as a host's PAPI_shutdown undoes it. */
+static bool start(void) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    int result = pfm_initialize();
+    pthread_mutex_unlock(&lock);
+    return result == PFM_SUCCESS;
+}
+
+static bool is_uncore(int index) {
+    pfm_event_info_t event = {.size = sizeof event};
+    pfm_pmu_info_t pmu = {.size = sizeof pmu};
+    return pfm_get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS &&
+           pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS && pmu.type == PFM_PMU_TYPE_UNCORE;
+}
+
+bool native_encode(const char *name, enum domain domain, struct perf_event_attr *attr,
+                   struct error *error) {
+    static const int levels[] = {
+        [DOMAIN_USER] = PFM_PLM3,
+        [DOMAIN_KERNEL] = PFM_PLM0,
+        [DOMAIN_ALL] = PFM_PLM0 | PFM_PLM3 | PFM_PLMH,
+    };
+    *attr = (struct perf_event_attr){.size = sizeof *attr};
+    struct encoding encoding = {.attr = attr, .size = sizeof encoding};
+    int result = start()
+                     ? pfm_get_os_event_encoding(name, levels[domain], PFM_OS_PERF_EVENT, &encoding)
+                     : PFM_ERR_NOTFOUND;
+    if (result == PFM_ERR_NOTFOUND) return error_set(error, 0, "there is no such event");
+    if (result == PFM_ERR_ATTR)
+        return error_set(error, 0, "the event has no such mask or modifier");
+    if (result == PFM_ERR_UMASK) return error_set(error, 0, "the event needs a mask");
+    if (result != PFM_SUCCESS)
+        return error_set(error, EINVAL, "libpfm4 cannot encode it: %s", pfm_strerror(result));
+    if (is_uncore(encoding.index))
+        return error_set(error, EINVAL, "it is counted outside the cores, for a whole package");
+    return true;
+}
+
+bool native_spell(char *name, size_t size) {
+    struct perf_event_attr attr = {.size = sizeof attr};
+    char *full_name = NULL;
+    struct encoding encoding = {.attr = &attr, .full_name = &full_name, .size = sizeof encoding};
+    bool spelled =
+        start() &&
+        pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &encoding) == PFM_SUCCESS &&
+        (size_t)snprintf(name, size, "%s", full_name) < size;
+    free(full_name);
+    return spelled;
+}
+
+static void visit_masks(const char *prefix, const pfm_event_info_t *event,
+                        void (*visit)(void *, const char *, const char *), void *context) {
+    char name[MAX_EVENT_NAME];
+    bool has_masks = false;
+    for (int i = 0; i < event->nattrs; i++) {
+        pfm_event_attr_info_t mask = {.size = sizeof mask};
+        if (pfm_get_event_attr_info(event->idx, i, PFM_OS_NONE, &mask) != PFM_SUCCESS) continue;
+        if (mask.type != PFM_ATTR_UMASK) continue;
+        snprintf(name, sizeof name, "%s%s:%s", prefix, event->name, mask.name);
+        visit(context, name, mask.desc);
+        has_masks = true;
+    }
+    snprintf(name, sizeof name, "%s%s", prefix, event->name);
+    if (!has_masks) visit(context, name, event->desc);
+}
+
+bool native_each(void (*visit)(void *context, const char *name, const char *description),
+                 void *context, struct error *error) {
+    bool known = false, started = start();
+    for (pfm_pmu_t id = PFM_PMU_NONE; started && id < PFM_PMU_MAX; id++) {
+        pfm_pmu_info_t pmu = {.size = sizeof pmu};
+        if (pfm_get_pmu_info(id, &pmu) != PFM_SUCCESS) continue;
+        if (!pmu.is_present || pmu.type != PFM_PMU_TYPE_CORE) continue;
+        known = true;
+        char prefix[64];
+        snprintf(prefix, sizeof prefix, "%s::", pmu.name);
+        for (int index = pmu.first_event; index != -1; index = pfm_get_event_next(index)) {
+            pfm_event_info_t event = {.size = sizeof event};
+            if (pfm_get_event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS)
+                visit_masks(prefix, &event, visit, context);
+        }
+    }
+    return known || error_set(error, ENOENT, "the installed libpfm4 does not know this CPU");
+}

@@ -1,0 +1,55 @@
+#include "counters/papi/papi_library.h"
+
+#include <errno.h>
+#include <papi.h>
+#include <stdio.h>
+
+#include "counters/obstacles.h"
+
+static int start(struct error *error) {
+    int result = PAPI_library_init(PAPI_VER_CURRENT);
+    if (result != PAPI_VER_CURRENT) {
+        error_set(error, ENOTSUP, "PAPI does not start: %s",
+                  result < 0 ? PAPI_strerror(result) : "it is not the version built against");
+        return -1;
+    }
+    int index = PAPI_get_component_index("perf_event");
+    PAPI_component_info_t *component = (PAPI_component_info_t *)PAPI_get_component_info(index);
+    if (!component) {
+        error_set(error, ENOTSUP, "PAPI was built without its perf_event component");
+        return -1;
+    }
+    if (component->disabled) {
+        int paranoid = obstacle_setting("perf_event_paranoid");
+        if (paranoid > 2)
+            error_set(error, ENOTSUP,
+                      "PAPI turns itself off, even for root, as kernel.perf_event_paranoid is %d",
+                      paranoid);
+        else
+            error_set(error, ENOTSUP, "PAPI does not support this CPU (%.300s)",
+                      component->disabled_reason);
+        return -1;
+    }
+    /* PAPI before 7.1 reads an attached set with rdpmc, which returns this CPU's counter. Later
+     * ones still lock a page for each event. */
+    component->fast_counter_read = 0;
+    return index;
+}
+
+/* PAPI_shutdown is never called: it takes time quadratic in the tasks seen, and stops libpfm4. */
+int papi_library_start(struct error *error) {
+    static bool tried;
+    static int component;
+    static struct error failure;
+    if (!tried) component = start(&failure);
+    tried = true;
+    if (component < 0) *error = failure;
+    return component;
+}
+
+const char *papi_library_version(void) {
+    static char text[16];
+    snprintf(text, sizeof text, "%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
+             PAPI_VERSION_MINOR(PAPI_VERSION));
+    return text;
+}

@@ -1,0 +1,175 @@
+#include "counters/perf/perf.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "counters/cpu_watch.h"
+#include "counters/groups.h"
+#include "counters/perf/perf_sampler.h"
+#include "counters/plan.h"
+
+struct perf_source {
+    struct source source;
+    struct plan *plan;
+    struct sampler *sampler;
+    const char *sampled_role;
+    size_t sampled[MAX_CORE_TYPES]; /* members: one for each type of core */
+    size_t sampled_count;
+};
+
+struct perf_counter {
+    struct counter counter;
+    struct groups *groups;
+    struct gauge *gauge;
+    struct cpu_watch watch;
+    struct ring *rings[MAX_CORE_TYPES];
+};
+
+static void perf_release(struct counter *base) {
+    struct perf_counter *counter = (struct perf_counter *)base;
+    for (size_t i = 0; i < MAX_CORE_TYPES; i++)
+        if (counter->rings[i]) ring_destroy(counter->rings[i]);
+    groups_close(counter->groups);
+    cpu_watch_close(&counter->watch);
+    gauge_destroy(counter->gauge);
+    free(counter);
+}
+
+static void prepare_sampling(void *context, size_t member, struct perf_event_attr *attr) {
+    struct perf_source *perf = context;
+    for (size_t i = 0; i < perf->sampled_count; i++)
+        if (perf->sampled[i] == member) sampler_prepare(perf->sampler, attr, perf->sampled_role);
+}
+
+static bool start(struct perf_source *perf, struct perf_counter *counter,
+                  const struct target *target, struct error *error) {
+    bool sampling = perf->sampler && target->sink && target->kind == TARGET_TASK;
+    struct groups_options options = {.prepare = sampling ? prepare_sampling : NULL,
+                                     .context = perf};
+    counter->gauge = gauge_create(&perf->plan->layout);
+    if (!counter->gauge) return error_set(error, ENOMEM, "out of memory");
+    counter->groups = groups_open(&perf->plan->layout, target, &options, error);
+    if (!counter->groups || !cpu_watch_open(&counter->watch, target, error)) return false;
+    for (size_t i = 0; sampling && i < perf->sampled_count; i++) {
+        int fd = groups_fd(counter->groups, perf->sampled[i]);
+        if (fd < 0) continue;
+        counter->rings[i] = ring_create(perf->sampler, fd, target->sink);
+        if (!counter->rings[i]) return error_set(error, ENOMEM, "out of memory");
+    }
+    return true;
+}
+
+static struct counter *perf_attach(struct source *source, const struct target *target,
+                                   struct error *error) {
+    struct perf_counter *counter = calloc(1, sizeof *counter);
+    if (!counter) {
+        error_set(error, ENOMEM, "out of memory");
+        return NULL;
+    }
+    counter->counter.source = source;
+    if (start((struct perf_source *)source, counter, target, error)) return &counter->counter;
+    perf_release(&counter->counter);
+    return NULL;
+}
+
+static void perf_read(struct counter *base, struct reading *readings) {
+    struct perf_counter *counter = (struct perf_counter *)base;
+    groups_read(counter->groups, counter->gauge);
+    const struct perf_source *perf = (struct perf_source *)base->source;
+    for (size_t i = 0; i < perf->sampled_count; i++) {
+        if (!counter->rings[i]) continue;
+        ring_drain(counter->rings[i]);
+        if (ring_throttled(counter->rings[i]))
+            gauge_doubt(counter->gauge, "the kernel throttled sampling");
+    }
+    cpu_watch_check(&counter->watch, counter->gauge);
+    gauge_read(counter->gauge, readings);
+}
+
+static void perf_drain(struct counter *base) {
+    struct perf_counter *counter = (struct perf_counter *)base;
+    for (size_t i = 0; i < MAX_CORE_TYPES; i++)
+        if (counter->rings[i]) ring_drain(counter->rings[i]);
+}
+
+static void perf_drain_all(struct source *source) {
+    struct perf_source *perf = (struct perf_source *)source;
+    if (perf->sampler) sampler_drain(perf->sampler);
+}
+
+static void perf_destroy(struct source *source) {
+    struct perf_source *perf = (struct perf_source *)source;
+    if (perf->sampler) sampler_destroy(perf->sampler);
+    plan_destroy(perf->plan);
+    free(perf);
+}
+
+static const struct source_ops perf_ops = {
+    .attach = perf_attach,
+    .read = perf_read,
+    .release = perf_release,
+    .drain = perf_drain,
+    .drain_all = perf_drain_all,
+    .destroy = perf_destroy,
+};
+
+/* Only a single native event can be sampled, not a sum. */
+static bool is_single(const struct resolved_event *event) {
+    for (size_t i = 1; i < event->term_count; i++)
+        if (event->terms[i].core == event->terms[i - 1].core) return false;
+    return true;
+}
+
+static size_t choose_sampled(const struct plan *plan) {
+    for (size_t i = 0; plan->starts_with_default && i < plan->event_count; i++) {
+        const struct resolved_event *event = &plan->events[i];
+        if (event->from_recipe && strstr(event->name, "-misses") && is_single(event)) return i;
+    }
+    return 0;
+}
+
+static bool set_up_sampling(struct perf_source *perf, struct error *error) {
+    const struct plan *plan = perf->plan;
+    size_t index = choose_sampled(plan);
+    const struct resolved_event *event = &plan->events[index];
+    if (!is_single(event)) {
+        error_set(error, EINVAL, "cannot sample '%s': on this CPU it is a sum of several events",
+                  event->name);
+        return error_remedy(error, "put a single event first; papitree --list shows their parts");
+    }
+    for (size_t i = 0; i < event->term_count && i < MAX_CORE_TYPES; i++)
+        perf->sampled[perf->sampled_count++] = plan->layout.member_of[index][i];
+    perf->sampled_role = event->role;
+    perf->sampler = sampler_create(error);
+    if (!perf->sampler) return false;
+    perf->source.sampled_event = event->name;
+    perf->source.sample_fd = sampler_fd(perf->sampler);
+    return true;
+}
+
+struct source *perf_source_create(struct plan *plan, unsigned needs, struct error *error) {
+    struct perf_source *perf = calloc(1, sizeof *perf);
+    if (!perf) {
+        error_set(error, ENOMEM, "out of memory");
+        return NULL;
+    }
+    perf->plan = plan;
+    perf->source = (struct source){
+        .ops = &perf_ops, .name = "perf", .abilities = PERF_ABILITIES, .sample_fd = -1};
+    /* There groups are pinned, and a task's death clears the error of one that was lost. */
+    if (machine_is_hybrid(&plan->machine)) perf->source.abilities &= ~CAN_READ_DEAD;
+    if ((needs & CAN_SAMPLE) && !set_up_sampling(perf, error)) {
+        free(perf);
+        return NULL;
+    }
+    plan_introduce(plan, &perf->source);
+    return &perf->source;
+}
+
+struct source *perf_probe(const struct request *request, struct error *error) {
+    struct plan *plan = plan_create(request, NULL, error);
+    struct source *source = plan ? perf_source_create(plan, request->needs, error) : NULL;
+    if (!source) plan_destroy(plan);
+    return source;
+}

@@ -1,0 +1,329 @@
+#include "counters/perf/perf_sampler.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "base/clock.h"
+#include "base/count.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "counters/perf/perf_sampler_pace.h"
+#include "counters/perf/perf_sampler_record.h"
+
+enum {
+    MAX_RING_BYTES = 256 * 1024,
+    MIN_RING_BYTES = 32 * 1024,
+    MAX_LOCKED_BYTES = 256 * 1024 * 1024,
+    RING_PART = 8, /* a new ring takes at most this part of the memory that is left */
+    WAKEUP_SAMPLES = 8,
+    IDLE_NS = 50 * 1000 * 1000, /* without a sample, after which a ring can be taken away */
+    STARVED_CHECK_NS = 5 * 1000 * 1000,
+    STARVED_CHECKS = 128, /* at a time */
+};
+
+struct ring {
+    struct sampler *sampler;
+    const struct sample_sink *sink;
+    int fd;
+    struct perf_event_mmap_page *page; /* NULL while it is starved of memory */
+    size_t data_bytes;
+    uint64_t head; /* as far as the present drain goes */
+    struct pace pace;
+    uint64_t events, cpu_ns, sample_period; /* at the last sample, kept or lost */
+    uint64_t used_ns;
+    bool was_full; /* since the kernel last told of lost samples */
+    bool throttled;
+    struct ring *prev, *next;
+    struct ring *next_waiting; /* among those that the present drain has yet to empty */
+};
+
+struct sampler {
+    int poll_fd, timer_fd;
+    size_t page_bytes, free_bytes;
+    uint64_t max_rate;
+    struct perf_event_attr attr;
+    struct ring *mapped;  /* the longest idle first */
+    struct ring *starved; /* the longest unchecked first */
+    uint64_t wrapped[(UINT16_MAX + 1) / sizeof(uint64_t)];
+};
+
+static uint64_t kernel_setting(const char *name, uint64_t usual) {
+    char text[32];
+    if (file_read(text, sizeof text, "/proc/sys/kernel/%s", name) <= 0) return usual;
+    return strtoull(text, NULL, 10);
+}
+
+/* The kernel allows each user so much for each CPU, and charges the rest to RLIMIT_MEMLOCK. */
+static size_t lockable_bytes(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    uint64_t allowance =
+        kernel_setting("perf_event_mlock_kb", 516) * 1024 * sysconf(_SC_NPROCESSORS_ONLN);
+    return MIN(allowance + MIN(limit.rlim_cur, MAX_LOCKED_BYTES), MAX_LOCKED_BYTES);
+}
+
+/* Edge-triggered, because a dead task's event is readable for ever. */
+static bool watch(struct sampler *sampler, int fd) {
+    struct epoll_event event = {.events = EPOLLIN | EPOLLET};
+    return epoll_ctl(sampler->poll_fd, EPOLL_CTL_ADD, fd, &event) == 0;
+}
+
+struct sampler *sampler_create(struct error *error) {
+    struct sampler *sampler = calloc(1, sizeof *sampler);
+    if (!sampler) {
+        error_set(error, ENOMEM, "out of memory");
+        return NULL;
+    }
+    sampler->page_bytes = sysconf(_SC_PAGESIZE);
+    sampler->free_bytes = lockable_bytes();
+    sampler->max_rate = kernel_setting("perf_event_max_sample_rate", UINT64_MAX);
+    sampler->poll_fd = epoll_create1(EPOLL_CLOEXEC);
+    sampler->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    if (sampler->poll_fd >= 0 && sampler->timer_fd >= 0 && watch(sampler, sampler->timer_fd))
+        return sampler;
+    error_set(error, errno, "cannot wait for samples: %s", strerror(errno));
+    sampler_destroy(sampler);
+    return NULL;
+}
+
+void sampler_destroy(struct sampler *sampler) {
+    if (!sampler) return;
+    if (sampler->poll_fd >= 0) close(sampler->poll_fd);
+    if (sampler->timer_fd >= 0) close(sampler->timer_fd);
+    free(sampler);
+}
+
+int sampler_fd(const struct sampler *sampler) {
+    return sampler->poll_fd;
+}
+
+void sampler_prepare(struct sampler *sampler, struct perf_event_attr *attr, const char *role) {
+    perf_record_request(attr);
+    attr->freq = attr->watermark = 0;
+    attr->sample_period = pace_first_period(attr, role, sampler->max_rate);
+    attr->wakeup_events = WAKEUP_SAMPLES;
+    sampler->attr = *attr;
+}
+
+/* The oldest record that the drain has not taken. Valid until the next call for any ring. */
+static const struct perf_event_header *first_record(const struct ring *ring) {
+    const char *data = (const char *)ring->page + ring->sampler->page_bytes;
+    size_t offset = ring->page->data_tail % ring->data_bytes, to_end = ring->data_bytes - offset;
+    const struct perf_event_header *record = (const void *)(data + offset);
+    if (record->size <= to_end) return record;
+    char *whole = memcpy(ring->sampler->wrapped, record, to_end);
+    memcpy(whole + to_end, data, record->size - to_end);
+    return (const void *)whole;
+}
+
+static void deliver_sample(struct ring *ring, const struct perf_event_header *record) {
+    struct sample sample;
+    struct progress_mark mark = perf_record_sample(record, &ring->sampler->attr, &sample);
+    /* The events of a gap are not this sample's. */
+    sample.weight = MAX(1, MIN(mark.events - ring->events, ring->pace.period));
+    ring->events = mark.events;
+    ring->cpu_ns = mark.cpu_ns;
+    ring->sample_period = ring->pace.period;
+    ring->sink->sample(ring->sink->context, &sample);
+}
+
+static void deliver_first(struct ring *ring) {
+    const struct sample_sink *sink = ring->sink;
+    const struct perf_event_header *record = first_record(ring);
+    struct mapping mapping;
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE: deliver_sample(ring, record); break;
+    case PERF_RECORD_MMAP2:
+        perf_record_mapping(record, &mapping);
+        sink->mapping(sink->context, &mapping);
+        break;
+    case PERF_RECORD_LOST:
+        sink->lost(sink->context, perf_record_lost(record));
+        ring->was_full = false;
+        break;
+    case PERF_RECORD_THROTTLE: ring->throttled = true; break;
+    default: break;
+    }
+    uint64_t tail = ring->page->data_tail;
+    uint64_t used = __atomic_load_n(&ring->page->data_head, __ATOMIC_RELAXED) - tail;
+    ring->was_full |= used + MAX_SAMPLE_BYTES > ring->data_bytes;
+    __atomic_store_n(&ring->page->data_tail, tail + record->size, __ATOMIC_RELEASE);
+}
+
+static struct ring *rings_with_records(struct sampler *sampler) {
+    struct ring *waiting = NULL, *ring;
+    DL_FOREACH (sampler->mapped, ring) {
+        ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+        if (ring->head != ring->page->data_tail) LL_PREPEND2(waiting, ring, next_waiting);
+    }
+    return waiting;
+}
+
+static struct ring **earliest(struct ring **waiting) {
+    struct ring **best = waiting;
+    uint64_t best_ns = UINT64_MAX;
+    if (!(*waiting)->next_waiting) return best;
+    for (struct ring **link = waiting; *link; link = &(*link)->next_waiting) {
+        uint64_t time_ns = perf_record_time_ns(first_record(*link));
+        if (time_ns >= best_ns) continue;
+        best = link;
+        best_ns = time_ns;
+    }
+    return best;
+}
+
+static void finish_drain(struct ring *ring) {
+    struct pace pace = ring->pace;
+    if (!pace_review(&pace, ring->cpu_ns, ring->events) ||
+        ioctl(ring->fd, PERF_EVENT_IOC_PERIOD, &pace.period) == 0)
+        ring->pace = pace;
+    ring->used_ns = clock_ns(CLOCK_MONOTONIC);
+    DL_DELETE(ring->sampler->mapped, ring);
+    DL_APPEND(ring->sampler->mapped, ring);
+}
+
+/* All rings together, in order of time: one thread's dlopen explains another's samples. */
+static void drain_rings(struct sampler *sampler) {
+    for (struct ring *waiting = rings_with_records(sampler); waiting;) {
+        struct ring **link = earliest(&waiting), *ring = *link;
+        deliver_first(ring);
+        if (ring->page->data_tail < ring->head) continue;
+        *link = ring->next_waiting;
+        finish_drain(ring);
+    }
+}
+
+/* The kernel says nothing of samples that had no ring, or that no later record followed into a full
+ * one. The count tells how many those were. Returns whether there were any. */
+static bool report_unseen(struct ring *ring) {
+    uint64_t words[3 * MAX_EVENTS + 3];
+    if (read(ring->fd, words, sizeof words) <= 0) return false;
+    uint64_t events = perf_record_count(words, ring->sampler->attr.read_format);
+    uint64_t samples = events > ring->events ? (events - ring->events) / ring->sample_period : 0;
+    ring->events += samples * ring->sample_period;
+    if (samples) ring->sink->lost(ring->sink->context, samples);
+    return samples > 0;
+}
+
+static void check_starved_soon(struct sampler *sampler) {
+    struct itimerspec timer = {.it_value.tv_nsec = STARVED_CHECK_NS};
+    timerfd_settime(sampler->timer_fd, 0, &timer, NULL);
+}
+
+static void starve(struct ring *ring) {
+    if (!ring->sampler->starved) check_starved_soon(ring->sampler);
+    DL_APPEND(ring->sampler->starved, ring);
+}
+
+static void unmap(struct ring *ring) {
+    struct sampler *sampler = ring->sampler;
+    epoll_ctl(sampler->poll_fd, EPOLL_CTL_DEL, ring->fd, NULL);
+    munmap(ring->page, sampler->page_bytes + ring->data_bytes);
+    sampler->free_bytes += sampler->page_bytes + ring->data_bytes;
+    ring->page = NULL;
+    DL_DELETE(sampler->mapped, ring);
+}
+
+/* The user's other programs draw on the same allowance, so the kernel may refuse what should fit.
+ */
+static bool map(struct ring *ring) {
+    struct sampler *sampler = ring->sampler;
+    size_t least = MAX(MIN_RING_BYTES, sampler->page_bytes);
+    for (size_t data_bytes = MAX_RING_BYTES; data_bytes >= least; data_bytes /= 2) {
+        size_t bytes = sampler->page_bytes + data_bytes;
+        if (bytes > sampler->free_bytes / (data_bytes == least ? 1 : RING_PART)) continue;
+        void *page = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+        if (page == MAP_FAILED) continue;
+        watch(sampler, ring->fd);
+        sampler->free_bytes -= bytes;
+        ring->page = page;
+        ring->data_bytes = data_bytes;
+        ring->used_ns = clock_ns(CLOCK_MONOTONIC);
+        DL_APPEND(sampler->mapped, ring);
+        return true;
+    }
+    return false;
+}
+
+/* Most of a large number of tasks sleep, so memory moves to those that don't. */
+static void feed(struct ring *ring) {
+    struct sampler *sampler = ring->sampler;
+    if (map(ring)) return;
+    drain_rings(sampler);
+    struct ring *idle = sampler->mapped;
+    if (idle && clock_ns(CLOCK_MONOTONIC) - idle->used_ns > IDLE_NS) {
+        unmap(idle);
+        starve(idle);
+        if (map(ring)) return;
+    }
+    starve(ring);
+}
+
+static void check_starved(struct sampler *sampler) {
+    const struct ring *last = sampler->starved ? sampler->starved->prev : NULL;
+    for (int checks = 0; sampler->starved && checks < STARVED_CHECKS; checks++) {
+        struct ring *ring = sampler->starved;
+        DL_DELETE(sampler->starved, ring);
+        if (report_unseen(ring))
+            feed(ring);
+        else
+            DL_APPEND(sampler->starved, ring);
+        if (ring == last) break;
+    }
+    if (sampler->starved) check_starved_soon(sampler);
+}
+
+void sampler_drain(struct sampler *sampler) {
+    struct epoll_event ready[64];
+    uint64_t expiries;
+    epoll_wait(sampler->poll_fd, ready, LENGTH(ready), 0);
+    drain_rings(sampler);
+    if (sampler->starved && read(sampler->timer_fd, &expiries, sizeof expiries) > 0)
+        check_starved(sampler);
+}
+
+struct ring *ring_create(struct sampler *sampler, int event_fd, const struct sample_sink *sink) {
+    struct ring *ring = malloc(sizeof *ring);
+    if (!ring) return NULL;
+    *ring = (struct ring){
+        .sampler = sampler,
+        .sink = sink,
+        .fd = event_fd,
+        .pace.period = sampler->attr.sample_period,
+        .sample_period = sampler->attr.sample_period,
+    };
+    feed(ring);
+    return ring;
+}
+
+void ring_drain(struct ring *ring) {
+    if (ring->page)
+        drain_rings(ring->sampler);
+    else
+        report_unseen(ring);
+}
+
+void ring_destroy(struct ring *ring) {
+    if (!ring) return;
+    ring_drain(ring);
+    if (ring->page) {
+        if (ring->was_full) report_unseen(ring);
+        unmap(ring);
+    } else {
+        DL_DELETE(ring->sampler->starved, ring);
+    }
+    free(ring);
+}
+
+bool ring_throttled(const struct ring *ring) {
+    return ring->throttled;
+}

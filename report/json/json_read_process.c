@@ -1,0 +1,111 @@
+#include <limits.h>
+
+#include "base/memory.h"
+#include "report/json/json_names.h"
+#include "report/json/json_read.h"
+
+static const struct frame *read_frames(struct reader *reader, const json_t *object, const char *key,
+                                       size_t *count) {
+    json_t *list = read_list(reader, object, key, JSON_OBJECT), *item;
+    *count = json_array_size(list);
+    if (*count == 0) return NULL;
+    struct frame *frames = run_alloc(reader->run, *count * sizeof *frames);
+    size_t i;
+    json_array_foreach (list, i, item) {
+        frames[i].function = read_text(reader, item, "function");
+        frames[i].object = read_text(reader, item, "object");
+        frames[i].file = read_text(reader, item, "file");
+        frames[i].line = (int)read_optional(reader, item, "line", INT_MAX, 0);
+        if (!frames[i].function) read_fault(reader, "a frame has no \"function\"");
+    }
+    return frames;
+}
+
+static struct stack read_stack(struct reader *reader, const json_t *object, size_t frame_count) {
+    json_t *list = read_list(reader, object, "frames", JSON_INTEGER), *item;
+    uint32_t *frames = run_alloc(reader->run, json_array_size(list) * sizeof *frames);
+    size_t i;
+    json_array_foreach (list, i, item)
+        frames[i] =
+            (uint32_t)read_number_value(reader, item, "frames", 0, (int64_t)frame_count - 1);
+    if (!json_array_size(list)) read_fault(reader, "a stack has no \"frames\"");
+    int64_t samples = read_number(reader, object, "samples", 1, INT64_MAX);
+    int64_t weight = read_optional(reader, object, "weight", INT64_MAX, samples);
+    return (struct stack){.frames = frames,
+                          .depth = json_array_size(list),
+                          .samples = (uint64_t)samples,
+                          .weight = (uint64_t)weight};
+}
+
+static const struct profile *read_profile(struct reader *reader, const json_t *object) {
+    if (!object || json_is_null(object)) return NULL;
+    if (!json_is_object(object)) read_fault(reader, "\"profile\" must be an object");
+    struct profile *profile = run_alloc(reader->run, sizeof *profile);
+    profile->frames = read_frames(reader, object, "frames", &profile->frame_count);
+    profile->lost_samples = (uint64_t)read_optional(reader, object, "lost_samples", INT64_MAX, 0);
+
+    json_t *list = read_list(reader, object, "stacks", JSON_OBJECT), *item;
+    struct stack *stacks = run_alloc(reader->run, json_array_size(list) * sizeof *stacks);
+    size_t i;
+    json_array_foreach (list, i, item) stacks[i] = read_stack(reader, item, profile->frame_count);
+    profile->stacks = stacks;
+    profile->stack_count = json_array_size(list);
+    return profile->stack_count || profile->lost_samples ? profile : NULL;
+}
+
+/* A flag from a later release is ignored, like any other field that is added. */
+static unsigned read_flags(struct reader *reader, const json_t *object) {
+    json_t *list = read_list(reader, object, "flags", JSON_STRING), *item;
+    unsigned flags = 0;
+    size_t i;
+    json_array_foreach (list, i, item) {
+        size_t bit = read_choice(json_string_value(item), json_flag_names);
+        if (json_flag_names[bit]) flags |= 1U << bit;
+    }
+    return flags;
+}
+
+static void read_execs(struct reader *reader, const json_t *object, struct process *process) {
+    json_t *list = read_list(reader, object, "execs", JSON_OBJECT);
+    for (size_t i = 0; i < json_array_size(list) && !reader->failed; i++) {
+        const json_t *item = json_array_get(list, i);
+        struct exec *exec = APPEND(process->execs, process->exec_count);
+        exec->args = read_args(reader, item, "argv");
+        exec->start_ns = (uint64_t)read_number(reader, item, "start_ns", 0, INT64_MAX);
+        exec->own = read_counts(reader, item, "own", run_counts(reader->run));
+    }
+}
+
+static void read_threads(struct reader *reader, const json_t *object, struct process *process) {
+    json_t *list = read_list(reader, object, "threads", JSON_OBJECT);
+    for (size_t i = 0; i < json_array_size(list) && !reader->failed; i++) {
+        const json_t *item = json_array_get(list, i);
+        struct thread *thread = APPEND(process->threads, process->thread_count);
+        thread->tid = (int)read_number(reader, item, "tid", 0, INT_MAX);
+        thread->own = read_counts(reader, item, "own", run_counts(reader->run));
+    }
+}
+
+void read_process(struct reader *reader, const json_t *object) {
+    struct process *process = run_add_process(reader->run);
+    if (read_number(reader, object, "id", 0, INT64_MAX) != (int64_t)process->id)
+        read_fault(reader, "\"id\" must be %zu, its place in the list", process->id);
+    int64_t parent = read_optional(reader, object, "parent", INT64_MAX, -1);
+    if (parent >= (int64_t)process->id)
+        read_fault(reader, "\"parent\" must be the id of an earlier process");
+    process->parent = parent < 0 ? NO_PARENT : (size_t)parent;
+    process->pid = (int)read_number(reader, object, "pid", 0, INT_MAX);
+    process->args = read_args(reader, object, "argv");
+    process->exit = read_outcome(reader, object);
+    process->start_ns = (uint64_t)read_number(reader, object, "start_ns", 0, INT64_MAX);
+    process->end_ns =
+        (uint64_t)read_number(reader, object, "end_ns", (int64_t)process->start_ns, INT64_MAX);
+    process->cpu_ns = read_optional(reader, object, "cpu_ns", INT64_MAX, NOT_MEASURED);
+    process->max_rss_kib = read_optional(reader, object, "max_rss_kib", INT64_MAX, NOT_MEASURED);
+    process->flags = read_flags(reader, object);
+    read_counts(reader, object, "own", process->own);
+    read_execs(reader, object, process);
+    read_threads(reader, object, process);
+    process->profile = read_profile(reader, json_object_get(object, "profile"));
+    process->crash = read_frames(reader, object, "crash", &process->crash_depth);
+}

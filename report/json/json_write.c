@@ -1,0 +1,274 @@
+/* The record as JSON. Only one process or interval is a Jansson tree at any time. */
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/formats.h"
+#include "report/json/json_names.h"
+#include "report/label.h"
+
+enum { DUMP_FLAGS = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(6) };
+
+struct writer {
+    FILE *out;
+    const struct run *run;
+    json_t *names; /* of the events */
+    char *buffer;
+    size_t capacity;
+};
+
+static void set(json_t *object, const char *key, json_t *value) {
+    json_object_set_new_nocheck(object, key, value);
+}
+
+static json_t *from_unsigned(uint64_t number) {
+    return json_integer(number > INT64_MAX ? INT64_MAX : (json_int_t)number);
+}
+
+static json_t *from_measured(int64_t number) {
+    return number == NOT_MEASURED ? json_null() : json_integer(number);
+}
+
+static json_t *from_text(const char *text) {
+    json_t *string = text ? json_string(text) : json_null();
+    if (string) return string;
+    char *escaped = label_escape(text, CHARSET_UTF8);
+    string = json_string(escaped);
+    free(escaped);
+    return string;
+}
+
+static json_t *from_argument(const char *arg) {
+    json_t *value = json_string(arg);
+    if (value) return value;
+    size_t length = strlen(arg);
+    char *hex = xcalloc(length + 1, 2);
+    for (size_t i = 0; i < length; i++) sprintf(hex + 2 * i, "%02x", (unsigned char)arg[i]);
+    value = json_pack("{ss}", "hex", hex);
+    free(hex);
+    return value;
+}
+
+static json_t *from_args(const struct args *args) {
+    json_t *array = json_array();
+    for (const char *arg = args_first(args); arg; arg = args_next(args, arg))
+        json_array_append_new(array, from_argument(arg));
+    return array;
+}
+
+static json_t *from_texts(const char *const *texts, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) json_array_append_new(array, from_text(texts[i]));
+    return array;
+}
+
+static json_t *from_outcome(struct outcome outcome) {
+    if (outcome.kind == OUTCOME_UNKNOWN) return json_null();
+    return json_pack("{si}", outcome.kind == OUTCOME_CODE ? "code" : "signal", outcome.value);
+}
+
+static json_t *from_flags(unsigned flags) {
+    json_t *array = json_array();
+    for (size_t bit = 0; json_flag_names[bit]; bit++)
+        if (flags & 1U << bit) json_array_append_new(array, json_string(json_flag_names[bit]));
+    return array;
+}
+
+static json_t *from_status(struct count count) {
+    json_t *status = json_pack("{ss}", "state", json_state_names[count.state]);
+    if (count.state == COUNT_ESTIMATED)
+        set(status, "coverage", json_real(count.coverage));
+    else
+        set(status, "reason", from_text(count.reason));
+    return status;
+}
+
+/* Sets `key`, and "status" beside it if any count is not exact. Returns the object. */
+static json_t *with_counts(const struct writer *writer, json_t *object, const char *key,
+                           const struct count *counts) {
+    json_t *values = json_object(), *status = NULL;
+    for (size_t i = 0; i < writer->run->event_count; i++) {
+        const char *name = json_string_value(json_array_get(writer->names, i));
+        struct count count = counts ? counts[i] : (struct count){0};
+        set(values, name, count_known(count) ? from_unsigned(count.value) : json_null());
+        if (count.state == COUNT_EMPTY || count.state == COUNT_EXACT) continue;
+        if (!status) status = json_object();
+        set(status, name, from_status(count));
+    }
+    set(object, key, values);
+    if (status) set(object, "status", status);
+    return object;
+}
+
+static json_t *numbered(const char *key, json_int_t number) {
+    json_t *object = json_object();
+    set(object, key, json_integer(number));
+    return object;
+}
+
+static json_t *from_frames(const struct frame *frames, size_t count) {
+    json_t *array = json_array();
+    for (const struct frame *frame = frames; frame < frames + count; frame++)
+        json_array_append_new(array,
+                              json_pack("{so so so si}", "function", from_text(frame->function),
+                                        "object", from_text(frame->object), "file",
+                                        from_text(frame->file), "line", frame->line));
+    return array;
+}
+
+static json_t *from_profile(const struct profile *profile) {
+    json_t *stacks = json_array();
+    for (size_t i = 0; i < profile->stack_count; i++) {
+        const struct stack *stack = &profile->stacks[i];
+        json_t *frames = json_array();
+        for (size_t j = 0; j < stack->depth; j++)
+            json_array_append_new(frames, json_integer(stack->frames[j]));
+        json_array_append_new(stacks, json_pack("{so so so}", "frames", frames, "samples",
+                                                from_unsigned(stack->samples), "weight",
+                                                from_unsigned(stack->weight)));
+    }
+    return json_pack("{so so so}", "frames", from_frames(profile->frames, profile->frame_count),
+                     "stacks", stacks, "lost_samples", from_unsigned(profile->lost_samples));
+}
+
+static json_t *from_execs(const struct writer *writer, const struct process *process) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < process->exec_count; i++) {
+        json_t *exec = json_object();
+        set(exec, "argv", from_args(process->execs[i].args));
+        set(exec, "start_ns", from_unsigned(process->execs[i].start_ns));
+        json_array_append_new(array, with_counts(writer, exec, "own", process->execs[i].own));
+    }
+    return array;
+}
+
+static json_t *from_threads(const struct writer *writer, const struct process *process) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < process->thread_count; i++) {
+        json_t *thread = numbered("tid", process->threads[i].tid);
+        json_array_append_new(array, with_counts(writer, thread, "own", process->threads[i].own));
+    }
+    return array;
+}
+
+static json_t *from_process(const struct writer *writer, size_t id) {
+    const struct process *process = writer->run->processes[id];
+    json_t *object = numbered("id", (json_int_t)id);
+    set(object, "parent",
+        process->parent == NO_PARENT ? json_null() : from_unsigned(process->parent));
+    set(object, "pid", json_integer(process->pid));
+    set(object, "argv", from_args(process->args));
+    set(object, "exit", from_outcome(process->exit));
+    set(object, "start_ns", from_unsigned(process->start_ns));
+    set(object, "end_ns", from_unsigned(process->end_ns));
+    set(object, "cpu_ns", from_measured(process->cpu_ns));
+    set(object, "max_rss_kib", from_measured(process->max_rss_kib));
+    set(object, "flags", from_flags(process->flags));
+    with_counts(writer, object, "own", process->own);
+    set(object, "execs", from_execs(writer, process));
+    set(object, "threads", from_threads(writer, process));
+    if (process->profile) set(object, "profile", from_profile(process->profile));
+    if (process->crash_depth)
+        set(object, "crash", from_frames(process->crash, process->crash_depth));
+    return object;
+}
+
+static json_t *from_cpus(const struct writer *writer, const struct cpu_counts *cpus, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(
+            array, with_counts(writer, numbered("cpu", cpus[i].cpu), "totals", cpus[i].totals));
+    return array;
+}
+
+static json_t *from_interval(const struct writer *writer, size_t index) {
+    const struct interval *interval = &writer->run->intervals[index];
+    json_t *object = json_object(), *processes = json_array();
+    set(object, "end_ns", from_unsigned(interval->end_ns));
+    with_counts(writer, object, "totals", interval->totals);
+    for (size_t i = 0; i < interval->process_count; i++) {
+        json_t *process = numbered("id", (json_int_t)interval->processes[i].id);
+        json_array_append_new(processes,
+                              with_counts(writer, process, "own", interval->processes[i].own));
+    }
+    set(object, "processes", processes);
+    set(object, "cpus", from_cpus(writer, interval->cpus, interval->cpu_count));
+    return object;
+}
+
+static json_t *from_events(const struct run *run) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < run->event_count; i++) {
+        const struct event *event = &run->events[i];
+        json_array_append_new(array, json_pack("{so so so}", "name", from_text(event->name), "role",
+                                               from_text(event->role), "terms",
+                                               from_texts(event->terms, event->term_count)));
+    }
+    return array;
+}
+
+/* Everything but the two lists that grow with the run. */
+static json_t *from_header(const struct writer *writer) {
+    const struct run *run = writer->run;
+    json_t *object = numbered("format", JSON_FORMAT);
+    set(object, "command", from_args(run->command));
+    set(object, "exit", from_outcome(run->exit));
+    set(object, "started_unix_ns", json_integer(run->started_unix_ns));
+    set(object, "elapsed_ns", from_unsigned(run->elapsed_ns));
+    set(object, "scope", json_string(json_scope_names[run->scope]));
+    for (const struct json_run_text *text = json_run_texts; text->key; text++)
+        set(object, text->key, from_text(*(const char *const *)((const char *)run + text->offset)));
+    set(object, "rank", from_measured(run->rank));
+    set(object, "events", from_events(run));
+    with_counts(writer, object, "totals", run->totals);
+    set(object, "notices", from_texts(run->notices, run->notice_count));
+    set(object, "cpus", from_cpus(writer, run->cpus, run->cpu_count));
+    return object;
+}
+
+/* By way of a buffer, because json_dumpf calls fwrite for every token. */
+static void dump(struct writer *writer, const json_t *value) {
+    size_t size = json_dumpb(value, writer->buffer, writer->capacity, DUMP_FLAGS);
+    if (size > writer->capacity) {
+        writer->capacity = 2 * size;
+        writer->buffer = xrealloc(writer->buffer, writer->capacity, 1);
+        json_dumpb(value, writer->buffer, writer->capacity, DUMP_FLAGS);
+    }
+    fwrite(writer->buffer, 1, size, writer->out);
+}
+
+static void dump_list(struct writer *writer, const char *key, size_t count,
+                      json_t *(*from_item)(const struct writer *, size_t)) {
+    fprintf(writer->out, " \"%s\": [", key);
+    for (size_t i = 0; i < count && !ferror(writer->out); i++) {
+        json_t *item = from_item(writer, i);
+        fputs(i ? ",\n  " : "\n  ", writer->out);
+        dump(writer, item);
+        json_decref(item);
+    }
+    fputs(count ? "\n ]" : "]", writer->out);
+}
+
+void json_write(FILE *out, const struct run *run) {
+    struct writer writer = {.out = out, .run = run, .names = json_array()};
+    for (size_t i = 0; i < run->event_count; i++)
+        json_array_append_new(writer.names, from_text(run->events[i].name));
+
+    json_t *header = from_header(&writer), *value;
+    const char *key;
+    fputs("{\n", out);
+    json_object_foreach (header, key, value) {
+        fprintf(out, " \"%s\": ", key);
+        dump(&writer, value);
+        fputs(",\n", out);
+    }
+    dump_list(&writer, "processes", run->process_count, from_process);
+    fputs(",\n", out);
+    dump_list(&writer, "intervals", run->interval_count, from_interval);
+    fputs("\n}\n", out);
+
+    json_decref(header);
+    json_decref(writer.names);
+    free(writer.buffer);
+}

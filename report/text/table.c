@@ -1,0 +1,133 @@
+#include "report/text/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/cell.h"
+
+enum {
+    NARROWEST = 6,
+    WIDEST_USUAL = 7, /* a pid, or "~999.9M" */
+    WIDEST_HEADING = 48,
+    ROOMY = 64, /* what must be left for commands before a column is added unasked */
+};
+
+static void widen(struct field *field, size_t width) {
+    if (width > field->width) field->width = width;
+}
+
+struct table *table_create(struct page *page, enum subject subject) {
+    struct table *table = xcalloc(1, sizeof *table);
+    struct column *columns = columns_choose(page->sheet, subject, page->view);
+    table->page = page;
+    for (const struct column *column = columns; column->heading; column++) {
+        if (column->importance == SHOW_IF_ROOMY && !page->screen->width) continue;
+        struct field *field = APPEND(table->fields, table->count);
+        field->column = *column;
+        field->heading = label_fit(column->heading, WIDEST_HEADING, page->charset);
+        field->width = label_width(field->heading);
+        if (column->kind != COLUMN_SHARE) widen(field, NARROWEST);
+    }
+    free(columns);
+    return table;
+}
+
+void table_destroy(struct table *table) {
+    for (size_t i = 0; i < table->count; i++) free(table->fields[i].heading);
+    free(table->fields);
+    free(table);
+}
+
+void table_measure(struct table *table, const struct figures *figures) {
+    for (struct field *field = table->fields; field < table->fields + table->count; field++)
+        widen(field, strlen(cell_of_column(table->page->sheet, &field->column, figures).text));
+}
+
+void table_make_room(struct table *table) {
+    for (size_t i = 0; i < table->count; i++) widen(&table->fields[i], WIDEST_USUAL);
+}
+
+size_t table_width(const struct table *table) {
+    size_t width = 0;
+    for (size_t i = 0; i < table->count; i++)
+        if (!table->fields[i].hidden) width += table->fields[i].width + TABLE_GAP;
+    return width;
+}
+
+/* Of equals, a rate goes before a count, and the right before the left. */
+static struct field *least_important(const struct table *table) {
+    struct field *least = NULL;
+    for (struct field *field = table->fields; field < table->fields + table->count; field++) {
+        const struct column *column = &field->column;
+        if (field->hidden || column->importance == SHOW_ALWAYS) continue;
+        if (least && column->importance > least->column.importance) continue;
+        bool spare_rate =
+            least && least->column.importance == SHOW_IF_ROOMY && least->column.metric->rate;
+        if (!spare_rate || column->metric->rate) least = field;
+    }
+    return least;
+}
+
+void table_fit(struct table *table, size_t wanted) {
+    size_t screen = table->page->screen->width;
+    for (struct field *least; screen && (least = least_important(table)); least->hidden = true) {
+        size_t after = least->column.importance == SHOW_IF_ROOMY && wanted ? ROOMY : wanted;
+        if (table_width(table) + after <= screen) return;
+    }
+}
+
+void table_print_heading(const struct table *table, const char *last) {
+    for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
+        if (field->hidden) continue;
+        page_pad(table->page, (field > table->fields ? TABLE_GAP : 0) + field->width -
+                                  label_width(field->heading));
+        page_put(table->page, STYLE_BOLD, field->heading);
+    }
+    if (*last) page_pad(table->page, TABLE_GAP);
+    page_put(table->page, STYLE_BOLD, last);
+    fputc('\n', table->page->out);
+}
+
+/* Returns the spaces that are owed to whatever follows. */
+static size_t print_cells(const struct table *table, const struct figures *figures) {
+    size_t owed = 0;
+    for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
+        if (field->hidden) continue;
+        struct cell cell = cell_of_column(table->page->sheet, &field->column, figures);
+        size_t length = strlen(cell.text);
+        owed += field->width > length ? field->width - length : 0;
+        if (length) {
+            page_pad(table->page, owed);
+            page_put(table->page, figures->is_total && !cell.style ? STYLE_BOLD : cell.style,
+                     cell.text);
+            table->page->signs |= cell.sign;
+            owed = 0;
+        }
+        owed += TABLE_GAP;
+    }
+    return owed;
+}
+
+void table_print_start(const struct table *table, const struct figures *figures) {
+    page_pad(table->page, print_cells(table, figures));
+}
+
+void table_print_line(const struct table *table, const struct figures *figures) {
+    print_cells(table, figures);
+    fputc('\n', table->page->out);
+}
+
+void table_note_hidden(const struct table *table) {
+    char *names = NULL;
+    for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
+        if (!field->hidden || field->column.importance != SHOW_ASKED_FOR) continue;
+        char *more = names ? xasprintf("%s, %s", names, field->heading) : xstrdup(field->heading);
+        free(names);
+        names = more;
+    }
+    if (names)
+        page_note(table->page, STYLE_PLAIN, "No room for %s: widen the terminal, or use -o FILE.",
+                  names);
+    free(names);
+}

@@ -1,0 +1,161 @@
+#include "report/text/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/columns.h"
+#include "report/quantity.h"
+#include "report/ranks.h"
+#include "report/text/text_parts.h"
+
+enum { SHORTEST_TITLE = 24 };
+
+char *text_command(const struct page *page, const struct args *args, size_t width) {
+    return page->view->full_args ? label_full(args, page->charset)
+                                 : label_short(args, width, page->charset);
+}
+
+/* The first option in use that needs the tree, or NULL. */
+static const char *tree_option(const struct view *view) {
+    if (view->threads) return "--threads";
+    if (view->execs) return "--execs";
+    if (view->subtree) return "--subtree";
+    return view->depth != ANY_DEPTH ? "--depth" : NULL;
+}
+
+static bool check_options(const struct run *shape, const struct view *view, struct error *error) {
+    const char *option = tree_option(view);
+    if (option && view->by_program) {
+        error_set(error, EINVAL, "%s needs a row for each process, and --by-program sums them",
+                  option);
+        return error_remedy(error, "drop one of the two");
+    }
+    if (!option) option = view->by_program ? "--by-program" : view->top ? "--top" : NULL;
+    if (!option || shape->scope != SCOPE_SYSTEM) return true;
+    error_set(error, EINVAL, "%s shows processes, and a count of all CPUs has none", option);
+    return error_remedy(error, "drop %s", option);
+}
+
+bool text_check_view(const struct run *shape, const struct view *view, struct error *error) {
+    if (!check_options(shape, view, error)) return false;
+    if (!view->sort) return true;
+    struct sheet sheet = {.first = shape, .metrics = metrics_create(shape)};
+    struct column column;
+    bool found = columns_find(&sheet, view->by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES,
+                              view->sort, &column, error);
+    metrics_destroy(sheet.metrics);
+    return found;
+}
+
+static bool succeeded(struct outcome outcome) {
+    return outcome.kind == OUTCOME_CODE && outcome.value == 0;
+}
+
+static void put_outcome(FILE *out, const struct repeats *repeats) {
+    const struct run *run = repeats->runs[0];
+    size_t same = 0;
+    for (size_t i = 0; i < repeats->count && succeeded(run->exit); i++) run = repeats->runs[i];
+    for (size_t i = 0; i < repeats->count; i++)
+        same += repeats->runs[i]->exit.kind == run->exit.kind &&
+                repeats->runs[i]->exit.value == run->exit.value;
+    bool running = run->process_count && run->processes[0]->flags & PROCESS_RUNNING;
+    if (run->exit.kind == OUTCOME_UNKNOWN && !run->process_count) return;
+    fputs(run->exit.kind == OUTCOME_UNKNOWN && running ? "still running"
+                                                       : quantity_outcome(run->exit).text,
+          out);
+    if (same < repeats->count) fprintf(out, " in %zu", same);
+    fputs(", ", out);
+}
+
+static void put_size(FILE *out, const struct repeats *repeats) {
+    size_t least = SIZE_MAX, most = 0;
+    for (size_t i = 0; i < repeats->count; i++) {
+        size_t count = 0;
+        for (size_t id = 0; id < repeats->runs[i]->process_count; id++)
+            count += !ranks_is_branch(repeats->runs[i]->processes[id]);
+        if (count < least) least = count;
+        if (count > most) most = count;
+    }
+    fputs(", ", out);
+    if (least < most) fprintf(out, "%zu to ", least);
+    fprintf(out, "%zu process%s", most, page_plural(most, "es"));
+}
+
+void text_facts(FILE *out, const struct sheet *sheet) {
+    const struct repeats *repeats = sheet->repeats;
+    const struct run *run = sheet->first;
+    double elapsed_ns = 0;
+    for (size_t i = 0; i < repeats->count; i++) elapsed_ns += (double)repeats->runs[i]->elapsed_ns;
+    if (repeats->count > 1) fprintf(out, "mean of %zu runs, ", repeats->count);
+    put_outcome(out, repeats);
+    fputs(quantity_time(elapsed_ns / (double)repeats->count).text, out);
+    if (run->scope != SCOPE_SYSTEM)
+        put_size(out, repeats);
+    else if (run->command->count)
+        fputs(", everything on all CPUs", out);
+}
+
+static void put_title(const struct page *page) {
+    const struct run *run = page->sheet->first;
+    char facts[256] = "";
+    FILE *out = fmemopen(facts, sizeof facts, "w");
+    if (!out) return;
+    text_facts(out, page->sheet);
+    fclose(out);
+
+    size_t taken = strlen(facts) + strlen(": "), width = page->screen->width;
+    size_t room = !width                           ? 2 * TEXT_COMMAND_WIDTH
+                  : width > taken + SHORTEST_TITLE ? width - taken
+                                                   : SHORTEST_TITLE;
+    bool nameless = run->scope == SCOPE_SYSTEM && !run->command->count;
+    char *command = nameless ? xstrdup("All CPUs") : text_command(page, run->command, room);
+    page_put(page, STYLE_BOLD, command);
+    fprintf(page->out, ": %s\n", facts);
+    free(command);
+}
+
+static bool is(const char *text, const char *word) {
+    return text && strcmp(text, word) == 0;
+}
+
+void text_method(const struct page *page) {
+    const struct run *run = page->sheet->first;
+    const char *mode = is(run->domain, "all") ? "user and kernel"
+                       : run->domain          ? run->domain
+                                              : "user";
+    const char *source = is(run->source, "papi") ? "PAPI"
+                         : run->source           ? run->source
+                                                 : "an unknown source";
+    if (run->geometry || is(run->source, "sim"))
+        page_line(page, STYLE_WARNING, "Simulated, not measured: %s mode%s%s", mode,
+                  run->geometry ? ", caches " : "", run->geometry ? run->geometry : "");
+    else if (!run->event_count)
+        page_line(page, STYLE_PLAIN, "No counters: time and memory only");
+    else if (run->recipe)
+        page_line(page, STYLE_PLAIN, "Counted by %s, %s mode (%s)", source, mode, run->recipe);
+    else
+        page_line(page, STYLE_PLAIN, "Counted by %s, %s mode", source, mode);
+}
+
+static void put_heading(const struct page *page) {
+    put_title(page);
+    text_method(page);
+    if (page->view->subtree) page_line(page, STYLE_PLAIN, "Each row includes its descendants");
+}
+
+void text_write(FILE *out, struct run *const *runs, size_t count, const struct view *view,
+                const struct screen *screen) {
+    struct sheet *sheet = sheet_create(runs, count);
+    struct page page = page_begin(out, sheet, view, screen);
+    put_heading(&page);
+    if (sheet->repeats->tree->process_count) text_processes(&page);
+    if (runs[0]->scope != SCOPE_TREE) text_cpus(&page);
+    if (count > 1) {
+        text_spread(&page);
+        page.in_paragraph = false;
+    }
+    text_notes(&page);
+    sheet_destroy(sheet);
+}

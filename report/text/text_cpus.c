@@ -1,0 +1,68 @@
+/* The table of CPUs, which for -a without --per-cpu is its total alone. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "report/text/table.h"
+#include "report/text/text_parts.h"
+
+struct cpu_line {
+    struct figures figures;
+    struct count *sums;
+};
+
+static struct cpu_line *line_of(const struct sheet *sheet, struct cpu_line **lines, size_t *count,
+                                int cpu, size_t guess) {
+    if (guess < *count && (*lines)[guess].figures.number == cpu) return &(*lines)[guess];
+    for (size_t i = 0; i < *count; i++)
+        if ((*lines)[i].figures.number == cpu) return &(*lines)[i];
+    struct cpu_line *line = APPEND(*lines, *count);
+    line->sums = sums_create(sheet);
+    line->figures = (struct figures){.sums = line->sums, .parent_miss_rate = NAN, .number = cpu};
+    return line;
+}
+
+static size_t sum_cpus(const struct sheet *sheet, struct cpu_line **lines) {
+    size_t count = 0;
+    for (size_t i = 0; i < sheet->repeats->count; i++) {
+        const struct run *run = sheet->repeats->runs[i];
+        for (size_t j = 0; j < run->cpu_count; j++) {
+            struct cpu_line *line = line_of(sheet, lines, &count, run->cpus[j].cpu, j);
+            tally_add_counts(sheet->metrics, sums_of_run(sheet, line->sums, i),
+                             run->cpus[j].totals);
+        }
+    }
+    return count;
+}
+
+void text_cpus(struct page *page) {
+    const struct sheet *sheet = page->sheet;
+    struct cpu_line *lines = NULL;
+    size_t count = sum_cpus(sheet, &lines);
+    struct column key = {.kind = COLUMN_NUMBER};
+    if (page->view->sort)
+        columns_find(sheet, SUBJECT_CPUS, page->view->sort, &key, &(struct error){0});
+
+    struct table *table = table_create(page, SUBJECT_CPUS);
+    struct figures total = {sheet->total, NAN, NO_NUMBER, 0, true};
+    struct place *places = xcalloc(count, sizeof *places);
+    for (size_t i = 0; i < count; i++) {
+        table_measure(table, &lines[i].figures);
+        places[i] = column_place(sheet, &key, &lines[i].figures, NULL, i);
+    }
+    places_sort(places, count);
+    table_measure(table, &total);
+    table_fit(table, 0);
+
+    fputc('\n', page->out);
+    table_print_heading(table, "");
+    for (size_t i = 0; i < count; i++) table_print_line(table, &lines[places[i].index].figures);
+    table_print_line(table, &total);
+    page->in_paragraph = false;
+    table_note_hidden(table);
+
+    for (size_t i = 0; i < count; i++) free(lines[i].sums);
+    free(lines);
+    free(places);
+    table_destroy(table);
+}

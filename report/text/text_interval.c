@@ -1,0 +1,132 @@
+/* One interval's lines. They depend on nothing that happens later, so that a saved run gives the
+ * same as the live one did. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "report/text/table.h"
+#include "report/text/text.h"
+#include "report/text/text_parts.h"
+
+enum { TIME_WIDTH = 10, LINES_PER_HEADING = 20, WANTED_WIDTH = 20 };
+
+struct printer {
+    struct page *page;
+    struct table *table;
+    struct count *sums;
+    char time[32];
+};
+
+/* The command line that a process had at a time: before its first exec, its parent's. */
+static const struct args *args_at(const struct run *run, const struct process *process,
+                                  uint64_t time_ns) {
+    while (process->exec_count && process->execs[0].start_ns > time_ns &&
+           process->parent != NO_PARENT) {
+        time_ns = process->start_ns;
+        process = run->processes[process->parent];
+    }
+    size_t count = process->exec_count;
+    while (count > 1 && process->execs[count - 1].start_ns > time_ns) count--;
+    return count ? process->execs[count - 1].args : process->args;
+}
+
+static struct figures figures_of(const struct printer *printer, const struct count *counts,
+                                 long number) {
+    const struct metrics *metrics = printer->page->sheet->metrics;
+    tally_clear(metrics, printer->sums);
+    tally_add_counts(metrics, printer->sums, counts);
+    return (struct figures){.sums = printer->sums, .parent_miss_rate = NAN, .number = number};
+}
+
+static void print_total(const struct printer *printer, const struct interval *interval) {
+    const struct metrics *metrics = printer->page->sheet->metrics;
+    struct figures total = figures_of(printer, interval->totals, NO_NUMBER);
+    total.is_total = true;
+    if (interval->process_count && printer->page->sheet->first->scope == SCOPE_TREE) {
+        /* Rates come from the processes that have both halves. */
+        struct count *halves = tally_create(metrics);
+        for (size_t i = 0; i < interval->process_count; i++)
+            tally_add_counts(metrics, halves, interval->processes[i].own);
+        for (size_t slot = metrics->memory->slot + 1; slot < metrics->slot_count; slot++)
+            printer->sums[slot] = halves[slot];
+        free(halves);
+    }
+    page_put(printer->page, STYLE_BOLD, printer->time);
+    table_print_line(printer->table, &total);
+}
+
+static void print_processes(const struct printer *printer, const struct interval *interval) {
+    const struct page *page = printer->page;
+    const struct run *run = page->sheet->first;
+    size_t count = interval->process_count,
+           taken = TIME_WIDTH + TABLE_GAP + table_width(printer->table);
+    size_t screen = page->screen->width;
+    size_t room = !screen                         ? TEXT_COMMAND_WIDTH
+                  : screen > taken + WANTED_WIDTH ? screen - taken
+                                                  : WANTED_WIDTH;
+    struct column key = {.metric = page->sheet->metrics->lead};
+    if (page->view->sort)
+        columns_find(page->sheet, SUBJECT_INTERVAL, page->view->sort, &key, &(struct error){0});
+
+    struct place *places = xcalloc(count, sizeof *places);
+    for (size_t i = 0; i < count; i++) {
+        const struct process *process = run->processes[interval->processes[i].id];
+        struct figures figures = figures_of(printer, interval->processes[i].own, process->pid);
+        places[i] =
+            column_place(page->sheet, &key, &figures, args_at(run, process, interval->end_ns), i);
+    }
+    if (page->view->sort || page->view->top) places_sort(places, count);
+    for (size_t i = 0; i < count && (!page->view->top || i < page->view->top); i++) {
+        const struct interval_process *active = &interval->processes[places[i].index];
+        const struct process *process = run->processes[active->id];
+        struct figures figures = figures_of(printer, active->own, process->pid);
+        char *label = text_command(page, args_at(run, process, interval->end_ns), room);
+        page_put(page, STYLE_FAINT, printer->time);
+        table_print_start(printer->table, &figures);
+        fprintf(page->out, "%s\n", label);
+        free(label);
+    }
+    free(places);
+}
+
+static void print_heading(const struct printer *printer, size_t index) {
+    const struct page *page = printer->page;
+    const struct run *run = page->sheet->first;
+    if (index) fputc('\n', page->out);
+    page_put(page, STYLE_BOLD, run->geometry ? " SIMULATED  " : "      TIME  ");
+    table_print_heading(printer->table, run->scope == SCOPE_TREE ? "COMMAND" : "");
+}
+
+void text_write_interval(FILE *out, const struct run *run, size_t index, const struct view *view,
+                         const struct screen *screen) {
+    /* Unlike sheet_create, this doesn't take longer as the run grows. */
+    struct repeats alone = {.count = 1, .tree = run};
+    struct sheet sheet = {.repeats = &alone, .first = run, .metrics = metrics_create(run)};
+    struct page page = page_begin(out, &sheet, view, screen);
+    struct printer printer = {&page, table_create(&page, SUBJECT_INTERVAL),
+                              tally_create(sheet.metrics), ""};
+    const struct interval *interval = &run->intervals[index];
+    sheet.total = tally_create(sheet.metrics);
+    tally_add_counts(sheet.metrics, sheet.total, interval->totals);
+    snprintf(printer.time, sizeof printer.time, "%*.3f s  ", TIME_WIDTH - 2,
+             (double)interval->end_ns / 1e9);
+    table_make_room(printer.table);
+    table_fit(printer.table,
+              TIME_WIDTH + TABLE_GAP + (run->scope == SCOPE_TREE ? WANTED_WIDTH : 0));
+
+    bool one_line = run->scope != SCOPE_TREE && !interval->cpu_count;
+    if (!one_line || index % LINES_PER_HEADING == 0) print_heading(&printer, index);
+    print_total(&printer, interval);
+    if (run->scope == SCOPE_TREE) print_processes(&printer, interval);
+    for (size_t i = 0; i < interval->cpu_count; i++) {
+        struct figures figures =
+            figures_of(&printer, interval->cpus[i].totals, interval->cpus[i].cpu);
+        page_put(&page, STYLE_FAINT, printer.time);
+        table_print_line(printer.table, &figures);
+    }
+
+    free(printer.sums);
+    free(sheet.total);
+    table_destroy(printer.table);
+    metrics_destroy(sheet.metrics);
+}

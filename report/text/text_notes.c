@@ -1,0 +1,136 @@
+/* What stands under the tables: why a figure is missing or inexact, what the marks mean, and the
+ * run's notices. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/marks.h"
+#include "report/quantity.h"
+#include "report/text/text_parts.h"
+
+enum { MOST_REASONS = 8, MOST_NOTICES = 12, MOST_EVENTS_NAMED = 4 };
+
+struct reason {
+    enum count_state state;
+    const char *text;
+    uint64_t events; /* a bit for each */
+    size_t rows, last_row;
+};
+
+struct doubts {
+    size_t event_count, row;
+    struct reason reasons[MOST_REASONS];
+    size_t reason_count;
+    bool more_reasons;
+    double least_coverage;
+};
+
+static void add_reason(struct doubts *doubts, struct count count, size_t event) {
+    const char *text = count.reason ? count.reason : "no reason was recorded";
+    struct reason *reason = doubts->reasons, *end = reason + doubts->reason_count;
+    while (reason < end && (reason->state != count.state || strcmp(reason->text, text) != 0))
+        reason++;
+    if (reason == doubts->reasons + MOST_REASONS) {
+        doubts->more_reasons = true;
+        return;
+    }
+    if (reason == end)
+        doubts->reasons[doubts->reason_count++] =
+            (struct reason){.state = count.state, .text = text};
+    reason->events |= UINT64_C(1) << event;
+    reason->rows += reason->last_row != doubts->row;
+    reason->last_row = doubts->row;
+}
+
+static void add_counts(struct doubts *doubts, const struct count *counts) {
+    for (size_t i = 0; counts && i < doubts->event_count; i++) {
+        if (counts[i].state == COUNT_ESTIMATED)
+            doubts->least_coverage = fmin(doubts->least_coverage, counts[i].coverage);
+        if (counts[i].state >= COUNT_PARTIAL) add_reason(doubts, counts[i], i);
+    }
+}
+
+static void gather(struct doubts *doubts, const struct repeats *repeats) {
+    for (size_t id = 0; id < repeats->tree->process_count; id++) {
+        doubts->row = id + 1;
+        for (size_t run = 0; run < repeats->count; run++) {
+            const struct process *process = repeats_process(repeats, id, run);
+            if (process) add_counts(doubts, process->own);
+        }
+    }
+    for (size_t i = 0; i < repeats->count && repeats->runs[i]->scope != SCOPE_TREE; i++) {
+        const struct run *run = repeats->runs[i];
+        for (size_t cpu = 0; cpu < run->cpu_count; cpu++) add_counts(doubts, run->cpus[cpu].totals);
+        if (!run->cpu_count) add_counts(doubts, run->totals);
+    }
+}
+
+static void note_reason(struct page *page, const struct reason *reason) {
+    const struct run *run = page->sheet->first;
+    char where[512] = "";
+    FILE *out = fmemopen(where, sizeof where, "w");
+    if (!out) return;
+    if (run->scope == SCOPE_TREE)
+        fprintf(out, " in %zu process%s", reason->rows, page_plural(reason->rows, "es"));
+    size_t count = (size_t)__builtin_popcountll(reason->events), named = 0;
+    for (size_t i = 0;
+         count < run->event_count && i < run->event_count && named < MOST_EVENTS_NAMED; i++)
+        if (reason->events >> i & 1)
+            fprintf(out, "%s%.80s", named++ ? ", " : " (", run->events[i].name);
+    if (named) fputs(named < count ? " and others)" : ")", out);
+    fclose(out);
+    page_note(page, STYLE_PLAIN, "%s%s: %s",
+              reason->state == COUNT_PARTIAL ? "* Partly counted" : "- Not counted", where,
+              reason->text);
+}
+
+static void note_signs(struct page *page) {
+    struct doubts doubts = {.event_count = page->sheet->first->event_count, .least_coverage = NAN};
+    gather(&doubts, page->sheet->repeats);
+    bool partial_explained = false;
+    for (size_t i = 0; i < doubts.reason_count; i++) {
+        note_reason(page, &doubts.reasons[i]);
+        partial_explained |= doubts.reasons[i].state == COUNT_PARTIAL;
+    }
+    if (doubts.more_reasons)
+        page_note(page, STYLE_PLAIN, "- There are more reasons; --json saves them all.");
+    if (page->signs & SIGN_PARTIAL && !partial_explained)
+        page_note(page, STYLE_PLAIN, "* Covers only the processes that were counted.");
+    if (!isnan(doubts.least_coverage))
+        page_note(
+            page, STYLE_PLAIN,
+            "~ Estimated: events took turns on the counters, for as little as %s of the time.",
+            quantity_percent(doubts.least_coverage).text);
+    if (page->signs & SIGN_IMPOSSIBLE)
+        page_note(page, STYLE_WARNING,
+                  "! Outside 0 to 100%%: more misses than accesses were counted.");
+    if (page->signs & SIGN_NO_ACCESSES)
+        page_note(page, STYLE_PLAIN, "n/a: a rate with nothing to divide by.");
+}
+
+static void note_notices(struct page *page) {
+    const struct repeats *repeats = page->sheet->repeats;
+    const char *said[MOST_NOTICES];
+    size_t count = 0;
+    for (size_t run = 0; run < repeats->count; run++) {
+        for (size_t i = 0; i < repeats->runs[run]->notice_count; i++) {
+            const char *notice = repeats->runs[run]->notices[i];
+            size_t same = 0;
+            while (same < count && strcmp(said[same], notice) != 0) same++;
+            if (same < count) continue;
+            if (count == MOST_NOTICES)
+                return page_note(page, STYLE_PLAIN, "There are more notes; --json saves them all.");
+            said[count++] = notice;
+            page_note(page, STYLE_PLAIN, "Note: %s", notice);
+        }
+    }
+}
+
+void text_notes(struct page *page) {
+    note_signs(page);
+    for (size_t bit = 0; bit < flag_mark_count; bit++)
+        if (page->flags & 1U << bit && flag_marks[bit].meaning)
+            page_note(page, STYLE_PLAIN, "[%s]: %s.", flag_marks[bit].mark,
+                      flag_marks[bit].meaning);
+    note_notices(page);
+}

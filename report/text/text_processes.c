@@ -1,0 +1,273 @@
+/* The table of processes, and what is said of them below it. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/marks.h"
+#include "report/profile.h"
+#include "report/quantity.h"
+#include "report/ranks.h"
+#include "report/rows.h"
+#include "report/text/table.h"
+#include "report/text/text_parts.h"
+
+enum {
+    LEVEL_WIDTH = 3,
+    MOST_LEVELS = 16, /* that are drawn; a deeper row gives its depth as a number */
+    FEWEST_LEVELS = 3,
+    USEFUL_LABEL = 14,
+    SHORTEST_LABEL = 8,
+    WANTED_WIDTH = 28, /* the most that commands can claim from columns of numbers */
+    NAME_WIDTH = 40,
+    PREFIX_BYTES = 32 + MOST_LEVELS * sizeof "├─ ",
+    MARKS_BYTES = sizeof(struct marks) + sizeof "  []",
+};
+static const double significant_samples = 0.01;
+
+static const struct strokes {
+    const char *branch, *last_branch, *stem, *part;
+} strokes[] = {
+    [CHARSET_ASCII] = {"|- ", "`- ", "|  ", "> "},
+    [CHARSET_UTF8] = {"├─ ", "└─ ", "│  ", "› "},
+};
+
+struct printer {
+    struct page *page;
+    struct rows *rows;
+    struct table *table;
+    size_t room, levels; /* for the last column */
+    bool *continues;     /* by depth: a later sibling is still to come */
+    bool *shown;         /* by id */
+    double samples;      /* of the whole first run */
+    bool printed_profile;
+};
+
+static bool is_part(const struct row *row) {
+    return row->kind >= ROW_THREAD;
+}
+
+static const struct process *process_of(const struct printer *printer, const struct row *row) {
+    return repeats_example(printer->page->sheet->repeats, row->id);
+}
+
+/* The stems of a row's ancestors, followed by `end` at its own depth. */
+static void draw(const struct printer *printer, size_t depth, const char *end, char *prefix) {
+    size_t level = 1;
+    *prefix = '\0';
+    if (depth > printer->levels) {
+        level = depth - printer->levels + FEWEST_LEVELS;
+        prefix += sprintf(prefix, "%5zu ", depth);
+    }
+    for (; level < depth; level++)
+        prefix = stpcpy(prefix,
+                        printer->continues[level] ? strokes[printer->page->charset].stem : "   ");
+    if (depth) stpcpy(prefix, end);
+}
+
+/* Bracketed, with the gap before them. Returns the flags that they name. */
+static unsigned write_marks(const struct printer *printer, const struct row *row, char *text) {
+    struct marks marks = marks_of_row(printer->page->sheet->repeats, row);
+    *text = '\0';
+    if (*marks.text) snprintf(text, MARKS_BYTES, "  [%s]", marks.text);
+    return marks.flags;
+}
+
+static char *label_of(const struct printer *printer, const struct row *row, size_t width) {
+    const struct page *page = printer->page;
+    const struct args *args = rows_args(printer->rows, row);
+    char *label = NULL, *inner = NULL;
+    switch (row->kind) {
+    case ROW_PROCESS:
+        if (!ranks_is_branch(process_of(printer, row))) return text_command(page, args, width);
+        return label_fit(args->count ? args->text : "", width, page->charset);
+    case ROW_PROGRAM:
+        inner = label_program(args, page->charset);
+        label = label_fit(inner, page->view->full_args ? SIZE_MAX : width, page->charset);
+        break;
+    case ROW_OTHERS:
+        return xasprintf("%zu other%s", row->census.processes,
+                         page_plural(row->census.processes, "s"));
+    case ROW_THREAD: return xstrdup(row->part ? "thread" : "main thread");
+    case ROW_BEFORE_EXEC: return xstrdup("before exec");
+    case ROW_EXEC:
+        inner = text_command(page, args, width - strlen("exec "));
+        label = xasprintf("exec %s", inner);
+        break;
+    }
+    free(inner);
+    return label;
+}
+
+static void print_label(struct printer *printer, const struct row *row) {
+    struct page *page = printer->page;
+    const struct strokes *stroke = &strokes[page->charset];
+    char prefix[PREFIX_BYTES], marks[MARKS_BYTES];
+    if (is_part(row)) {
+        draw(printer, row->depth, row->last ? "   " : stroke->stem, prefix);
+        stpcpy(prefix + strlen(prefix), stroke->part);
+    } else {
+        printer->continues[row->depth] = !row->last;
+        draw(printer, row->depth, row->last ? stroke->last_branch : stroke->branch, prefix);
+    }
+    page->flags |= write_marks(printer, row, marks);
+
+    size_t taken = label_width(prefix) + strlen(marks), width = TEXT_COMMAND_WIDTH;
+    if (page->screen->width)
+        width = printer->room > taken + SHORTEST_LABEL ? printer->room - taken : SHORTEST_LABEL;
+    char *label = label_of(printer, row, width);
+    bool branch = row->kind == ROW_PROCESS && ranks_is_branch(process_of(printer, row));
+    page_put(page, STYLE_FAINT, prefix);
+    page_put(page,
+             branch                    ? STYLE_BOLD
+             : row->kind >= ROW_OTHERS ? STYLE_FAINT
+                                       : STYLE_PLAIN,
+             label);
+    page_put(page, row->census.failed ? STYLE_FAILURE : STYLE_WARNING, marks);
+    fputc('\n', page->out);
+    free(label);
+}
+
+static void print_stacks(struct printer *printer, const struct process *process) {
+    static const char indent[] = "          ";
+    const struct page *page = printer->page;
+    if (process->crash_depth) profile_print_crash(page->out, process, indent, page->screen);
+    if (!process->profile) return;
+    double share = (double)profile_samples(process->profile) / printer->samples;
+    if (!(share >= significant_samples) && !page->view->all_rows && !page->view->top) return;
+    profile_print(page->out, process->profile, indent, page->screen);
+    printer->printed_profile = true;
+}
+
+static struct figures total_figures(const struct printer *printer) {
+    struct figures total = {printer->page->sheet->total, NAN, NO_NUMBER, 0, true};
+    for (size_t i = 0; i < printer->rows->count; i++)
+        total.processes += printer->rows->items[i].census.processes;
+    return total;
+}
+
+/* Gives commands what they need to be told apart, and numbers the rest. */
+static void lay_out(struct printer *printer) {
+    size_t screen = printer->page->screen->width, wanted = 0, deepest = 0, reserved = USEFUL_LABEL;
+    struct figures total = total_figures(printer);
+    table_measure(printer->table, &total);
+    for (const struct row *row = printer->rows->items;
+         row < printer->rows->items + printer->rows->count; row++) {
+        struct figures figures = rows_figures(printer->rows, row);
+        table_measure(printer->table, &figures);
+        if (row->depth > deepest) deepest = row->depth;
+        if (!screen) continue;
+        char marks[MARKS_BYTES], *label = label_of(printer, row, WANTED_WIDTH);
+        write_marks(printer, row, marks);
+        size_t needed = LEVEL_WIDTH * row->depth + label_width(label),
+               useful = LEVEL_WIDTH * row->depth + USEFUL_LABEL;
+        if (needed > WANTED_WIDTH) needed = WANTED_WIDTH;
+        if (*marks) needed = (needed < useful ? needed : useful) + strlen(marks);
+        if (needed > wanted) wanted = needed;
+        if (SHORTEST_LABEL + strlen(marks) > reserved) reserved = SHORTEST_LABEL + strlen(marks);
+        free(label);
+    }
+    if (wanted > screen * 9 / 20) wanted = screen * 9 / 20;
+    table_fit(printer->table, wanted > SHORTEST_LABEL ? wanted : SHORTEST_LABEL);
+
+    size_t numbers = table_width(printer->table);
+    printer->room = screen > numbers ? screen - numbers : 0;
+    size_t levels = printer->room > reserved ? (printer->room - reserved) / LEVEL_WIDTH : 0;
+    printer->levels = !screen || levels > MOST_LEVELS ? MOST_LEVELS
+                      : levels < FEWEST_LEVELS        ? FEWEST_LEVELS
+                                                      : levels;
+    printer->continues = xcalloc(deepest + 1, sizeof *printer->continues);
+}
+
+static void print_table(struct printer *printer) {
+    const struct page *page = printer->page;
+    fputc('\n', page->out);
+    table_print_heading(printer->table, page->view->by_program ? "PROGRAM" : "COMMAND");
+    for (size_t i = 0; i < printer->rows->count && !ferror(page->out); i++) {
+        const struct row *row = &printer->rows->items[i];
+        struct figures figures = rows_figures(printer->rows, row);
+        table_print_start(printer->table, &figures);
+        print_label(printer, row);
+        if (row->kind != ROW_PROCESS) continue;
+        printer->shown[row->id] = true;
+        print_stacks(printer, process_of(printer, row));
+    }
+    struct figures total = total_figures(printer);
+    if (!page->view->by_program) return table_print_line(printer->table, &total);
+    table_print_start(printer->table, &total);
+    page_line(page, STYLE_BOLD, "total");
+}
+
+/* In a sentence a process needs only a name, with no sign that it had more arguments. */
+static char *name_of(const struct page *page, const struct process *process) {
+    char *name = label_short(process->args, NAME_WIDTH, page->charset), *last = strrchr(name, ' ');
+    if (last && (strcmp(last, " …") == 0 || strcmp(last, " ...") == 0)) *last = '\0';
+    return name;
+}
+
+static void note_leader(const struct printer *printer) {
+    const struct sheet *sheet = printer->page->sheet;
+    struct column share = {.kind = COLUMN_SHARE, .metric = columns_lead(sheet, SUBJECT_PROCESSES)};
+    size_t count = sheet->repeats->tree->process_count, leader = 0;
+    double most = 0;
+    for (size_t id = 0; id < count; id++) {
+        struct figures figures = rows_figures(printer->rows, &(struct row){.id = id});
+        double part = column_value(sheet, &share, &figures).number;
+        if (part > most) most = part, leader = id;
+    }
+    if (count < 2 || most == 0) return;
+
+    const struct process *process = repeats_example(sheet->repeats, leader);
+    char *name = name_of(printer->page, process);
+    struct quantity percent = quantity_percent(most);
+    if (most >= 0.095 && most < 0.995)
+        snprintf(percent.text, sizeof percent.text, "%.0f%%", 100 * most);
+    bool partial = sums_mean(sheet, sheet->total, share.metric).state == COUNT_PARTIAL;
+    page_note(printer->page, STYLE_PLAIN, "Most %s: %s (%d), %s of all%s", share.metric->noun, name,
+              process->pid, percent.text, partial ? " that were counted" : "");
+    free(name);
+}
+
+/* --top, --depth and --by-program can leave a crashed process without a row. */
+static void note_crashes(const struct printer *printer) {
+    struct page *page = printer->page;
+    for (size_t id = 0; id < page->sheet->repeats->tree->process_count; id++) {
+        const struct process *process = repeats_example(page->sheet->repeats, id);
+        if (printer->shown[id] || repeats_fate(process) != FATE_CRASHED) continue;
+        char *name = name_of(page, process);
+        page_note(page, STYLE_FAILURE, "Crashed: %s (%d), %s", name, process->pid,
+                  quantity_outcome(process->exit).text);
+        if (process->crash_depth) profile_print_crash(page->out, process, "  ", page->screen);
+        free(name);
+    }
+}
+
+void text_processes(struct page *page) {
+    const struct run *first = page->sheet->first;
+    struct printer printer = {
+        .page = page,
+        .rows = rows_create(page->sheet, page->view, page->screen),
+        .table = table_create(page, page->view->by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES),
+        .shown = xcalloc(page->sheet->repeats->tree->process_count, sizeof *printer.shown),
+    };
+    for (size_t id = 0; id < first->process_count; id++)
+        if (first->processes[id]->profile)
+            printer.samples += (double)profile_samples(first->processes[id]->profile);
+    lay_out(&printer);
+    print_table(&printer);
+
+    note_leader(&printer);
+    note_crashes(&printer);
+    if (printer.printed_profile && first->sampled_event)
+        page_note(page, STYLE_PLAIN, "Functions are ranked by samples of %s%s.",
+                  first->sampled_event,
+                  page->sheet->repeats->count > 1 ? ", in one of the runs" : "");
+    if (printer.rows->folded)
+        page_note(page, STYLE_PLAIN, "Small rows are summed as \"others\"; --all-rows shows them.");
+    table_note_hidden(printer.table);
+
+    free(printer.shown);
+    free(printer.continues);
+    table_destroy(printer.table);
+    rows_destroy(printer.rows);
+}
