@@ -58,6 +58,11 @@ void signals_close(struct supervisor *supervisor) {
     sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
+bool signals_interrupt_waits(void) {
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGINT);
+}
+
 static bool has_command(const struct supervisor *supervisor) {
     return supervisor->job->command && supervisor->root.pid && !supervisor->root.ended;
 }

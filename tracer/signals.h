@@ -9,6 +9,9 @@
 bool signals_open(struct supervisor *supervisor, struct error *error);
 void signals_close(struct supervisor *supervisor);
 
+/* After signals_close: whether Ctrl-C has been pressed since. */
+bool signals_interrupt_waits(void);
+
 /* Acts on the signals that have come. Returns whether the tree so far was asked for. */
 bool signals_receive(struct supervisor *supervisor);
 

@@ -8,6 +8,7 @@
 #include "tracer/cli/progress.h"
 #include "tracer/cli/say.h"
 #include "tracer/record.h"
+#include "tracer/signals.h"
 #include "tracer/supervise.h"
 
 struct session {
@@ -77,11 +78,6 @@ static void fail(struct session *session, int status) {
     if (session->outcome.value == 0) session->outcome = (struct outcome){OUTCOME_CODE, status};
 }
 
-static bool interrupt_is_pending(void) {
-    sigset_t pending;
-    return sigpending(&pending) == 0 && sigismember(&pending, SIGINT);
-}
-
 /* Returns whether another repeat may follow. */
 static bool run_once(struct session *session) {
     static const int statuses[] = {[SUPERVISION_FAILED] = EXIT_OWN_FAILURE,
@@ -104,7 +100,7 @@ static bool run_once(struct session *session) {
     run->rank = outputs_rank();
     *APPEND(session->runs, session->run_count) = run;
     if (!outputs_save(session->outputs, run, session->run_count)) fail(session, EXIT_OWN_FAILURE);
-    return result == SUPERVISED && !interrupt_is_pending();
+    return result == SUPERVISED && !signals_interrupt_waits();
 }
 
 static void run_all(struct session *session) {

@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -14,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "tracer/signals.h"
 
 enum { MOST_LINKS = 40, BUFFER_BYTES = 64 * 1024, NEW_FILE_MODE = 0666, NEW_FOLDER_MODE = 0777 };
 
@@ -228,18 +228,12 @@ static int open_replacement(struct destination *destination) {
     return fd;
 }
 
-/* Ctrl-C stays blocked after the command, so that it can't cost the report. */
-static bool is_interrupted(void) {
-    sigset_t pending;
-    return sigpending(&pending) == 0 && sigismember(&pending, SIGINT);
-}
-
 /* Waits for a FIFO's reader as a shell does, and like a shell can be interrupted. */
 static int open_stream(const struct destination *destination) {
     for (;;) {
         int fd = open(destination->path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_APPEND | O_NONBLOCK);
         if (fd >= 0 || errno != ENXIO || !S_ISFIFO(destination->identity.st_mode)) return fd;
-        if (is_interrupted()) break;
+        if (signals_interrupt_waits()) break;
         poll(NULL, 0, READER_POLL_MS);
     }
     errno = EPIPE;
