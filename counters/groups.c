@@ -43,6 +43,8 @@ static int open_event(struct perf_event_attr *attr, const struct target *target,
     pid_t tid = target->kind == TARGET_CPU ? -1 : target->tid;
     int fd =
         (int)syscall(SYS_perf_event_open, attr, tid, target->cpu, leader, PERF_FLAG_FD_CLOEXEC);
+    /* Newer kernels answer so when the task has exited since the group's leader was opened. */
+    if (fd < 0 && errno == ENODEV && leader >= 0 && tid > 0) errno = ESRCH;
     if (fd < 0) obstacle_explain(errno, attr, target, error);
     return fd;
 }

@@ -78,12 +78,21 @@ static bool list_threads(struct threads *threads, struct error *error) {
                      "/proc belongs to another pid namespace");
 }
 
+/* A thread that makes another while its group is half open can swap contexts with it, and the
+ * kernel then refuses the rest of the group with EINVAL. */
+static bool attach_running(struct probes *probes, pid_t tid, struct error *error) {
+    struct target target = {.kind = TARGET_SUBTREE, .tid = tid, .cpu = ANY_CPU};
+    for (int attempt = 0; attempt < TREE_ATTEMPTS; attempt++) {
+        if (attach(probes, target, error) || error->code == ESRCH) return true;
+        if (error->code != EINVAL) break;
+    }
+    return false;
+}
+
 static bool attach_threads(struct probes *probes, const struct threads *threads,
                            struct error *error) {
-    for (size_t i = 0; i < threads->count; i++) {
-        struct target target = {.kind = TARGET_SUBTREE, .tid = threads->tids[i], .cpu = ANY_CPU};
-        if (!attach(probes, target, error) && error->code != ESRCH) return false;
-    }
+    for (size_t i = 0; i < threads->count; i++)
+        if (!attach_running(probes, threads->tids[i], error)) return false;
     return true;
 }
 
