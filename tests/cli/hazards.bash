@@ -29,14 +29,20 @@ sources() {
     done | grep . || echo none
 }
 
-# "processes execs threads" of the workload itself, with SHELLS rows above it left out.
-shape() {
-    field ".processes[$1:] | [length, (map(.execs | length) | add),
-        (map(.threads | length - 1) | add)] | join(\" \")"
+# summarise SHELLS: describes the workload in run.json, without the SHELLS rows above it. It sets
+# $shape to "processes execs threads", $parents to the parent of each process after the first, and
+# $faults to whichever of running, parent-guessed, no-exit and not-counted some row is.
+summarise() {
+    { read -r shape && read -r parents && read -r faults; } < <(field ".processes[$1:] |
+        ([length, (map(.execs | length) | add), (map(.threads | length - 1) | add)] | join(\" \")),
+        (.[1:] | map(.parent - $1)),
+        (map((.flags[] | select(. == \"running\" or . == \"parent-guessed\")),
+            (select(.exit == null) | \"no-exit\"),
+            (select(.own | any(. == null)) | \"not-counted\")) | unique | join(\" \"))")
 }
 
 # each_way CHECK HAZARD [N]: calls CHECK after each run, with $status and $output as from `run`,
-# $source, and $shells, the number of rows above the workload's.
+# $source, $shells, the number of rows above the workload's, and what `summarise` sets.
 each_way() {
     local check=$1 round
     shift
@@ -49,7 +55,8 @@ each_way() {
                 ((shells == 0)) || command=(sh -c '"$@"; exit $?' sh "${command[@]}")
                 run --separate-stderr traced "$source" --wait-all -- "${command[@]}"
                 ((status != 77)) || skip "this system can't run it: ${stderr-}"
-                holds 'all(.processes[]; .flags | index("running") | not)'
+                summarise "$shells"
+                lacks "$faults" running
                 "$check"
             done
         done
@@ -57,11 +64,10 @@ each_way() {
 }
 
 check_answer() {
-    equal "$(shape "$shells") $status" "$expected_answer"
+    equal "$shape $status" "$expected_answer"
     equal "$output" "$expected_output"
-    holds 'all(.processes[]; .exit != null and (.flags | index("parent-guessed") | not))'
-    holds 'all(.processes[]; .own | all(. != null))'
-    [[ -z ${PARENTS-} ]] || equal "$(field ".processes[$shells + 1:] | map(.parent - $shells)")" "$PARENTS"
+    equal "$faults" ''
+    [[ -z ${PARENTS-} ]] || equal "$parents" "$PARENTS"
 }
 
 # answers 'PROCESSES EXECS THREADS STATUS' STDOUT HAZARD [N]

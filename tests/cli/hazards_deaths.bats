@@ -9,7 +9,7 @@ load hazards
 
 check_kill_parent() {
     equal "$status" 0
-    equal "processes=$(field ".processes | length - $shells")" "$output"
+    equal "processes=${shape%% *}" "$output"
 }
 
 @test "racy: children of a parent killed in mid-fork are all found" {
@@ -28,7 +28,7 @@ check_kill_parent() {
 }
 
 check_segv() {
-    equal "$(shape "$shells") $status" '2 1 0 139'
+    equal "$shape $status" '2 1 0 139'
     equal "$(field ".processes[$shells:] | map(.exit.signal)")" '[11,11]'
 }
 

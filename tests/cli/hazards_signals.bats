@@ -17,7 +17,7 @@ load hazards
 # These three differences are unavoidable, and docs/behaviour.md lists them.
 
 check_eintr() {
-    equal "$(shape "$shells")" '7 1 0'
+    equal "$shape" '7 1 0'
     between 0 "$status" 4
     equal "$(grep -c '^EINTR' <<<"$output")" "$status"
     lacks "$output" nanosleep
@@ -28,7 +28,7 @@ check_eintr() {
 }
 
 check_short_write() {
-    equal "$(shape "$shells") $status" '2 1 0 0'
+    equal "$shape $status" '2 1 0 0'
     between 1 "${output#wrote=}" 4194304
 }
 

@@ -23,7 +23,7 @@ load hazards
 }
 
 check_exit_race() {
-    read -r processes execs threads <<<"$(shape "$shells")"
+    read -r processes execs threads <<<"$shape"
     equal "$processes $execs $status" '11 1 0'
     between 20 "$threads" 2020
 }

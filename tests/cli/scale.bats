@@ -17,7 +17,8 @@ all_counted() {
     ulimit -Sn 1024
     for source in perf papi; do
         traced "$source" -e page-faults -- "$HAZARDS" alive 3000
-        equal "$(shape 0)" '3001 1 0'
+        summarise 0
+        equal "$shape" '3001 1 0'
         all_counted
     done
 }
@@ -26,7 +27,8 @@ all_counted() {
     need_descriptors 2100
     for source in perf papi; do
         traced "$source" -e page-faults -- "$HAZARDS" threads 2000
-        equal "$(shape 0)" '1 1 2000'
+        summarise 0
+        equal "$shape" '1 1 2000'
         all_counted
     done
 }
@@ -50,7 +52,8 @@ all_counted() {
     ulimit -n 64
     for source in perf papi; do
         traced "$source" -e page-faults -- sh -c "$HAZARDS alive 100 && $HAZARDS threads 100 && /bin/true; exit \$?"
-        equal "$(shape 0)" '104 4 100'
+        summarise 0
+        equal "$shape" '104 4 100'
         holds '.processes | map(select(.own["page-faults"] == null)) | length > 36 and
             all(.status["page-faults"] | .state == "not-counted" and (.reason | test("descriptors|files")))'
         holds '.processes | all(.max_rss_kib > 0) and .[-1].own["page-faults"] > 0'
