@@ -12,7 +12,7 @@ sanitized() {
 }
 
 check_sanitized() {
-    unset ASAN_OPTIONS LSAN_OPTIONS
+    unset ASAN_OPTIONS LSAN_OPTIONS UBSAN_OPTIONS
     for source in $(sources); do
         run -0 traced "$source" -- sh -c './leaky; exit $?'
         holds '.processes[1].flags | index("released") != null and index("running") == null'
