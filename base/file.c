@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 ssize_t file_read(char *buffer, size_t size, const char *path_format, ...) {
@@ -23,6 +24,17 @@ ssize_t file_read(char *buffer, size_t size, const char *path_format, ...) {
     if (length >= 0) buffer[length] = '\0';
     errno = cause;
     return length;
+}
+
+bool file_is_same(const char *one, const char *other) {
+    struct stat first, second;
+    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool file_is_same_regular(const char *one, const char *other) {
+    struct stat status;
+    return stat(one, &status) == 0 && S_ISREG(status.st_mode) && file_is_same(one, other);
 }
 
 bool file_find_helper(const char *name, char *path) {

@@ -10,6 +10,10 @@
 ssize_t file_read(char *buffer, size_t size, const char *path_format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Whether both paths exist and name one file; or one regular file, which a write would destroy. */
+bool file_is_same(const char *one, const char *other);
+bool file_is_same_regular(const char *one, const char *other);
+
 /* Finds a helper program in libexec/papitree, beside this executable (a build tree) or one folder
  * up (an installation). `path` holds PATH_MAX bytes. */
 bool file_find_helper(const char *name, char *path);

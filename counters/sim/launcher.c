@@ -123,5 +123,5 @@ void launcher_plan(struct launcher *launcher, const struct image *image, struct 
 bool launcher_is_tool(const struct launcher *launcher, pid_t tid) {
     char link[32];
     snprintf(link, sizeof link, "/proc/%d/exe", tid);
-    return obstacles_same_file(link, launcher->tool);
+    return file_is_same(link, launcher->tool);
 }

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -20,12 +19,6 @@ enum { NATIVE_MACHINE = EM_AARCH64 };
 
 /* Where Valgrind's tools are linked, and how much of that space a program's heap may start in. */
 enum { TOOL_ADDRESS = 0x58000000, HEAP_ROOM = 16 << 20, TOOL_ROOM = 64 << 20 };
-
-bool obstacles_same_file(const char *one, const char *other) {
-    struct stat first, second;
-    return stat(one, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
 
 /* Valgrind shows a plainer CPU, so a compiler would choose other instructions. */
 static bool asks_for_this_cpu(const char *const *argv) {
@@ -56,7 +49,7 @@ static const char *check_elf(int fd) {
 static const char *check_file(const struct image *image) {
     char link[32];
     snprintf(link, sizeof link, "/proc/%d/exe", image->pid);
-    if (!image->exe || !obstacles_same_file(link, image->exe))
+    if (!image->exe || !file_is_same(link, image->exe))
         return "its file has no name that the simulator could open";
     int fd = open(link, O_RDONLY | O_CLOEXEC);
     if (fd < 0) return "its file cannot be read";
@@ -95,7 +88,7 @@ static const char *check_credentials(pid_t pid) {
 static bool sees_our_file(pid_t pid, const char *path) {
     char theirs[PATH_MAX + 32];
     snprintf(theirs, sizeof theirs, "/proc/%d/root%s", pid, path);
-    return obstacles_same_file(theirs, path);
+    return file_is_same(theirs, path);
 }
 
 static const char *check_surroundings(const struct image *image, const char *const *needed) {
@@ -104,7 +97,7 @@ static const char *check_surroundings(const struct image *image, const char *con
         char ours[32], theirs[32];
         snprintf(ours, sizeof ours, "/proc/self/ns/%s", namespaces[i]);
         snprintf(theirs, sizeof theirs, "/proc/%d/ns/%s", image->pid, namespaces[i]);
-        if (access(ours, F_OK) == 0 && !obstacles_same_file(ours, theirs))
+        if (access(ours, F_OK) == 0 && !file_is_same(ours, theirs))
             return "it runs in another user or pid namespace";
     }
     bool visible = sees_our_file(image->pid, image->exe);

@@ -7,6 +7,3 @@
 /* Why the program must run natively, or NULL. `needed` lists the paths that the simulator will
  * open, and ends with NULL. */
 const char *obstacles_find(const struct image *image, const char *const *needed);
-
-/* Whether both paths exist and name one file. */
-bool obstacles_same_file(const char *one, const char *other);

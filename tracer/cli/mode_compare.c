@@ -1,8 +1,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "report/compare/compare_text.h"
 #include "report/json/load.h"
@@ -12,18 +12,12 @@
 
 enum { EXIT_TRIPPED = 1 };
 
-static bool same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static bool check_names(const struct options *options, struct error *error) {
     const char *output = options->files[FILE_TEXT];
     if (strcmp(options->operands[OLD], "-") == 0 && strcmp(options->operands[NEW], "-") == 0)
         return error_set(error, EINVAL, "only one of the runs can come from standard input");
     for (enum side side = OLD; output && side < SIDES; side++)
-        if (same_file(output, options->operands[side]))
+        if (file_is_same_regular(output, options->operands[side]))
             return error_set(error, EINVAL, "-o %s would replace a run that it compares", output);
     return true;
 }

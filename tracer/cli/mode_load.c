@@ -1,8 +1,8 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "report/gather.h"
 #include "report/json/load.h"
@@ -10,18 +10,12 @@
 #include "tracer/cli/outputs.h"
 #include "tracer/cli/say.h"
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat x, y;
-    return stat(a, &x) == 0 && stat(b, &y) == 0 && S_ISREG(x.st_mode) && x.st_dev == y.st_dev &&
-           x.st_ino == y.st_ino;
-}
-
 /* A slip of the shell's completion must not cost a saved run. */
 static bool spares_inputs(const struct options *options, struct error *error) {
     for (enum file_kind kind = 0; kind < FILE_KINDS; kind++) {
         const char *output = options->files[kind];
         for (size_t i = 0; output && i < options->operand_count; i++) {
-            if (!is_same_file(output, options->operands[i])) continue;
+            if (!file_is_same_regular(output, options->operands[i])) continue;
             error_set(error, EINVAL, "cannot write %.300s: it is one of the runs being loaded",
                       output);
             return error_remedy(error, "give the output another name");
