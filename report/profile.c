@@ -21,6 +21,24 @@ uint64_t profile_samples(const struct profile *profile) {
     return samples;
 }
 
+uint64_t profile_weight(const struct profile *profile) {
+    uint64_t weight = 0;
+    for (size_t i = 0; i < profile->stack_count; i++) weight += profile->stacks[i].weight;
+    return weight;
+}
+
+struct profile_totals profile_totals(const struct run *run) {
+    struct profile_totals totals = {0};
+    for (size_t id = 0; id < run->process_count; id++) {
+        const struct profile *profile = run->processes[id]->profile;
+        if (!profile) continue;
+        totals.samples += profile_samples(profile);
+        totals.weight += profile_weight(profile);
+        totals.lost_samples += profile->lost_samples;
+    }
+    return totals;
+}
+
 static int compare_texts(const char *a, const char *b) {
     return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
 }

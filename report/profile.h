@@ -21,8 +21,16 @@ struct hot_function {
     size_t caller_count;
 };
 
-/* The samples that were kept. */
+/* The samples that were kept, and the events that they stand for. */
 uint64_t profile_samples(const struct profile *profile);
+uint64_t profile_weight(const struct profile *profile);
+
+/* Over all of a run's processes. */
+struct profile_totals {
+    uint64_t samples, weight, lost_samples;
+};
+
+struct profile_totals profile_totals(const struct run *run);
 
 /* Fills `top` with up to `limit` functions, the largest share first, and returns how many. */
 size_t profile_top(const struct profile *profile, struct hot_function *top, size_t limit);

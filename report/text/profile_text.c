@@ -16,6 +16,7 @@ enum {
     LONGEST_NAME = 200 /* templates can run to pages */
 };
 static const double LEAST_SHARE = 0.01, LEAST_CALLER_SHARE = 0.05;
+static const double SOLE_CALLER_SHARE = 0.995; /* which would be printed as 100% */
 
 /* A line that is being printed. */
 struct line {
@@ -89,7 +90,7 @@ static void put_callers(struct line *line, const struct hot_function *hot) {
         if (line->room < decoration + shortest_name) return;
         char *name = short_name(hot->callers[i].function, line->room - decoration, line->charset);
         put(line, xasprintf("%s %s", i ? "," : " from", name));
-        if (hot->callers[i].samples < hot->samples)
+        if (hot->callers[i].share < SOLE_CALLER_SHARE)
             put(line, xasprintf(" %.0f%%", 100 * hot->callers[i].share));
         free(name);
     }

@@ -51,6 +51,18 @@ Test(profile, a_profile_of_lost_samples_has_no_functions) {
     cr_assert_eq(profile_top(&(struct profile){.lost_samples = 1}, top, 1), 0);
 }
 
+Test(profile, a_run_sums_the_kept_and_the_lost_samples_of_its_processes) {
+    struct run *run = run_create();
+    run_add_process(run)->profile = &profile;
+    run_add_process(run);
+    run_add_process(run)->profile = &(struct profile){.lost_samples = 3};
+    struct profile_totals totals = profile_totals(run);
+    run_destroy(run);
+    cr_assert_eq(totals.samples, 50 + 4 + 2 + 1 + 3);
+    cr_assert_eq(totals.weight, 150 + 100 + 100 + 600 + 50);
+    cr_assert_eq(totals.lost_samples, 7 + 3);
+}
+
 static void print(size_t width) {
     free(text);
     FILE *out = open_memstream(&text, &text_size);
