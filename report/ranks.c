@@ -81,6 +81,7 @@ static void add_rank(struct run *merged, const struct run *run) {
     add_intervals(merged, run, branch->id);
     counts_add(merged->totals, run->totals, merged->event_count);
     for (size_t i = 0; i < run->notice_count; i++) run_notice(merged, "%s", run->notices[i]);
+    for (size_t i = 0; i < run->advice_count; i++) run_advise(merged, run->advice[i]);
 
     if (merged->exit.value == 0 && (run->exit.value != 0 || run->exit.kind == OUTCOME_UNKNOWN))
         merged->exit = run->exit;

@@ -46,6 +46,7 @@ void run_destroy(struct run *run) {
     for (size_t i = 0; i < run->event_count; i++) free(run->events[i].terms);
     free(run->events);
     free(run->notices);
+    free(run->advice);
     free(run->processes);
     free(run->intervals);
     free(run->cpus);
@@ -123,4 +124,19 @@ void run_notice(struct run *run, const char *format, ...) {
     for (size_t i = 0; i < run->notice_count; i++)
         if (run->notices[i] == notice) return;
     *APPEND(run->notices, run->notice_count) = notice;
+}
+
+void run_advise(struct run *run, const char *line) {
+    run_notice(run, "%s", line);
+    if (!run_is_advice(run, line)) *APPEND(run->advice, run->advice_count) = run_text(run, line);
+}
+
+bool run_is_advice(const struct run *run, const char *notice) {
+    for (size_t i = 0; i < run->advice_count; i++)
+        if (strcmp(run->advice[i], notice) == 0) return true;
+    return false;
+}
+
+bool run_is_simulated(const struct run *run) {
+    return run->geometry || (run->source && strcmp(run->source, "sim") == 0);
 }

@@ -132,6 +132,8 @@ struct run {
     struct count *totals;
     const char **notices;
     size_t notice_count;
+    const char **advice; /* those of the notices that are of use only before a run */
+    size_t advice_count;
     struct process **processes;
     size_t process_count;
     struct interval *intervals;
@@ -158,3 +160,8 @@ struct count *run_counts(struct run *run);
 struct process *run_add_process(struct run *run);
 /* Adds a notice, unless the run already has it. */
 void run_notice(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The same for one that was said before the command started, and that reports don't repeat. */
+void run_advise(struct run *run, const char *line);
+bool run_is_advice(const struct run *run, const char *notice);
+
+bool run_is_simulated(const struct run *run);

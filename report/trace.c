@@ -44,8 +44,9 @@ static char *figure_name(const struct trace *trace, const struct metric *metric,
     static const char *const doubts[COUNT_NOT_COUNTED + 1] = {
         [COUNT_ESTIMATED] = " (estimated)", [COUNT_PARTIAL] = " (partial)"};
     char *key = label_escape(metric->key, CHARSET_UTF8);
-    char *name = xasprintf("%s%s%s%s", key, unit, trace->run->geometry ? " (simulated)" : "",
-                           doubts[state] ? doubts[state] : "");
+    char *name =
+        xasprintf("%s%s%s%s", key, unit, run_is_simulated(trace->run) ? " (simulated)" : "",
+                  doubts[state] ? doubts[state] : "");
     free(key);
     return name;
 }

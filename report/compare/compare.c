@@ -54,6 +54,10 @@ static char *difference(const char *plural, const char *old, const char *new) {
     return xasprintf("the runs have different %s: %s, then %s", plural, or_none(old), or_none(new));
 }
 
+static bool both_simulated(const struct comparison *comparison) {
+    return run_is_simulated(comparison->runs[OLD]) && run_is_simulated(comparison->runs[NEW]);
+}
+
 static void check_settings(struct comparison *comparison) {
     const struct run *old = comparison->runs[OLD], *new = comparison->runs[NEW];
     char *warning = NULL;
@@ -69,7 +73,7 @@ static void check_settings(struct comparison *comparison) {
     warning =
         difference("outcomes", quantity_outcome(old->exit).text, quantity_outcome(new->exit).text);
     if (warning) obstruct(comparison, warning);
-    warning = old->geometry && new->geometry ? NULL : difference("CPUs", old->cpu, new->cpu);
+    warning = both_simulated(comparison) ? NULL : difference("CPUs", old->cpu, new->cpu);
     if (warning) warn(comparison, warning);
 }
 
@@ -109,7 +113,8 @@ static void check_events(struct comparison *comparison, enum side side) {
 }
 
 static void pair_metrics(struct comparison *comparison) {
-    bool simulated = comparison->runs[OLD]->geometry || comparison->runs[NEW]->geometry;
+    bool simulated =
+        run_is_simulated(comparison->runs[OLD]) || run_is_simulated(comparison->runs[NEW]);
     for (size_t i = 0; i < comparison->metrics[NEW]->count; i++) {
         const struct metric *new = &comparison->metrics[NEW]->items[i];
         const struct metric *old = counterpart(comparison->metrics[OLD], new);
@@ -171,7 +176,7 @@ static const struct allowance *allowance_of(const struct comparison *comparison,
     if (metric->kind == METRIC_MEMORY) return &memory_kib;
     if (metric->kind == METRIC_CPU || metric->kind == METRIC_ELAPSED || metric->is_clock)
         return &time_ns;
-    if (comparison->runs[OLD]->geometry && comparison->runs[NEW]->geometry) return &steady_count;
+    if (both_simulated(comparison)) return &steady_count;
     return strcmp(metric->role, "instructions") == 0 ? &steady_count : &other_count;
 }
 

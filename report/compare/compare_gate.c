@@ -90,7 +90,7 @@ static bool is_whole(const struct metric *metric, const struct process *process)
 static bool leaves_out_the_same(const struct comparison *comparison, const struct pair *pair,
                                 enum side side) {
     const struct run *run = comparison->runs[side];
-    if (!run->geometry || run->scope != SCOPE_TREE) return false;
+    if (!run_is_simulated(run) || run->scope != SCOPE_TREE) return false;
     for (size_t id = 0; id < run->process_count; id++) {
         if (is_whole(pair->metrics[side], run->processes[id])) continue;
         size_t other_id = comparison->counterparts[side][id];

@@ -200,7 +200,7 @@ static json_t *from_run(struct writer *writer) {
                                      : json_string("All CPUs"));
     json_out_set(object, "facts", from_text(writer, put_facts));
     json_out_set(object, "method", from_text(writer, put_method));
-    json_out_set(object, "simulated", json_boolean(run->geometry));
+    json_out_set(object, "simulated", json_boolean(run_is_simulated(run)));
     json_out_set(object, "sampledEvent", json_out_escaped(run->sampled_event));
     json_out_set(object, "elapsed", from_time(run->elapsed_ns));
     json_out_set(object, "machine", from_machine(run));

@@ -67,6 +67,7 @@ void read_header(struct reader *reader, const json_t *header) {
     read_events(reader, header);
     run->totals = read_counts(reader, header, "totals", run_counts(run));
     read_texts(reader, header, "notices", &run->notices, &run->notice_count);
+    read_texts(reader, header, "advice", &run->advice, &run->advice_count);
     read_cpus(reader, header, &run->cpus, &run->cpu_count);
 }
 

@@ -223,6 +223,7 @@ static json_t *from_header(const struct writer *writer) {
     set(object, "events", from_events(run));
     with_counts(writer, object, "totals", run->totals);
     set(object, "notices", from_texts(run->notices, run->notice_count));
+    set(object, "advice", from_texts(run->advice, run->advice_count));
     set(object, "cpus", from_cpus(writer, run->cpus, run->cpu_count));
     return object;
 }

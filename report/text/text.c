@@ -128,7 +128,7 @@ void text_method(const struct page *page) {
     const char *source = is(run->source, "papi") ? "PAPI"
                          : run->source           ? run->source
                                                  : "an unknown source";
-    if (run->geometry || is(run->source, "sim"))
+    if (run_is_simulated(run))
         page_line(page, STYLE_WARNING, "Simulated, not measured: %s mode%s%s", mode,
                   run->geometry ? ", caches " : "", run->geometry ? run->geometry : "");
     else if (!run->event_count)

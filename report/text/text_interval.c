@@ -93,7 +93,7 @@ static void print_heading(const struct printer *printer, size_t index) {
     const struct page *page = printer->page;
     const struct run *run = page->sheet->first;
     if (index) fputc('\n', page->out);
-    page_put(page, STYLE_BOLD, run->geometry ? " SIMULATED  " : "      TIME  ");
+    page_put(page, STYLE_BOLD, run_is_simulated(run) ? " SIMULATED  " : "      TIME  ");
     table_print_heading(printer->table, run->scope == SCOPE_TREE ? "COMMAND" : "");
 }
 

@@ -117,7 +117,7 @@ static void note_notices(struct page *page) {
             const char *notice = repeats->runs[run]->notices[i];
             size_t same = 0;
             while (same < count && strcmp(said[same], notice) != 0) same++;
-            if (same < count) continue;
+            if (same < count || run_is_advice(repeats->runs[run], notice)) continue;
             if (count == MOST_NOTICES)
                 return page_note(page, STYLE_PLAIN, "There are more notes; --json saves them all.");
             said[count++] = notice;

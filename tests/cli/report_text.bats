@@ -41,6 +41,12 @@ load report
     lacks "$(report | line PID)" CPU
 }
 
+@test "advice stays in the saved run, and out of the report" {
+    edited '.notices = ["no counters", "use bare metal"] | .advice = .notices[1:]'
+    equal "$(report --json again.json | grep '^Note')" "Note: no counters"
+    equal "$(field '[.notices, .advice]' again.json)" '[["no counters","use bare metal"],["use bare metal"]]'
+}
+
 @test "derived columns appear with their events, whatever those are called" {
     edited '.processes |= [.[0] | .execs = [] | .threads = []
               | .own = {PAPI_TOT_INS: 3000, cycles: 2000, branches: 1000, "branch-misses": 30}]
