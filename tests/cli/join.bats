@@ -97,7 +97,7 @@ await() {
 
 @test "without hardware counters it says that there are no cache rates, and gives the rest" {
     "$PAPITREE" --source=perf -q true && skip "this machine has hardware counters"
-    sleep 0.5 3>&- &
+    sh -c 'while grep -q "^TracerPid:.0" /proc/$$/status; do sleep 0.02; done' 3>&- &
     run -0 "$PAPITREE" --json run.json -p $!
     contains "$output" 'running process'
     holds '.processes[0] | .argv[0] != null and .cpu_ns >= 0'

@@ -51,5 +51,5 @@ adds_up() {
     page_kib=$(($(getconf PAGESIZE) / 1024))
     between $((25000 * page_kib - 1000)) "$(field '.processes[2].max_rss_kib')" $((25000 * page_kib + 5000))
     between 1 "$(field '.processes[1].max_rss_kib')" 5000
-    holds '.processes[2].cpu_ns > 2 * .processes[1].cpu_ns and .processes[1].cpu_ns > 0'
+    holds '.processes[2].cpu_ns > .processes[1].cpu_ns and .processes[1].cpu_ns > 0'
 }

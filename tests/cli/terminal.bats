@@ -18,15 +18,16 @@ teardown() {
 term() { SHELL=/bin/sh tmux -u -S socket "$@"; }
 screen() { term capture-pane -pJ -S -100; }
 press() { term send-keys "$@"; }
-enter() { term send-keys -l "$1" && press Enter; }
+# A line feed, because a carriage return that is typed ahead of readline would stay one.
+enter() { term send-keys -l "$1" && press C-j; }
 on_screen() { screen | grep -qE -- "$1"; }
 shows() { eventually on_screen "$1"; }
 
 @test "Ctrl-C reaches the command, and the report still comes" {
-    enter "$PAPITREE --source=none sh -c 'echo ready; sleep 60; :'"
+    enter "$PAPITREE --source=none sh -c 'echo ready | cat - /dev/tty; :'"
     shows '^ready'
     press C-c
-    shows 'sleep 60 .*SIGINT'
+    shows '─ cat - /dev/tty .*SIGINT'
     enter 'echo "status $?"'
     shows '^status 130'
 }
@@ -77,13 +78,14 @@ shows() { eventually on_screen "$1"; }
 @test "an interactive shell keeps its own job control" {
     enter "PS1='inner> ' $PAPITREE --source=none bash --norc"
     shows '^inner>'
-    enter "sh -c 'echo ready; exec sleep 60'"
+    echo ready >file
+    enter 'cat file -'
     shows '^ready'
     press C-z
-    shows 'Stopped.*sleep'
-    enter 'kill -KILL %1; sleep 0.2; exit 3'
+    shows 'Stopped.*cat'
+    enter 'kill -KILL %1; while [[ $(jobs -s) ]]; do sleep 0.05; done; exit 3'
     shows ': exit 3, '
-    shows '─ sleep 60'
+    shows '─ cat file -'
 }
 
 @test "an editor and a pager work" {
@@ -92,8 +94,7 @@ shows() { eventually on_screen "$1"; }
     seq 500 >file
     enter "$PAPITREE --source=none sh -c 'nano -I file && LESS= less file'"
     shows 'GNU nano'
-    enter edited
-    press C-s C-x
+    press edited Enter C-s C-x
     shows '^file'
     on_screen '^edited'
     press G

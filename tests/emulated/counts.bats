@@ -48,6 +48,18 @@ counts_family() {
     done
 }
 
+# At 2 ns an instruction, spin takes 400 ms of the guest's time, and fills its second 100.
+@test "an interval holds the instructions that ran in it, for a tree and for the system" {
+    local source scope
+    for source in papi perf; do
+        for scope in --wait-all -a; do
+            guest papitree -q --json run.json --source=$source -e instructions $scope -I 100 -- spin
+            between 200e6 "$(field '.intervals[1].end_ns')" 250e6
+            near "$(field '.intervals | (.[1].end_ns - .[0].end_ns) / .[1].totals.instructions')" 2 10
+        done
+    done
+}
+
 @test "the report shows half an instruction to a cycle, counted by PAPI" {
     run -0 guest_user papitree -e instructions,cycles -- spin
     contains "$output" "Counted by PAPI"

@@ -1,5 +1,5 @@
 # Counting by CPU, with two of them. QEMU charges a CPU for some of the other's instructions, so
-# counts may be a little high.
+# counts may be a little high. It also runs them in long turns, so nothing here happens on time.
 load guest
 
 setup_file() {
@@ -65,14 +65,12 @@ system() {
     done
 }
 
-# At 2 ns an instruction, spin takes 400 ms of the guest's time.
 @test "-a -I gives intervals that add up to the total, for each CPU too" {
     local source
     for source in papi perf; do
-        system $source -q --per-cpu -I 100 -- taskset 2 spin
-        about_spins "$(field .totals.instructions)" 1
-        holds '.intervals | length >= 4'
-        near "$(field '.intervals[1].totals.instructions')" 50000000 10
+        system $source -q --per-cpu -I 100 -- sh -c 'taskset 2 spin; sleep 0.5'
+        about_spins "$(field .cpus[1].totals.instructions)" 1
+        holds '.intervals | length >= 3'
         holds '([.intervals[].totals.instructions] | add) == .totals.instructions'
         holds '([.intervals[].cpus[1].totals.instructions] | add) == .cpus[1].totals.instructions'
     done
