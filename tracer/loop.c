@@ -1,5 +1,7 @@
 #include "tracer/loop.h"
 
+#include <sys/param.h>
+
 #include "base/memory.h"
 #include "tracer/follow.h"
 #include "tracer/intervals.h"
@@ -21,10 +23,6 @@ enum {
 struct schedule {
     uint64_t last_event_ns, interval_ns, progress_ns;
 };
-
-static uint64_t earlier(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
 
 static bool is_over(const struct supervisor *supervisor) {
     if (supervisor->dismissed) return true;
@@ -70,11 +68,14 @@ static void keep_appointments(struct supervisor *supervisor, struct schedule *sc
         intervals_end(supervisor, now_ns);
     }
     if (now_ns >= schedule->progress_ns) {
-        schedule->progress_ns = now_ns + earlier(now_ns, (uint64_t)LONGEST_PROGRESS_S * SECOND_NS);
+        schedule->progress_ns = now_ns + MIN(now_ns, (uint64_t)LONGEST_PROGRESS_S * SECOND_NS);
         supervisor->run->elapsed_ns = now_ns;
         job->on_progress(job->context, supervisor->run);
     }
-    if (now_ns >= signals_stop_due(supervisor, schedule->last_event_ns))
+    if (now_ns < signals_stop_due(supervisor, schedule->last_event_ns)) return;
+    if (signals_stop_must_wait(supervisor))
+        schedule->last_event_ns = now_ns;
+    else
         signals_mirror_stop(supervisor);
 }
 
@@ -83,7 +84,7 @@ static void serve_rest(struct supervisor *supervisor, unsigned quiet_ms, uint64_
     struct schedule schedule = {.last_event_ns = supervisor_now(supervisor)};
     for (;;) {
         bool busy = serve_tasks(supervisor, &schedule);
-        uint64_t due_ns = earlier(deadline_ns, after_ms(schedule.last_event_ns, quiet_ms));
+        uint64_t due_ns = MIN(deadline_ns, after_ms(schedule.last_event_ns, quiet_ms));
         if (!tasks_is_traced(ANY_TASK) || supervisor_now(supervisor) >= due_ns) return;
         sleep_until(supervisor, busy ? 0 : due_ns);
     }
@@ -100,8 +101,8 @@ void loop_run(struct supervisor *supervisor) {
         bool busy = serve_tasks(supervisor, &schedule);
         if (is_over(supervisor)) break;
         keep_appointments(supervisor, &schedule);
-        uint64_t due_ns = earlier(earlier(schedule.interval_ns, schedule.progress_ns),
-                                  signals_stop_due(supervisor, schedule.last_event_ns));
+        uint64_t due_ns = MIN(MIN(schedule.interval_ns, schedule.progress_ns),
+                              signals_stop_due(supervisor, schedule.last_event_ns));
         sleep_until(supervisor, busy ? 0 : due_ns);
     }
     if (supervisor->interrupted && !supervisor->dismissed)

@@ -35,6 +35,7 @@ bool proc_status(pid_t tid, struct proc_status *status) {
         .tracer = pid_of(text, "\nTracerPid:"),
         .zombie = state == 'Z',
         .stopped = state == 'T' || state == 't',
+        .busy = state == 'R' || state == 'D',
         .peak_rss_kib = peak ? strtoll(peak, NULL, 10) : NOT_MEASURED,
         .pending = strtoull(value_of(text, "\nShdPnd:", "0"), NULL, 16),
     };

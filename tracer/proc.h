@@ -7,10 +7,10 @@
 #include <sys/types.h>
 
 struct proc_status {
-    pid_t pid, parent, tracer; /* `pid` is the thread group's */
-    bool zombie, stopped;
-    int64_t peak_rss_kib; /* or NOT_MEASURED */
-    uint64_t pending;     /* signals sent to the whole process: signal N is bit N - 1 */
+    pid_t pid, parent, tracer;  /* `pid` is the thread group's */
+    bool zombie, stopped, busy; /* busy: runnable, or waiting for a disk */
+    int64_t peak_rss_kib;       /* or NOT_MEASURED */
+    uint64_t pending;           /* signals sent to the whole process: signal N is bit N - 1 */
 };
 
 bool proc_status(pid_t tid, struct proc_status *status);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/signalfd.h>
@@ -9,10 +10,11 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "tracer/tasks.h"
 
 /* After the root stops, the rest of its group still needs us to deliver their own stop signals,
  * and an editor's handler needs a moment to restore the terminal. */
-enum { QUIET_BEFORE_STOP_MS = 50, LONGEST_BEFORE_STOP_MS = 500 };
+enum { QUIET_BEFORE_STOP_MS = 50, LONGEST_BEFORE_STOP_MS = 1000 };
 enum { ECHO_WINDOW_MS = 1000, WATCH_PERIOD_MS = 100 };
 
 static const struct handling {
@@ -111,11 +113,29 @@ void signals_root_stopped(struct supervisor *supervisor, int signal) {
     supervisor->root.stop_signal = signal;
 }
 
+static uint64_t latest_stop_ns(const struct supervisor *supervisor) {
+    return after_ms(supervisor->root.stopped_ns, LONGEST_BEFORE_STOP_MS);
+}
+
 uint64_t signals_stop_due(const struct supervisor *supervisor, uint64_t last_event_ns) {
     if (!supervisor->root.stop_signal) return NEVER;
-    uint64_t quiet_ns = after_ms(last_event_ns, QUIET_BEFORE_STOP_MS);
-    uint64_t last_ns = after_ms(supervisor->root.stopped_ns, LONGEST_BEFORE_STOP_MS);
-    return quiet_ns < last_ns ? quiet_ns : last_ns;
+    return MIN(after_ms(last_event_ns, QUIET_BEFORE_STOP_MS), latest_stop_ns(supervisor));
+}
+
+/* On a loaded machine a task can be quiet only because it has had no turn on a CPU. */
+static bool job_is_busy(const struct supervisor *supervisor) {
+    pid_t job = getpgid(supervisor->root.pid);
+    for (const struct task *task = supervisor->tasks; task; task = task->hh.next) {
+        struct proc_status status;
+        if (getpgid(task->tid) == job && proc_status(task->tid, &status) && status.busy)
+            return true;
+    }
+    return false;
+}
+
+bool signals_stop_must_wait(const struct supervisor *supervisor) {
+    return supervisor_now(supervisor) < latest_stop_ns(supervisor) &&
+           (job_is_busy(supervisor) || tasks_has_news(ANY_TASK));
 }
 
 /* A traced root can't act on a signal while we are stopped, so there it shows as pending. */

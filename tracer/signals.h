@@ -25,5 +25,8 @@ void signals_root_stopped(struct supervisor *supervisor, int signal);
 /* When to call signals_mirror_stop if nothing happens after `last_event_ns`; or NEVER. */
 uint64_t signals_stop_due(const struct supervisor *supervisor, uint64_t last_event_ns);
 
+/* Once it is due: whether some of the job has yet to act on its own stop signal. */
+bool signals_stop_must_wait(const struct supervisor *supervisor);
+
 /* Stops papitree as the root was stopped, and returns when either is continued. */
 void signals_mirror_stop(struct supervisor *supervisor);

@@ -69,11 +69,19 @@ struct task *tasks_add(struct supervisor *supervisor, pid_t tid, struct process 
     return task;
 }
 
-bool tasks_is_traced(pid_t tid) {
-    /* __WCLONE matches every tracee, and no ordinary child. */
-    siginfo_t info;
-    return waitid(tid == ANY_TASK ? P_ALL : P_PID, (id_t)tid, &info,
+/* __WCLONE matches every tracee, and no ordinary child. A tracee's stops come unasked. */
+static bool peek(pid_t tid, siginfo_t *info) {
+    return waitid(tid == ANY_TASK ? P_ALL : P_PID, (id_t)tid, info,
                   WEXITED | WNOHANG | WNOWAIT | __WCLONE) == 0;
+}
+
+bool tasks_is_traced(pid_t tid) {
+    return peek(tid, &(siginfo_t){0});
+}
+
+bool tasks_has_news(pid_t tid) {
+    siginfo_t info = {0};
+    return peek(tid, &info) && info.si_pid != 0;
 }
 
 struct task *tasks_adopt(struct supervisor *supervisor, pid_t tid) {

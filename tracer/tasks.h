@@ -12,6 +12,9 @@ struct task *tasks_find(const struct supervisor *supervisor, pid_t tid);
 enum { ANY_TASK = 0 };
 bool tasks_is_traced(pid_t tid);
 
+/* Whether it has a stop or a death that we have yet to collect. */
+bool tasks_has_news(pid_t tid);
+
 /* The live process with this pid, or NULL. */
 struct process *tasks_find_process(const struct supervisor *supervisor, pid_t pid);
 

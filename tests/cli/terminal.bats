@@ -57,8 +57,14 @@ shows() { eventually on_screen "$1"; }
 }
 
 @test "a descendant's SIGTSTP handler runs before the prompt returns" {
-    echo 'trap "echo >handled; kill -STOP \$\$; exit" TSTP; echo ready; while :; do :; done' >script
-    enter "$PAPITREE --source=none sh -c 'sh script; :'"
+    # For 150 ms it computes, and so gives papitree no sign of life.
+    echo 'handle() {
+            local end=$((${EPOCHREALTIME/./} + 150000))
+            while ((${EPOCHREALTIME/./} < end)); do :; done
+            echo >handled; kill -STOP $$; exit
+        }
+        trap handle TSTP; echo ready; while :; do :; done' >script
+    enter "LC_ALL=C $PAPITREE --source=none sh -c 'bash script; :'"
     shows '^ready'
     press C-z
     shows Stopped
