@@ -66,7 +66,6 @@ static bool read_facts(const char *path, struct binary_facts *facts) {
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     if (elf) {
-        facts->is_32_bit = gelf_getclass(elf) == ELFCLASS32;
         facts->sanitizer = find_runtime(elf);
         elf_end(elf);
     }

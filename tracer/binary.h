@@ -12,7 +12,7 @@ enum sanitizer {
 
 struct binary_facts {
     enum sanitizer sanitizer;
-    bool is_32_bit, has_capabilities;
+    bool has_capabilities;
 };
 
 struct binary;

@@ -19,13 +19,11 @@ static size_t cut_point(const char *text) {
     return size;
 }
 
-void exec_read_arguments(struct supervisor *supervisor, struct process *process, pid_t tid) {
-    struct proc_strings *arguments = &supervisor->arguments;
-    size_t needed = supervisor->source->ops->plan_exec ? SIZE_MAX : MAX_ARGUMENT_BYTES;
-    proc_strings_read(arguments, tid, "cmdline", needed);
+void exec_set_arguments(struct run *run, struct process *process,
+                        const struct proc_strings *arguments) {
     bool cut = arguments->size > MAX_ARGUMENT_BYTES;
     size_t size = cut ? cut_point(arguments->text) : arguments->size;
-    process->args = run_args(supervisor->run, arguments->text, size);
+    process->args = run_args(run, arguments->text, size);
     process->flags = (process->flags & ~PROCESS_ARGV_CUT) | (cut ? PROCESS_ARGV_CUT : 0);
 }
 
@@ -42,8 +40,8 @@ static void run_uncounted(struct supervisor *supervisor, struct task *task, cons
 
 static void follow_plan(struct supervisor *supervisor, struct task *task,
                         const struct program *program) {
-    const char **argv = proc_strings_split(&supervisor->arguments);
-    const char **envp = proc_strings_split(&supervisor->environment);
+    const char **argv = proc_strings_split(&supervisor->handover.arguments);
+    const char **envp = proc_strings_split(&supervisor->handover.environment);
     struct image image = {
         .pid = task->tid,
         .exe = program->exe,
@@ -85,7 +83,8 @@ bool exec_recover(struct supervisor *supervisor, struct task *task) {
 
 static void record_exec(struct supervisor *supervisor, struct task *task) {
     struct process *process = task->process;
-    exec_read_arguments(supervisor, process, task->tid);
+    handover_read(&supervisor->handover, task->tid);
+    exec_set_arguments(supervisor->run, process, &supervisor->handover.arguments);
     *APPEND(process->execs, process->exec_count) = (struct exec){
         .args = process->args,
         .start_ns = supervisor_now(supervisor),

@@ -13,5 +13,6 @@ bool exec_handle(struct supervisor *supervisor, struct task *task);
  * ready to run as it is. */
 bool exec_recover(struct supervisor *supervisor, struct task *task);
 
-/* Gives a process the command line that it has now. */
-void exec_read_arguments(struct supervisor *supervisor, struct process *process, pid_t tid);
+/* Gives a process its command line, cut and flagged if it is very long. */
+void exec_set_arguments(struct run *run, struct process *process,
+                        const struct proc_strings *arguments);

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/ptrace.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tracer/exec.h"
@@ -19,7 +18,10 @@ static struct process *add_process(struct supervisor *supervisor, pid_t pid, pid
     struct process *process = tasks_add_process(supervisor, pid, parent);
     process->flags |= PROCESS_ATTACHED;
     process->start_ns = 0;
-    exec_read_arguments(supervisor, process, tid);
+    struct proc_strings arguments = {0};
+    proc_strings_read(&arguments, tid, "cmdline");
+    exec_set_arguments(supervisor->run, process, &arguments);
+    free(arguments.text);
     supervisor_state(supervisor, process)->cpu_before_ns = proc_cpu_ns(pid);
     supervisor_state(supervisor, process)->leader_gone = tid != pid;
     return process;
@@ -65,16 +67,12 @@ static void seize_relatives(struct supervisor *supervisor) {
     free(pids);
 }
 
-static bool has_stopped(pid_t tid) {
-    siginfo_t info = {0};
-    int options = WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL;
-    return waitid(P_PID, (id_t)tid, &info, options) != 0 || info.si_pid != 0;
-}
-
 static void await_stops(const struct supervisor *supervisor) {
     uint64_t deadline_ns = after_ms(supervisor_now(supervisor), LONGEST_WAIT_MS);
     for (const struct task *task = supervisor->tasks; task; task = task->hh.next)
-        while (!has_stopped(task->tid) && supervisor_now(supervisor) < deadline_ns) usleep(100);
+        while (!tasks_has_news(task->tid) && tasks_is_traced(task->tid) &&
+               supervisor_now(supervisor) < deadline_ns)
+            usleep(100);
 }
 
 bool join_tree(struct supervisor *supervisor, struct error *error) {

@@ -59,22 +59,27 @@ int64_t proc_cpu_ns(pid_t pid) {
     return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-void proc_strings_read(struct proc_strings *strings, pid_t pid, const char *file, size_t limit) {
+void proc_strings_resize(struct proc_strings *strings, size_t size) {
+    if (size >= strings->capacity) {
+        strings->capacity = size + 1;
+        strings->text = xrealloc(strings->text, strings->capacity, 1);
+    }
+    strings->size = size;
+    strings->text[size] = '\0';
+}
+
+void proc_strings_read(struct proc_strings *strings, pid_t pid, const char *file) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    strings->size = 0;
+    size_t size = 0;
     /* These files give all that is asked for, so a short read is the last. */
     do {
-        if (strings->size == strings->capacity) {
-            strings->capacity = strings->capacity ? 2 * strings->capacity : 16384;
-            strings->text = xrealloc(strings->text, strings->capacity + 1, 1);
-        }
-        size_t room = strings->capacity - strings->size;
-        ssize_t length = fd < 0 ? 0 : read(fd, strings->text + strings->size, room);
-        if (length > 0) strings->size += (size_t)length;
-    } while (strings->size == strings->capacity && strings->size <= limit);
-    strings->text[strings->size] = '\0';
+        proc_strings_resize(strings, size ? 2 * size : 16384);
+        ssize_t length = fd < 0 ? 0 : read(fd, strings->text + size, strings->size - size);
+        if (length > 0) size += (size_t)length;
+    } while (size == strings->size);
+    proc_strings_resize(strings, size);
     if (fd >= 0) close(fd);
 }
 

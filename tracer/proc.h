@@ -29,8 +29,11 @@ struct proc_strings {
     size_t size, capacity;
 };
 
-/* Reads "cmdline" or "environ", stopping once it has more than `limit` bytes. */
-void proc_strings_read(struct proc_strings *strings, pid_t pid, const char *file, size_t limit);
+/* Reads "cmdline" or "environ". */
+void proc_strings_read(struct proc_strings *strings, pid_t pid, const char *file);
+
+/* Keeps the text that there is, and leaves the rest for the caller to fill. */
+void proc_strings_resize(struct proc_strings *strings, size_t size);
 
 /* A NULL-terminated array that points into the text, for the caller to free. */
 const char **proc_strings_split(const struct proc_strings *strings);

@@ -1,6 +1,5 @@
 #include "tracer/program.h"
 
-#include <elf.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -14,28 +13,6 @@ static const char *const tracers[] = {
     "gdb",    "gdb-*", "*-gdb", "gdbserver", "lldb",     "lldb-*",     "strace",
     "ltrace", "rr",    "dlv",   "proot",     "papitree", "papitree-*",
 };
-
-/* The auxiliary vector, indexed by AT_ constants. */
-struct auxv {
-    uint64_t values[AT_EXECFN + 1];
-};
-
-static bool read_auxv(pid_t pid, struct binary_facts facts, struct auxv *auxv) {
-    union {
-        char bytes[1024];
-        uint32_t narrow[256];
-        uint64_t wide[128];
-    } raw;
-    *auxv = (struct auxv){0};
-    ssize_t size = file_read(raw.bytes, sizeof raw, "/proc/%d/auxv", pid);
-    ssize_t words = size / (facts.is_32_bit ? 4 : 8);
-    for (ssize_t i = 0; i + 1 < words; i += 2) {
-        uint64_t type = facts.is_32_bit ? raw.narrow[i] : raw.wide[i];
-        if (type < LENGTH(auxv->values))
-            auxv->values[type] = facts.is_32_bit ? raw.narrow[i + 1] : raw.wide[i + 1];
-    }
-    return size > 0;
-}
 
 /* The string ends the stack, so the read stops short after it. */
 static void read_execfn(pid_t pid, uint64_t address, char *path) {
@@ -55,36 +32,34 @@ static enum sanitizer preloaded_sanitizer(const struct proc_strings *environment
 /* The kernel ends the counters of a task that exec makes non-dumpable: one that gains privilege,
  * or can't read its own file. The second kind's /proc entries then belong to root. */
 static void judge_privilege(const char *link, const struct stat *file, struct binary_facts facts,
-                            const struct auxv *auxv, struct program *program) {
-    const uint64_t *values = auxv->values;
+                            const uint64_t *auxv, struct program *program) {
     bool set_uid = file->st_mode & S_ISUID;
     bool set_gid = (file->st_mode & S_ISGID) && (file->st_mode & S_IXGRP);
-    bool withheld = (set_uid && file->st_uid != values[AT_EUID]) ||
-                    (set_gid && file->st_gid != values[AT_EGID]) || facts.has_capabilities;
-    program->privileged = set_uid || set_gid || facts.has_capabilities || values[AT_SECURE];
-    program->lost_privilege = values[AT_SECURE] && withheld && geteuid() != 0;
+    bool withheld = (set_uid && file->st_uid != auxv[AT_EUID]) ||
+                    (set_gid && file->st_gid != auxv[AT_EGID]) || facts.has_capabilities;
+    program->privileged = set_uid || set_gid || facts.has_capabilities || auxv[AT_SECURE];
+    program->lost_privilege = auxv[AT_SECURE] && withheld && geteuid() != 0;
 
     struct stat entry;
-    program->lost_counters = values[AT_SECURE] || (values[AT_EUID] != 0 &&
-                                                   lstat(link, &entry) == 0 && entry.st_uid == 0);
+    program->lost_counters =
+        auxv[AT_SECURE] || (auxv[AT_EUID] != 0 && lstat(link, &entry) == 0 && entry.st_uid == 0);
 }
 
 void program_inspect(struct supervisor *supervisor, pid_t pid, struct program *program) {
     char link[32];
     struct stat file;
-    struct auxv auxv;
+    const struct handover *handover = &supervisor->handover;
     snprintf(link, sizeof link, "/proc/%d/exe", pid);
-    proc_strings_read(&supervisor->environment, pid, "environ", SIZE_MAX);
     *program = (struct program){.lost_counters = true};
     if (readlink(link, program->exe, sizeof program->exe - 1) < 0 || stat(link, &file) != 0) return;
 
     struct binary_facts facts = binary_inspect(&supervisor->binaries, link, &file);
-    enum sanitizer preloaded = preloaded_sanitizer(&supervisor->environment);
+    enum sanitizer preloaded = preloaded_sanitizer(&handover->environment);
     program->sanitizer = facts.sanitizer > preloaded ? facts.sanitizer : preloaded;
-    if (!read_auxv(pid, facts, &auxv)) return;
-    judge_privilege(link, &file, facts, &auxv, program);
+    if (!handover->auxv[AT_EXECFN]) return;
+    judge_privilege(link, &file, facts, handover->auxv, program);
     if (supervisor->job->release_count > 0 || supervisor->source->ops->plan_exec)
-        read_execfn(pid, auxv.values[AT_EXECFN], program->execfn);
+        read_execfn(pid, handover->auxv[AT_EXECFN], program->execfn);
 }
 
 bool program_must_be_released(const struct program *program, const char *name,

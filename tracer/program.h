@@ -15,7 +15,7 @@ struct program {
     bool lost_counters;  /* the kernel ended its counters at the exec, without a word */
 };
 
-/* Also leaves the program's environment in the supervisor. */
+/* The supervisor holds its handover. */
 void program_inspect(struct supervisor *supervisor, pid_t pid, struct program *program);
 
 /* Whether it needs ptrace for itself, or the user asked. `name` is its argv[0]. */

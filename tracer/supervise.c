@@ -81,8 +81,7 @@ static void destroy(struct supervisor *supervisor) {
     free(supervisor->interval.processes);
     free(supervisor->interval.cpus);
     free(supervisor->states);
-    free(supervisor->arguments.text);
-    free(supervisor->environment.text);
+    handover_destroy(&supervisor->handover);
 }
 
 enum supervision supervise(const struct job *job, struct source *source, struct run **run,

@@ -4,8 +4,8 @@
 #include <signal.h>
 #include <uthash.h>
 
+#include "tracer/handover.h"
 #include "tracer/launch.h"
-#include "tracer/proc.h"
 #include "tracer/sleeper.h"
 #include "tracer/supervise.h"
 
@@ -95,7 +95,7 @@ struct supervisor {
 
     struct stacks *stacks;
     struct binary *binaries;
-    struct proc_strings arguments, environment;
+    struct handover handover; /* of the last exec */
 };
 
 /* Nanoseconds since the run began. */

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154,SC2016
 load hazards
 
 @test "the command's arguments are its own, even those that look like options" {
@@ -15,6 +15,31 @@ load hazards
 @test "a megabyte of arguments arrives whole, and its record is cut and marked" {
     answers '1 2 0 0' 'args=16 bytes=1048576' argv-big
     holds '.processes[-1] | .flags == ["argv-cut"] and (.argv | join(" ") | length) <= 32768'
+}
+
+@test "every number of arguments is recorded, on either side of what one read of the stack holds" {
+    traced none -- env -i sh -c 'while [ $# -lt 520 ]; do set -- "$@" $#; /bin/true "$@"; done'
+    holds '.processes[1:] | length == 520 and all(.argv[1:] == [range(.id) | tostring])'
+}
+
+@test "where a container forbids process_vm_readv, arguments and environment are still read" {
+    need_program strace
+    for source in $(sources); do
+        use_source "$source"
+        run -0 env -i A=1 ASAN_OPTIONS=detect_leaks=0 "$(command -v strace)" -o calls \
+            -e inject=process_vm_readv:error=EPERM "${tracer[@]}" -- /usr/bin/printenv A
+        grep -q INJECTED calls
+        equal "$output $(field '.processes[0] | [.argv, .status]')" '1 [["/usr/bin/printenv","A"],null]'
+    done
+}
+
+@test "a 32-bit program's arguments and path are read" {
+    echo '.globl _start; _start: mov $1, %eax; mov $5, %ebx; int $0x80' >narrow.s
+    cc -m32 -nostdlib -static -o narrow narrow.s || skip "this compiler makes no 32-bit x86 code"
+    ./narrow || (($? == 5)) || skip "this kernel runs no 32-bit programs"
+    ln -s narrow link
+    run -5 traced none --release link -- bash -c 'exec -a name ./link one two'
+    equal "$(field '.processes[0] | [.argv, .flags]')" '[["name","one","two"],["released"]]'
 }
 
 # same_state SETUP: after a shell's SETUP, the command sees the same with papitree as without
