@@ -11,20 +11,22 @@ static struct cell cell_of(const char *prefix, const char *text, enum style styl
     return cell;
 }
 
-struct cell cell_of_metric(const struct metric *metric, struct value value) {
-    if (value.state == COUNT_EMPTY && metric->kind < METRIC_COUNT) return (struct cell){0};
-    if (value.state == COUNT_EMPTY || value.state == COUNT_NOT_COUNTED)
-        return cell_of("", "-", STYLE_FAINT, 0);
-    if (isnan(value.number)) {
-        if (value.impossible) return cell_of("!", "n/a", STYLE_WARNING, SIGN_IMPOSSIBLE);
-        return cell_of("", "n/a", STYLE_FAINT, SIGN_NO_ACCESSES);
-    }
-    struct quantity number = quantity_of(metric, value.number);
-    enum style style = value.few ? STYLE_FAINT : STYLE_PLAIN;
+static struct cell with_sign(struct quantity number, struct value value, enum style style) {
+    if (value.few) style = STYLE_FAINT;
     if (value.impossible) return cell_of("!", number.text, STYLE_WARNING, SIGN_IMPOSSIBLE);
     if (value.state == COUNT_PARTIAL) return cell_of("*", number.text, style, SIGN_PARTIAL);
     if (value.state == COUNT_ESTIMATED) return cell_of("~", number.text, style, SIGN_ESTIMATED);
     return cell_of("", number.text, style, 0);
+}
+
+struct cell cell_of_metric(const struct metric *metric, struct value value) {
+    if (value.state == COUNT_EMPTY && metric->kind < METRIC_COUNT) return (struct cell){0};
+    if (value.state == COUNT_EMPTY || value.state == COUNT_NOT_COUNTED)
+        return cell_of("", "-", STYLE_FAINT, 0);
+    if (!isnan(value.number))
+        return with_sign(quantity_of(metric, value.number), value, STYLE_PLAIN);
+    if (value.impossible) return cell_of("!", "n/a", STYLE_WARNING, SIGN_IMPOSSIBLE);
+    return cell_of("", "n/a", STYLE_FAINT, SIGN_NO_ACCESSES);
 }
 
 struct cell cell_of_column(const struct sheet *sheet, const struct column *column,
@@ -37,13 +39,12 @@ struct cell cell_of_column(const struct sheet *sheet, const struct column *colum
     if (value.state == COUNT_EMPTY) return cell;
     switch (column->kind) {
     case COLUMN_SHARE:
-        return cell_of("", quantity_percent(value.number).text,
-                       value.number >= notable_share ? STYLE_BOLD : STYLE_PLAIN, 0);
-    case COLUMN_SPREAD: return cell_of("", quantity_percent(value.number).text, STYLE_PLAIN, 0);
+        return with_sign(quantity_percent(value.number), value,
+                         value.number >= notable_share ? STYLE_BOLD : STYLE_PLAIN);
+    case COLUMN_SPREAD: return with_sign(quantity_percent(value.number), value, STYLE_PLAIN);
     case COLUMN_VS_PARENT:
-        if (value.number >= notable_factor) cell.style = STYLE_WARNING;
-        return cell_of("", quantity_times(value.number).text, value.few ? STYLE_FAINT : cell.style,
-                       0);
+        return with_sign(quantity_times(value.number), value,
+                         value.number >= notable_factor ? STYLE_WARNING : STYLE_PLAIN);
     default: snprintf(cell.text, sizeof cell.text, "%ld", (long)value.number); return cell;
     }
 }

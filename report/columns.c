@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "report/telling.h"
@@ -143,8 +144,7 @@ static void add_events(struct choice *choice, bool after_rates) {
 
 static void add_rates(struct choice *choice) {
     const struct metrics *metrics = choice->sheet->metrics;
-    for (const struct metric *rate = metrics->memory + 1; rate < metrics->items + metrics->count;
-         rate++) {
+    for (const struct metric *rate = metrics->rates; rate < metrics->end; rate++) {
         enum importance importance = SHOW_ASKED_FOR;
         if (rate->rate->kind == RATE_PER_THOUSAND)
             importance =
@@ -199,36 +199,50 @@ struct column *columns_choose(const struct sheet *sheet, enum subject subject,
     return choice.columns;
 }
 
-double columns_miss_rate(const struct sheet *sheet, const struct count *sums) {
-    return sheet->metrics->l1d_hit ? 1 - sums_mean(sheet, sums, sheet->metrics->l1d_hit).number
-                                   : NAN;
+struct value columns_miss_rate(const struct sheet *sheet, const struct count *sums) {
+    if (!sheet->metrics->l1d_hit) return (struct value){.number = NAN};
+    struct value rate = sums_mean(sheet, sums, sheet->metrics->l1d_hit);
+    rate.number = 1 - rate.number;
+    return rate;
 }
 
-static struct value exactly(double number) {
-    return (struct value){.number = number, .state = isfinite(number) ? COUNT_EXACT : COUNT_EMPTY};
+/* A derived figure is no surer than what it is derived from. */
+static struct value derived(double number, enum count_state state) {
+    if (!isfinite(number)) return (struct value){.number = NAN, .state = COUNT_EMPTY};
+    return (struct value){.number = number, .state = state};
+}
+
+static struct value share_of(const struct sheet *sheet, const struct count *sums,
+                             const struct metric *metric) {
+    struct value part = sums_mean(sheet, sums, metric);
+    return derived(part.number / sums_mean(sheet, sheet->total, metric).number, part.state);
+}
+
+static struct value versus(struct value own, struct value parent) {
+    struct value ratio = derived(own.number / parent.number, MAX(own.state, parent.state));
+    ratio.few = own.few || parent.few;
+    ratio.impossible = ratio.state != COUNT_EMPTY && (own.impossible || parent.impossible);
+    return ratio;
 }
 
 struct value column_value(const struct sheet *sheet, const struct column *column,
                           const struct figures *figures) {
     switch (column->kind) {
     case COLUMN_METRIC: return sums_mean(sheet, figures->sums, column->metric);
-    case COLUMN_SPREAD: return exactly(sums_spread(sheet, figures->sums, column->metric).relative);
+    case COLUMN_SPREAD:
+        return derived(sums_spread(sheet, figures->sums, column->metric).relative, COUNT_EXACT);
     case COLUMN_NUMBER:
-        return exactly(figures->number == NO_NUMBER ? NAN : (double)figures->number);
-    case COLUMN_PROCESSES: return exactly((double)figures->processes);
+        if (figures->number == NO_NUMBER) break;
+        return derived((double)figures->number, COUNT_EXACT);
+    case COLUMN_PROCESSES: return derived((double)figures->processes, COUNT_EXACT);
     case COLUMN_SHARE:
         if (figures->is_total) break;
-        return exactly(sums_mean(sheet, figures->sums, column->metric).number /
-                       sums_mean(sheet, sheet->total, column->metric).number);
-    case COLUMN_VS_PARENT: {
-        struct value ratio =
-            exactly(columns_miss_rate(sheet, figures->sums) / figures->parent_miss_rate);
-        ratio.few = sums_mean(sheet, figures->sums, sheet->metrics->l1d_hit).few;
-        return ratio;
-    }
+        return share_of(sheet, figures->sums, column->metric);
+    case COLUMN_VS_PARENT:
+        return versus(columns_miss_rate(sheet, figures->sums), figures->parent_miss_rate);
     case COLUMN_COMMAND: break;
     }
-    return exactly(NAN);
+    return derived(NAN, COUNT_EMPTY);
 }
 
 static bool lowest_leads(const struct column *column) {

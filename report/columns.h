@@ -39,8 +39,8 @@ enum subject { SUBJECT_PROCESSES, SUBJECT_PROGRAMS, SUBJECT_CPUS, SUBJECT_INTERV
 /* All that the columns need to know of a line. */
 struct figures {
     const struct count *sums;
-    double parent_miss_rate; /* NaN if it has no parent, or that has no rate */
-    long number;             /* or NO_NUMBER */
+    struct value parent_miss_rate; /* COUNT_EMPTY if it has no parent */
+    long number;                   /* or NO_NUMBER */
     size_t processes;
     bool is_total;
 };
@@ -62,8 +62,8 @@ struct column *columns_choose(const struct sheet *sheet, enum subject subject,
 struct value column_value(const struct sheet *sheet, const struct column *column,
                           const struct figures *figures);
 
-/* The L1d miss rate, or NaN. */
-double columns_miss_rate(const struct sheet *sheet, const struct count *sums);
+/* The L1d miss rate; COUNT_EMPTY if the run lacks its events. */
+struct value columns_miss_rate(const struct sheet *sheet, const struct count *sums);
 
 /* A place in a ranking: the worst first, then rates of few accesses, then what wasn't counted. */
 struct place {

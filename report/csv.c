@@ -90,8 +90,7 @@ static void end_row(const struct writer *writer, const struct count *counts, str
     tally_add_counts(metrics, writer->tally, counts);
     for (size_t i = 0; i < metrics->event_count; i++)
         put_number(writer->out, count_known(counts[i]), counts[i].value);
-    for (const struct metric *rate = metrics->memory + 1; rate < metrics->items + metrics->count;
-         rate++) {
+    for (const struct metric *rate = metrics->rates; rate < metrics->end; rate++) {
         double number = metric_value(rate, writer->tally).number;
         if (!isnan(number)) fprintf(writer->out, "%.6f", number);
         fputc(',', writer->out);

@@ -88,6 +88,8 @@ struct metrics *metrics_create(const struct run *run) {
     metrics->elapsed = add(metrics, resources[METRIC_ELAPSED]);
     metrics->memory = add(metrics, resources[METRIC_MEMORY]);
     for (size_t i = 0; i < rate_count; i++) add_rate(metrics, &rates[i]);
+    metrics->rates = metrics->memory + 1;
+    metrics->end = metrics->items + metrics->count;
     metrics->lead = choose_lead(metrics);
     const struct metric *hit = metrics_find(metrics, "l1d-hit");
     metrics->l1d_hit = hit && hit->rate ? hit : NULL;
@@ -100,19 +102,19 @@ void metrics_destroy(struct metrics *metrics) {
 }
 
 bool metrics_same_name(const char *a, const char *b) {
+    static const char ignored[] = " \t\r\n_-";
     for (;; a++, b++) {
-        a += strspn(a, " _-");
-        b += strspn(b, " _-");
+        a += strspn(a, ignored);
+        b += strspn(b, ignored);
         if (tolower((unsigned char)*a) != tolower((unsigned char)*b)) return false;
         if (!*a) return true;
     }
 }
 
 const struct metric *metrics_find(const struct metrics *metrics, const char *name) {
-    const struct metric *end = metrics->items + metrics->count;
-    for (const struct metric *metric = metrics->items; metric < end; metric++)
+    for (const struct metric *metric = metrics->items; metric < metrics->end; metric++)
         if (metrics_same_name(name, metric->key)) return metric;
-    for (const struct metric *metric = metrics->items; metric < end; metric++)
+    for (const struct metric *metric = metrics->items; metric < metrics->end; metric++)
         if (metrics_same_name(name, metric->role) || metrics_same_name(name, metric->heading))
             return metric;
     return NULL;
@@ -155,18 +157,39 @@ void tally_add(const struct metrics *metrics, struct count *tally, const struct 
         add_to_slot(metrics, tally, slot, other[slot]);
 }
 
-void tally_add_counts(const struct metrics *metrics, struct count *tally,
-                      const struct count *counts) {
-    if (!counts) return;
-    counts_add(tally, counts, metrics->event_count);
-    const struct metric *end = metrics->items + metrics->count;
-    for (const struct metric *rate = metrics->memory + 1; rate < end; rate++) {
+static void add_halves(const struct metrics *metrics, struct count *tally,
+                       const struct count *counts) {
+    for (const struct metric *rate = metrics->rates; rate < metrics->end; rate++) {
         struct count part = counts[rate->part], whole = counts[rate->whole];
         if (!count_known(part)) whole = part;
         if (!count_known(whole)) part = whole;
         count_add(&tally[rate->slot], part);
         count_add(&tally[rate->slot + 1], whole);
     }
+}
+
+void tally_add_counts(const struct metrics *metrics, struct count *tally,
+                      const struct count *counts) {
+    counts_add(tally, counts, metrics->event_count);
+    add_halves(metrics, tally, counts);
+}
+
+/* Its totals alone don't tell which processes or CPUs have both halves of a rate. */
+void tally_add_interval(const struct metrics *metrics, struct count *tally,
+                        const struct interval *interval) {
+    counts_add(tally, interval->totals, metrics->event_count);
+    for (size_t i = 0; i < interval->process_count; i++)
+        add_halves(metrics, tally, interval->processes[i].own);
+    for (size_t i = 0; i < interval->cpu_count; i++)
+        add_halves(metrics, tally, interval->cpus[i].totals);
+    /* The totals also tell of those that were not counted, and so are not listed. */
+    struct count rest[MAX_EVENTS];
+    bool listed = interval->process_count || interval->cpu_count;
+    for (size_t i = 0; i < metrics->event_count; i++) {
+        rest[i] = interval->totals[i];
+        if (listed) rest[i].value = 0;
+    }
+    add_halves(metrics, tally, rest);
 }
 
 static struct count measured(int64_t value) {

@@ -32,8 +32,9 @@ struct metrics {
     struct metric *items; /* the events in their order, then cpu, elapsed, memory and the rates */
     size_t count, event_count, slot_count;
     const struct metric *cpu, *elapsed, *memory;
-    const struct metric *lead;    /* what rows are ranked by: L1d misses if they were counted */
-    const struct metric *l1d_hit; /* or NULL */
+    const struct metric *rates, *end; /* the first rate, and the place after the last */
+    const struct metric *lead;        /* what rows are ranked by: L1d misses if they were counted */
+    const struct metric *l1d_hit;     /* or NULL */
 };
 
 /* A rate of fewer than this many accesses says more about chance than about the program. */
@@ -50,7 +51,7 @@ struct value {
 struct metrics *metrics_create(const struct run *run);
 void metrics_destroy(struct metrics *metrics);
 
-/* By key, role or heading, in any letter case and with any of " _-" between words; or NULL. */
+/* By key, role or heading, in any letter case and with any spaces, _ or - around words; or NULL. */
 const struct metric *metrics_find(const struct metrics *metrics, const char *name);
 /* Whether two names are the same by that rule. */
 bool metrics_same_name(const char *a, const char *b);
@@ -65,5 +66,7 @@ void tally_add_counts(const struct metrics *metrics, struct count *tally,
                       const struct count *counts);
 void tally_add_process(const struct metrics *metrics, struct count *tally,
                        const struct process *process);
+void tally_add_interval(const struct metrics *metrics, struct count *tally,
+                        const struct interval *interval);
 /* The whole of a run, whatever its scope. */
 void tally_add_run(const struct metrics *metrics, struct count *tally, const struct run *run);

@@ -144,8 +144,7 @@ static size_t sum_programs(const struct builder *builder, struct row **programs)
     qsort_r(ids, id_count, sizeof *ids, compare_programs, (void *)tree);
     for (size_t i = 0; i < id_count; i++) {
         if (i == 0 || strcmp(program_name(tree, ids[i - 1]), program_name(tree, ids[i])) != 0)
-            *APPEND(*programs, count) =
-                (struct row){.kind = ROW_PROGRAM, .id = ids[i], .parent_miss_rate = NAN};
+            *APPEND(*programs, count) = (struct row){.kind = ROW_PROGRAM, .id = ids[i]};
         rows_absorb(builder, &(*programs)[count - 1],
                     &(struct row){.id = ids[i], .census = rows_census(builder, ids[i])});
     }
@@ -154,7 +153,7 @@ static size_t sum_programs(const struct builder *builder, struct row **programs)
 }
 
 void rows_build_programs(struct builder *builder) {
-    struct row *programs = NULL, others = {.kind = ROW_OTHERS, .parent_miss_rate = NAN};
+    struct row *programs = NULL, others = {.kind = ROW_OTHERS};
     size_t count = sum_programs(builder, &programs), top = builder->view->top;
     struct place *places = xcalloc(count, sizeof *places);
     for (size_t i = 0; i < count; i++) places[i] = rows_place(builder, &programs[i], i);

@@ -25,7 +25,7 @@ struct row {
     size_t part; /* the index of the thread or exec */
     size_t depth;
     struct census census;
-    double parent_miss_rate;
+    struct value parent_miss_rate;
     struct count *sums; /* NULL if they are simply those of the process or part */
 };
 

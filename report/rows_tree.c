@@ -44,8 +44,7 @@ static bool in_view(const struct tree *tree, size_t id) {
 
 /* These rows borrow their sums from the nodes. */
 static struct row own_row(const struct tree *tree, size_t id) {
-    return (struct row){
-        .id = id, .census = rows_census(tree->builder, id), .parent_miss_rate = NAN};
+    return (struct row){.id = id, .census = rows_census(tree->builder, id)};
 }
 
 static struct row subtree_row(const struct tree *tree, size_t id) {
@@ -63,7 +62,6 @@ static struct row counted_row(const struct tree *tree, size_t id) {
 static struct row shown_row(const struct tree *tree, size_t id) {
     struct row row = counted_row(tree, id);
     size_t parent = parent_of(tree, id);
-    row.parent_miss_rate = NAN;
     if (parent < tree->count && (is_branch(tree, id) || !is_branch(tree, parent))) {
         struct row above = counted_row(tree, parent);
         row.parent_miss_rate =
@@ -122,7 +120,7 @@ static void add_process(struct tree *tree, struct row row, bool childless) {
 
 /* Takes a node's insignificant children off its list, unless that would save no line. */
 static struct row fold_children(struct tree *tree, size_t parent, size_t depth) {
-    struct row others = {.kind = ROW_OTHERS, .depth = depth, .last = true, .parent_miss_rate = NAN};
+    struct row others = {.kind = ROW_OTHERS, .depth = depth, .last = true};
     size_t hidden = 0;
     for (size_t id = tree->nodes[parent].first_child; id != NONE; id = tree->nodes[id].next_sibling)
         if (!tree->nodes[id].kept) hidden += tree->nodes[id].census.processes;
@@ -174,7 +172,7 @@ static void add_tree(struct tree *tree) {
 static void add_top(struct tree *tree, const struct place *ranking, size_t count) {
     const struct sheet *sheet = tree->builder->sheet;
     const struct view *view = tree->builder->view;
-    struct row others = {.kind = ROW_OTHERS, .parent_miss_rate = NAN};
+    struct row others = {.kind = ROW_OTHERS};
     for (size_t i = 0, shown = 0; i < count; i++) {
         size_t id = ranking[i].index;
         bool heads_others = is_branch(tree, id) && tree->nodes[id].depth < view->depth;

@@ -124,7 +124,7 @@ static struct value interval_value(const struct trace *trace, const struct metri
                                    const struct interval *interval, size_t place) {
     tally_clear(trace->metrics, trace->tally);
     if (place == trace->run->cpu_count)
-        tally_add_counts(trace->metrics, trace->tally, interval->totals);
+        tally_add_interval(trace->metrics, trace->tally, interval);
     else if (place < interval->cpu_count)
         tally_add_counts(trace->metrics, trace->tally, interval->cpus[place].totals);
     return metric_value(metric, trace->tally);

@@ -91,14 +91,8 @@ static void put_heading(const struct compare_printer *printer, enum side side) {
     struct page page = printer->page;
     struct sheet *sheet = sheet_create(runs, 1);
     page.sheet = sheet;
-    char *command = text_command(&page, runs[0]->command, TEXT_COMMAND_WIDTH);
-    fputs(side == OLD ? "Old: " : "New: ", page.out);
-    page_put(&page, STYLE_BOLD, runs[0]->command->count ? command : "All CPUs");
-    fputs(": ", page.out);
-    text_facts(page.out, sheet);
-    fputc('\n', page.out);
+    text_title(&page, side == OLD ? "Old: " : "New: ");
     if (side == NEW || printer->comparison->obstacle) text_method(&page);
-    free(command);
     sheet_destroy(sheet);
 }
 

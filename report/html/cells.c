@@ -126,7 +126,7 @@ static json_t *from_cell(struct html_cells *cells, const struct column *column,
     json_t *note = column->kind == COLUMN_METRIC
                        ? number_of_note(cells, note_on(column->metric, figures->sums, value))
                        : NULL;
-    if (note || value.few)
+    if (note || value.few || cell.sign)
         json_array_append_new(array, json_pack("{so* sb sb}", "note", note, "weak",
                                                value.few || value.impossible, "signed", cell.sign));
     return array;
@@ -143,6 +143,12 @@ json_t *html_cells_of(struct html_cells *cells, const struct html_columns *colum
 json_t *html_cells_of_counts(struct html_cells *cells, const struct count *counts) {
     sums_clear(cells->sheet, cells->scratch);
     tally_add_counts(cells->sheet->metrics, cells->scratch, counts);
+    return html_cells_of(cells, &cells->of_counts, &(struct figures){.sums = cells->scratch});
+}
+
+json_t *html_cells_of_interval(struct html_cells *cells, const struct interval *interval) {
+    sums_clear(cells->sheet, cells->scratch);
+    tally_add_interval(cells->sheet->metrics, cells->scratch, interval);
     return html_cells_of(cells, &cells->of_counts, &(struct figures){.sums = cells->scratch});
 }
 

@@ -28,6 +28,7 @@ json_t *html_columns_json(const struct html_cells *cells, const struct html_colu
 json_t *html_cells_of(struct html_cells *cells, const struct html_columns *columns,
                       const struct figures *figures);
 json_t *html_cells_of_counts(struct html_cells *cells, const struct count *counts);
+json_t *html_cells_of_interval(struct html_cells *cells, const struct interval *interval);
 
 /* The notes that the cells so far refer to, by number. */
 json_t *html_cells_notes(const struct html_cells *cells);

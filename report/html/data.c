@@ -152,7 +152,7 @@ static json_t *from_interval(struct writer *writer, size_t index) {
                      html_cells_of_counts(&writer->cells, interval->processes[i].own));
     }
     return json_pack("{so so so so}", "end", from_time(interval->end_ns), "total",
-                     html_cells_of_counts(&writer->cells, interval->totals), "processes", processes,
+                     html_cells_of_interval(&writer->cells, interval), "processes", processes,
                      "cpus", from_cpus(writer, interval->cpus, interval->cpu_count));
 }
 
@@ -192,8 +192,7 @@ static json_t *from_machine(const struct run *run) {
 static json_t *from_run(struct writer *writer) {
     const struct run *run = writer->run;
     struct html_cells *cells = &writer->cells;
-    struct figures total = {
-        .sums = writer->sheet->total, .parent_miss_rate = NAN, .is_total = true};
+    struct figures total = {.sums = writer->sheet->total, .is_total = true};
     json_t *object = json_object();
     json_out_set(object, "command",
                  run->command->count ? json_out_label(label_full(run->command, CHARSET_UTF8))

@@ -12,6 +12,12 @@
 
 enum { SHORTEST_TITLE = 24 };
 
+size_t text_room(const struct page *page, size_t taken, size_t least) {
+    size_t width = page->screen->width;
+    if (!width) return TEXT_COMMAND_WIDTH;
+    return width > taken + least ? width - taken : least;
+}
+
 char *text_command(const struct page *page, const struct args *args, size_t width) {
     return page->view->full_args ? label_full(args, page->charset)
                                  : label_short(args, width, page->charset);
@@ -97,7 +103,7 @@ void text_facts(FILE *out, const struct sheet *sheet) {
         fputs(", everything on all CPUs", out);
 }
 
-static void put_title(const struct page *page) {
+void text_title(const struct page *page, const char *before) {
     const struct run *run = page->sheet->first;
     char facts[256] = "";
     FILE *out = fmemopen(facts, sizeof facts, "w");
@@ -105,12 +111,12 @@ static void put_title(const struct page *page) {
     text_facts(out, page->sheet);
     fclose(out);
 
-    size_t taken = strlen(facts) + strlen(": "), width = page->screen->width;
-    size_t room = !width                           ? 2 * TEXT_COMMAND_WIDTH
-                  : width > taken + SHORTEST_TITLE ? width - taken
-                                                   : SHORTEST_TITLE;
+    size_t taken = strlen(before) + strlen(": ") + strlen(facts);
+    size_t room =
+        page->screen->width ? text_room(page, taken, SHORTEST_TITLE) : 2 * TEXT_COMMAND_WIDTH;
     bool nameless = run->scope == SCOPE_SYSTEM && !run->command->count;
     char *command = nameless ? xstrdup("All CPUs") : text_command(page, run->command, room);
+    fputs(before, page->out);
     page_put(page, STYLE_BOLD, command);
     fprintf(page->out, ": %s\n", facts);
     free(command);
@@ -140,7 +146,7 @@ void text_method(const struct page *page) {
 }
 
 static void put_heading(const struct page *page) {
-    put_title(page);
+    text_title(page, "");
     text_method(page);
     if (page->view->subtree) page_line(page, STYLE_PLAIN, "Each row includes its descendants");
 }

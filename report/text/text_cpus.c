@@ -18,7 +18,7 @@ static struct cpu_line *line_of(const struct sheet *sheet, struct cpu_line **lin
         if ((*lines)[i].figures.number == cpu) return &(*lines)[i];
     struct cpu_line *line = APPEND(*lines, *count);
     line->sums = sums_create(sheet);
-    line->figures = (struct figures){.sums = line->sums, .parent_miss_rate = NAN, .number = cpu};
+    line->figures = (struct figures){.sums = line->sums, .number = cpu};
     return line;
 }
 
@@ -44,7 +44,7 @@ void text_cpus(struct page *page) {
         columns_find(sheet, SUBJECT_CPUS, page->view->sort, &key, &(struct error){0});
 
     struct table *table = table_create(page, SUBJECT_CPUS);
-    struct figures total = {sheet->total, NAN, NO_NUMBER, 0, true};
+    struct figures total = {.sums = sheet->total, .is_total = true};
     struct place *places = xcalloc(count, sizeof *places);
     for (size_t i = 0; i < count; i++) {
         table_measure(table, &lines[i].figures);

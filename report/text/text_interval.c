@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "report/ranks.h"
 #include "report/text/table.h"
 #include "report/text/text.h"
 #include "report/text/text_parts.h"
@@ -17,11 +18,15 @@ struct printer {
     char time[32];
 };
 
-/* The command line that a process had at a time: before its first exec, its parent's. */
+/* The command line that a process had at a time: before its first exec, the one it was born with.
+ * The record has lost that of a joined process, unless it is the root. */
 static const struct args *args_at(const struct run *run, const struct process *process,
                                   uint64_t time_ns) {
-    while (process->exec_count && process->execs[0].start_ns > time_ns &&
-           process->parent != NO_PARENT) {
+    static const struct args unknown;
+    while (process->exec_count && process->execs[0].start_ns > time_ns) {
+        if (process->parent == NO_PARENT || ranks_is_branch(run->processes[process->parent]))
+            return run->command;
+        if (process->flags & PROCESS_ATTACHED) return &unknown;
         time_ns = process->start_ns;
         process = run->processes[process->parent];
     }
@@ -35,35 +40,23 @@ static struct figures figures_of(const struct printer *printer, const struct cou
     const struct metrics *metrics = printer->page->sheet->metrics;
     tally_clear(metrics, printer->sums);
     tally_add_counts(metrics, printer->sums, counts);
-    return (struct figures){.sums = printer->sums, .parent_miss_rate = NAN, .number = number};
+    return (struct figures){.sums = printer->sums, .number = number};
 }
 
 static void print_total(const struct printer *printer, const struct interval *interval) {
     const struct metrics *metrics = printer->page->sheet->metrics;
-    struct figures total = figures_of(printer, interval->totals, NO_NUMBER);
-    total.is_total = true;
-    if (interval->process_count && printer->page->sheet->first->scope == SCOPE_TREE) {
-        /* Rates come from the processes that have both halves. */
-        struct count *halves = tally_create(metrics);
-        for (size_t i = 0; i < interval->process_count; i++)
-            tally_add_counts(metrics, halves, interval->processes[i].own);
-        for (size_t slot = metrics->memory->slot + 1; slot < metrics->slot_count; slot++)
-            printer->sums[slot] = halves[slot];
-        free(halves);
-    }
+    tally_clear(metrics, printer->sums);
+    tally_add_interval(metrics, printer->sums, interval);
     page_put(printer->page, STYLE_BOLD, printer->time);
-    table_print_line(printer->table, &total);
+    table_print_line(printer->table, &(struct figures){.sums = printer->sums, .is_total = true});
 }
 
 static void print_processes(const struct printer *printer, const struct interval *interval) {
     const struct page *page = printer->page;
     const struct run *run = page->sheet->first;
-    size_t count = interval->process_count,
-           taken = TIME_WIDTH + TABLE_GAP + table_width(printer->table);
-    size_t screen = page->screen->width;
-    size_t room = !screen                         ? TEXT_COMMAND_WIDTH
-                  : screen > taken + WANTED_WIDTH ? screen - taken
-                                                  : WANTED_WIDTH;
+    size_t count = interval->process_count;
+    size_t room =
+        text_room(page, TIME_WIDTH + TABLE_GAP + table_width(printer->table), WANTED_WIDTH);
     struct column key = {.metric = page->sheet->metrics->lead};
     if (page->view->sort)
         columns_find(page->sheet, SUBJECT_INTERVAL, page->view->sort, &key, &(struct error){0});

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "report/marks.h"
@@ -36,10 +37,10 @@ struct printer {
     struct page *page;
     struct rows *rows;
     struct table *table;
-    size_t room, levels; /* for the last column */
-    bool *continues;     /* by depth: a later sibling is still to come */
-    bool *shown;         /* by id */
-    double samples;      /* of the whole first run */
+    size_t levels;   /* that there is room to draw */
+    bool *continues; /* by depth: a later sibling is still to come */
+    bool *shown;     /* by id */
+    double samples;  /* of the whole first run */
     bool printed_profile;
 };
 
@@ -112,10 +113,8 @@ static void print_label(struct printer *printer, const struct row *row) {
     }
     page->flags |= write_marks(printer, row, marks);
 
-    size_t taken = label_width(prefix) + strlen(marks), width = TEXT_COMMAND_WIDTH;
-    if (page->screen->width)
-        width = printer->room > taken + SHORTEST_LABEL ? printer->room - taken : SHORTEST_LABEL;
-    char *label = label_of(printer, row, width);
+    size_t taken = table_width(printer->table) + label_width(prefix) + strlen(marks);
+    char *label = label_of(printer, row, text_room(page, taken, SHORTEST_LABEL));
     bool branch = row->kind == ROW_PROCESS && ranks_is_branch(process_of(printer, row));
     page_put(page, STYLE_FAINT, prefix);
     page_put(page,
@@ -140,7 +139,7 @@ static void print_stacks(struct printer *printer, const struct process *process)
 }
 
 static struct figures total_figures(const struct printer *printer) {
-    struct figures total = {printer->page->sheet->total, NAN, NO_NUMBER, 0, true};
+    struct figures total = {.sums = printer->page->sheet->total, .is_total = true};
     for (size_t i = 0; i < printer->rows->count; i++)
         total.processes += printer->rows->items[i].census.processes;
     return total;
@@ -170,12 +169,9 @@ static void lay_out(struct printer *printer) {
     if (wanted > screen * 9 / 20) wanted = screen * 9 / 20;
     table_fit(printer->table, wanted > SHORTEST_LABEL ? wanted : SHORTEST_LABEL);
 
-    size_t numbers = table_width(printer->table);
-    printer->room = screen > numbers ? screen - numbers : 0;
-    size_t levels = printer->room > reserved ? (printer->room - reserved) / LEVEL_WIDTH : 0;
-    printer->levels = !screen || levels > MOST_LEVELS ? MOST_LEVELS
-                      : levels < FEWEST_LEVELS        ? FEWEST_LEVELS
-                                                      : levels;
+    size_t levels =
+        text_room(printer->page, table_width(printer->table) + reserved, 0) / LEVEL_WIDTH;
+    printer->levels = MAX(FEWEST_LEVELS, MIN(levels, MOST_LEVELS));
     printer->continues = xcalloc(deepest + 1, sizeof *printer->continues);
 }
 

@@ -54,8 +54,8 @@ scaled() {
     scaled 3 b.json '.rank = 0 | .host = "node2"'
     "$PAPITREE" --load a.json b.json -o out --json run.json --csv csv --html html --trace trace --folded folded
     contains "$(head -n 1 out)" "14 processes"
-    contains "$(line 'rank 0' <out)" "*30.0M 75.0% 1.0x ├─ rank 0 on node2"
-    contains "$(line 'rank 1' <out)" "*10.0M 25.0% 1.0x └─ rank 1 on node1"
+    contains "$(line 'rank 0' <out)" "*30.0M *75.0% *1.0x ├─ rank 0 on node2"
+    contains "$(line 'rank 1' <out)" "*10.0M *25.0% *1.0x └─ rank 1 on node1"
     holds '.totals["l1d-misses"] == 4e7 and ([.processes[] | select(.parent == null)] | length) == 1'
     holds '.processes[11:] | all(.parent >= 10)'
     report | diff out -
@@ -79,7 +79,7 @@ scaled() {
 
 @test "system-wide counts of several hosts get a row for each" {
     for n in 1 3; do scaled $n $n.json ".host = \"node$n\" | .scope = \"system\" | .processes = []"; done
-    contains "$("$PAPITREE" --load 1.json 3.json | line node3)" "*30.0M 75.0%"
+    contains "$("$PAPITREE" --load 1.json 3.json | line node3)" "*30.0M *75.0%"
 }
 
 @test "each launcher's rank names the file and is saved in it" {

@@ -1,4 +1,5 @@
 load helpers
+load made_runs
 load report
 
 @test "a row has its own counts, its rates, its share and its miss rate over its parent's" {
@@ -21,6 +22,15 @@ load report
     contains "$(<out)" "- Not counted in 1 process: too many open files"
     contains "$(<out)" "(l2-misses, llc-accesses, llc-misses): the counters were taken"
     contains "$(line '^~' <out)" "50.0% of the time"
+}
+
+@test "a share, and a miss rate over the parent's, have the sign of what they come from" {
+    made_run run.json 'build | .[1] |= estimated(0.5) | .[4] |= partial("cut") | .[5].own["l1d-misses"] = 20 | run'
+    report >out
+    contains "$(line '^ +101' <out)" " ~0.5% ~98.0% ~2.0x "
+    contains "$(line '^ +102' <out)" " 24.7% 90.0% ~5.0x "
+    contains "$(line '^ +104' <out)" " *74.1% *70.0% *15.0x "
+    contains "$(line '^ +105' <out)" " !100x "
 }
 
 @test "the total's rate leaves out a row that has only one half" {
@@ -134,9 +144,25 @@ load report
     equal "$(grep -c '^ *0.900 s' out)" 4
 }
 
-@test "an interval calls a process by the command that it had then" {
+@test "an interval's rate leaves out a process that has only one half, in every format" {
+    made_run run.json 'build | run | .intervals = [interval(1000; counts(8000; 1000))
+        | .status["l1d-misses"] = {state: "partial", reason: "lost"}
+        | .processes = [{id: 0, own: counts(4000; 1000)},
+                        {id: 1, own: counts(4000; null), status: {"l1d-misses": {state: "not-counted"}}}]]'
+    report --trace trace --html html >out
+    contains "$(line 's +total' <out)" "*75.0%"
+    holds '[.traceEvents[] | select(.name == "l1d-hit (partial)").args.value] == [0.75, 0.75]' trace
+    contains "$(grep '^{"end"' html)" '"*75.0%"'
+}
+
+@test "an interval calls a process by the command that it had then, or by none" {
     jq '.processes[1].execs[1].start_ns = 950e6' "$FIXTURE" >run.json
     contains "$(report | line '0.900 s +41201')" "sh -c 'cc -O2 -c gun.c'"
+
+    made_run run.json 'build | .[0, 1] |= (.flags = ["attached"] | .execs = [{argv: ["later"], start_ns: 2e8, own}])
+        | run | .intervals = [interval(100; counts(2; 2)) | .processes = [{id: (0, 1), own: counts(1; 1)}]]'
+    equal "$(report | line 's +100')" "0.100 s 100 1 1 0.0% make -j2"
+    equal "$(report | line 's +101')" "0.100 s 101 1 1 0.0% ?"
 }
 
 @test "counts by CPU get a table of their own, with or without processes" {

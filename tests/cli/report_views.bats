@@ -1,4 +1,5 @@
 load helpers
+load made_runs
 load report
 
 @test "--subtree sums counts and then divides" {
@@ -19,7 +20,7 @@ load report
 
 @test "--sort orders siblings, worst first, however its key is spelled" {
     edited .
-    for key in l1d-misses 'L1d MISS' L1D_MISSES share; do
+    for key in l1d-misses 'L1d MISS' $' L1D_MISSES\r' share; do
         equal "$(report --sort "$key" | pids)" "41200 41204 41201 41202 41203 41206 41205"
     done
     equal "$(report --sort vs-parent | pids)" "41200 41204 41201 41203 41202 41206 41205"
@@ -29,6 +30,10 @@ load report
 @test "a rate of a handful of accesses never tops a ranking" {
     edited .
     equal "$(report --top 7 --sort l2-hit | pids)" "41201 41200 41202 41203 41206 41204 41205"
+    # c has 50 times the rate of b, which is 1 miss in 100 accesses; d has twice that of a.
+    made_run run.json '[process(null; ["a"]; counts(1e4; 100)), process(0; ["b"]; counts(100; 1)),
+        process(1; ["c"]; counts(1e4; 5000)), process(0; ["d"]; counts(1e4; 200))] | run'
+    equal "$(report --top 2 --sort vs-parent | pids)" "103 102"
 }
 
 @test "sorting by a column that is usually left out shows it" {
@@ -39,7 +44,7 @@ load report
 @test "--top lists the leaders and sums the rest" {
     edited .
     equal "$(report --top 2 | pids)" "41202 41204"
-    contains "$(report --top 2 | line others)" "*1.0M 10.0% 5 others [1 failed, 1 running]"
+    contains "$(report --top 2 | line others)" "*1.0M *10.0% 5 others [1 failed, 1 running]"
 }
 
 @test "--by-program sums the processes of each name" {
