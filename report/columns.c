@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
 #include "report/telling.h"
+#include "report/words.h"
 
 /* With most of the default set, the hit rates stand for the counts behind them. */
 static const struct default_event {
@@ -72,13 +72,13 @@ static bool applies(const struct sheet *sheet, enum subject subject, enum column
 static bool refuse_key(const struct sheet *sheet, enum subject subject, const char *key,
                        struct error *error) {
     error_set(error, EINVAL, "cannot sort by '%.200s': this report has no such column", key);
-    FILE *keys = fmemopen(error->remedy, sizeof error->remedy, "w");
-    if (!keys) return false;
+    char *keys = NULL;
     for (size_t i = 0; i < sheet->metrics->count; i++)
-        fprintf(keys, "%s%s", i ? ", " : "--sort takes ", sheet->metrics->items[i].key);
+        words_add(&keys, ", ", sheet->metrics->items[i].key);
     for (enum column_kind kind = COLUMN_SHARE; kind < LENGTH(kinds); kind++)
-        if (applies(sheet, subject, kind)) fprintf(keys, ", %s", kinds[kind].key);
-    fclose(keys);
+        if (applies(sheet, subject, kind)) words_add(&keys, ", ", kinds[kind].key);
+    error_remedy(error, "--sort takes %s", keys);
+    free(keys);
     return false;
 }
 

@@ -5,11 +5,12 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/flags.h"
 #include "report/formats.h"
-#include "report/json/json_names.h"
 #include "report/label.h"
 #include "report/metrics.h"
 #include "report/ranks.h"
+#include "report/words.h"
 
 struct writer {
     FILE *out;
@@ -52,16 +53,10 @@ static void put_measured(FILE *out, int64_t number) {
     put_number(out, number != NOT_MEASURED, (uint64_t)number);
 }
 
-static char *joined(char *list, const char *word) {
-    char *longer = list ? xasprintf("%s %s", list, word) : xstrdup(word);
-    free(list);
-    return longer;
-}
-
 static void put_flags(FILE *out, unsigned flags) {
     char *names = NULL;
-    for (size_t bit = 0; json_flag_names[bit]; bit++)
-        if (flags & 1U << bit) names = joined(names, json_flag_names[bit]);
+    for (size_t bit = 0; bit < flags_count; bit++)
+        if (flags & 1U << bit) words_add(&names, " ", flags_named[bit].name);
     put_text(out, names);
     free(names);
 }
@@ -71,7 +66,7 @@ static void put_events_in(const struct writer *writer, const struct count *count
                           enum count_state state) {
     char *names = NULL;
     for (size_t i = 0; i < writer->run->event_count; i++)
-        if (counts[i].state == state) names = joined(names, writer->run->events[i].name);
+        if (counts[i].state == state) words_add(&names, " ", writer->run->events[i].name);
     put_text(writer->out, names);
     free(names);
 }

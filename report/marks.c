@@ -3,21 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "report/flags.h"
 #include "report/quantity.h"
 #include "report/ranks.h"
-
-const struct flag_mark flag_marks[] = {
-    {"running", "still alive when this report was made"},
-    {"released", "ran untraced; its row stands for its descendants too"},
-    {"not simulated", NULL},
-    {"args cut", NULL},
-    {"parent guessed", "the process that made it died before telling"},
-    {"unverified", "read after its death, when a lost counter can't be noticed"},
-    {"lost privilege", "its set-uid or set-gid bit was ignored under ptrace"},
-    {"attached", "already running at the start; its earlier work is left out"},
-};
-const size_t flag_mark_count = LENGTH(flag_marks);
 
 static void add(struct marks *marks, const char *mark) {
     size_t length = strlen(marks->text);
@@ -31,11 +19,11 @@ static void add_counted(struct marks *marks, const char *before, size_t count, c
     add(marks, mark);
 }
 
-struct marks marks_of_process(const struct process *process) {
+static struct marks marks_of_process(const struct process *process) {
     struct marks marks = {.flags = process->flags};
     if (repeats_fate(process) >= FATE_FAILED) add(&marks, quantity_outcome(process->exit).text);
-    for (size_t bit = 0; bit < flag_mark_count; bit++)
-        if (process->flags & 1U << bit) add(&marks, flag_marks[bit].mark);
+    for (size_t bit = 0; bit < flags_count; bit++)
+        if (process->flags & 1U << bit) add(&marks, flags_named[bit].mark);
     return marks;
 }
 

@@ -8,11 +8,4 @@ struct marks {
     unsigned flags; /* enum process_flag: those that it names */
 };
 
-struct marks marks_of_process(const struct process *process);
 struct marks marks_of_row(const struct repeats *repeats, const struct row *row);
-
-/* By the bit's number in enum process_flag. */
-extern const struct flag_mark {
-    const char *mark, *meaning; /* the meaning is NULL where the mark says it all */
-} flag_marks[];
-extern const size_t flag_mark_count;

@@ -15,6 +15,9 @@ void rows_add(struct builder *builder, struct row row);
 /* Adds a row's processes and counts to a sum. */
 void rows_absorb(const struct builder *builder, struct row *sum, const struct row *row);
 struct place rows_place(const struct builder *builder, const struct row *row, size_t index);
+
+/* Adds the counts of a thread's or an exec's row to `sums`. */
+void rows_sum_part(const struct sheet *sheet, struct count *sums, const struct row *row);
 /* Adds the threads and execs of a process that has just got its row, if the view wants them. */
 void rows_add_parts(struct builder *builder, struct row process, bool childless);
 

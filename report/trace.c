@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "report/flags.h"
 #include "report/formats.h"
-#include "report/json/json_names.h"
 #include "report/json_out.h"
 #include "report/label.h"
 #include "report/lanes.h"
@@ -65,8 +65,8 @@ static json_t *slice_arguments(const struct trace *trace, const struct process *
     json_t *arguments =
         json_pack("{so si ss}", "command", json_out_label(label_full(process->args, CHARSET_UTF8)),
                   "pid", process->pid, "outcome", quantity_outcome(process->exit).text);
-    for (size_t bit = 0; json_flag_names[bit]; bit++)
-        if (process->flags & 1U << bit) json_out_set(arguments, json_flag_names[bit], json_true());
+    for (size_t bit = 0; bit < flags_count; bit++)
+        if (process->flags & 1U << bit) json_out_set(arguments, flags_named[bit].name, json_true());
 
     tally_clear(trace->metrics, trace->tally);
     tally_add_process(trace->metrics, trace->tally, process);

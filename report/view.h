@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/error.h"
+#include "report/run.h"
+
 #define ANY_DEPTH SIZE_MAX
 
 struct view {
@@ -12,6 +15,12 @@ struct view {
     size_t top;       /* 0 for a tree */
     size_t depth;     /* levels below the root, or ANY_DEPTH */
 };
+
+/* The whole tree, with no options. */
+extern const struct view view_plain;
+
+/* Refuses a view that a run of this shape can't give. It reads only the events and the scope. */
+bool view_check(const struct run *shape, const struct view *view, struct error *error);
 
 /* What the text is written to. */
 struct screen {

@@ -9,6 +9,7 @@
 #include "report/json/json_names.h"
 #include "report/match.h"
 #include "report/quantity.h"
+#include "report/words.h"
 
 /* Two runs give no spread, so noise is a stated allowance: a part of the larger figure, plus an
  * amount that matters only to small ones. docs/compare.md has this table. */
@@ -98,18 +99,15 @@ static void check_events(struct comparison *comparison, enum side side) {
         const struct metric *metric = &comparison->metrics[side]->items[i];
         const struct metric *other = counterpart(comparison->metrics[!side], metric);
         if (!other) {
-            char *longer =
-                lone ? xasprintf("%s, %s", lone, metric->key)
-                     : xasprintf("only the %s run counted %s", side_names[side], metric->key);
-            free(lone);
-            lone = longer;
+            words_add(&lone, ", ", metric->key);
         } else if (!comparison->obstacle &&
                    !same_terms(&runs[side]->events[i], &runs[!side]->events[other->slot])) {
             obstruct(comparison,
                      xasprintf("the runs counted %s with different native events", metric->key));
         }
     }
-    if (lone) warn(comparison, lone);
+    if (lone) warn(comparison, xasprintf("only the %s run counted %s", side_names[side], lone));
+    free(lone);
 }
 
 static void pair_metrics(struct comparison *comparison) {

@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "report/match.h"
+#include "report/words.h"
 
 #define SPACES " \t\r\n"
 
@@ -71,12 +72,12 @@ static bool refuse_name(const struct gate *gate, const struct comparison *compar
     else
         error_set(error, 0, "neither run counted it");
 
-    size_t length = 0;
-    for (size_t i = 0; i < comparison->pair_count && length < sizeof error->remedy; i++)
+    char *keys = NULL;
+    for (size_t i = 0; i < comparison->pair_count; i++)
         if (!comparison->pairs[i].metrics[NEW]->rate)
-            length += (size_t)snprintf(error->remedy + length, sizeof error->remedy - length,
-                                       "%s %s", length ? "," : "both runs have",
-                                       comparison->pairs[i].metrics[NEW]->key);
+            words_add(&keys, ", ", comparison->pairs[i].metrics[NEW]->key);
+    if (keys) error_remedy(error, "both runs have %s", keys);
+    free(keys);
     return false;
 }
 

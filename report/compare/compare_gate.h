@@ -1,6 +1,7 @@
 /* --fail-above: a limit on how much a total may grow. */
 #pragma once
 
+#include "base/error.h"
 #include "report/compare/compare.h"
 
 struct gate {

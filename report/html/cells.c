@@ -8,8 +8,6 @@
 #include "report/json_out.h"
 #include "report/quantity.h"
 
-static const struct view whole_view = {.depth = ANY_DEPTH};
-
 static bool has_column(const struct html_columns *columns, const struct metric *metric) {
     for (size_t i = 0; i < columns->count; i++)
         if (columns->items[i].kind == COLUMN_METRIC && columns->items[i].metric == metric)
@@ -20,7 +18,7 @@ static bool has_column(const struct html_columns *columns, const struct metric *
 /* The text's columns, and then the events that its hit rates stand for. */
 static struct html_columns process_columns(const struct sheet *sheet) {
     struct html_columns columns = {0};
-    struct column *chosen = columns_choose(sheet, SUBJECT_PROCESSES, &whole_view);
+    struct column *chosen = columns_choose(sheet, SUBJECT_PROCESSES, &view_plain);
     for (const struct column *column = chosen; column->heading; column++)
         if (column->kind != COLUMN_NUMBER) *APPEND(columns.items, columns.count) = *column;
     free(chosen);
@@ -35,7 +33,7 @@ static struct html_columns process_columns(const struct sheet *sheet) {
 
 static struct html_columns count_columns(const struct sheet *sheet) {
     struct html_columns columns = {0};
-    struct column *chosen = columns_choose(sheet, SUBJECT_CPUS, &whole_view);
+    struct column *chosen = columns_choose(sheet, SUBJECT_CPUS, &view_plain);
     for (const struct column *column = chosen; column->heading; column++)
         if (column->kind == COLUMN_METRIC && column->importance != SHOW_IF_ROOMY)
             *APPEND(columns.items, columns.count) = *column;

@@ -6,11 +6,11 @@
 #include <time.h>
 
 #include "base/memory.h"
+#include "report/flags.h"
 #include "report/html/cells.h"
 #include "report/html/stacks.h"
 #include "report/json_out.h"
 #include "report/lanes.h"
-#include "report/marks.h"
 #include "report/quantity.h"
 #include "report/ranks.h"
 #include "report/rows.h"
@@ -20,7 +20,6 @@ enum { LABEL_WIDTH = 32 };
 
 /* No terminal, so nothing is folded, wrapped or coloured. */
 static const struct screen plain_screen = {.utf8 = true};
-static const struct view own_view = {.depth = ANY_DEPTH};
 static const struct view subtree_view = {.depth = ANY_DEPTH, .subtree = true};
 static const struct view program_view = {.depth = ANY_DEPTH, .by_program = true};
 
@@ -60,10 +59,10 @@ static json_t *from_marks(const struct process *process) {
     if (failed)
         json_array_append_new(
             marks, json_pack("{ss sb}", "text", quantity_outcome(process->exit).text, "bad", true));
-    for (size_t bit = 0; bit < flag_mark_count; bit++)
+    for (size_t bit = 0; bit < flags_count; bit++)
         if (process->flags & 1U << bit)
-            json_array_append_new(marks, json_pack("{ss ss*}", "text", flag_marks[bit].mark,
-                                                   "meaning", flag_marks[bit].meaning));
+            json_array_append_new(marks, json_pack("{ss ss*}", "text", flags_named[bit].mark,
+                                                   "meaning", flags_named[bit].meaning));
     return marks;
 }
 
@@ -162,7 +161,7 @@ static json_t *from_text(const struct writer *writer, void (*section)(struct pag
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     if (!out) return NULL;
-    struct page page = page_begin(out, writer->sheet, &own_view, &plain_screen);
+    struct page page = page_begin(out, writer->sheet, &view_plain, &plain_screen);
     page.signs = writer->cells.signs;
     page.flags = writer->flags;
     section(&page);
@@ -231,7 +230,7 @@ void html_data_write(FILE *out, const struct run *run) {
         .run = run,
         .sheet = sheet,
         .cells = html_cells_begin(sheet),
-        .own = rows_create(sheet, &own_view, &plain_screen),
+        .own = rows_create(sheet, &view_plain, &plain_screen),
         .subtrees = rows_create(sheet, &subtree_view, &plain_screen),
         .programs = rows_create(sheet, &program_view, &plain_screen),
         .row_of = xcalloc(run->process_count, sizeof *writer.row_of),

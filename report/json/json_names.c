@@ -1,10 +1,5 @@
 #include "report/json/json_names.h"
 
-const char *const json_flag_names[] = {
-    "running",    "released",       "not-simulated", "argv-cut", "parent-guessed",
-    "unverified", "lost-privilege", "attached",      NULL,
-};
-
 const char *const json_state_names[] = {
     [COUNT_EMPTY] = "empty",
     [COUNT_EXACT] = "exact",

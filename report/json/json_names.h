@@ -8,7 +8,6 @@
 enum { JSON_FORMAT = 1 };
 
 /* Each list ends with NULL. */
-extern const char *const json_flag_names[];  /* by the bit's number in enum process_flag */
 extern const char *const json_state_names[]; /* by enum count_state */
 extern const char *const json_scope_names[]; /* by enum scope */
 

@@ -1,7 +1,8 @@
 #include <limits.h>
+#include <string.h>
 
 #include "base/memory.h"
-#include "report/json/json_names.h"
+#include "report/flags.h"
 #include "report/json/json_read.h"
 
 static const struct frame *read_frames(struct reader *reader, const json_t *object, const char *key,
@@ -58,10 +59,9 @@ static unsigned read_flags(struct reader *reader, const json_t *object) {
     json_t *list = read_list(reader, object, "flags", JSON_STRING), *item;
     unsigned flags = 0;
     size_t i;
-    json_array_foreach (list, i, item) {
-        size_t bit = read_choice(json_string_value(item), json_flag_names);
-        if (json_flag_names[bit]) flags |= 1U << bit;
-    }
+    json_array_foreach (list, i, item)
+        for (size_t bit = 0; bit < flags_count; bit++)
+            if (strcmp(json_string_value(item), flags_named[bit].name) == 0) flags |= 1U << bit;
     return flags;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/flags.h"
 #include "report/formats.h"
 #include "report/json/json_names.h"
 #include "report/label.h"
@@ -70,8 +71,8 @@ static json_t *from_outcome(struct outcome outcome) {
 
 static json_t *from_flags(unsigned flags) {
     json_t *array = json_array();
-    for (size_t bit = 0; json_flag_names[bit]; bit++)
-        if (flags & 1U << bit) json_array_append_new(array, json_string(json_flag_names[bit]));
+    for (size_t bit = 0; bit < flags_count; bit++)
+        if (flags & 1U << bit) json_array_append_new(array, json_string(flags_named[bit].name));
     return array;
 }
 
@@ -90,7 +91,7 @@ static json_t *with_counts(const struct writer *writer, json_t *object, const ch
     json_t *values = json_object(), *status = NULL;
     for (size_t i = 0; i < writer->run->event_count; i++) {
         const char *name = json_string_value(json_array_get(writer->names, i));
-        struct count count = counts ? counts[i] : (struct count){0};
+        struct count count = counts[i];
         set(values, name, count_known(count) ? from_unsigned(count.value) : json_null());
         if (count.state == COUNT_EMPTY || count.state == COUNT_EXACT) continue;
         if (!status) status = json_object();

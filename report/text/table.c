@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "report/cell.h"
+#include "report/words.h"
 
 enum {
     NARROWEST = 6,
@@ -120,12 +121,9 @@ void table_print_line(const struct table *table, const struct figures *figures) 
 
 void table_note_hidden(const struct table *table) {
     char *names = NULL;
-    for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
-        if (!field->hidden || field->column.importance != SHOW_ASKED_FOR) continue;
-        char *more = names ? xasprintf("%s, %s", names, field->heading) : xstrdup(field->heading);
-        free(names);
-        names = more;
-    }
+    for (const struct field *field = table->fields; field < table->fields + table->count; field++)
+        if (field->hidden && field->column.importance == SHOW_ASKED_FOR)
+            words_add(&names, ", ", field->heading);
     if (names)
         page_note(table->page, STYLE_PLAIN, "No room for %s: widen the terminal, or use -o FILE.",
                   names);

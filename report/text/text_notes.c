@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/marks.h"
+#include "report/flags.h"
 #include "report/quantity.h"
 #include "report/text/text_parts.h"
 
@@ -43,7 +43,7 @@ static void add_reason(struct doubts *doubts, struct count count, size_t event) 
 }
 
 static void add_counts(struct doubts *doubts, const struct count *counts) {
-    for (size_t i = 0; counts && i < doubts->event_count; i++) {
+    for (size_t i = 0; i < doubts->event_count; i++) {
         if (counts[i].state == COUNT_ESTIMATED)
             doubts->least_coverage = fmin(doubts->least_coverage, counts[i].coverage);
         if (counts[i].state >= COUNT_PARTIAL) add_reason(doubts, counts[i], i);
@@ -128,9 +128,9 @@ static void note_notices(struct page *page) {
 
 void text_notes(struct page *page) {
     note_signs(page);
-    for (size_t bit = 0; bit < flag_mark_count; bit++)
-        if (page->flags & 1U << bit && flag_marks[bit].meaning)
-            page_note(page, STYLE_PLAIN, "[%s]: %s.", flag_marks[bit].mark,
-                      flag_marks[bit].meaning);
+    for (size_t bit = 0; bit < flags_count; bit++)
+        if (page->flags & 1U << bit && flags_named[bit].meaning)
+            page_note(page, STYLE_PLAIN, "[%s]: %s.", flags_named[bit].mark,
+                      flags_named[bit].meaning);
     note_notices(page);
 }

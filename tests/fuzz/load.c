@@ -19,7 +19,7 @@ static const struct view views[] = {
 static void write_all(FILE *out, struct run *run, size_t seed) {
     const struct view *view = &views[seed % LENGTH(views)];
     struct screen screen = {.width = seed % 7 * 20, .color = seed % 2, .utf8 = seed % 3};
-    if (text_check_view(run, view, &(struct error){0})) {
+    if (view_check(run, view, &(struct error){0})) {
         text_write(out, (struct run *[]){run, run}, 1 + seed / 2 % 2, view, &screen);
         for (size_t i = 0; i < run->interval_count; i++)
             text_write_interval(out, run, i, view, &screen);

@@ -103,7 +103,7 @@ void outputs_destroy(struct outputs *outputs) {
 
 bool outputs_check_view(const struct outputs *outputs, const struct run *shape,
                         struct error *error) {
-    return text_check_view(shape, &outputs->options->view, error);
+    return view_check(shape, &outputs->options->view, error);
 }
 
 static void give_up(struct outputs *outputs, enum file_kind kind, const struct error *error) {
