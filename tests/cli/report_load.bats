@@ -16,6 +16,7 @@ load report
     # shellcheck disable=SC2016
     "$PAPITREE" --source=perf -e page-faults --threads --execs "${live[@]}" -- \
         sh -c '"$0" threads 3; "$0" argv-odd; "$0" segv; true' "$HAZARDS"
+    holds '.processes | any(.threads | length > 1) and any(.exit.signal == 11)' live.json
     "$PAPITREE" --load live.json --threads --execs "${loaded[@]}"
     for kind in txt json csv html trace; do cmp live.$kind loaded.$kind; done
 }
@@ -106,7 +107,21 @@ END
 @test "an output never replaces a run that is being loaded" {
     cp "$FIXTURE" run.json
     refused "one of the runs being loaded" --load run.json --csv ./run.json
+    # shellcheck disable=SC2094
+    refused "one of the runs being loaded" --load - -o run.json <run.json
     cmp "$FIXTURE" run.json
+
+    for n in 2 4 5; do edited ".started_unix_ns = $n" "run-$n.json"; done
+    refused "run-2.json: it is one of the runs" --load run-?.json --csv 'run-%n.json'
+    holds '.format == 1' run-2.json
+}
+
+@test "a reader of the text may stop early, as head does" {
+    generate 50000 0
+    report --csv csv 2>err | head -n 1 >out
+    equal "${PIPESTATUS[0]} $(<err)" "0 "
+    contains "$(<out)" "50000 processes"
+    equal "$(wc -l <csv)" 50001
 }
 
 @test "stacks can't be had from a run that has none" {

@@ -2,23 +2,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/memory.h"
 #include "report/compare/compare_text.h"
 #include "report/json/load.h"
 #include "tracer/cli/modes.h"
-#include "tracer/cli/outputs_file.h"
+#include "tracer/cli/outputs.h"
 #include "tracer/cli/say.h"
 
 enum { EXIT_TRIPPED = 1 };
 
 static bool check_names(const struct options *options, struct error *error) {
-    const char *output = options->files[FILE_TEXT];
     if (strcmp(options->operands[OLD], "-") == 0 && strcmp(options->operands[NEW], "-") == 0)
         return error_set(error, EINVAL, "only one of the runs can come from standard input");
-    for (enum side side = OLD; output && side < SIDES; side++)
-        if (file_is_same_regular(output, options->operands[side]))
-            return error_set(error, EINVAL, "-o %s would replace a run that it compares", output);
     return true;
 }
 
@@ -26,22 +20,6 @@ static bool parse_gates(const struct options *options, struct gates *gates, stru
     for (size_t i = 0; i < options->fail_above.count; i++)
         if (!gates_parse(gates, options->fail_above.items[i], error)) return false;
     return true;
-}
-
-/* Standard output if there is no -o, since no command owns it; with -q, nowhere. */
-static bool write_text(const struct options *options, const struct comparison *comparison,
-                       const struct gates *gates, struct error *error) {
-    const char *name = options->files[FILE_TEXT];
-    if (!name && options->quiet) return true;
-    struct destination *destination = destination_create(name ? name : "-", error);
-    FILE *out = destination ? destination_open(destination, error) : NULL;
-    if (out) {
-        struct screen screen = screen_of(out);
-        compare_write(out, comparison, gates, &options->view, &screen);
-    }
-    bool written = out && destination_commit(destination, error);
-    if (destination) destination_destroy(destination);
-    return written;
 }
 
 /* The reason for a status other than 0 is said even with -q, unless it is on stdout already. */
@@ -61,26 +39,28 @@ static int conclude(const struct options *options, const struct gates *gates) {
     return status;
 }
 
-static int compare(const struct options *options, const struct run *old, const struct run *new,
-                   struct gates *gates) {
-    struct error error;
-    struct comparison *comparison = compare_create(old, new);
+static int compare(const struct options *options, struct outputs *outputs,
+                   struct run *const runs[SIDES], struct gates *gates) {
+    struct comparison *comparison = compare_create(runs[OLD], runs[NEW]);
     for (size_t i = 0; i < gates->count; i++) gate_judge(&gates->items[i], comparison);
-    int status = write_text(options, comparison, gates, &error) ? conclude(options, gates)
-                                                                : say_error(&error);
+    bool written = outputs_comparison(outputs, comparison, gates);
+    int status = conclude(options, gates);
     compare_destroy(comparison);
-    return status;
+    return written ? status : EXIT_OWN_FAILURE;
 }
 
 int mode_compare(const struct options *options) {
     struct error error;
     struct gates gates = {0};
+    struct run *runs[SIDES];
     bool usable = check_names(options, &error) && parse_gates(options, &gates, &error);
-    struct run *old = usable ? load_file(options->operands[OLD], &error) : NULL;
-    struct run *new = old ? load_file(options->operands[NEW], &error) : NULL;
-    int status = new ? compare(options, old, new, &gates) : say_error(&error);
-    run_destroy(old);
-    run_destroy(new);
+    struct outputs *outputs = usable ? outputs_create(options, &error) : NULL;
+    runs[OLD] = outputs ? load_file(options->operands[OLD], &error) : NULL;
+    runs[NEW] = runs[OLD] ? load_file(options->operands[NEW], &error) : NULL;
+    int status = runs[NEW] ? compare(options, outputs, runs, &gates) : say_error(&error);
+    run_destroy(runs[OLD]);
+    run_destroy(runs[NEW]);
+    outputs_destroy(outputs);
     gates_destroy(&gates);
     return status;
 }

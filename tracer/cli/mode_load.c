@@ -1,28 +1,12 @@
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "report/gather.h"
 #include "report/json/load.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/outputs.h"
 #include "tracer/cli/say.h"
-
-/* A slip of the shell's completion must not cost a saved run. */
-static bool spares_inputs(const struct options *options, struct error *error) {
-    for (enum file_kind kind = 0; kind < FILE_KINDS; kind++) {
-        const char *output = options->files[kind];
-        for (size_t i = 0; output && i < options->operand_count; i++) {
-            if (!file_is_same_regular(output, options->operands[i])) continue;
-            error_set(error, EINVAL, "cannot write %.300s: it is one of the runs being loaded",
-                      output);
-            return error_remedy(error, "give the output another name");
-        }
-    }
-    return true;
-}
 
 static bool load_all(const struct options *options, struct saved *saved, struct error *error) {
     for (size_t i = 0; i < options->operand_count; i++) {
@@ -65,7 +49,7 @@ int mode_load(const struct options *options) {
     struct saved *saved = xcalloc(options->operand_count, sizeof *saved);
     struct gathered gathered = {0};
     struct error error;
-    bool loaded = spares_inputs(options, &error) && load_all(options, saved, &error) &&
+    bool loaded = load_all(options, saved, &error) &&
                   gather(saved, options->operand_count, &gathered, &error);
     int status = loaded ? report(options, &gathered) : say_error(&error);
     gather_destroy(&gathered);

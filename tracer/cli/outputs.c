@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/memory.h"
+#include "report/compare/compare_text.h"
 #include "report/formats.h"
 #include "report/text/text.h"
 #include "tracer/cli/outputs_file.h"
@@ -29,11 +31,39 @@ struct outputs {
     bool text_failed;
 };
 
-static struct destination *create_named(const char *pattern, size_t repeat, struct error *error) {
-    char *name = outputs_name(pattern, repeat, error);
-    struct destination *destination = name ? destination_create(name, error) : NULL;
+static bool has_command(const struct outputs *outputs) {
+    return outputs->options->mode == MODE_RUN;
+}
+
+/* A slip of the shell's completion must not cost a saved run. */
+static bool spares_inputs(const struct outputs *outputs, const char *name, struct error *error) {
+    const struct options *options = outputs->options;
+    if (has_command(outputs) || strcmp(name, "-") == 0) return true;
+    for (char *const *input = options->operands; *input; input++) {
+        if (!file_is_same_regular(name, strcmp(*input, "-") ? *input : "/dev/stdin")) continue;
+        error_set(error, EINVAL, "cannot write %.300s: it is one of the runs being loaded", name);
+        return error_remedy(error, "give the output another name");
+    }
+    return true;
+}
+
+static struct destination *create_named(const struct outputs *outputs, enum file_kind kind,
+                                        size_t repeat, struct error *error) {
+    char *name = outputs_name(outputs->options->files[kind], repeat, error);
+    struct destination *destination =
+        name && spares_inputs(outputs, name, error) ? destination_create(name, error) : NULL;
     free(name);
     return destination;
+}
+
+static bool check_later_names(const struct outputs *outputs, enum file_kind kind,
+                              struct error *error) {
+    for (size_t repeat = 2; repeat <= outputs->options->repeat; repeat++) {
+        struct destination *later = create_named(outputs, kind, repeat, error);
+        if (!later) return false;
+        destination_destroy(later);
+    }
+    return true;
 }
 
 static bool check_repeats(const struct outputs *outputs, enum file_kind kind, struct error *error) {
@@ -45,12 +75,7 @@ static bool check_repeats(const struct outputs *outputs, enum file_kind kind, st
         error_set(error, EINVAL, "-o %.300s: one report covers all %zu runs", pattern, repeats);
         return error_remedy(error, "leave %%n out of its name");
     }
-    if (outputs_name_has_repeat(pattern)) {
-        struct destination *last = create_named(pattern, repeats, error);
-        bool writable = last != NULL;
-        destination_destroy(last);
-        return writable;
-    }
+    if (outputs_name_has_repeat(pattern)) return check_later_names(outputs, kind, error);
     if (!destination_is_file(outputs->to[kind])) return true;
     error_set(error, EINVAL, "%s %.300s: each of the %zu runs would replace the one before",
               formats[kind].option, pattern, repeats);
@@ -60,8 +85,7 @@ static bool check_repeats(const struct outputs *outputs, enum file_kind kind, st
 
 static bool add_output(struct outputs *outputs, enum file_kind kind, struct error *error) {
     const char *pattern = outputs->options->files[kind];
-    if (!*pattern) return error_set(error, EINVAL, "%s needs a file name", formats[kind].option);
-    outputs->to[kind] = create_named(pattern, 1, error);
+    outputs->to[kind] = create_named(outputs, kind, 1, error);
     if (!outputs->to[kind]) return false;
     for (enum file_kind other = 0; other < kind; other++) {
         if (!outputs->to[other] || !destination_collides(outputs->to[other], outputs->to[kind]))
@@ -73,12 +97,12 @@ static bool add_output(struct outputs *outputs, enum file_kind kind, struct erro
     return check_repeats(outputs, kind, error);
 }
 
-/* Standard output belongs to the command; with --load there is none. */
+/* Standard output belongs to the command, if there is one. */
 static const char *default_text_name(const struct outputs *outputs) {
     for (enum file_kind kind = 0; kind < FILE_KINDS; kind++)
         if (outputs->to[kind] && destination_standard_stream(outputs->to[kind]) == stdout)
             return "/dev/stderr";
-    return outputs->options->mode == MODE_LOAD ? "-" : "/dev/stderr";
+    return has_command(outputs) ? "/dev/stderr" : "-";
 }
 
 struct outputs *outputs_create(const struct options *options, struct error *error) {
@@ -89,10 +113,12 @@ struct outputs *outputs_create(const struct options *options, struct error *erro
         outputs_destroy(outputs);
         return NULL;
     }
+    if (options->files[FILE_TEXT] || options->quiet) return outputs;
+    outputs->to[FILE_TEXT] = destination_create(default_text_name(outputs), error);
     /* A closed stderr is no reason to refuse the command: it only gets no report. */
-    if (!options->files[FILE_TEXT] && !options->quiet)
-        outputs->to[FILE_TEXT] = destination_create(default_text_name(outputs), &(struct error){0});
-    return outputs;
+    if (outputs->to[FILE_TEXT] || has_command(outputs)) return outputs;
+    outputs_destroy(outputs);
+    return NULL;
 }
 
 void outputs_destroy(struct outputs *outputs) {
@@ -107,9 +133,12 @@ bool outputs_check_view(const struct outputs *outputs, const struct run *shape,
 }
 
 static void give_up(struct outputs *outputs, enum file_kind kind, const struct error *error) {
-    say_error(error);
     destination_destroy(outputs->to[kind]);
     outputs->to[kind] = NULL;
+    /* As with `--load run.json | head`. */
+    bool read_enough = kind == FILE_TEXT && error->code == EPIPE && !has_command(outputs);
+    if (read_enough) return;
+    say_error(error);
     outputs->text_failed |= kind == FILE_TEXT;
 }
 
@@ -138,7 +167,7 @@ void outputs_past_interval(struct outputs *outputs, const struct run *run, size_
     if (!stream) return;
     struct screen screen = text_screen(outputs);
     text_write_interval(stream, run, index, &outputs->options->view, &screen);
-    if (outputs->options->mode != MODE_LOAD) commit(outputs, FILE_TEXT);
+    if (has_command(outputs)) commit(outputs, FILE_TEXT);
 }
 
 void outputs_interval(struct outputs *outputs, const struct run *run) {
@@ -160,11 +189,10 @@ void outputs_snapshot(struct outputs *outputs, const struct run *run) {
 
 static bool save(struct outputs *outputs, enum file_kind kind, const struct run *run,
                  size_t repeat) {
-    const char *pattern = outputs->options->files[kind];
-    if (repeat > 1 && outputs_name_has_repeat(pattern)) {
+    if (repeat > 1 && outputs_name_has_repeat(outputs->options->files[kind])) {
         struct error error;
         destination_destroy(outputs->to[kind]);
-        outputs->to[kind] = create_named(pattern, repeat, &error);
+        outputs->to[kind] = create_named(outputs, kind, repeat, &error);
         if (!outputs->to[kind]) say_error(&error);
     }
     FILE *stream = begin(outputs, kind);
@@ -183,11 +211,23 @@ bool outputs_save(struct outputs *outputs, const struct run *run, size_t repeat)
 
 bool outputs_report(struct outputs *outputs, struct run *const *runs, size_t count) {
     FILE *stream = begin(outputs, FILE_TEXT);
-    if (!stream) return !outputs->text_failed;
-    struct screen screen = text_screen(outputs);
-    bool follows_command =
-        outputs->options->mode != MODE_LOAD && !outputs->options->files[FILE_TEXT];
-    if (follows_command || runs[count - 1]->interval_count) fputc('\n', stream);
-    text_write(stream, runs, count, &outputs->options->view, &screen);
-    return commit(outputs, FILE_TEXT);
+    if (stream) {
+        struct screen screen = text_screen(outputs);
+        bool follows_command = has_command(outputs) && !outputs->options->files[FILE_TEXT];
+        if (follows_command || runs[count - 1]->interval_count) fputc('\n', stream);
+        text_write(stream, runs, count, &outputs->options->view, &screen);
+        commit(outputs, FILE_TEXT);
+    }
+    return !outputs->text_failed;
+}
+
+bool outputs_comparison(struct outputs *outputs, const struct comparison *comparison,
+                        const struct gates *gates) {
+    FILE *stream = begin(outputs, FILE_TEXT);
+    if (stream) {
+        struct screen screen = text_screen(outputs);
+        compare_write(stream, comparison, gates, &outputs->options->view, &screen);
+        commit(outputs, FILE_TEXT);
+    }
+    return !outputs->text_failed;
 }

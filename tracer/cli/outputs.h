@@ -1,13 +1,15 @@
 /* Everything that the user asked to have written. A failed output is said, and spares the rest. */
 #pragma once
 
+#include "report/compare/compare_gate.h"
 #include "report/run.h"
 #include "tracer/cli/options.h"
 
 struct outputs;
 
-/* Refuses, before anything runs, a name that can't be written or a mix that can't work. It leaves
- * existing files as they are, and opens nothing that would survive exec. */
+/* Refuses, before anything runs, a name that can't be written or is a saved run's that is being
+ * loaded, and a mix that can't work. It leaves existing files as they are, and opens nothing that
+ * would survive exec. */
 struct outputs *outputs_create(const struct options *options, struct error *error);
 void outputs_destroy(struct outputs *outputs);
 
@@ -28,6 +30,9 @@ bool outputs_save(struct outputs *outputs, const struct run *run, size_t repeat)
 
 /* After the last: the text, of one run or the summary of several. False if it failed. */
 bool outputs_report(struct outputs *outputs, struct run *const *runs, size_t count);
+/* The text of --compare instead. */
+bool outputs_comparison(struct outputs *outputs, const struct comparison *comparison,
+                        const struct gates *gates);
 
 /* This process's rank under Open MPI, MPICH or Slurm, or NOT_MEASURED. */
 int outputs_rank(void);

@@ -46,13 +46,8 @@ static bool same_file(const struct stat *a, const struct stat *b) {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static const char *base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static void set_path(struct destination *destination, char *path) {
-    int length = (int)(base_name(path) - path);
+    int length = (int)(basename(path) - path);
     free(destination->path);
     free(destination->folder);
     destination->path = path;
@@ -155,7 +150,7 @@ static int choose_method(struct destination *destination) {
     destination->exists = stat(destination->path, &destination->identity) == 0;
     if (destination->exists) return choose_for_existing(destination);
     if (errno != ENOENT || stat(destination->folder, &destination->identity) < 0) return errno;
-    return *base_name(destination->path) ? try_new_file(destination) : ENOENT;
+    return *basename(destination->path) ? try_new_file(destination) : ENOENT;
 }
 
 static bool fail(const struct destination *destination, int cause, struct error *error) {
@@ -191,7 +186,7 @@ void destination_destroy(struct destination *destination) {
 
 bool destination_collides(const struct destination *a, const struct destination *b) {
     if (a->exists != b->exists || !same_file(&a->identity, &b->identity)) return false;
-    if (!a->exists) return strcmp(base_name(a->path), base_name(b->path)) == 0;
+    if (!a->exists) return strcmp(basename(a->path), basename(b->path)) == 0;
     if (a->standard && b->standard && a->standard != b->standard) return false;
     return !S_ISCHR(a->identity.st_mode) || (a->standard && isatty(fileno(a->standard)));
 }
@@ -210,7 +205,7 @@ static void restore_folder(struct destination *destination) {
     if (!destination->full_folder || (stat(destination->folder, &folder) == 0 && folder.st_nlink))
         return;
     set_path(destination,
-             xasprintf("%s/%s", destination->full_folder, base_name(destination->path)));
+             xasprintf("%s/%s", destination->full_folder, basename(destination->path)));
     for (char *slash = destination->folder; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         mkdir(destination->folder, NEW_FOLDER_MODE);
