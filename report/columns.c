@@ -263,7 +263,7 @@ struct place column_place(const struct sheet *sheet, const struct column *column
 
 static int compare_commands(const struct args *a, const struct args *b) {
     const char *x = args_first(a), *y = args_first(b);
-    int order = x && y ? strcmp(telling_base_name(x), telling_base_name(y)) : 0;
+    int order = strcmp(telling_program(a), telling_program(b));
     while (!order && x && y) {
         x = args_next(a, x);
         y = args_next(b, y);

@@ -11,7 +11,9 @@
 #include "base/memory.h"
 #include "report/telling.h"
 
-enum { MOST_FILES_NAMED = 4 };
+/* No script stacks more combining marks than this. They take no columns, so no width limits them.
+ */
+enum { MOST_FILES_NAMED = 4, MOST_STACKED = 8 };
 
 static const char *const ellipses[] = {[CHARSET_ASCII] = "...", [CHARSET_UTF8] = "…"};
 static const size_t ellipsis_widths[] = {[CHARSET_ASCII] = 3, [CHARSET_UTF8] = 1};
@@ -31,6 +33,7 @@ struct line {
     char *text;
     size_t size, capacity;
     size_t cut_size; /* the longest start after which an ellipsis still fits */
+    size_t stacked;  /* the characters of no width at its end */
     bool overflowed;
 };
 
@@ -93,6 +96,7 @@ static void put_unit(struct line *line, const char *bytes, size_t size, size_t w
     if (line->overflowed) return;
     store(line, bytes, size);
     line->width += width;
+    line->stacked = width ? 0 : line->stacked + 1;
     if (ellipsis_widths[line->charset] <= line->limit - line->width) line->cut_size = line->size;
 }
 
@@ -116,8 +120,10 @@ static void put_escape(struct line *line, const char *text, size_t length, uint3
 static size_t put_character(struct line *line, const char *text) {
     uint32_t point;
     size_t length = decode(text, &point);
-    if (length && is_safe(point, line->charset))
-        put_unit(line, text, length, width_of(point));
+    bool safe = length && is_safe(point, line->charset);
+    size_t width = safe ? width_of(point) : 0;
+    if (safe && (width || line->stacked < MOST_STACKED))
+        put_unit(line, text, length, width);
     else
         put_escape(line, text, length, point);
     return length ? length : 1;
@@ -172,15 +178,8 @@ char *label_escape(const char *text, enum charset charset) {
     return label_fit(text, SIZE_MAX, charset);
 }
 
-/* A process that has retitled itself, as in "sshd: me@pts/0", has no folder to drop. */
-static const char *program_of(const struct args *args) {
-    const char *path = args_first(args);
-    if (!path || !*path) return "?";
-    return strstr(path, ": ") ? path : telling_base_name(path);
-}
-
 char *label_program(const struct args *args, enum charset charset) {
-    return label_escape(program_of(args), charset);
+    return label_escape(telling_program(args), charset);
 }
 
 char *label_full(const struct args *args, enum charset charset) {
@@ -244,7 +243,7 @@ char *label_short(const struct args *args, size_t width, enum charset charset) {
         put_arguments, put_without_folders, put_files};
     for (size_t i = 0;; i++) {
         struct line line = {.charset = charset, .limit = width};
-        put_text(&line, program_of(args));
+        put_text(&line, telling_program(args));
         if (args->count > 1) forms[i](&line, args);
         if (!line.overflowed || i + 1 == LENGTH(forms)) return finish(&line);
         free(line.text);

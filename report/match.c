@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/ranks.h"
 #include "report/telling.h"
 
 enum key {
@@ -113,6 +114,15 @@ static void hash_command(uint64_t *keys, const struct args *args, const struct s
     keys[KEY_COMMAND] = mix(keys[KEY_COMMAND], keys[KEY_FILES]);
 }
 
+/* A rank may land on another host each time. */
+static void hash_process(uint64_t *keys, const struct process *process, const struct side *other) {
+    int rank = ranks_rank_of(process);
+    if (rank == NOT_MEASURED)
+        hash_command(keys, process->args, other);
+    else
+        keys[KEY_FILES] = keys[KEY_COMMAND] = mix(0, (uint64_t)rank);
+}
+
 static void index_side(struct side *side, const struct side *other) {
     size_t count = side->run->process_count;
     side->keys = xcalloc(count + 1, sizeof *side->keys);
@@ -125,7 +135,7 @@ static void index_side(struct side *side, const struct side *other) {
         const struct process *process = side->run->processes[id];
         size_t parent = process->parent == NO_PARENT ? count : process->parent;
         uint64_t *keys = side->keys[id];
-        hash_command(keys, process->args, other);
+        hash_process(keys, process, other);
         /* Until now this held a sum over the children, in which their order doesn't count. */
         keys[KEY_SUBTREE] = mix(mix(0, keys[KEY_SUBTREE]), keys[KEY_COMMAND]);
         side->keys[parent][KEY_SUBTREE] += keys[KEY_SUBTREE];

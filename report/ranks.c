@@ -150,6 +150,11 @@ static struct origin origin_in(const char *title) {
                            infix + strlen(HOST_INFIX)};
 }
 
+int ranks_rank_of(const struct process *process) {
+    bool titled = ranks_is_branch(process) && process->args->count;
+    return titled ? origin_in(process->args->text).rank : NOT_MEASURED;
+}
+
 struct origin *ranks_origins(const struct run *run) {
     struct origin *origins = xcalloc(run->process_count, sizeof *origins);
     for (size_t id = 0; id < run->process_count; id++) {

@@ -22,5 +22,8 @@ struct origin {
     const char *host; /* or NULL */
 };
 
+/* The rank that a branch stands for; NOT_MEASURED for any other process. */
+int ranks_rank_of(const struct process *process);
+
 /* Where each process ran, by id, whether or not the run is a merged one. The caller frees it. */
 struct origin *ranks_origins(const struct run *run);

@@ -8,8 +8,7 @@
 #include "report/telling.h"
 
 static const char *program_name(const struct run *tree, size_t id) {
-    const char *path = args_first(tree->processes[id]->args);
-    return path ? telling_base_name(path) : "";
+    return telling_program(tree->processes[id]->args);
 }
 
 static int compare_programs(const void *a, const void *b, void *tree) {

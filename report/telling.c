@@ -21,6 +21,13 @@ const char *telling_base_name(const char *path) {
     return slash && slash[1] ? slash + 1 : path;
 }
 
+/* A process that has retitled itself, as in "sshd: me@pts/0", has no folder to drop. */
+const char *telling_program(const struct args *args) {
+    const char *path = args_first(args);
+    if (!path || !*path) return "?";
+    return strstr(path, ": ") ? path : telling_base_name(path);
+}
+
 static const char *extension_of(const char *name) {
     const char *dot = strrchr(name, '.');
     if (!dot || dot == name || !isalpha((unsigned char)dot[1])) return NULL;

@@ -17,5 +17,8 @@ enum telling telling_of(const char *before, const char *arg);
 /* That of the most telling argument after the program's name. */
 enum telling telling_best(const struct args *args);
 
+/* The program's name, without its folder; "?" if there is none. */
+const char *telling_program(const struct args *args);
+
 /* What follows the last slash, or all of a path that ends in one. */
 const char *telling_base_name(const char *path);

@@ -91,7 +91,7 @@ static void put_process(const struct compare_printer *printer, enum side side, s
     }
     char *command = text_command(page, processes[id]->args, TEXT_COMMAND_WIDTH);
     page_put(page, STYLE_BOLD, command);
-    fprintf(page->out, " (%d)\n", processes[id]->pid);
+    fprintf(page->out, "%s\n", text_pid(processes[id]).text);
     free(command);
 }
 
@@ -183,9 +183,11 @@ static void put_changes(struct compare_printer *printer) {
 static void put_unmatched_of(struct compare_printer *printer, enum side side) {
     const struct comparison *comparison = printer->comparison;
     const struct metric *lead = lead_of(comparison, side);
+    const struct run *run = comparison->runs[side];
     struct listing alone = {0};
-    for (size_t id = 0; id < comparison->runs[side]->process_count; id++) {
+    for (size_t id = 0; id < run->process_count; id++) {
         if (comparison->counterparts[side][id] != NO_MATCH) continue;
+        if (ranks_is_title(run, run->processes[id])) continue;
         take_process(printer, side, id);
         list(&alone, id, lead_in_hand(printer, side));
     }

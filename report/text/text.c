@@ -10,6 +10,12 @@
 
 enum { SHORTEST_TITLE = 24 };
 
+struct quantity text_pid(const struct process *process) {
+    struct quantity pid = {""};
+    if (!ranks_is_branch(process)) snprintf(pid.text, sizeof pid.text, " (%d)", process->pid);
+    return pid;
+}
+
 size_t text_room(const struct page *page, size_t taken, size_t least) {
     size_t width = page->screen->width;
     if (!width) return TEXT_COMMAND_WIDTH;
@@ -50,6 +56,7 @@ static void put_size(FILE *out, const struct repeats *repeats) {
         if (count < least) least = count;
         if (count > most) most = count;
     }
+    if (most == 0) return; /* merged counts of all CPUs */
     fputs(", ", out);
     if (least < most) fprintf(out, "%zu to ", least);
     fprintf(out, "%zu process%s", most, page_plural(most, "es"));

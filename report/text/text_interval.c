@@ -72,7 +72,8 @@ static void print_processes(const struct printer *printer, const struct interval
     for (size_t i = 0; i < count && (!page->view->top || i < page->view->top); i++) {
         const struct interval_process *active = &interval->processes[places[i].index];
         const struct process *process = run->processes[active->id];
-        struct figures figures = figures_of(printer, active->own, process->pid);
+        struct figures figures =
+            figures_of(printer, active->own, ranks_is_branch(process) ? NO_NUMBER : process->pid);
         char *label = text_command(page, args_at(run, process, interval->end_ns), room);
         page_put(page, STYLE_FAINT, printer->time);
         table_print_start(printer->table, &figures);

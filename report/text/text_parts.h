@@ -1,6 +1,7 @@
 /* The sections of the text report, in their order. */
 #pragma once
 
+#include "report/quantity.h"
 #include "report/text/page.h"
 
 /* In a pipe or a file, commands are shortened to this. */
@@ -16,6 +17,9 @@ void text_processes(struct page *page);
 void text_cpus(struct page *page);
 void text_spread(const struct page *page);
 void text_notes(struct page *page);
+
+/* " (4120)", to follow a process's name. A branch has no pid. */
+struct quantity text_pid(const struct process *process);
 
 /* The columns that a command may have on a line of which `taken` are used. */
 size_t text_room(const struct page *page, size_t taken, size_t least);

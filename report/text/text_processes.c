@@ -1,5 +1,4 @@
-/* The table of processes, and what is said of them below it. */
-#include <math.h>
+/* The table of processes. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -7,10 +6,10 @@
 #include "base/memory.h"
 #include "report/marks.h"
 #include "report/profile.h"
-#include "report/quantity.h"
 #include "report/ranks.h"
 #include "report/rows.h"
 #include "report/text/table.h"
+#include "report/text/text_findings.h"
 #include "report/text/text_parts.h"
 
 enum {
@@ -20,7 +19,6 @@ enum {
     USEFUL_LABEL = 14,
     SHORTEST_LABEL = 8,
     WANTED_WIDTH = 28, /* the most that commands can claim from columns of numbers */
-    NAME_WIDTH = 40,
     PREFIX_BYTES = 32 + MOST_LEVELS * sizeof "├─ ",
     MARKS_BYTES = sizeof(struct marks) + sizeof "  []",
 };
@@ -40,7 +38,7 @@ struct printer {
     size_t levels;   /* that there is room to draw */
     bool *continues; /* by depth: a later sibling is still to come */
     bool *shown;     /* by id */
-    double samples;  /* of the whole first run */
+    double sampled;  /* the events that the first run's samples stand for */
     bool printed_profile;
 };
 
@@ -132,7 +130,7 @@ static void print_stacks(struct printer *printer, const struct process *process)
     const struct page *page = printer->page;
     if (process->crash_depth) profile_print_crash(page->out, process, indent, page->screen);
     if (!process->profile) return;
-    double share = (double)profile_samples(process->profile) / printer->samples;
+    double share = (double)profile_weight(process->profile) / printer->sampled;
     if (!(share >= significant_samples) && !page->view->all_rows && !page->view->top) return;
     profile_print(page->out, process->profile, indent, page->screen);
     printer->printed_profile = true;
@@ -194,50 +192,6 @@ static void print_table(struct printer *printer) {
     page_line(page, STYLE_BOLD, "total");
 }
 
-/* In a sentence a process needs only a name, with no sign that it had more arguments. */
-static char *name_of(const struct page *page, const struct process *process) {
-    char *name = label_short(process->args, NAME_WIDTH, page->charset), *last = strrchr(name, ' ');
-    if (last && (strcmp(last, " …") == 0 || strcmp(last, " ...") == 0)) *last = '\0';
-    return name;
-}
-
-static void note_leader(const struct printer *printer) {
-    const struct sheet *sheet = printer->page->sheet;
-    struct column share = {.kind = COLUMN_SHARE, .metric = columns_lead(sheet, SUBJECT_PROCESSES)};
-    size_t count = sheet->repeats->tree->process_count, leader = 0;
-    double most = 0;
-    for (size_t id = 0; id < count; id++) {
-        struct figures figures = rows_figures(printer->rows, &(struct row){.id = id});
-        double part = column_value(sheet, &share, &figures).number;
-        if (part > most) most = part, leader = id;
-    }
-    if (count < 2 || most == 0) return;
-
-    const struct process *process = repeats_example(sheet->repeats, leader);
-    char *name = name_of(printer->page, process);
-    struct quantity percent = quantity_percent(most);
-    if (most >= 0.095 && most < 0.995)
-        snprintf(percent.text, sizeof percent.text, "%.0f%%", 100 * most);
-    bool partial = sums_mean(sheet, sheet->total, share.metric).state == COUNT_PARTIAL;
-    page_note(printer->page, STYLE_PLAIN, "Most %s: %s (%d), %s of all%s", share.metric->noun, name,
-              process->pid, percent.text, partial ? " that were counted" : "");
-    free(name);
-}
-
-/* --top, --depth and --by-program can leave a crashed process without a row. */
-static void note_crashes(const struct printer *printer) {
-    struct page *page = printer->page;
-    for (size_t id = 0; id < page->sheet->repeats->tree->process_count; id++) {
-        const struct process *process = repeats_example(page->sheet->repeats, id);
-        if (printer->shown[id] || repeats_fate(process) != FATE_CRASHED) continue;
-        char *name = name_of(page, process);
-        page_note(page, STYLE_FAILURE, "Crashed: %s (%d), %s", name, process->pid,
-                  quantity_outcome(process->exit).text);
-        if (process->crash_depth) profile_print_crash(page->out, process, "  ", page->screen);
-        free(name);
-    }
-}
-
 void text_processes(struct page *page) {
     const struct run *first = page->sheet->first;
     struct printer printer = {
@@ -245,19 +199,18 @@ void text_processes(struct page *page) {
         .rows = rows_create(page->sheet, page->view, page->screen),
         .table = table_create(page, page->view->by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES),
         .shown = xcalloc(page->sheet->repeats->tree->process_count, sizeof *printer.shown),
+        .sampled = (double)profile_totals(first).weight,
     };
-    for (size_t id = 0; id < first->process_count; id++)
-        if (first->processes[id]->profile)
-            printer.samples += (double)profile_samples(first->processes[id]->profile);
     lay_out(&printer);
     print_table(&printer);
 
-    note_leader(&printer);
-    note_crashes(&printer);
+    text_note_leader(page, printer.rows);
+    text_note_crashes(page, printer.shown);
     if (printer.printed_profile && first->sampled_event)
         page_note(page, STYLE_PLAIN, "Functions are ranked by samples of %s%s.",
                   first->sampled_event,
                   page->sheet->repeats->count > 1 ? ", in one of the runs" : "");
+    text_note_samples(page);
     if (printer.rows->folded)
         page_note(page, STYLE_PLAIN, "Small rows are summed as \"others\"; --all-rows shows them.");
     table_note_hidden(printer.table);

@@ -1,6 +1,7 @@
 # --compare and --fail-above.
 load helpers
 load made_runs
+load report
 
 # runs OLD-FILTER NEW-FILTER
 runs() {
@@ -173,10 +174,32 @@ END
     done
 }
 
+@test "a comparison on a terminal is coloured, and fits it" {
+    need_program script
+    runs 'build | run' 'build | .[2].own["l1d-misses"] = 5e5 | run | .command += ["word " * 30] | .cpu = "other " * 30'
+    contains "$(on_terminal 80 --compare old.json new.json)" $'\e[31m5.0x'
+    between 0 "$(NO_COLOR=1 on_terminal 80 --compare old.json new.json | widest)" 80
+}
+
+@test "a rank is the same rank on another host" {
+    local name
+    for name in old new; do
+        made_run 0.json "build | run | .rank = 0 | .host = \"$name-a\""
+        made_run 1.json "build | run | .rank = 1 | .host = \"$name-b\""
+        "$PAPITREE" -q --load 0.json 1.json --json $name.json
+    done
+    equal "$(processes)" "No change beyond noise in 12 matched processes."
+
+    made_run 2.json 'build | run | .rank = 2'
+    "$PAPITREE" -q --load 0.json 1.json 2.json --json new.json
+    contains "$(processes)" "Appeared: 6 processes"
+}
+
 @test "-o writes the comparison, but never over one of its runs" {
     runs 'build | run' 'build | .[4].argv = ["\u001b[2J"] | run'
-    run -0 compare -o text
+    run -0 compare -o 'text-%h'
     equal "$output" ""
+    mv "text-$(uname -n)" text
     contains "$(<text)" Appeared
     lacks "$(<text)" $'\e'
     run -125 compare -o ./new.json

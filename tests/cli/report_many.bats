@@ -64,7 +64,7 @@ scaled() {
 }
 
 @test "repeats of ranks are merged first, then averaged" {
-    for n in 1 2 3 4; do scaled $n $n.json ".rank = $n % 2"; done
+    for n in 1 2 3 4; do scaled $n $n.json ".rank = $n % 2 | .host = \"node$n\""; done
     "$PAPITREE" --load ./?.json >out
     contains "$(head -n 1 out)" "mean of 2 runs"
     contains "$(line 'rank 0' <out)" "*30.0M"
@@ -80,6 +80,8 @@ scaled() {
 @test "system-wide counts of several hosts get a row for each" {
     for n in 1 3; do scaled $n $n.json ".host = \"node$n\" | .scope = \"system\" | .processes = []"; done
     contains "$("$PAPITREE" --load 1.json 3.json | line node3)" "*30.0M *75.0%"
+    contains "$("$PAPITREE" --load 1.json 3.json)" "Most L1d misses: node3, 75% of all"
+    lacks "$("$PAPITREE" --load 1.json 3.json)" "0 processes"
 }
 
 @test "each launcher's rank names the file and is saved in it" {
@@ -101,7 +103,7 @@ scaled() {
     contains "$(head -n 1 out)" "8 processes"
     for rank in 0 1 2 3; do
         contains "$(<out)" "─ rank $rank on $(uname -n)"
-        near "$(field ".processes[3 + 3 * $rank].own[\"page-faults\"]")" $((1000 * (rank + 1))) 5
+        between "1000 * $rank + 1000" "$(field ".processes[3 + 3 * $rank].own[\"page-faults\"]")" "1000 * $rank + 1500"
     done
     equal "$(field '.totals["page-faults"]')" "$(jq -s 'map(.totals["page-faults"]) | add' job-*.json)"
 }

@@ -137,6 +137,27 @@ load report
     contains "$(report)" "samples of l1d-misses"
 }
 
+@test "a process's functions are listed if it has 1% of the events, however few its samples" {
+    # shellcheck disable=SC2016
+    made_run run.json 'def sampled($name; $samples; $weight):
+            .profile = {frames: [{function: $name}], stacks: [{frames: [0], $samples, $weight}]};
+        build | .[1] |= sampled("dense"; 900; 9) | .[2] |= sampled("sparse"; 2; 991) | run'
+    contains "$(report)" sparse
+    lacks "$(report)" dense
+}
+
+@test "samples that were lost, or never taken, are owned up to" {
+    local profile said
+    while IFS='#' read -r profile said; do
+        made_run run.json "build | .[1].profile = $profile | run | .sampled_event = \"cycles\""
+        contains "$(report)" "$said"
+    done <<'END'
+null#No call stacks: there were too few cycles for a sample.
+{lost_samples: 4}#All 4 samples were lost
+{lost_samples: 4, frames: [{function: "f"}], stacks: [{frames: [0], samples: 6}]}#4 of 10 samples were lost
+END
+}
+
 @test "an interval has a line for its total and for each active process" {
     "$PAPITREE" --load "$FIXTURE" >out
     equal "$(line '0.900 s +total' <out)" "0.900 s total 1.0G 97.8% 76.5% 92.8% 9.0M"

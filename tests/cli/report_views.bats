@@ -50,6 +50,8 @@ load report
 @test "--by-program sums the processes of each name" {
     edited '.processes[3].argv = ["/elsewhere/cc1"]'
     contains "$(report --by-program | line 'cc1$')" "2 720 ms 1.0G 97.8% 76.6% ~93.0% 8.9M 89.4%"
+    edited '.processes[2].argv = ["sshd: a@pts/0"] | .processes[3].argv = ["sshd: b@pts/0"]'
+    equal "$(report --by-program | grep -c '^ *1 .* sshd: .@pts/0$')" 2
 }
 
 @test "--depth folds descendants into the last row shown" {

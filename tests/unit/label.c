@@ -38,6 +38,14 @@ Test(label, a_wide_character_takes_two_columns) {
     expect_label(label_fit("日本語", 4, CHARSET_UTF8), "日…");
 }
 
+Test(label, combining_marks_cannot_pile_up_without_end) {
+    char text[2001] = "";
+    for (char *end = text; end < text + 2000;) end = stpcpy(end, "\u0301");
+    char *label = label_fit(text, 10, CHARSET_UTF8);
+    cr_expect_eq(strlen(label), 16 * strlen("\u0301") + strlen("\\u0301…"));
+    free(label);
+}
+
 Test(label, an_argument_is_quoted_where_its_end_would_be_unclear) {
     expect_label(label_full(ARGS("/bin/sh\0-c\0a | b\0\0it's so"), CHARSET_UTF8),
                  "/bin/sh -c 'a | b' '' \"it's so\"");

@@ -1,0 +1,14 @@
+/* What is said of the processes below their table. */
+#pragma once
+
+#include "report/rows.h"
+#include "report/text/page.h"
+
+/* The process with the largest share. */
+void text_note_leader(struct page *page, const struct rows *rows);
+
+/* Crashed processes that the view left without a row. `shown` is by id. */
+void text_note_crashes(struct page *page, const bool *shown);
+
+/* With --stacks: that samples were lost, or that there were none. */
+void text_note_samples(struct page *page);
