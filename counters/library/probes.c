@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -58,7 +59,17 @@ static int is_thread(const struct dirent *entry) {
     return entry->d_name[0] != '.';
 }
 
-/* Replaces the list. */
+/* The tids in another namespace's /proc would name the wrong threads. */
+static bool check_own_proc(struct error *error) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/task/%d", gettid());
+    return access(path, F_OK) == 0 ||
+           error_set(error, ESRCH, "cannot list this process's threads: %s",
+                     "/proc is not mounted, or belongs to another pid namespace");
+}
+
+/* Replaces the list. The kernel may skip a thread if another dies meanwhile; the next list then
+ * shows it as a newcomer. */
 static bool list_threads(struct threads *threads, struct error *error) {
     struct dirent **entries;
     int count = scandir("/proc/self/task", &entries, is_thread, NULL);
@@ -73,9 +84,7 @@ static bool list_threads(struct threads *threads, struct error *error) {
     free(entries);
     if (!threads->tids) return error_set(error, ENOMEM, "out of memory");
     qsort(threads->tids, threads->count, sizeof(pid_t), compare_tids);
-    return has_thread(threads, gettid()) ||
-           error_set(error, ESRCH, "cannot list this process's threads: %s",
-                     "/proc belongs to another pid namespace");
+    return true;
 }
 
 /* A thread that makes another while its group is half open can swap contexts with it, and the
@@ -105,6 +114,7 @@ static bool has_newcomer(const struct threads *before, const struct threads *aft
 /* A thread that is born meanwhile may or may not have inherited a counter, so giving it one could
  * count it twice and leaving it could miss it. The only safe course is to begin again. */
 bool probes_attach_tree(struct probes *probes, struct error *error) {
+    if (!check_own_proc(error)) return false;
     struct threads before = {0}, after = {0};
     bool attached = true, settled = false;
     for (int attempt = 0; attached && !settled && attempt < TREE_ATTEMPTS; attempt++) {

@@ -30,12 +30,18 @@ faults() {
 }
 
 @test "threads that are born while a tree's meter starts are not counted twice" {
-    local state count
+    local state count most=64900
+    # Each thread has a few faults of its own, and dozens under a sanitizer.
+    ! sanitized || most=72000
     for _ in 1 2 3 4 5; do
         read -r state count < <("$HOST" births)
-        # One thread can be inside clone throughout; each has a few faults of its own.
-        between "$([[ $state == exact ]] && echo 63000 || echo 0)" "$count" 69000
+        # One thread can be inside clone throughout.
+        between "$([[ $state == exact ]] && echo 63000 || echo 0)" "$count" "$most"
     done
+}
+
+@test "threads that die while a tree's meter starts cost it nothing" {
+    "$HOST" deaths page-faults,minor-faults
 }
 
 @test "a meter has no figure before it starts, keeps it once stopped, and restarts from zero" {
@@ -87,6 +93,7 @@ faults() {
 
 @test "1,000 opens leave no descriptor and no memory behind" {
     local checker=()
+    sanitized || need_program valgrind
     # Some builds of libpfm4 hold a cache by a pointer into its middle, which is "possibly lost".
     sanitized || checker=(valgrind -q --leak-check=full --error-exitcode=9
         '--show-leak-kinds=definite,indirect' '--errors-for-leak-kinds=definite,indirect')
@@ -115,6 +122,7 @@ faults() {
 
 @test "the periodic example, on the shared library, sees each step's pages" {
     local flags=() step
+    need_program cc
     ! sanitized || skip "a sanitized library needs its compiler's runtime in the program"
     flags=(-idirafter "$ROOT/counters" -L"$BUILD" -lpapitree "-Wl,-rpath,$BUILD")
     cc -Wall -Werror -o periodic "$ROOT/examples/periodic.c" "${flags[@]}"

@@ -116,6 +116,37 @@ static void births(void) {
     printf("%" PRIu64 "\n", finish(meter));
 }
 
+static void *leave_once_started(void *delay_us) {
+    pthread_barrier_wait(&started);
+    usleep((useconds_t)(size_t)delay_us);
+    return NULL;
+}
+
+static void *start_among_deaths(void *meter) {
+    struct papitree_error error;
+    pthread_barrier_wait(&started);
+    for (int i = 0; i < 4; i++) require(papitree_start(meter, &error), error.cause);
+    touch(10);
+    papitree_stop(meter);
+    struct papitree_figure faults = papitree_total(meter, "page-faults");
+    require(faults.state == PAPITREE_EXACT, faults.reason);
+    require(faults.count >= 10, "a meter missed page faults");
+    return NULL;
+}
+
+/* The kernel's list of threads can skip the one that follows a thread that is dying. */
+static void deaths(void) {
+    papitree_meter *meter = start(PAPITREE_TREE);
+    pthread_barrier_init(&started, NULL, THREADS + 1);
+    for (size_t round = 0; round < 500; round++) {
+        pthread_t threads[THREADS];
+        for (size_t i = 0; i < THREADS; i++) threads[i] = spawn(leave_once_started, round % 200);
+        pthread_join(spawn(start_among_deaths, (size_t)meter), NULL);
+        for (size_t i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
+    }
+    papitree_close(meter);
+}
+
 static void print_figure(const char *name, struct papitree_figure figure) {
     static const char *const states[] = {"exact", "estimated", "partial", "not-counted"};
     printf("%s %s %.10g %s\n", name, states[figure.state], figure.value,
@@ -236,6 +267,7 @@ static const struct {
     {"thread", own_thread},       {"tree", whole_tree},  {"births", births},
     {"everything", everything},   {"life", life},        {"reopen", reopen_alone},
     {"threads", reopen_together}, {"papi", beside_papi}, {"machine", machine},
+    {"deaths", deaths},
 };
 
 int main(int argc, char **argv) {
