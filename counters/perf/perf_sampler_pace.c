@@ -4,7 +4,8 @@
 #include <sys/param.h>
 
 enum {
-    SAMPLE_INTERVAL_NS = 1000 * 1000,
+    SECOND_NS = 1000 * 1000 * 1000,
+    SAMPLE_INTERVAL_NS = SECOND_NS / 1000,
     REVIEW_SAMPLES = 8,
     /* As parts of the events so far: a burst must not blind the rest of a short life, and a long
      * life must not fill memory with stacks. */
@@ -32,10 +33,11 @@ static uint64_t prime_from(uint64_t number) {
     }
 }
 
-static uint64_t software_period(uint64_t config) {
+/* Of the software events, the kernel throttles only the clocks. */
+static uint64_t software_period(uint64_t config, uint64_t max_rate) {
     switch (config) {
     case PERF_COUNT_SW_CPU_CLOCK:
-    case PERF_COUNT_SW_TASK_CLOCK: return SAMPLE_INTERVAL_NS / 4;
+    case PERF_COUNT_SW_TASK_CLOCK: return MAX(SAMPLE_INTERVAL_NS / 4, 4ULL * SECOND_NS / max_rate);
     case PERF_COUNT_SW_PAGE_FAULTS:
     case PERF_COUNT_SW_PAGE_FAULTS_MIN: return 23;
     default: return 1;
@@ -44,12 +46,13 @@ static uint64_t software_period(uint64_t config) {
 
 uint64_t pace_first_period(const struct perf_event_attr *attr, const char *role,
                            uint64_t max_rate) {
+    max_rate = MIN(MAX(max_rate, 1), USUAL_MAX_RATE);
     if (attr->type == PERF_TYPE_TRACEPOINT) return 1;
-    if (attr->type == PERF_TYPE_SOFTWARE) return prime_from(software_period(attr->config));
+    if (attr->type == PERF_TYPE_SOFTWARE)
+        return prime_from(software_period(attr->config, max_rate));
     size_t row = 0;
     while (fnmatch(hardware_periods[row].role, role ? role : "", 0) != 0) row++;
-    return prime_from(hardware_periods[row].period * USUAL_MAX_RATE /
-                      MIN(MAX(max_rate, 1), USUAL_MAX_RATE));
+    return prime_from(hardware_periods[row].period * USUAL_MAX_RATE / max_rate);
 }
 
 bool pace_review(struct pace *pace, uint64_t cpu_ns, uint64_t events) {

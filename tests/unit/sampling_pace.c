@@ -50,6 +50,12 @@ Test(sampling_pace, cycles_start_below_any_limit_of_the_kernel) {
         cr_assert_lt(UINT64_C(6000000000) / pace_first_period(&attr, "cycles", limit), limit);
 }
 
+Test(sampling_pace, clocks_start_below_any_limit_of_the_kernel) {
+    struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK};
+    for (uint64_t limit = 1; limit <= 1000000; limit *= 10)
+        cr_assert_lt(SECOND_NS / pace_first_period(&attr, NULL, limit), limit);
+}
+
 Test(sampling_pace, rarer_events_start_with_shorter_periods) {
     struct perf_event_attr attr = {.type = PERF_TYPE_RAW};
     const char *roles[] = {"llc-misses", "l2-misses", "l1d-misses", NULL, "instructions"};
