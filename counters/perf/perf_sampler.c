@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/timerfd.h>
@@ -13,10 +11,9 @@
 #include <utlist.h>
 
 #include "base/clock.h"
-#include "base/count.h"
-#include "base/file.h"
 #include "base/memory.h"
-#include "counters/perf/perf_sampler_pace.h"
+#include "counters/obstacles.h"
+#include "counters/perf/perf_sampler_buffer.h"
 #include "counters/perf/perf_sampler_record.h"
 
 enum {
@@ -32,16 +29,8 @@ enum {
 
 struct ring {
     struct sampler *sampler;
-    const struct sample_sink *sink;
-    int fd;
-    struct perf_event_mmap_page *page; /* NULL while it is starved of memory */
-    size_t data_bytes;
-    uint64_t head; /* as far as the present drain goes */
-    struct pace pace;
-    uint64_t events, cpu_ns, sample_period; /* at the last sample, kept or lost */
+    struct buffer buffer;
     uint64_t used_ns;
-    bool was_full; /* since the kernel last told of lost samples */
-    bool throttled;
     struct ring *prev, *next;
     struct ring *next_waiting; /* among those that the present drain has yet to empty */
 };
@@ -53,13 +42,11 @@ struct sampler {
     struct perf_event_attr attr;
     struct ring *mapped;  /* the longest idle first */
     struct ring *starved; /* the longest unchecked first */
-    uint64_t wrapped[(UINT16_MAX + 1) / sizeof(uint64_t)];
 };
 
 static uint64_t kernel_setting(const char *name, uint64_t usual) {
-    char text[32];
-    if (file_read(text, sizeof text, "/proc/sys/kernel/%s", name) <= 0) return usual;
-    return strtoull(text, NULL, 10);
+    int setting = obstacle_setting(name);
+    return setting < 0 ? usual : (uint64_t)setting;
 }
 
 /* The kernel allows each user so much for each CPU, and charges the rest to RLIMIT_MEMLOCK. */
@@ -114,57 +101,10 @@ void sampler_prepare(struct sampler *sampler, struct perf_event_attr *attr, cons
     sampler->attr = *attr;
 }
 
-/* The oldest record that the drain has not taken. Valid until the next call for any ring. */
-static const struct perf_event_header *first_record(const struct ring *ring) {
-    const char *data = (const char *)ring->page + ring->sampler->page_bytes;
-    size_t offset = ring->page->data_tail % ring->data_bytes, to_end = ring->data_bytes - offset;
-    const struct perf_event_header *record = (const void *)(data + offset);
-    if (record->size <= to_end) return record;
-    char *whole = memcpy(ring->sampler->wrapped, record, to_end);
-    memcpy(whole + to_end, data, record->size - to_end);
-    return (const void *)whole;
-}
-
-static void deliver_sample(struct ring *ring, const struct perf_event_header *record) {
-    struct sample sample;
-    struct progress_mark mark = perf_record_sample(record, &ring->sampler->attr, &sample);
-    /* The events of a gap are not this sample's. */
-    sample.weight = MAX(1, MIN(mark.events - ring->events, ring->pace.period));
-    ring->events = mark.events;
-    ring->cpu_ns = mark.cpu_ns;
-    ring->sample_period = ring->pace.period;
-    ring->sink->sample(ring->sink->context, &sample);
-}
-
-static void deliver_first(struct ring *ring) {
-    const struct sample_sink *sink = ring->sink;
-    const struct perf_event_header *record = first_record(ring);
-    struct mapping mapping;
-    switch (record->type) {
-    case PERF_RECORD_SAMPLE: deliver_sample(ring, record); break;
-    case PERF_RECORD_MMAP2:
-        perf_record_mapping(record, &mapping);
-        sink->mapping(sink->context, &mapping);
-        break;
-    case PERF_RECORD_LOST:
-        sink->lost(sink->context, perf_record_lost(record));
-        ring->was_full = false;
-        break;
-    case PERF_RECORD_THROTTLE: ring->throttled = true; break;
-    default: break;
-    }
-    uint64_t tail = ring->page->data_tail;
-    uint64_t used = __atomic_load_n(&ring->page->data_head, __ATOMIC_RELAXED) - tail;
-    ring->was_full |= used + MAX_SAMPLE_BYTES > ring->data_bytes;
-    __atomic_store_n(&ring->page->data_tail, tail + record->size, __ATOMIC_RELEASE);
-}
-
 static struct ring *rings_with_records(struct sampler *sampler) {
     struct ring *waiting = NULL, *ring;
-    DL_FOREACH (sampler->mapped, ring) {
-        ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-        if (ring->head != ring->page->data_tail) LL_PREPEND2(waiting, ring, next_waiting);
-    }
+    DL_FOREACH (sampler->mapped, ring)
+        if (buffer_begin_drain(&ring->buffer)) LL_PREPEND2(waiting, ring, next_waiting);
     return waiting;
 }
 
@@ -173,7 +113,7 @@ static struct ring **earliest(struct ring **waiting) {
     uint64_t best_ns = UINT64_MAX;
     if (!(*waiting)->next_waiting) return best;
     for (struct ring **link = waiting; *link; link = &(*link)->next_waiting) {
-        uint64_t time_ns = perf_record_time_ns(first_record(*link));
+        uint64_t time_ns = buffer_next_time_ns(&(*link)->buffer);
         if (time_ns >= best_ns) continue;
         best = link;
         best_ns = time_ns;
@@ -182,10 +122,7 @@ static struct ring **earliest(struct ring **waiting) {
 }
 
 static void finish_drain(struct ring *ring) {
-    struct pace pace = ring->pace;
-    if (!pace_review(&pace, ring->cpu_ns, ring->events) ||
-        ioctl(ring->fd, PERF_EVENT_IOC_PERIOD, &pace.period) == 0)
-        ring->pace = pace;
+    buffer_end_drain(&ring->buffer);
     ring->used_ns = clock_ns(CLOCK_MONOTONIC);
     DL_DELETE(ring->sampler->mapped, ring);
     DL_APPEND(ring->sampler->mapped, ring);
@@ -195,23 +132,10 @@ static void finish_drain(struct ring *ring) {
 static void drain_rings(struct sampler *sampler) {
     for (struct ring *waiting = rings_with_records(sampler); waiting;) {
         struct ring **link = earliest(&waiting), *ring = *link;
-        deliver_first(ring);
-        if (ring->page->data_tail < ring->head) continue;
+        if (buffer_deliver_next(&ring->buffer)) continue;
         *link = ring->next_waiting;
         finish_drain(ring);
     }
-}
-
-/* The kernel says nothing of samples that had no ring, or that no later record followed into a full
- * one. The count tells how many those were. Returns whether there were any. */
-static bool report_unseen(struct ring *ring) {
-    uint64_t words[3 * MAX_EVENTS + 3];
-    if (read(ring->fd, words, sizeof words) <= 0) return false;
-    uint64_t events = perf_record_count(words, ring->sampler->attr.read_format);
-    uint64_t samples = events > ring->events ? (events - ring->events) / ring->sample_period : 0;
-    ring->events += samples * ring->sample_period;
-    if (samples) ring->sink->lost(ring->sink->context, samples);
-    return samples > 0;
 }
 
 static void check_starved_soon(struct sampler *sampler) {
@@ -226,27 +150,22 @@ static void starve(struct ring *ring) {
 
 static void unmap(struct ring *ring) {
     struct sampler *sampler = ring->sampler;
-    epoll_ctl(sampler->poll_fd, EPOLL_CTL_DEL, ring->fd, NULL);
-    munmap(ring->page, sampler->page_bytes + ring->data_bytes);
-    sampler->free_bytes += sampler->page_bytes + ring->data_bytes;
-    ring->page = NULL;
+    epoll_ctl(sampler->poll_fd, EPOLL_CTL_DEL, ring->buffer.fd, NULL);
+    sampler->free_bytes += ring->buffer.bytes;
+    buffer_unmap(&ring->buffer);
     DL_DELETE(sampler->mapped, ring);
 }
 
-/* The user's other programs draw on the same allowance, so the kernel may refuse what should fit.
- */
+/* The user's other programs share the allowance, so the kernel may refuse what should fit. */
 static bool map(struct ring *ring) {
     struct sampler *sampler = ring->sampler;
     size_t least = MAX(MIN_RING_BYTES, sampler->page_bytes);
     for (size_t data_bytes = MAX_RING_BYTES; data_bytes >= least; data_bytes /= 2) {
         size_t bytes = sampler->page_bytes + data_bytes;
         if (bytes > sampler->free_bytes / (data_bytes == least ? 1 : RING_PART)) continue;
-        void *page = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
-        if (page == MAP_FAILED) continue;
-        watch(sampler, ring->fd);
+        if (!buffer_map(&ring->buffer, bytes)) continue;
+        watch(sampler, ring->buffer.fd);
         sampler->free_bytes -= bytes;
-        ring->page = page;
-        ring->data_bytes = data_bytes;
         ring->used_ns = clock_ns(CLOCK_MONOTONIC);
         DL_APPEND(sampler->mapped, ring);
         return true;
@@ -273,7 +192,7 @@ static void check_starved(struct sampler *sampler) {
     for (int checks = 0; sampler->starved && checks < STARVED_CHECKS; checks++) {
         struct ring *ring = sampler->starved;
         DL_DELETE(sampler->starved, ring);
-        if (report_unseen(ring))
+        if (buffer_report_unseen(&ring->buffer))
             feed(ring);
         else
             DL_APPEND(sampler->starved, ring);
@@ -294,29 +213,23 @@ void sampler_drain(struct sampler *sampler) {
 struct ring *ring_create(struct sampler *sampler, int event_fd, const struct sample_sink *sink) {
     struct ring *ring = malloc(sizeof *ring);
     if (!ring) return NULL;
-    *ring = (struct ring){
-        .sampler = sampler,
-        .sink = sink,
-        .fd = event_fd,
-        .pace.period = sampler->attr.sample_period,
-        .sample_period = sampler->attr.sample_period,
-    };
+    *ring = (struct ring){.sampler = sampler, .buffer = buffer_of(event_fd, &sampler->attr, sink)};
     feed(ring);
     return ring;
 }
 
 void ring_drain(struct ring *ring) {
-    if (ring->page)
+    if (ring->buffer.page)
         drain_rings(ring->sampler);
     else
-        report_unseen(ring);
+        buffer_report_unseen(&ring->buffer);
 }
 
 void ring_destroy(struct ring *ring) {
     if (!ring) return;
     ring_drain(ring);
-    if (ring->page) {
-        if (ring->was_full) report_unseen(ring);
+    if (ring->buffer.page) {
+        if (ring->buffer.was_full) buffer_report_unseen(&ring->buffer);
         unmap(ring);
     } else {
         DL_DELETE(ring->sampler->starved, ring);
@@ -325,5 +238,5 @@ void ring_destroy(struct ring *ring) {
 }
 
 bool ring_throttled(const struct ring *ring) {
-    return ring->throttled;
+    return ring->buffer.throttled;
 }

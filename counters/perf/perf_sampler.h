@@ -1,4 +1,5 @@
-/* Turns one counting perf event of a task into one that also delivers stack samples. */
+/* Turns one counting perf event of a task into one that also delivers stack samples. Shares out
+ * locked memory among all such events, and merges their records. */
 #pragma once
 
 #include <linux/perf_event.h>
