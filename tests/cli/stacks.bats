@@ -1,5 +1,8 @@
 #!/usr/bin/env bats
 # Sampled stacks under perf, on page faults, which every machine can count.
+#
+# A task's first few samples always fit its buffer; the rest are kept only if papitree gets a CPU in
+# time. So a test that needs more than the first few makes the workload --patient.
 load helpers
 load stacks
 
@@ -10,35 +13,34 @@ setup() {
     need_perf_events
 }
 
-# sample [OPTION]... -- COMMAND...
+# [EVENT=NAME] sample [OPTION]... -- COMMAND...
 sample() {
-    "$PAPITREE" --source=perf -e page-faults --stacks -o report --json run.json \
+    "$PAPITREE" --source=perf -e "${EVENT:-page-faults}" --stacks -o report --json run.json \
         --folded run.folded "$@"
 }
 
-@test "two functions that fault 9 to 1 get their shares and their callers" {
-    sample -- "$HOTSPOTS" faults 100
+# At any one period, every tenth sample is light's, so each change of period can misplace at most one
+# sample. Even at 4,000 faults to a sample, that is a standard deviation of 0.7 points.
+@test "two functions that fault 9 to 1 get their shares and their callers, in the report too" {
+    sample -- "$HOTSPOTS" --patient faults 300
     nine_to_one '^hotspots \([0-9]+\);_start;.*;main;faults'
     always_under ';main;faults;calls_heavy' heavy
-}
-
-@test "the report names the event, and each function's share, samples, line and caller" {
-    sample -- "$HOTSPOTS" faults 100
     contains "$(<report)" 'samples of page-faults'
     matches "$(<report)" \
         " (8[5-9]|9[0-4])\.[0-9]% +[0-9]+  heavy \(hotspots.c:$(line_of hotspots heavy)\) from calls_heavy"$'\n'
 }
 
 @test "counts with --stacks are within 1% of those without" {
-    "$PAPITREE" --source=perf -e page-faults -q --json plain.json -- "$HOTSPOTS" faults 20
-    sample -- "$HOTSPOTS" faults 20
+    "$PAPITREE" --source=perf -e page-faults -q --json plain.json -- "$HOTSPOTS" faults 100
+    sample -- "$HOTSPOTS" faults 100
     near "$(field '.totals."page-faults"')" "$(field '.totals."page-faults"' plain.json)" 1
-    near "$(field '.totals."page-faults"')" 20000 1
+    near "$(field '.totals."page-faults"')" 100000 1
 }
 
+# The period starts at 0.25 ms, and on any machine has reached 0.8 ms after 50 samples.
 @test "a busy process is sampled far less often than it was at first" {
-    sample -- "$HOTSPOTS" faults 200
-    holds '.processes[0].profile.stacks | (map(.weight) | add) / (map(.samples) | add) > 50'
+    EVENT=task-clock sample -- "$HOTSPOTS" --patient clock 1000
+    holds '.processes[0].profile.stacks | (map(.weight) | add) / (map(.samples) | add) > 500000'
 }
 
 @test "processes that live a millisecond have stacks, rooted in the tree" {
@@ -51,7 +53,7 @@ sample() {
 }
 
 @test "the weights of a short process add up to its count" {
-    sample -- "$HOTSPOTS" after 0 :
+    sample -- "$HOTSPOTS" --patient faults 0
     holds '.processes[0] | .own."page-faults" - (.profile.stacks | map(.weight) | add) | 0 <= . and . < 23'
 }
 
@@ -60,11 +62,12 @@ sample() {
     always_under '^hotspots \([0-9]+\);hotspots \([0-9]+\);_start;.*;in_child;faults;calls_heavy' heavy
 }
 
-@test "a process that execs has the stacks of both programs" {
-    build hotspots fixed -no-pie
-    sample -- sh -c 'exec ./fixed faults 20'
-    always_under '^fixed \([0-9]+\);_start;.*;main;faults;calls_heavy' heavy
-    holds '.processes[0].profile.frames | any(.object // "" | test("/ld-"))'
+@test "a process that execs has the stacks of both programs, though they share their addresses" {
+    build hotspots one -no-pie
+    build hotspots two -no-pie -Dheavy=weighty
+    sample -- ./one exec 2 ./two faults 20
+    always_under '^two \([0-9]+\);_start;.*;main;before_exec;faults;calls_heavy' heavy
+    always_under '^two \([0-9]+\);_start;.*;main;faults;calls_heavy' weighty
 }
 
 @test "a thread's samples belong to its process" {
@@ -88,8 +91,9 @@ sample() {
 
 @test "a stack goes through the vDSO" {
     grep -q '\[vdso\]' /proc/self/maps || skip "this kernel has no vDSO"
-    "$PAPITREE" --source=perf -e task-clock -q --folded run.folded -- "$HOTSPOTS" clock 20000
-    between 20 "$(share ';main;reads_clock;clock_gettime;[^;]+$')" 100
+    EVENT=task-clock sample -- "$HOTSPOTS" --patient clock 1000
+    # About half of some hundred samples fall there.
+    between 5 "$(share ';main;reads_clock;clock_gettime;[^;]+$')" 100
 }
 
 @test "a stack goes through generated code that keeps a frame pointer" {
@@ -106,7 +110,7 @@ sample() {
 @test "faults in the kernel are shown under the call that entered it" {
     "$PAPITREE" --source=perf -e page-faults --domain=all -q -- true 2>/dev/null ||
         skip "this user may not count kernel mode"
-    sample --domain=all -- "$HOTSPOTS" kernel 100
+    sample --domain=all -- "$HOTSPOTS" --patient kernel 100
     between 80 "$(share ';main;reads_zeros;.*read[^;]*;\[kernel\]$')" 100
 }
 
@@ -196,9 +200,10 @@ END
     matches "$(<report)" 'samples, and [0-9]+ lost'
 }
 
+# The thread waits up to 70 ms for a sleeper's buffer, and its patience alone takes 300 ms.
 @test "a busy thread among hundreds of sleeping ones is sampled within the locked-memory limit" {
     ulimit -l 64
-    sample -- "$HOTSPOTS" thread 150 400
+    sample -- "$HOTSPOTS" --patient thread 300 400
     always_under ';worker;faults;calls_heavy' heavy
     between 50 "$(share ';heavy$')" 100
 }

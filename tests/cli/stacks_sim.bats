@@ -15,16 +15,17 @@ sample() {
     "$PAPITREE" --source=sim --stacks -o report --json run.json --folded run.folded -- "$@"
 }
 
+# 2,400 samples at random gaps: a share has a standard deviation of 0.6 points.
 @test "two functions that miss 9 to 1 get their shares and their callers" {
-    sample "$HOTSPOTS" misses 10000
+    sample "$HOTSPOTS" --patient misses 20000
     nine_to_one '^hotspots \([0-9]+\);_start;.*;main;misses'
     always_under ';main;misses;calls_heavy' heavy
     contains "$(<report)" "heavy (hotspots.c:$(line_of hotspots heavy)) from calls_heavy"
 }
 
 @test "the weights add up to the misses" {
-    sample "$HOTSPOTS" misses 10000
-    near "$(events .)" "$(field '.totals[.sampled_event]')" 10
+    sample "$HOTSPOTS" --patient misses 20000
+    near "$(events .)" "$(field '.totals[.sampled_event]')" 5
 }
 
 @test "simulated counts with --stacks are within 1% of those without" {

@@ -9,24 +9,27 @@ setup_file() {
 
 SAMPLE=(papitree --stacks -q --json run.json --folded run.folded)
 
+# Emulated cycles have no jitter, so a short loop could stay in step with the period. Each of these
+# calls takes many periods, and can gain or lose only one sample in some 500.
 @test "two functions that take cycles 9 to 1 get their shares and their callers" {
-    guest_user "${SAMPLE[@]}" -e cycles -- hotspots misses 80000
-    nine_to_one '^hotspots \([0-9]+\);_start;.*;main;misses'
-    always_under ';main;misses;calls_heavy' heavy
+    guest_user "${SAMPLE[@]}" -e cycles -- hotspots spins 4
+    nine_to_one '^hotspots \([0-9]+\);_start;.*;main;spins'
+    always_under ';main;spins;calls_heavy' heavy
 }
 
 @test "hardware counts with --stacks are within 1% of those without" {
-    guest_user papitree -q --json plain.json -e cycles,instructions -- hotspots misses 10000
-    guest_user "${SAMPLE[@]}" -e cycles,instructions -- hotspots misses 10000
+    guest_user papitree -q --json plain.json -e cycles,instructions -- hotspots spins 1
+    guest_user "${SAMPLE[@]}" -e cycles,instructions -- hotspots spins 1
     near "$(field .totals.cycles)" "$(field .totals.cycles plain.json)" 1
     near "$(field .totals.instructions)" "$(field .totals.instructions plain.json)" 1
-    near "$(events .)" "$(field .totals.cycles)" 3
+    # The last period, and one that is cut short at each change, have no sample.
+    near "$(events .)" "$(field .totals.cycles)" 10
 }
 
 @test "a kernel that allows few samples does not cost the count anything" {
-    guest_user papitree -q --json plain.json -e cycles -- hotspots misses 10000
+    guest_user papitree -q --json plain.json -e cycles -- hotspots spins 1
     guest sysctl -qw kernel.perf_event_max_sample_rate=500
-    guest_user "${SAMPLE[@]}" -e cycles -- hotspots misses 10000
+    guest_user "${SAMPLE[@]}" -e cycles -- hotspots spins 1
     guest sysctl -qw kernel.perf_event_max_sample_rate=100000
     near "$(field .totals.cycles)" "$(field .totals.cycles plain.json)" 1
     between 1 "$(events .)" infinite
@@ -34,7 +37,7 @@ SAMPLE=(papitree --stacks -q --json run.json --folded run.folded)
 
 @test "a count that the kernel throttled is marked as partial" {
     guest "${SAMPLE[@]}" -e cycles -- \
-        sh -c 'sysctl -qw kernel.perf_event_max_sample_rate=1; hotspots misses 3000; :'
+        sh -c 'sysctl -qw kernel.perf_event_max_sample_rate=1; hotspots spins 1; :'
     guest sysctl -qw kernel.perf_event_max_sample_rate=100000
     holds '.processes[-1].status.cycles | .state == "partial" and (.reason | test("throttled"))'
 }
@@ -48,7 +51,7 @@ SAMPLE=(papitree --stacks -q --json run.json --folded run.folded)
 @test "arm64 stacks go through signal handlers, the vDSO and generated code" {
     guest_user "${SAMPLE[@]}" -e page-faults -- hotspots handler 2
     always_under ';main;in_handler;.*;\[signal\];handler;faults;calls_heavy' heavy
-    guest_user "${SAMPLE[@]}" -e cycles -- hotspots clock 300
+    guest_user "${SAMPLE[@]}" -e cycles -- hotspots clock 10
     between 20 "$(share ';main;reads_clock;clock_gettime;[^;]+$')" 100
     guest_user "${SAMPLE[@]}" -e page-faults -- hotspots generated 2
     always_under ';generated;\[generated code\];faults;calls_heavy' heavy
@@ -56,10 +59,10 @@ SAMPLE=(papitree --stacks -q --json run.json --folded run.folded)
 
 @test "with almost no memory to lock, samples are lost and reported, and counts are whole" {
     guest sysctl -qw kernel.perf_event_mlock_kb=0
-    guest_user sh -c "ulimit -l 8; exec ${SAMPLE[*]} -e page-faults -- hotspots faults 5"
+    guest_user sh -c "ulimit -l 8; exec ${SAMPLE[*]} -e page-faults -- hotspots faults 20"
     guest sysctl -qw kernel.perf_event_mlock_kb=516
-    near "$(field '.totals."page-faults"')" 5000 2
-    near "$(field '.processes[0].profile.lost_samples')" '(5000 / 23)' 3
+    near "$(field '.totals."page-faults"')" 20000 2
+    near "$(field '.processes[0].profile.lost_samples')" '(20000 / 23)' 3
 }
 
 @test "arm64 crashes have their stacks" {

@@ -200,7 +200,9 @@ static void *reopen(void *times) {
         papitree_meter *meter = start(i % 2 ? PAPITREE_TREE : PAPITREE_THREAD);
         touch(10);
         require(finish(meter) >= 10, "a meter missed page faults");
-        papitree_close(papitree_open(PAPITREE_THREAD, "cycles,no-such", PAPITREE_USER, NULL));
+        if (i % 10) continue; /* looking for a name's near misses is slow */
+        require(!papitree_open(PAPITREE_THREAD, "cycles,no-such", PAPITREE_USER, NULL),
+                "an unknown event was accepted");
     }
     return NULL;
 }

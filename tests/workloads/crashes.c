@@ -128,6 +128,8 @@ int main(int argc, char **argv) {
         {"deleted", deletes_itself},
     };
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    /* Under `ulimit -s unlimited`, an overflow would first take all the machine's memory. */
+    setrlimit(RLIMIT_STACK, &(struct rlimit){8 << 20, 8 << 20});
     for (size_t i = 0; argc == 2 && i < sizeof modes / sizeof *modes; i++) {
         if (strcmp(argv[1], modes[i].name) != 0) continue;
         outer(modes[i].run);

@@ -1,8 +1,12 @@
-/* hotspots MODE ROUNDS [ARG]...
+/* hotspots [--patient] MODE ROUNDS [ARG]...
  *
  * In each round, heavy() touches nine times as many pages as light(). Each touch is a page fault
- * or, in the `misses` mode, an L1d miss. The modes differ in where the rounds are called from. */
+ * or, in the `misses` mode, an L1d miss. The modes differ in where the rounds are called from.
+ *
+ * With --patient it keeps waiting for its parent, which is papitree, to collect the samples so far.
+ * How many are kept then doesn't depend on the machine's load. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -23,11 +27,28 @@ enum { PAGES = 1000 };
 static long rounds;
 static char **arguments;
 static size_t page_bytes;
+static int parent_stat = -1;
 
 static void require(int condition, const char *what) {
     if (condition) return;
     perror(what);
     exit(2);
+}
+
+static void become_patient(void) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/stat", getppid());
+    parent_stat = open(path, O_RDONLY | O_CLOEXEC);
+    require(parent_stat >= 0, path);
+}
+
+/* papitree sleeps only when nothing waits for it. This takes at least 0.1 ms. */
+static void let_parent_catch_up(void) {
+    char text[64] = "";
+    while (parent_stat >= 0 && !strstr(text, ") S ")) {
+        usleep(100);
+        require(pread(parent_stat, text, sizeof text - 1, 0) > 0, "the parent's state");
+    }
 }
 
 NOINLINE void heavy(volatile char *pages, size_t unit, size_t stride) {
@@ -62,6 +83,7 @@ NOINLINE void faults(void) {
         for (size_t page = 0; page < PAGES; page += 10) {
             calls_heavy(pages + page * page_bytes, 1);
             calls_light(pages + (page + 9) * page_bytes, 1);
+            if (page % 100 == 0) let_parent_catch_up();
         }
         madvise(pages, PAGES * page_bytes, MADV_DONTNEED);
     }
@@ -73,6 +95,18 @@ NOINLINE void misses(void) {
     for (long round = 0; round < rounds; round++) {
         calls_heavy(pages, PAGES / 10);
         calls_light(pages + PAGES / 10 * 9 * page_bytes, PAGES / 10);
+        if (round % 100 == 0) let_parent_catch_up();
+    }
+}
+
+/* Each call takes millions of cycles, all on one byte. */
+NOINLINE void spins(void) {
+    enum { UNIT = 2000000 };
+    char *pages = map_pages(PROT_READ | PROT_WRITE);
+    page_bytes = 0;
+    for (long round = 0; round < rounds; round++) {
+        calls_heavy(pages, UNIT);
+        calls_light(pages, UNIT);
     }
 }
 
@@ -138,7 +172,10 @@ NOINLINE void in_handler(void) {
 
 NOINLINE void reads_clock(void) {
     struct timespec now;
-    for (long i = 0; i < rounds * PAGES; i++) clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    for (long round = 0; round < rounds; round++) {
+        for (int i = 0; i < 100000; i++) clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+        let_parent_catch_up();
+    }
 }
 
 /* The faults happen in the kernel. */
@@ -149,6 +186,7 @@ NOINLINE void reads_zeros(void) {
     for (long round = 0; round < rounds; round++) {
         require(read(fileno(zeros), pages, PAGES * page_bytes) > 0, "read");
         madvise(pages, PAGES * page_bytes, MADV_DONTNEED);
+        let_parent_catch_up();
     }
     fclose(zeros);
 }
@@ -209,26 +247,28 @@ static void after_command(void) {
     faults();
 }
 
+/* The ARGs are a program to become. */
+static void before_exec(void) {
+    faults();
+    require(execv(arguments[0], arguments) == 0, arguments[0]);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
     } modes[] = {
-        {"faults", faults},
-        {"misses", misses},
-        {"child", in_child},
-        {"thread", in_thread},
-        {"plugins", in_plugins},
-        {"handler", in_handler},
-        {"clock", reads_clock},
-        {"kernel", reads_zeros},
-        {"deep", deep},
-        {"corrupt", corrupt},
-        {"generated", generated},
-        {"after", after_command},
-        {"frozen", while_parent_is_frozen},
+        {"faults", faults},       {"misses", misses},     {"spins", spins},
+        {"child", in_child},      {"thread", in_thread},  {"plugins", in_plugins},
+        {"handler", in_handler},  {"clock", reads_clock}, {"kernel", reads_zeros},
+        {"deep", deep},           {"corrupt", corrupt},   {"generated", generated},
+        {"after", after_command}, {"exec", before_exec},  {"frozen", while_parent_is_frozen},
     };
     page_bytes = sysconf(_SC_PAGESIZE);
+    if (argc > 1 && strcmp(argv[1], "--patient") == 0) {
+        become_patient();
+        argc--, argv++;
+    }
     for (size_t i = 0; argc > 2 && i < sizeof modes / sizeof *modes; i++) {
         if (strcmp(argv[1], modes[i].name) != 0) continue;
         rounds = strtol(argv[2], NULL, 10);
@@ -236,6 +276,6 @@ int main(int argc, char **argv) {
         modes[i].run();
         return 0;
     }
-    fputs("usage: hotspots MODE ROUNDS [ARG]...\n", stderr);
+    fputs("usage: hotspots [--patient] MODE ROUNDS [ARG]...\n", stderr);
     return 2;
 }
