@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/memory.h"
+#include "base/word.h"
 #include "counters/events/suggest.h"
 #include "counters/none.h"
 #include "counters/obstacles.h"
@@ -90,7 +90,7 @@ static bool can_serve(const struct kind *kind, const struct request *request, st
 static struct source *probe_named(const char *name, const struct request *request,
                                   struct error *error) {
     for (size_t i = 0; i < LENGTH(kinds); i++)
-        if (strcasecmp(name, kinds[i].name) == 0)
+        if (word_is(name, kinds[i].name))
             return can_serve(&kinds[i], request, error) ? kinds[i].probe(request, error) : NULL;
     error_set(error, EINVAL, "there is no source '%s'", name);
     error_remedy(error, "choose auto, papi, perf, sim or none");
@@ -213,7 +213,7 @@ static struct source *probe_auto(const struct request *request, struct error *er
 }
 
 struct source *source_choose(const struct request *request, struct error *error) {
-    if (request->source && *request->source && strcasecmp(request->source, "auto") != 0)
+    if (request->source && !word_is(request->source, "") && !word_is(request->source, "auto"))
         return probe_named(request->source, request, error);
     return configures_sim(request) ? probe_named("sim", request, error)
                                    : probe_auto(request, error);

@@ -60,7 +60,7 @@ refused() {
 }
 
 @test "PAPITREE_SOURCE sets the default, and --source overrides it" {
-    PAPITREE_SOURCE=none "$PAPITREE" -q --json run.json true
+    PAPITREE_SOURCE=$' None\r' "$PAPITREE" -q --json run.json true
     equal "$(field .source)" none
     PAPITREE_SOURCE=nonsense "$PAPITREE" -q --source=none true
     PAPITREE_SOURCE=nonsense refused nonsense

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/word.h"
 #include "tracer/cli/options_check.h"
 
 struct option_row;
@@ -89,17 +90,11 @@ static bool parse_positive(const struct option_row *row, const char *text, void 
     return parse_at_least(1, row, text, field, error);
 }
 
-static bool is_word(const char *text, const char *word) {
-    text += strspn(text, " \t");
-    size_t length = strlen(word);
-    return strncasecmp(text, word, length) == 0 && !text[length + strspn(text + length, " \t\r\n")];
-}
-
 static bool parse_domain(const struct option_row *row, const char *text, void *field,
                          struct error *error) {
     for (enum domain domain = DOMAIN_USER; domain <= DOMAIN_ALL; domain++) {
         *(enum domain *)field = domain;
-        if (is_word(text, domain_names[domain])) return true;
+        if (word_is(text, domain_names[domain])) return true;
     }
     return error_set(error, EINVAL, "--%s is user, kernel or all, not '%s'", row->name, text);
 }
