@@ -32,11 +32,10 @@ static unsigned number_of(const char *cpuinfo, const char *key) {
 }
 
 static struct cpu_id parse_id(const char *cpuinfo) {
-    unsigned implementer = number_of(cpuinfo, "CPU implementer");
-    if (implementer)
-        return (struct cpu_id){VENDOR_ARM, implementer, number_of(cpuinfo, "CPU part")};
-    struct cpu_id id = {VENDOR_OTHER, number_of(cpuinfo, "cpu family"),
-                        number_of(cpuinfo, "model")};
+    bool arm = number_of(cpuinfo, "CPU implementer") != 0;
+    struct cpu_id id = {.vendor = arm ? VENDOR_ARM : VENDOR_OTHER,
+                        .family = number_of(cpuinfo, arm ? "CPU implementer" : "cpu family"),
+                        .model = number_of(cpuinfo, arm ? "CPU part" : "model")};
     const char *vendor = value_of(cpuinfo, "vendor_id");
     if (strncmp(vendor, "GenuineIntel", 12) == 0) id.vendor = VENDOR_INTEL;
     if (strncmp(vendor, "AuthenticAMD", 12) == 0) id.vendor = VENDOR_AMD;
@@ -69,13 +68,18 @@ static size_t find_core_types(struct core_type *cores) {
     return count;
 }
 
-void machine_identify(struct machine *machine) {
+struct cpu_id machine_cpu(void) {
     char cpuinfo[CPUINFO_SIZE] = "";
     file_read(cpuinfo, sizeof cpuinfo, "/proc/cpuinfo");
-    machine->id = parse_id(cpuinfo);
+    struct cpu_id id = parse_id(cpuinfo);
     const char *name = value_of(cpuinfo, "model name");
-    snprintf(machine->model_name, sizeof machine->model_name, "%.*s", (int)strcspn(name, "\n"),
-             name);
+    snprintf(id.name, sizeof id.name, "%.*s", (int)strcspn(name, "\n"), name);
+    id.is_virtual = strstr(cpuinfo, " hypervisor") != NULL;
+    return id;
+}
+
+void machine_identify(struct machine *machine) {
+    machine->id = machine_cpu();
     machine->core_count = find_core_types(machine->cores);
     if (machine->core_count > 0) return;
     machine->core_count = 1;
@@ -86,10 +90,4 @@ bool machine_has_pmu(void) {
     char type[16];
     struct core_type cores[MAX_CORE_TYPES];
     return file_read(type, sizeof type, PMUS "/cpu/type") > 0 || find_core_types(cores) > 0;
-}
-
-bool machine_is_virtual(void) {
-    char cpuinfo[CPUINFO_SIZE] = "";
-    file_read(cpuinfo, sizeof cpuinfo, "/proc/cpuinfo");
-    return strstr(cpuinfo, " hypervisor") != NULL;
 }

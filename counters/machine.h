@@ -11,7 +11,11 @@ enum vendor { VENDOR_OTHER, VENDOR_INTEL, VENDOR_AMD, VENDOR_ARM };
 struct cpu_id {
     enum vendor vendor;
     unsigned family, model; /* on Arm, the implementer and the part number */
+    char name[128];         /* may be empty */
+    bool is_virtual;
 };
+
+struct cpu_id machine_cpu(void);
 
 enum { MAX_CORE_TYPES = 4 };
 
@@ -23,7 +27,6 @@ struct core_type {
 
 struct machine {
     struct cpu_id id;
-    char model_name[128]; /* may be empty */
     struct core_type cores[MAX_CORE_TYPES];
     size_t core_count; /* at least 1 */
 };
@@ -36,4 +39,3 @@ static inline bool machine_is_hybrid(const struct machine *machine) {
 
 /* Whether the kernel has a driver for the cores' counters. Needs no permission to count. */
 bool machine_has_pmu(void);
-bool machine_is_virtual(void);

@@ -65,7 +65,7 @@ bool obstacle_may_trace(enum tracee tracee, struct error *error) {
 }
 
 static bool no_pmu(struct error *error) {
-    if (!machine_is_virtual())
+    if (!machine_cpu().is_virtual)
         return error_set(error, ENODEV, "the kernel offers no hardware counters on this machine");
     error_set(error, ENODEV, "this virtual machine has no hardware counters");
     return error_remedy(error, "for hardware counts, use bare metal or a VM with a virtual PMU");

@@ -34,12 +34,10 @@ struct run *record_create(const struct job *job, const struct source *source) {
 
 /* x86 has a name for its CPU; Arm has only numbers. */
 static const char *cpu_name(struct run *run) {
-    struct machine machine;
-    machine_identify(&machine);
-    if (!machine.model_name[0])
-        snprintf(machine.model_name, sizeof machine.model_name, "implementer %#x, part %#x",
-                 machine.id.family, machine.id.model);
-    return run_text(run, machine.model_name);
+    struct cpu_id cpu = machine_cpu();
+    if (!cpu.name[0])
+        snprintf(cpu.name, sizeof cpu.name, "implementer %#x, part %#x", cpu.family, cpu.model);
+    return run_text(run, cpu.name);
 }
 
 static const struct args *pack(struct run *run, char *const *command) {

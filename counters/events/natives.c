@@ -1,7 +1,6 @@
 #include "counters/events/natives.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,13 +16,9 @@ struct encoding {
     int index, cpu, flags, padding;
 };
 
-/* pfm_initialize is not atomic. It is called every time, as a host's PAPI_shutdown undoes it. */
+/* Called every time, as a host's PAPI_shutdown undoes it. Callers on threads must take turns. */
 static bool start(void) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    int result = pfm_initialize();
-    pthread_mutex_unlock(&lock);
-    return result == PFM_SUCCESS;
+    return pfm_initialize() == PFM_SUCCESS;
 }
 
 static bool is_uncore(int index) {

@@ -43,9 +43,9 @@ static void print_machine(const struct machine *machine) {
     struct utsname system = {0};
     uname(&system);
     puts("Machine");
-    printf(LABEL "%s%s%s 0x%x, %s 0x%x\n", "CPU", machine->model_name,
-           *machine->model_name ? ", " : "", arm ? "implementer" : "family", machine->id.family,
-           arm ? "part" : "model", machine->id.model);
+    printf(LABEL "%s%s%s 0x%x, %s 0x%x\n", "CPU", machine->id.name, *machine->id.name ? ", " : "",
+           arm ? "implementer" : "family", machine->id.family, arm ? "part" : "model",
+           machine->id.model);
     if (recipe_is_generic(recipe))
         printf(LABEL "none: this CPU is unknown, so it gets the kernel's generic events\n",
                "recipe");
@@ -169,7 +169,5 @@ int mode_doctor(const struct options *options) {
     else if (source)
         healthy = doctor_check(source);
     source_destroy(source);
-    if (fflush(stdout) == 0 && !ferror(stdout)) return healthy ? 0 : EXIT_CHECK_FAILED;
-    error_set(&error, errno, "cannot write to stdout: %s", strerror(errno));
-    return say_error(&error);
+    return say_finish(healthy ? 0 : EXIT_CHECK_FAILED);
 }

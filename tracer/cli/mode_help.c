@@ -1,6 +1,3 @@
-#include <errno.h>
-#include <string.h>
-
 #include "base/memory.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/say.h"
@@ -30,13 +27,6 @@ static const char closing[] =
     "The exit status is the command's; else 125 if papitree failed, 126 if the\n"
     "command can't run, and 127 if it was not found. More: man papitree\n";
 
-static int finish(void) {
-    struct error error;
-    if (fflush(stdout) == 0 && !ferror(stdout)) return 0;
-    error_set(&error, errno, "cannot write to stdout: %s", strerror(errno));
-    return say_error(&error);
-}
-
 int mode_help(const struct options *options) {
     (void)options;
     fputs(usage, stdout);
@@ -50,11 +40,11 @@ int mode_help(const struct options *options) {
         printf("  %-3s %-22s %s\n", lines[i].letter ? letter : "", spelling, lines[i].text);
     }
     fputs(closing, stdout);
-    return finish();
+    return say_finish(0);
 }
 
 int mode_version(const struct options *options) {
     (void)options;
     puts("papitree " PAPITREE_VERSION);
-    return finish();
+    return say_finish(0);
 }

@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -147,12 +146,9 @@ int mode_list(const struct options *options) {
     free(listing.notes);
     free(listing.glob);
 
+    int status = say_finish(0);
+    if (status != 0 || found > 0) return status;
     struct error error;
-    if (fflush(stdout) != 0 || ferror(stdout))
-        error_set(&error, errno, "cannot write to stdout: %s", strerror(errno));
-    else if (found == 0)
-        error_set(&error, 0, "no event matches '%.400s'", pattern);
-    else
-        return 0;
+    error_set(&error, 0, "no event matches '%.400s'", pattern);
     return say_error(&error);
 }

@@ -1,5 +1,6 @@
 #include "tracer/cli/say.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -36,4 +37,11 @@ int say_error(const struct error *error) {
     say(error->cause);
     if (error->remedy[0]) say(error->remedy);
     return EXIT_OWN_FAILURE;
+}
+
+int say_finish(int status) {
+    struct error error;
+    if (fflush(stdout) == 0 && !ferror(stdout)) return status;
+    error_set(&error, errno, "cannot write to stdout: %s", strerror(errno));
+    return say_error(&error);
 }
