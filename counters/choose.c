@@ -104,18 +104,28 @@ static struct source *create_either(struct plan *plan, unsigned needs, struct er
     return source ? source : perf_source_create(plan, needs, error);
 }
 
+static void tell(struct source *source, const char *line) {
+    source_notice(source, "%s", line);
+}
+
+static void advise(struct source *source, const char *line) {
+    size_t at = source->notice_count;
+    if (*line) tell(source, line);
+    if (source->notice_count > at) source->advice |= UINT32_C(1) << at;
+}
+
 /* Puts first among the source's notices why it was taken instead of the hardware. */
 static struct source *explained(struct source *source, const struct error *obstacle,
-                                const char *instead) {
+                                void (*add)(struct source *, const char *), const char *instead) {
     const char *own[MAX_SOURCE_NOTICES];
     size_t own_count = source->notice_count;
     memcpy(own, source->notices, sizeof own);
     source->notice_count = 0;
-    source_notice(source, "%s", obstacle->cause);
-    if (*obstacle->remedy) source_notice(source, "%s", obstacle->remedy);
-    source_notice(source, "%s", instead);
+    tell(source, obstacle->cause);
+    advise(source, obstacle->remedy);
+    add(source, instead);
     for (size_t i = 0; i < own_count; i++) {
-        source_notice(source, "%s", own[i]);
+        tell(source, own[i]);
         free((char *)own[i]);
     }
     return source;
@@ -125,7 +135,7 @@ static struct source *simulate(const struct request *request, const struct error
                                struct error *error) {
     struct source *source = probe_named("sim", request, error);
     if (!source) return NULL;
-    return explained(source, obstacle,
+    return explained(source, obstacle, advise,
                      "simulating the caches instead, which is many times slower; "
                      "--source=none runs at full speed");
 }
@@ -156,15 +166,15 @@ static struct source *count_the_rest(const struct request *request, const struct
                               : request->needs & CAN_SPLIT_BY_CPU ? "each CPU"
                                                                   : "call stacks",
                               rest.events);
-    explained(source, obstacle, instead);
+    explained(source, obstacle, tell, instead);
     free(instead);
     return source;
 }
 
 static struct source *count_nothing(const struct error *obstacle, const struct error *no_sim) {
-    struct source *source = explained(none_create(), obstacle, no_sim->cause);
-    if (*no_sim->remedy && no_sim->code != EINVAL) source_notice(source, "%s", no_sim->remedy);
-    source_notice(source, "cache rates can't be had; reporting only the tree, time and memory");
+    struct source *source = explained(none_create(), obstacle, tell, no_sim->cause);
+    if (no_sim->code != EINVAL) advise(source, no_sim->remedy);
+    tell(source, "cache rates can't be had; reporting only the tree, time and memory");
     return source;
 }
 

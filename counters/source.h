@@ -135,6 +135,7 @@ struct source {
      * and any that the source adds later appear in the report. */
     const char *notices[MAX_SOURCE_NOTICES];
     size_t notice_count;
+    uint32_t advice; /* bit N: notice N is of use only before the run */
 };
 
 /* Probes by really counting, and leaves open no descriptor that would survive exec. A named source

@@ -115,6 +115,15 @@ static void publish_process(struct supervisor *supervisor, struct process *proce
     counts_add(run->totals, process->own, run->event_count);
 }
 
+static void copy_notices(struct run *run, const struct source *source) {
+    for (size_t i = 0; i < source->notice_count; i++) {
+        if (source->advice >> i & 1)
+            run_advise(run, source->notices[i]);
+        else
+            run_notice(run, "%s", source->notices[i]);
+    }
+}
+
 void record_publish(struct supervisor *supervisor) {
     struct run *run = supervisor->run;
     each_task(supervisor, ledger_bank);
@@ -123,8 +132,7 @@ void record_publish(struct supervisor *supervisor) {
     run->elapsed_ns = supervisor_now(supervisor);
     for (size_t i = 0; i < run->process_count; i++) publish_process(supervisor, run->processes[i]);
     stacks_publish(supervisor->stacks);
-    for (size_t i = 0; i < supervisor->source->notice_count; i++)
-        run_notice(run, "%s", supervisor->source->notices[i]);
+    copy_notices(run, supervisor->source);
 }
 
 void record_doubt_zeros(struct supervisor *supervisor) {

@@ -33,6 +33,10 @@ EPERM=1 ENOMEM=12 EACCES=13 EBUSY=16 EINVAL=22 ENFILE=23 EMFILE=24 ENOSYS=38 EOP
     for part in "has no hardware counters" "virtual PMU" "many times slower" --source=none; do
         contains "$before" "$part"
     done
+    after=$(sed '1,/^started$/d' said)
+    contains "$after" "has no hardware counters"
+    lacks "$after" "virtual PMU"
+    lacks "$after" "many times slower"
 }
 
 @test "counters that give no hit rate are passed over for the simulator" {
