@@ -62,7 +62,10 @@ void signals_close(struct supervisor *supervisor) {
 
 bool signals_interrupt_waits(void) {
     sigset_t pending;
-    return sigpending(&pending) == 0 && sigismember(&pending, SIGINT);
+    sigpending(&pending);
+    for (size_t i = 0; i < LENGTH(relayed); i++)
+        if (relayed[i].ends && sigismember(&pending, relayed[i].signal)) return true;
+    return false;
 }
 
 static bool has_command(const struct supervisor *supervisor) {

@@ -9,7 +9,7 @@
 bool signals_open(struct supervisor *supervisor, struct error *error);
 void signals_close(struct supervisor *supervisor);
 
-/* After signals_close: whether Ctrl-C has been pressed since. */
+/* Whether Ctrl-C, or another signal that asks papitree to finish, has yet to be acted on. */
 bool signals_interrupt_waits(void);
 
 /* Acts on the signals that have come. Returns whether the tree so far was asked for. */

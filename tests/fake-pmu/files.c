@@ -36,6 +36,8 @@ static const char *pmu_file(const char *name) {
 static const char *setting_file(const char *path) {
     if (strcmp(path, PARANOID) == 0) return getenv("FAKE_PMU_PARANOID");
     if (strcmp(path, "/proc/sys/kernel/yama/ptrace_scope") == 0) return getenv("FAKE_PMU_YAMA");
+    /* A kernel with a real PMU lowers this by itself, which would lengthen the periods. */
+    if (strcmp(path, "/proc/sys/kernel/perf_event_max_sample_rate") == 0) return "100000\n";
     return NULL;
 }
 
