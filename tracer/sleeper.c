@@ -8,12 +8,22 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 
 enum { WATCH_NS = 1000000, MOST_CREDIT = 3 };
 
-void sleeper_create(struct sleeper *sleeper) {
+/* Under a container's quota, an idle CPU is not ours: watching would use up the command's time. */
+static int usable_cpus(void) {
     cpu_set_t cpus;
-    int cpu_count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    char text[64] = "", *end;
+    file_read(text, sizeof text, "/sys/fs/cgroup/cpu.max");
+    long quota = strtol(text, &end, 10), period = strtol(end, NULL, 10);
+    return period > 0 ? (int)MIN(count, quota / period) : count;
+}
+
+void sleeper_create(struct sleeper *sleeper) {
+    int cpu_count = usable_cpus();
     int load_fd = cpu_count > 1 ? open("/proc/loadavg", O_RDONLY | O_CLOEXEC) : -1;
     *sleeper = (struct sleeper){load_fd, cpu_count, 0};
 }

@@ -60,3 +60,20 @@ all_counted() {
         equal "$(field '.status["page-faults"].state')" partial
     done
 }
+
+# loads_read QUOTA: how often papitree asks whether a CPU is spare, with this as cpu.max
+loads_read() {
+    # shellcheck disable=SC2016
+    ASAN_OPTIONS=detect_leaks=0 unshare -Urm sh -c \
+        'mount -t tmpfs none /sys/fs/cgroup && echo "$0" >/sys/fs/cgroup/cpu.max && exec "$@"' "$1" \
+        strace -o calls -y -e pread64 "$PAPITREE" -q --source=none -- "$WORKLOADS/spawner" 200 /bin/true
+    grep -c /proc/loadavg calls || true
+}
+
+@test "under a container's quota of one CPU, papitree never polls" {
+    need_program strace
+    (($(nproc) > 1)) || skip "with one CPU it never polls anyway"
+    unshare -Urm mount -t tmpfs none /sys/fs/cgroup || skip "user namespaces are not available"
+    between 1 "$(loads_read 'max 100000')" 1e9
+    equal "$(loads_read '150000 100000')" 0
+}
