@@ -68,18 +68,17 @@ static size_t find_core_types(struct core_type *cores) {
     return count;
 }
 
-struct cpu_id machine_cpu(void) {
+struct cpu machine_cpu(void) {
     char cpuinfo[CPUINFO_SIZE] = "";
     file_read(cpuinfo, sizeof cpuinfo, "/proc/cpuinfo");
-    struct cpu_id id = parse_id(cpuinfo);
+    struct cpu cpu = {parse_id(cpuinfo), "", strstr(cpuinfo, " hypervisor") != NULL};
     const char *name = value_of(cpuinfo, "model name");
-    snprintf(id.name, sizeof id.name, "%.*s", (int)strcspn(name, "\n"), name);
-    id.is_virtual = strstr(cpuinfo, " hypervisor") != NULL;
-    return id;
+    snprintf(cpu.name, sizeof cpu.name, "%.*s", (int)strcspn(name, "\n"), name);
+    return cpu;
 }
 
 void machine_identify(struct machine *machine) {
-    machine->id = machine_cpu();
+    machine->cpu = machine_cpu();
     machine->core_count = find_core_types(machine->cores);
     if (machine->core_count > 0) return;
     machine->core_count = 1;

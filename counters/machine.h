@@ -11,11 +11,15 @@ enum vendor { VENDOR_OTHER, VENDOR_INTEL, VENDOR_AMD, VENDOR_ARM };
 struct cpu_id {
     enum vendor vendor;
     unsigned family, model; /* on Arm, the implementer and the part number */
-    char name[128];         /* may be empty */
+};
+
+struct cpu {
+    struct cpu_id id;
+    char name[128]; /* may be empty */
     bool is_virtual;
 };
 
-struct cpu_id machine_cpu(void);
+struct cpu machine_cpu(void);
 
 enum { MAX_CORE_TYPES = 4 };
 
@@ -26,7 +30,7 @@ struct core_type {
 };
 
 struct machine {
-    struct cpu_id id;
+    struct cpu cpu;
     struct core_type cores[MAX_CORE_TYPES];
     size_t core_count; /* at least 1 */
 };

@@ -34,9 +34,10 @@ struct run *record_create(const struct job *job, const struct source *source) {
 
 /* x86 has a name for its CPU; Arm has only numbers. */
 static const char *cpu_name(struct run *run) {
-    struct cpu_id cpu = machine_cpu();
+    struct cpu cpu = machine_cpu();
     if (!cpu.name[0])
-        snprintf(cpu.name, sizeof cpu.name, "implementer %#x, part %#x", cpu.family, cpu.model);
+        snprintf(cpu.name, sizeof cpu.name, "implementer %#x, part %#x", cpu.id.family,
+                 cpu.id.model);
     return run_text(run, cpu.name);
 }
 

@@ -140,9 +140,10 @@ static bool lists_model(const char *models, unsigned model) {
 const struct recipe *recipe_for(const struct machine *machine) {
     for (size_t i = 0; i < LENGTH(recipes); i++) {
         const struct recipe *recipe = &recipes[i];
-        if (recipe->vendor != machine->id.vendor || recipe->family != machine->id.family) continue;
+        if (recipe->vendor != machine->cpu.id.vendor || recipe->family != machine->cpu.id.family)
+            continue;
         if (machine_is_hybrid(machine) && !recipe->small_core) continue;
-        if (lists_model(recipe->models, machine->id.model)) return recipe;
+        if (lists_model(recipe->models, machine->cpu.id.model)) return recipe;
     }
     return &fallback;
 }

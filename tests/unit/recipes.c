@@ -49,7 +49,7 @@ Test(recipes, each_code_is_what_libpfm4_makes_of_its_name) {
     };
     size_t known = 0;
     for (size_t i = 0; i < LENGTH(cpus); i++) {
-        struct machine machine = {.id = cpus[i].id, .core_count = 1};
+        struct machine machine = {.cpu.id = cpus[i].id, .core_count = 1};
         snprintf(machine.cores[0].pmu, sizeof machine.cores[0].pmu, "%s", cpus[i].core);
         cr_assert_not(recipe_is_generic(recipe_for(&machine)), "%s", cpus[i].pmu);
         const struct ingredient *parts =
@@ -84,5 +84,6 @@ Test(recipes, a_neighbour_of_a_known_cpu_is_not_mistaken_for_it) {
         {VENDOR_AMD, 0x1a, 0x50}, {VENDOR_AMD, 6, 0x55},    {VENDOR_ARM, 0x41, 0xd07},
     };
     for (size_t i = 0; i < LENGTH(strangers); i++)
-        cr_assert(recipe_is_generic(recipe_for(&(struct machine){.id = strangers[i]})), "%zu", i);
+        cr_assert(recipe_is_generic(recipe_for(&(struct machine){.cpu.id = strangers[i]})), "%zu",
+                  i);
 }

@@ -39,13 +39,13 @@ static void print_counters(const struct machine *machine) {
 
 static void print_machine(const struct machine *machine) {
     const struct recipe *recipe = recipe_for(machine);
-    bool arm = machine->id.vendor == VENDOR_ARM;
+    bool arm = machine->cpu.id.vendor == VENDOR_ARM;
     struct utsname system = {0};
     uname(&system);
     puts("Machine");
-    printf(LABEL "%s%s%s 0x%x, %s 0x%x\n", "CPU", machine->id.name, *machine->id.name ? ", " : "",
-           arm ? "implementer" : "family", machine->id.family, arm ? "part" : "model",
-           machine->id.model);
+    printf(LABEL "%s%s%s 0x%x, %s 0x%x\n", "CPU", machine->cpu.name, *machine->cpu.name ? ", " : "",
+           arm ? "implementer" : "family", machine->cpu.id.family, arm ? "part" : "model",
+           machine->cpu.id.model);
     if (recipe_is_generic(recipe))
         printf(LABEL "none: this CPU is unknown, so it gets the kernel's generic events\n",
                "recipe");
