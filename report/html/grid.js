@@ -4,7 +4,9 @@ const ROW_HEIGHT = 24,
   INDENT = 14,
   DEEPEST_INDENT = 10,
   SPARE_ROWS = 8,
-  COMMAND_WIDTH = 260;
+  COMMAND_WIDTH = 260,
+  PID_WIDTH = 64,
+  CELL_PADDING = 10;
 
 /* Browsers cap an element's height. Past this, a pixel of scrolling stands for more than one. */
 const TALLEST_EXTENT = 8_000_000;
@@ -13,6 +15,18 @@ const NAME_COLUMNS = [
   {kind: 'command', heading: 'COMMAND'},
   {kind: 'pid', heading: 'PID'},
 ];
+
+/* Room for its heading with the sorting arrow, and for any of its figures in the total's bold. */
+function columnWidth(run, {heading, index}) {
+  const shapes = new Set();
+  const add = cells => shapes.add(cellText(cells?.[index] ?? ['']).replace(/\d/g, '0'));
+  add(run.total);
+  for (const item of [...run.processes, ...run.programs]) [item.own, item.subtree].forEach(add);
+  const context = document.createElement('canvas').getContext('2d');
+  context.font = `600 ${getComputedStyle(document.body).fontSize} system-ui, sans-serif`;
+  const widths = [...shapes].map(shape => context.measureText(shape).width + CELL_PADDING);
+  return Math.ceil(Math.max(16 + 7 * heading.length, ...widths));
+}
 
 class Grid {
   constructor(page) {
@@ -36,8 +50,8 @@ class Grid {
 
   sizeColumns() {
     const widths = [
-      62,
-      ...this.columns.map(column => Math.max(60, 16 + 7 * column.heading.length)),
+      PID_WIDTH,
+      ...this.columns.map(column => (column.width ??= columnWidth(this.page.run, column))),
     ];
     const {style} = $('left');
     style.setProperty('--columns', `minmax(0, 1fr) ${widths.map(width => `${width}px`).join(' ')}`);
