@@ -14,7 +14,14 @@ const FLAGS = [
   '--disable-sync',
   '--disable-background-networking',
   '--disable-component-update',
+  '--host-resolver-rules=MAP * ~NOTFOUND',
   '--disable-dev-shm-usage',
+  /* These would let a slow machine's page be throttled, or its keys be dropped. */
+  '--disable-hang-monitor',
+  '--disable-renderer-backgrounding',
+  '--disable-backgrounding-occluded-windows',
+  '--disable-features=PaintHolding',
+  '--allow-pre-commit-input',
   '--remote-debugging-pipe',
 ];
 const KEY_CODES = {
@@ -53,6 +60,7 @@ class Chromium {
     this.exited = once(this.child, 'exit');
     this.replies = new Map();
     this.lastId = 0;
+    this.loads = new Set(); /* the navigations that have finished, by loader */
     this.faults = []; /* exceptions, dialogs, console errors and requests: there should be none */
     let unread = '';
     this.child.stdio[4].setEncoding('utf8').on('data', text => {
@@ -65,7 +73,10 @@ class Chromium {
   receive({id, method, params, result, error}) {
     if (id)
       this.replies.get(id)[error ? 'reject' : 'resolve'](error ? new Error(error.message) : result);
-    if (method === 'Page.loadEventFired') this.loaded?.();
+    if (method === 'Page.lifecycleEvent' && params.name === 'load') {
+      this.loads.add(params.loaderId);
+      this.onLoad?.();
+    }
     if (method === 'Runtime.exceptionThrown')
       this.faults.push(params.exceptionDetails.exception.description);
     if (method === 'Log.entryAdded' && params.entry.level === 'error')
@@ -99,6 +110,7 @@ class Chromium {
       ).sessionId;
       for (const domain of ['Page', 'Runtime', 'Log', 'Network'])
         await this.send(`${domain}.enable`);
+      await this.send('Page.setLifecycleEventsEnabled', {enabled: true});
     }
     await this.send('Emulation.setDeviceMetricsOverride', {
       width,
@@ -110,11 +122,12 @@ class Chromium {
       features: [{name: 'prefers-color-scheme', value: scheme}],
     });
     this.url = pathToFileURL(file).href;
-    const loaded = new Promise(resolve => {
-      this.loaded = resolve;
-    });
-    await this.send('Page.navigate', {url: this.url});
-    await loaded;
+    /* The blank page's own load may be reported at any time, so only this one's will do. */
+    const {loaderId} = await this.send('Page.navigate', {url: this.url});
+    while (!this.loads.has(loaderId))
+      await new Promise(resolve => {
+        this.onLoad = resolve;
+      });
     await this.settle();
   }
 

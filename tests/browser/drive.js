@@ -25,10 +25,20 @@ async function main() {
       browser.click(
         `#headings > :nth-child(${(await browser.texts('#headings > *')).indexOf(heading) + 1})`,
       ),
-    /* Picks from a list as a keyboard does: by typing the start of an option. */
-    choose: async (selector, letters) => {
-      await browser.evaluate(wanted => document.querySelector(wanted).focus(), selector);
-      await browser.press(...letters);
+    /* Picks from a list with the arrow keys. Typing its name would work only within a second. */
+    choose: async (selector, option) => {
+      const steps = await browser.evaluate(
+        (wanted, text) => {
+          const list = document.querySelector(wanted);
+          const index = [...list.options].findIndex(found => found.text === text);
+          if (index < 0) throw new Error(`${wanted} has no option "${text}"`);
+          list.focus();
+          return index - list.selectedIndex;
+        },
+        selector,
+        option,
+      );
+      await browser.press(...Array(Math.abs(steps)).fill(steps < 0 ? 'ArrowUp' : 'ArrowDown'));
     },
     /* The colour at a place on a canvas, given as parts of its width and height. */
     pixel: (selector, across, down) =>

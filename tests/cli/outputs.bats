@@ -111,7 +111,9 @@ files() {
 
     mkfifo pipe
     { exec 8<pipe 8<&- && touch closed; } 3>&- &
-    traced -q --json - --csv second -- sh -c 'until [ -e closed ]; do sleep 0.05; done' >pipe 2>err || true
+    traced -q --json - --csv second -- sh -c 'until [ -e closed ]; do sleep 0.05; done' >pipe 2>err ||
+        echo "exit $?" >>err
+    contains "$(<err)" "exit 125"
     contains "$(<err)" "cannot write to standard output: Broken pipe"
     contains "$(<second)" "sh -c"
 }
@@ -125,7 +127,9 @@ files() {
 
 @test "a pipe that was left non-blocking still gets everything" {
     generate 5000 0
-    { dd oflag=nonblock count=0 status=none </dev/null && report; } | { sleep 0.5 && cat; } >out
+    # The shell reads a byte at a time, so the pipe is soon full.
+    { dd oflag=nonblock count=0 status=none </dev/null && report; } |
+        bash -c 'while IFS= read -r row; do echo "$row"; done' >out
     equal "$(grep -c '─ job' out)" 4999
 }
 

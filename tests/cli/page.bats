@@ -31,7 +31,7 @@ same((await column('VS PARENT')).slice(1, 5), ['2.0x', '5.0x', '2.0x', '15.0x'])
 same((await column('SHARE'))[4], '74.1%');
 await browser.click('#subtree');
 same(await column('L1d MISS'), ['405.0k', '102.0k', '100.0k', '302.0k', '300.0k', '10', '405.0k']);
-await choose('#layout', 'By');
+await choose('#layout', 'By program');
 same(await labels(), ['cc1', 'cc', 'make', 'as']);
 same(await column('L1d MISS'), ['400.0k', '4000', '1000', '10', '405.0k']);
 same(await column('COUNT'), ['2', '2', '1', '1', '']);
@@ -46,7 +46,7 @@ await browser.click('#subtree');
 await sortBy('L1d MISS');
 same(await pids(), '100 103 104 105 101 102');
 await browser.click('#subtree');
-await choose('#layout', 'Flat');
+await choose('#layout', 'Flat list');
 await sortBy('L1d HIT');
 same(await pids(), '104 102 101 103 100 105');
 await sortBy('L1d HIT');
@@ -121,7 +121,7 @@ END
     steps <<'END'
 const rows = read('text').split('\n').filter(line => /^ *(10\d|total) /.test(line));
 same(rows.length, 7);
-for (const heading of ['L1d HIT', 'L1d MISS', 'SHARE'])
+for (const heading of ['L1d HIT', 'L1d MISS', 'SHARE', 'VS PARENT'])
   (await column(heading)).forEach((figure, i) =>
     assert(!figure || rows[i].split(/ +/).includes(figure), `${figure} is not in ${rows[i]}`));
 same((await column('L1d HIT')).slice(1, 4).map(figure => figure.replace(/[\d.%]+/, 'N')), ['~N', '*N', '-']);
@@ -167,15 +167,35 @@ END
 
 @test "intervals are charted for the whole run and for the selected process" {
     page 'build | run | .intervals = [
-        (interval(500; counts(10000; 1000)) | .processes = [{id: 0, own: counts(4000; 200)}]),
+        (interval(500; counts(10000; 1000)) | .processes = [{id: 0, own: counts(4000; 200)}, {id: 1, own: counts(6000; 800)}]),
         interval(750; counts(10000; 4000)), interval(1000; counts(0; 0))]'
     steps <<'END'
-same(await browser.texts('#charts figcaption > *'), 
+same(await browser.texts('#charts figcaption > *'),
   ['L1d ACC per second', 'up to 40.0k', 'L1d MISS per second', 'up to 16.0k', 'L1d HIT', '60.0% to 90.0%']);
 const filled = async across => (await pixel('#charts figure:nth-child(2) canvas', across, 0.3))[3] > 0;
 same([await filled(0.26), await filled(0.66)], [false, true]);
-await choose('#series', 'Sel');
+await choose('#series', 'Selected process');
 same(await browser.texts('#charts figcaption .dim'), ['up to 8000', 'up to 400', '95.0% to 95.0%']);
+END
+}
+
+@test "at any size of window, no figure is cut off and no details overlap" {
+    jq '.processes[2].own.instructions = 999.9e6 | .processes[2].max_rss_kib = 999000
+        | .processes[2].status.instructions = {state: "estimated", coverage: 0.5}' \
+        "$ROOT/tests/fixtures/format-1.json" | "$PAPITREE" -q --load - --html page.html
+    steps <<'END'
+for (const [width, height] of [[1920, 1080], [1280, 720], [800, 1200]]) {
+  await browser.open('page.html', {width, height});
+  await browser.click('#more');
+  await browser.click('#row-2 .code');
+  same(await browser.evaluate(() =>
+    [...document.querySelectorAll('.row:not(#headings) > :not(:first-child)')]
+      .filter(cell => cell.scrollWidth > cell.clientWidth).map(cell => cell.textContent)), []);
+  const boxes = await browser.evaluate(() => [...$('details').children].map(block => block.getBoundingClientRect().toJSON()));
+  same(boxes.length, 3);
+  for (const [a, b] of [[0, 1], [0, 2], [1, 2]].map(pair => pair.map(i => boxes[i])))
+    assert(a.right <= b.left + 1 || b.right <= a.left + 1 || a.bottom <= b.top + 1, `they overlap at ${width}`);
+}
 END
 }
 
@@ -204,7 +224,7 @@ END
     "$PAPITREE" -q --source=none --html page.html -- sh -c '/bin/true; /bin/true; exit 0'
     steps <<'END'
 same((await labels()).length, 3);
-assert.match((await column('CPU'))[0], /ms$/);
+assert.match((await column('CPU'))[0], /\d m?s$/);
 assert.doesNotMatch(await text('#headings'), /HIT/);
 for (const file of ['system.html', 'by-cpu.html']) {
   await browser.open(file);
@@ -232,7 +252,7 @@ assert(await browser.evaluate(() => document.querySelectorAll('*').length) < 200
 await browser.press('/', ...'31234.', 'Enter');
 same([await selected(), await text('#matches')], ['cc 31234.c', '1 match']);
 await browser.press('/', 'Escape');
-await choose('#layout', 'Flat');
+await choose('#layout', 'Flat list');
 await sortBy('L1d MISS');
 same((await labels())[0], process.env.WORST);
 END
