@@ -140,12 +140,20 @@ files() {
     contains "$(<log)" ": exit 0"
 }
 
-@test "waiting for a FIFO's reader can be interrupted, and spares the other outputs" {
+@test "waiting for a FIFO's reader ends at Ctrl-C, sparing the other outputs, and at SIGTERM" {
     mkfifo fifo
-    "$PAPITREE" --source=none --json run.json --csv fifo -o text -- true 2>err 3>&- &
+    local waiting=("$PAPITREE" --source=none --json run.json --csv fifo -o text -- true)
+    env --default-signal "${waiting[@]}" 2>err 3>&- &
     eventually test -e run.json
     kill -INT $!
-    wait $! || true
-    contains "$(<err)" "cannot write fifo"
+    wait $! || echo "exit $?" >>err
+    equal "$(<err)" $'papitree: cannot write fifo: Broken pipe\nexit 125'
     contains "$(<text)" "true: exit 0"
+
+    rm run.json
+    env --default-signal "${waiting[@]}" 3>&- &
+    eventually test -e run.json
+    kill -TERM $!
+    wait $! || echo "exit $?" >err
+    equal "$(<err)" "exit 143"
 }

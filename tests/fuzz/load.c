@@ -1,7 +1,8 @@
-/* Whatever loads must go through every format and view, and load again once it is saved. */
+/* Whatever loads must go through every format, view and comparison, and load again once saved. */
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "report/compare/compare_text.h"
 #include "report/formats.h"
 #include "report/json/load.h"
 #include "report/ranks.h"
@@ -30,6 +31,24 @@ static void write_all(FILE *out, struct run *run, size_t seed) {
     folded_write(out, run);
 }
 
+/* With itself, or in either direction with a run of one process. */
+static void compare(FILE *out, const struct run *run, size_t seed) {
+    static const char text[] =
+        "{\"format\":1,\"command\":[],\"source\":\"perf\",\"events\":[{\"name\":\"l1d-misses\"}],"
+        "\"totals\":{\"l1d-misses\":9},\"processes\":[{\"id\":0,\"pid\":1,\"argv\":[],"
+        "\"start_ns\":0,\"end_ns\":1,\"own\":{\"l1d-misses\":9}}]}";
+    struct run *other = load_text(text, sizeof text - 1, &(struct error){0});
+    struct comparison *comparison =
+        compare_create(seed % 3 == 0 ? other : run, seed % 3 == 1 ? other : run);
+    struct gates gates = {0};
+    gates_parse(&gates, "l1d-misses=1%,l1d-mpki=1%,cpu=1%", &(struct error){0});
+    for (size_t i = 0; i < gates.count; i++) gate_judge(&gates.items[i], comparison);
+    compare_write(out, comparison, &gates, &view_plain, &(struct screen){.width = seed % 7 * 20});
+    gates_destroy(&gates);
+    compare_destroy(comparison);
+    run_destroy(other);
+}
+
 static void check_saves(const struct run *run) {
     char *text;
     size_t size;
@@ -49,6 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     FILE *out = fopen("/dev/null", "w");
     struct run *merged = size % 11 ? NULL : ranks_merge((struct run *[]){run, run}, 2);
     write_all(out, merged ? merged : run, size);
+    compare(out, merged ? merged : run, size);
     fclose(out);
     run_destroy(merged);
     run_destroy(run);
