@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/telling.h"
 
 /* Stacks that have the same innermost function, and perhaps more in common. */
 struct group {
@@ -130,4 +131,12 @@ size_t profile_top(const struct profile *profile, struct hot_function *top, size
     free(functions);
     free(all.members);
     return count;
+}
+
+char *profile_place(const struct frame *frame) {
+    if (frame->file) return xasprintf("%s:%d", telling_base_name(frame->file), frame->line);
+    const char *object = telling_base_name(frame->object ? frame->object : "");
+    size_t length = strlen(object);
+    bool named = strncmp(frame->function, object, length) == 0 && frame->function[length] == '+';
+    return length && !named ? xstrdup(object) : NULL;
 }

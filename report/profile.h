@@ -35,6 +35,10 @@ struct profile_totals profile_totals(const struct run *run);
 /* Fills `top` with up to `limit` functions, the largest share first, and returns how many. */
 size_t profile_top(const struct profile *profile, struct hot_function *top, size_t limit);
 
+/* A frame's source line ("gun.c:12"), or else its binary; NULL if that would tell nothing that its
+ * function's name doesn't. Not escaped, and the caller's to free. */
+char *profile_place(const struct frame *frame);
+
 /* The lines that stand under a process's row in the text report, each after `indent`. */
 void profile_print(FILE *out, const struct profile *profile, const char *indent,
                    const struct screen *screen);

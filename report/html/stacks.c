@@ -1,27 +1,16 @@
 #include "report/html/stacks.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "report/json_out.h"
 #include "report/profile.h"
 #include "report/quantity.h"
-#include "report/telling.h"
 
 enum { TOP_FUNCTIONS = 12 };
 
-/* The source line, or else the file that the code is in, unless its name starts with that. */
-static char *place_of(const struct frame *frame) {
-    if (frame->file) return xasprintf("%s:%d", telling_base_name(frame->file), frame->line);
-    const char *object = telling_base_name(frame->object ? frame->object : "");
-    size_t length = strlen(object);
-    bool named = strncmp(frame->function, object, length) == 0 && frame->function[length] == '+';
-    return length && !named ? xstrdup(object) : NULL;
-}
-
 static json_t *from_frame(const struct frame *frame) {
-    char *place = place_of(frame);
+    char *place = profile_place(frame);
     json_t *object = json_pack("{so so* so*}", "function", json_out_escaped(frame->function),
                                "place", json_out_escaped(place), "path",
                                json_out_escaped(frame->file ? frame->file : frame->object));

@@ -1,5 +1,6 @@
 #include "report/profile.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,10 @@ enum {
     TOP_FUNCTIONS = 5,
     TOP_SINGLES = 3,
     CRASH_LINES = 24,
-    NARROWEST = 40,    /* a line is never cut to less, however deep its indent */
-    LONGEST_NAME = 200 /* templates can run to pages */
+    NARROWEST = 40, /* a line is never cut to less, however deep its indent */
+    LONG_NAME = 60,
+    LONGEST_NAME = 200,
+    ABSURD_NAME = 1 << 14, /* not worth shortening, which takes quadratic time */
 };
 static const double LEAST_SHARE = 0.01, LEAST_CALLER_SHARE = 0.05;
 static const double SOLE_CALLER_SHARE = 0.995; /* which would be printed as 100% */
@@ -44,33 +47,51 @@ static bool put(struct line *line, char *text) {
     return fits;
 }
 
-/* The source line, or else the binary, unless the name has told that already. */
 static char *where_is(const struct frame *frame, enum charset charset) {
-    const char *path = frame->file ? frame->file : frame->object;
-    if (!path) return xstrdup("");
-    const char *name = basename(path);
-    size_t length = strlen(name);
-    if (!frame->file && strncmp(frame->function, name, length) == 0 &&
-        frame->function[length] == '+')
-        return xstrdup("");
-    char *safe = label_fit(name, LONGEST_NAME, charset);
-    char *text = frame->file ? xasprintf(" (%s:%d)", safe, frame->line) : xasprintf(" (%s)", safe);
+    char *place = profile_place(frame);
+    if (!place) return xstrdup("");
+    char *safe = label_fit(place, LONGEST_NAME, charset), *text = xasprintf(" (%s)", safe);
     free(safe);
+    free(place);
     return text;
 }
 
-/* Leaves out a C++ function's parameters, which would crowd out its callers. */
-static char *short_name(const char *function, size_t width, enum charset charset) {
-    size_t length = strlen(function);
+static size_t length_before_parameters(const char *function) {
     const char *at = strrchr(function, ')');
-    if (at && strpbrk(at, ":+")) at = NULL; /* as in f()::local, or a(1)+0x10 */
+    if (at && strpbrk(at, ":+>")) at = NULL; /* as in f()::local, a(1)+0x10 or f<void (int)> */
     for (int depth = 0; at && at > function; at--) {
         depth += (*at == ')') - (*at == '(');
         if (depth > 0) continue;
-        if (at[-1] != '.' && at[-1] != ' ') length = at - function;
+        if (at[-1] != '.' && at[-1] != ' ') return at - function;
         break;
     }
-    char *bare = xasprintf("%.*s", (int)length, function);
+    return strlen(function);
+}
+
+/* Given a `<`, its `>`; NULL if there is none, as after operator<. */
+static char *closing_bracket(char *at) {
+    for (int depth = 0; *at; at++) {
+        depth += (*at == '<') - (*at == '>');
+        if (depth == 0) return at;
+    }
+    return NULL;
+}
+
+/* In place. The brackets of Rust's `<T as Trait>::f` follow no name, and keep what they hold. */
+static void drop_template_arguments(char *name) {
+    for (char *open = name; (open = strchr(open, '<')); open++) {
+        char *close = closing_bracket(open);
+        if (!close) return;
+        if (open > name && (isalnum((unsigned char)open[-1]) || open[-1] == '_'))
+            memmove(open + 1, close, strlen(close) + 1);
+    }
+}
+
+/* Leaves out the parts of a C++ name that would crowd out the function itself and its callers. */
+static char *short_name(const char *function, size_t width, enum charset charset) {
+    char *bare = xasprintf("%.*s", (int)length_before_parameters(function), function);
+    size_t length = strlen(bare);
+    if (length > MIN(width, LONG_NAME) && length < ABSURD_NAME) drop_template_arguments(bare);
     char *name = label_fit(bare, MIN(width, LONGEST_NAME), charset);
     free(bare);
     return name;

@@ -78,7 +78,9 @@ Test(profile, the_text_has_shares_samples_lines_and_callers) {
                            ">   5.0%   3  copy (other.so) from main\n");
 }
 
-Test(profile, the_text_leaves_out_parameters_and_nothing_else) {
+#define LONG "0123456789012345678901234567890123456789012345678901234567890"
+
+Test(profile, the_text_leaves_out_parameters_and_long_template_arguments_and_nothing_else) {
     static const char *const cases[][2] = {
         {"ns::f(int, void (*)(long)) const", "ns::f"},
         {"(anonymous namespace)::T::operator()(int)", "(anonymous namespace)::T::operator()"},
@@ -86,6 +88,11 @@ Test(profile, the_text_leaves_out_parameters_and_nothing_else) {
         {"main.(*T).Run", "main.(*T).Run"},
         {"copy(1)+0x10", "copy(1)+0x10"},
         {"odd)", "odd)"},
+        {"Cart<long>::fill(int)", "Cart<long>::fill"},
+        {"call<f(int)>", "call<f(int)>"},
+        {"Map<Pair<A, B>, " LONG ">::find<K>(K)", "Map<>::find<>"},
+        {"Set<" LONG ">::operator<(int)", "Set<>::operator<"},
+        {"<Vec<" LONG "> as Drop>::drop", "<Vec<> as Drop>::drop"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
         struct process process = {.crash = &(struct frame){.function = cases[i][0]},
