@@ -47,16 +47,15 @@ enum papitree_state {
 };
 
 struct papitree_figure {
-    double value;    /* a count or a rate (0.98 for a hit rate of 98%); NaN if not counted */
-    uint64_t count;  /* a count with all its digits; 0 for a rate, and if not counted */
-    double coverage; /* the part that was really observed, from 0 to 1, if estimated */
-    const char
-        *reason; /* why it is partial or not counted, else NULL; lasts as long as the meter */
+    double value;       /* a count or a rate (0.98 for a hit rate of 98%); NaN if not counted */
+    uint64_t count;     /* a count with all its digits; 0 for a rate, and if not counted */
+    double coverage;    /* the part that was really observed, from 0 to 1; NaN if partial */
+    const char *reason; /* why it is partial or not counted, else NULL; the meter owns it */
     enum papitree_state state;
 };
 
-/* A meter that is not yet counting, or NULL. `events` is a list as `papitree -e` takes it, and
- * NULL means "cache". */
+/* A meter that is not yet counting, or NULL. `events` is a list as `papitree -e` takes it, but
+ * without PAPI's presets; NULL means "cache". */
 papitree_meter *papitree_open(enum papitree_scope scope, const char *events,
                               enum papitree_domain domain, struct papitree_error *error);
 

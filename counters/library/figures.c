@@ -33,13 +33,16 @@ static struct papitree_figure not_counted(const char *reason) {
 
 static struct papitree_figure from_count(struct count count) {
     if (!count_known(count)) return not_counted(count.reason);
-    return (struct papitree_figure){
+    struct papitree_figure figure = {
         .value = (double)count.value,
         .count = count.value,
         .coverage = count.state == COUNT_ESTIMATED ? count.coverage : 1,
-        .reason = count.state == COUNT_PARTIAL ? count.reason : NULL,
         .state = states[count.state],
     };
+    if (count.state != COUNT_PARTIAL) return figure;
+    figure.coverage = NAN;
+    figure.reason = count.reason;
+    return figure;
 }
 
 /* A rate is no better than its worse half. */
@@ -49,7 +52,7 @@ static struct papitree_figure from_rate(const struct rate *rate, struct papitree
     if (figure.state == PAPITREE_NOT_COUNTED) return figure;
     if (whole.count == 0) return not_counted("the count that it divides by is zero");
     figure.value = rate_value(rate, part.count, whole.count);
-    figure.coverage = fmin(part.coverage, whole.coverage);
+    if (figure.state == PAPITREE_ESTIMATED) figure.coverage = fmin(part.coverage, whole.coverage);
     figure.count = 0;
     return figure;
 }

@@ -46,16 +46,16 @@ faults() {
 
 @test "a meter has no figure before it starts, keeps it once stopped, and restarts from zero" {
     run -0 "$HOST" life
-    equal "${lines[0]}" "unstarted not-counted nan the meter has taken no reading"
+    equal "${lines[0]}" "unstarted not-counted nan coverage 0: the meter has taken no reading"
     faults "$(awk '/^stopped exact/ { print $3 }' <<<"$output")" 1000
-    equal "${lines[2]}" "unknown not-counted nan the meter has no such event or rate"
+    equal "${lines[2]}" "unknown not-counted nan coverage 0: the meter has no such event or rate"
     faults "$(awk '/^restarted exact/ { print $3 }' <<<"$output")" 4000
 }
 
 @test "a meter has the program's recipes and rates" {
     run -0 with_fake_pmu "$HOST" everything cache
     # The fake counts 1,000 loads and 100, 40 and 10 misses for each page fault.
-    contains "$output" $'l1d-hit exact 0.9 \nl2-hit exact 0.6 \nllc-hit exact 0.75 \n'
+    contains "$output" $'l1d-hit exact 0.9\nl2-hit exact 0.6\nllc-hit exact 0.75\n'
     contains "$output" "recipe Intel retired loads"
     faults "$(awk '/^l1d-misses/ { print $3 / 100 }' <<<"$output")" 4000
 }
@@ -63,6 +63,8 @@ faults() {
 @test "events that took turns on the counters are estimated, and so are their rates" {
     FAKE_PMU_COUNTERS=2 run -0 with_fake_pmu "$HOST" everything cache,branches,branch-misses
     near "$(awk '/^l1d-hit estimated/ { print $3 }' <<<"$output")" 0.9 1
+    # There are at least two groups, in equal turns.
+    between 0.1 "$(awk '/^l1d-hit estimated/ { print $5 }' <<<"$output")" 0.51
 }
 
 @test "the pipeline example gives three hit rates, or the reason why the machine has none" {
@@ -87,6 +89,8 @@ faults() {
     run -1 "$HOST" everything page-faults,no-such-event
     equal "${#lines[@]}" 1
     contains "$output" no-such-event
+    run -1 "$HOST" everything PAPI_TOT_INS
+    contains "$output" "'PAPI_TOT_INS': PAPI's presets are not available"
     CPU=99999 run -1 "$HOST" machine
     equal "$output" "CPU 99999 is offline or does not exist"
 }

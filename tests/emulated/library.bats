@@ -38,6 +38,13 @@ has_spins() {
     contains "$output" "CPU 1 is offline or does not exist"
 }
 
+@test "a CPU that goes offline under a system meter makes its figures partial" {
+    run -0 guest sh -c 'online=/sys/devices/system/cpu/cpu1/online
+        COMMAND="echo 0 >$online" host machine instructions,cycles
+        echo 1 >$online'
+    grep -E '^ipc partial [0-9.e-]+ coverage nan: the CPU went offline$' <<<"$output"
+}
+
 @test "without privilege, a system meter names the setting that forbids it" {
     run -1 guest_user system-ipc
     contains "$output" perf_event_paranoid

@@ -149,8 +149,10 @@ static void deaths(void) {
 
 static void print_figure(const char *name, struct papitree_figure figure) {
     static const char *const states[] = {"exact", "estimated", "partial", "not-counted"};
-    printf("%s %s %.10g %s\n", name, states[figure.state], figure.value,
-           figure.reason ? figure.reason : "");
+    printf("%s %s %.10g", name, states[figure.state], figure.value);
+    if (figure.coverage != 1) printf(" coverage %g", figure.coverage);
+    if (figure.reason) printf(": %s", figure.reason);
+    putchar('\n');
 }
 
 static void print_all(papitree_meter *meter) {
