@@ -123,7 +123,7 @@ load report
 @test "odd and huge arguments keep to one row and survive the JSON" {
     "$PAPITREE" --source=none -o out --json run.json -- "$BASH" -c : $'two\nlines' $'\xff\xfe' ''
     equal "$(field '.processes[0].argv[3:]')" '["two\nlines",{"hex":"fffe"},""]'
-    contains "$(line '^ +[0-9]' <out)" "'two\\nlines' \\xff\\xfe ''"
+    contains "$(line '^ *[0-9]' <out)" "'two\\nlines' \\xff\\xfe ''"
 
     "$PAPITREE" --source=none -o out --json run.json -- "$HAZARDS" argv-big
     between 0 "$(widest <out)" 200
