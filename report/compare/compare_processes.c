@@ -67,11 +67,12 @@ static bool has_changed(const struct compare_printer *printer, size_t new_id) {
 /* Whether the counterparts in hand have any figure but their elapsed time. */
 static bool has_figures(const struct compare_printer *printer) {
     const struct comparison *comparison = printer->comparison;
-    for (const struct pair *pair = comparison->pairs;
-         pair < comparison->pairs + comparison->pair_count; pair++)
+    for (size_t i = 0; i < comparison->pair_count; i++) {
+        const struct pair *pair = &comparison->pairs[i];
         if (pair->metrics[NEW]->kind != METRIC_ELAPSED &&
             compare_change(comparison, pair, printer->tallies).verdict != VERDICT_ABSENT)
             return true;
+    }
     return false;
 }
 

@@ -125,7 +125,8 @@ char *compare_gate_line(const struct gate *gate) {
 
 static void put_gates(struct page *page, const struct gates *gates) {
     page->in_paragraph = false;
-    for (const struct gate *gate = gates->items; gate < gates->items + gates->count; gate++) {
+    for (size_t i = 0; i < gates->count; i++) {
+        const struct gate *gate = &gates->items[i];
         if (gate->result == GATE_UNDECIDED) continue;
         char *line = compare_gate_line(gate);
         page_note(page, gate->result == GATE_TRIPPED ? STYLE_FAILURE : STYLE_PLAIN, "%s", line);

@@ -110,11 +110,11 @@ static json_t *numbered(const char *key, json_int_t number) {
 
 static json_t *from_frames(const struct frame *frames, size_t count) {
     json_t *array = json_array();
-    for (const struct frame *frame = frames; frame < frames + count; frame++)
+    for (size_t i = 0; i < count; i++)
         json_array_append_new(array,
-                              json_pack("{so so so si}", "function", from_text(frame->function),
-                                        "object", from_text(frame->object), "file",
-                                        from_text(frame->file), "line", frame->line));
+                              json_pack("{so so so si}", "function", from_text(frames[i].function),
+                                        "object", from_text(frames[i].object), "file",
+                                        from_text(frames[i].file), "line", frames[i].line));
     return array;
 }
 

@@ -25,7 +25,8 @@ static bool parse_gates(const struct options *options, struct gates *gates, stru
 /* The reason for a status other than 0 is said even with -q, unless it is on stdout already. */
 static int conclude(const struct options *options, const struct gates *gates) {
     int status = 0;
-    for (const struct gate *gate = gates->items; gate < gates->items + gates->count; gate++) {
+    for (size_t i = 0; i < gates->count; i++) {
+        const struct gate *gate = &gates->items[i];
         if (gate->result == GATE_PASSED) continue;
         char *verdict = compare_gate_line(gate);
         if (gate->result == GATE_UNDECIDED || options->quiet || options->files[FILE_TEXT])
