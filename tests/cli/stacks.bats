@@ -172,6 +172,19 @@ END
     lacks "$(<run.folded)" heavy
 }
 
+@test "a binary with a damaged table of lines or of unwind rules keeps its functions' names" {
+    local section offset size
+    for section in eh_frame eh_frame_hdr debug_info debug_abbrev debug_line debug_line_str; do
+        cp "$HOTSPOTS" program
+        read -r offset size < <(readelf -SW program | sed 's/^.*\] //' |
+            awk -v name=".$section" '$1 == name { print $4, $5 }') || continue
+        printf '%*s' $((16#$size)) '' |
+            dd of=program bs=4096 seek=$((16#$offset)) oflag=seek_bytes conv=notrunc status=none
+        sample -- ./program faults 2
+        between 1 "$(events ';heavy$')" 2100
+    done
+}
+
 @test "more programs than papitree keeps open all keep their names" {
     # shellcheck disable=SC2016
     sample -- sh -c 'for i in $(seq 100); do cp "$0" p$i; ./p$i faults 1; rm p$i; done' "$HOTSPOTS"

@@ -134,11 +134,22 @@ static void hide_unused_sections(const struct object_file *binary) {
     }
 }
 
+/* libdw 0.188 reads past a table whose last string has no end. The data is our own copy. */
+static void end_strings(const struct object_file *binary) {
+    static const char *const tables[] = {".debug_str", ".debug_line_str"};
+    for (size_t i = 0; i < LENGTH(tables); i++) {
+        GElf_Shdr header;
+        Elf_Data *data = elf_getdata(object_file_section(binary, tables[i], &header), NULL);
+        if (data && data->d_buf && data->d_size) ((char *)data->d_buf)[data->d_size - 1] = '\0';
+    }
+}
+
 /* Goes by each unit's own ranges, because clang writes no .debug_aranges. */
 static void find_lines(const struct batch *batch, const struct object_file *binary) {
     hide_unused_sections(binary);
     Dwarf *dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
     if (!dwarf) return;
+    end_strings(binary);
     Dwarf_Die unit;
     for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;) {
         Dwarf_Addr base, start, end;
