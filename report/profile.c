@@ -108,29 +108,46 @@ static void describe(struct hot_function *hot, const struct group *function) {
     free(callers);
 }
 
-size_t profile_top(const struct profile *profile, struct hot_function *top, size_t limit) {
-    struct group all = {.members = xcalloc(profile->stack_count, sizeof *all.members)};
+static void add_members(struct group *all, const struct profile *profile) {
     for (size_t i = 0; i < profile->stack_count; i++) {
         const struct stack *stack = &profile->stacks[i];
         if (!stack->depth) continue;
-        all.weight += stack->weight;
-        all.members[all.member_count++] = (struct group){
+        all->weight += stack->weight;
+        *APPEND(all->members, all->member_count) = (struct group){
             .frame = &profile->frames[stack->frames[0]],
             .caller = stack->depth > 1 ? &profile->frames[stack->frames[1]] : NULL,
             .samples = stack->samples,
             .weight = stack->weight,
         };
     }
+}
+
+/* Frees the members. */
+static size_t rank_functions(struct group *all, struct hot_function *top, size_t limit) {
+    if (!all->members) return 0;
     size_t count;
-    struct group *functions = split(&all, by_function, &count);
+    struct group *functions = split(all, by_function, &count);
     if (count > limit) count = limit;
     for (size_t i = 0; i < count; i++) {
         describe(&top[i], &functions[i]);
-        top[i].share = share_of(&functions[i], &all);
+        top[i].share = share_of(&functions[i], all);
     }
     free(functions);
-    free(all.members);
+    free(all->members);
     return count;
+}
+
+size_t profile_top(const struct profile *profile, struct hot_function *top, size_t limit) {
+    struct group all = {0};
+    add_members(&all, profile);
+    return rank_functions(&all, top, limit);
+}
+
+size_t profile_top_of_run(const struct run *run, struct hot_function *top, size_t limit) {
+    struct group all = {0};
+    for (size_t id = 0; id < run->process_count; id++)
+        if (run->processes[id]->profile) add_members(&all, run->processes[id]->profile);
+    return rank_functions(&all, top, limit);
 }
 
 char *profile_place(const struct frame *frame) {

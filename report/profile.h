@@ -34,6 +34,8 @@ struct profile_totals profile_totals(const struct run *run);
 
 /* Fills `top` with up to `limit` functions, the largest share first, and returns how many. */
 size_t profile_top(const struct profile *profile, struct hot_function *top, size_t limit);
+/* The same, with all of a run's processes as one. */
+size_t profile_top_of_run(const struct run *run, struct hot_function *top, size_t limit);
 
 /* A frame's source line ("gun.c:12"), or else its binary; NULL if that would tell nothing that its
  * function's name doesn't. Not escaped, and the caller's to free. */
@@ -44,3 +46,7 @@ void profile_print(FILE *out, const struct profile *profile, const char *indent,
                    const struct screen *screen);
 void profile_print_crash(FILE *out, const struct process *process, const char *indent,
                          const struct screen *screen);
+
+/* The top functions of the whole run, without a heading. */
+void profile_print_run(FILE *out, const struct run *run, const char *indent,
+                       const struct screen *screen);

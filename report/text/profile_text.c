@@ -122,24 +122,41 @@ static bool is_worth_a_line(const struct hot_function *hot, size_t rank) {
     return rank == 0 || (hot->share >= LEAST_SHARE && (hot->samples > 1 || rank < TOP_SINGLES));
 }
 
-void profile_print(FILE *out, const struct profile *profile, const char *indent,
-                   const struct screen *screen) {
-    uint64_t samples = profile_samples(profile);
-    fprintf(out, "%s%" PRIu64 " sample%s", indent, samples, samples == 1 ? "" : "s");
-    if (profile->lost_samples) fprintf(out, ", and %" PRIu64 " lost", profile->lost_samples);
-    fputs(samples ? ":\n" : "\n", out);
-
+struct ranking {
     struct hot_function top[TOP_FUNCTIONS];
-    size_t count = profile_top(profile, top, LENGTH(top));
-    int digits = snprintf(NULL, 0, "%" PRIu64, samples);
-    for (size_t i = 0; i < count && is_worth_a_line(&top[i], i); i++) {
+    size_t count;
+    uint64_t samples;
+};
+
+static void print_ranking(FILE *out, const struct ranking *ranking, const char *indent,
+                          const struct screen *screen) {
+    int digits = snprintf(NULL, 0, "%" PRIu64, ranking->samples);
+    for (size_t i = 0; i < ranking->count && is_worth_a_line(&ranking->top[i], i); i++) {
+        const struct hot_function *hot = &ranking->top[i];
         struct line line = start_line(out, indent, screen);
-        put(&line,
-            xasprintf("%5.1f%%  %*" PRIu64 "  ", 100 * top[i].share, digits, top[i].samples));
-        put_frame(&line, top[i].frame);
-        put_callers(&line, &top[i]);
+        put(&line, xasprintf("%5.1f%%  %*" PRIu64 "  ", 100 * hot->share, digits, hot->samples));
+        put_frame(&line, hot->frame);
+        put_callers(&line, hot);
         fputc('\n', out);
     }
+}
+
+void profile_print(FILE *out, const struct profile *profile, const char *indent,
+                   const struct screen *screen) {
+    struct ranking ranking = {.samples = profile_samples(profile)};
+    ranking.count = profile_top(profile, ranking.top, TOP_FUNCTIONS);
+    fprintf(out, "%s%" PRIu64 " sample%s", indent, ranking.samples,
+            ranking.samples == 1 ? "" : "s");
+    if (profile->lost_samples) fprintf(out, ", and %" PRIu64 " lost", profile->lost_samples);
+    fputs(ranking.samples ? ":\n" : "\n", out);
+    print_ranking(out, &ranking, indent, screen);
+}
+
+void profile_print_run(FILE *out, const struct run *run, const char *indent,
+                       const struct screen *screen) {
+    struct ranking ranking = {.samples = profile_totals(run).samples};
+    ranking.count = profile_top_of_run(run, ranking.top, TOP_FUNCTIONS);
+    print_ranking(out, &ranking, indent, screen);
 }
 
 static bool same_frame(const struct frame *a, const struct frame *b) {

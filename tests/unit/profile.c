@@ -78,6 +78,24 @@ Test(profile, the_text_has_shares_samples_lines_and_callers) {
                            ">   5.0%   3  copy (other.so) from main\n");
 }
 
+Test(profile, a_run_ranks_each_function_over_all_its_processes) {
+    const struct stack loads = {(const uint32_t[]){LOAD, MAIN}, 2, .samples = 9, .weight = 500};
+    const struct profile loader = {frames, LENGTH(frames), &loads, 1, 0};
+    struct run *run = run_create();
+    run_add_process(run)->profile = &loader;
+    run_add_process(run);
+    run_add_process(run)->profile = &profile;
+    run_add_process(run)->profile = &loader;
+    FILE *out = open_memstream(&text, &text_size);
+    profile_print_run(out, run, "", &(struct screen){0});
+    fclose(out);
+    run_destroy(run);
+    cr_assert_str_eq(text, " 50.0%  18  load (app) from main\n"
+                           " 40.0%   7  copy (app.c:20) from save;\\x1b 75%, load 25%\n"
+                           "  7.5%  50  main (app.c:5)\n"
+                           "  2.5%   3  copy (other.so) from main\n");
+}
+
 #define LONG "0123456789012345678901234567890123456789012345678901234567890"
 
 Test(profile, the_text_leaves_out_parameters_and_long_template_arguments_and_nothing_else) {
