@@ -53,7 +53,7 @@ sample() {
 }
 
 @test "the weights of a short process add up to its count" {
-    sample -- "$HOTSPOTS" --patient faults 0
+    sample -- "$HOTSPOTS" faults 0
     holds '.processes[0] | .own."page-faults" - (.profile.stacks | map(.weight) | add) | 0 <= . and . < 23'
 }
 

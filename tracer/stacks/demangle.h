@@ -1,5 +1,4 @@
-/* Apart from the rest, because libiberty's header declares an xcalloc and an xrealloc of its own.
- */
+/* Apart from the rest, because libiberty's header declares its own xcalloc and xrealloc. */
 #pragma once
 
 /* A C++ or Rust symbol as it was written, for the caller to free; NULL for any other. */

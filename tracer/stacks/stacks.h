@@ -25,8 +25,7 @@ const struct sample_sink *stacks_task_sink(struct stacks_task *task);
  * image is replaced, this comes at both exec stops. */
 void stacks_task_exec(struct stacks_task *task);
 
-/* At the exit stop of a native task that took a fatal SIGSEGV, SIGABRT, SIGBUS, SIGILL or SIGFPE.
- */
+/* At the exit stop of a native task that dies of SIGSEGV, SIGABRT, SIGBUS, SIGILL or SIGFPE. */
 void stacks_task_crash(struct stacks_task *task);
 
 /* After its counter is drained and released. */
