@@ -45,6 +45,15 @@ teardown() {
     done
 }
 
+@test "SIGTERM reaches the command while papitree waits for a reader of its intervals" {
+    mkfifo unread
+    start none "$WAIT" -I 10 -o unread
+    sleep 0.1
+    kill -TERM "$pid"
+    eventually test -s run.json || { kill -KILL "$pid" && false; }
+    equal "$(field .exit.signal)" 15
+}
+
 @test "a signal sent to the whole process group reaches the command once" {
     need_program perl
     echo '$SIG{TERM} = sub { $n++ }; open F, ">ready"; print F $$; close F;

@@ -3,3 +3,6 @@
 $(BUILD)/tests/emulated/%: tests/emulated/%.S tests/emulated/steps.inc $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(CC) -I. -static -nostdlib -o $@ $<
+
+$(BUILD)/tests/emulated/spin-on: tests/emulated/spin-on
+	install -D $< $@

@@ -1,9 +1,10 @@
-# Counting by CPU, with two of them. QEMU charges a CPU for some of the other's instructions, so
-# counts may be a little high. It also runs them in long turns, so nothing here happens on time.
+# Counting by CPU, with two of them. QEMU runs them in turns of up to 100 ms, so nothing here happens
+# on time, and a CPU whose turn ends in user mode is charged for the other's whole turn. So spin-on
+# lets the other fall idle first, and counts are then only a little high.
 load guest
 
 setup_file() {
-    guest_boot 2 tests/emulated/spin
+    guest_boot 2 tests/emulated/spin{,-on}
 }
 
 teardown() {
@@ -30,7 +31,7 @@ system() {
 @test "-a sums every CPU for as long as the command runs" {
     local source
     for source in papi perf; do
-        run -0 system $source -- sh -c 'taskset 1 spin; taskset 2 spin'
+        run -0 system $source -- sh -c 'spin-on 0; spin-on 1'
         about_spins "$(field .totals.instructions)" 2
         near "$(field '.totals.cycles / .totals.instructions')" 2 1
         contains "$output" IPC
@@ -41,7 +42,7 @@ system() {
 @test "-a counts a process that is not the command's" {
     local source
     for source in papi perf; do
-        guest sh -c "mkfifo go done; (cat go; spin; : >done) &
+        guest sh -c "mkfifo go done; (cat go; spin-on 1; : >done) &
             papitree -q --json run.json --source=$source -e instructions -a -- sh -c ': >go; cat done'
             rm go done"
         about_spins "$(field .totals.instructions)" 1
@@ -56,7 +57,7 @@ system() {
     local source cpu
     for source in papi perf; do
         for cpu in 0 1; do
-            system $source -q --per-cpu -- taskset $((1 << cpu)) spin
+            system $source -q --per-cpu -- spin-on $cpu
             equal "$(field '[.cpus[].cpu]')" '[0,1]'
             about_spins "$(field ".cpus[$cpu].totals.instructions")" 1
             about_idle "$(field ".cpus[1 - $cpu].totals.instructions")"
@@ -68,7 +69,7 @@ system() {
 @test "-a -I gives intervals that add up to the total, for each CPU too" {
     local source
     for source in papi perf; do
-        system $source -q --per-cpu -I 100 -- sh -c 'taskset 2 spin; sleep 0.5'
+        system $source -q --per-cpu -I 100 -- sh -c 'spin-on 1; sleep 0.5'
         about_spins "$(field .cpus[1].totals.instructions)" 1
         holds '.intervals | length >= 3'
         holds '([.intervals[].totals.instructions] | add) == .totals.instructions'
@@ -81,9 +82,9 @@ system() {
     for source in papi perf; do
         # The shell becomes papitree, since a background job would ignore SIGINT. The first interval
         # shows that counting has begun.
-        guest sh -c "(until [ -s report ]; do sleep 0.1; done; spin; kill -INT \$\$) &
+        guest taskset 1 sh -c "(until [ -s report ]; do sleep 0.1; done; spin; kill -INT \$\$) &
             exec papitree --json run.json --source=$source -e instructions -a -I 100 2>report"
-        between $SPIN "$(field .totals.instructions)" $((SPIN * 110 / 100))
+        about_spins "$(field .totals.instructions)" 1
         equal "$(field '[.command, .processes]')" '[[],[]]'
         contains "$(<report)" "Counted by"
     done
@@ -106,7 +107,7 @@ system() {
         for events in instructions instructions,cycles; do
             guest papitree -q --json run.json --source=$source -e $events -a --per-cpu -I 100 -- sh -c '
                 cpu=/sys/devices/system/cpu/cpu1/online
-                taskset 2 spin; sleep 0.3; echo 0 >$cpu; echo 1 >$cpu; taskset 2 spin'
+                spin-on 1; sleep 0.3; echo 0 >$cpu; echo 1 >$cpu; spin-on 1'
             about_spins "$(field .cpus[1].totals.instructions)" 1
             equal "$(field '.cpus[1].status.instructions | [.state, .reason]')" \
                 '["partial","the CPU went offline"]'
@@ -124,7 +125,7 @@ system() {
     done
     guest sysctl -qw kernel.perf_event_paranoid=0
     for source in papi perf; do
-        guest_user papitree -q --json run.json --source=$source -e instructions -a -- spin
+        guest_user papitree -q --json run.json --source=$source -e instructions -a -- spin-on 1
         about_spins "$(field .totals.instructions)" 1
     done
 }
@@ -133,7 +134,7 @@ system() {
     local source
     for source in auto perf; do
         guest_user papitree -q --json run.json --source=$source -e instructions --per-cpu -- \
-            sh -c 'taskset 1 spin; taskset 2 spin; taskset 2 spin'
+            sh -c 'spin-on 0; spin-on 1; spin-on 1'
         about_spins "$(field .cpus[0].totals.instructions)" 1
         about_spins "$(field .cpus[1].totals.instructions)" 2
         holds '([.cpus[].totals.instructions] | add) == .totals.instructions'
