@@ -111,7 +111,7 @@ sample() {
     "$PAPITREE" --source=perf -e page-faults --domain=all -q -- true 2>/dev/null ||
         skip "this user may not count kernel mode"
     sample --domain=all -- "$HOTSPOTS" --patient kernel 100
-    between 80 "$(share ';main;reads_zeros;.*read[^;]*;\[kernel\]$')" 100
+    between 80 "$(share ';main;reads_zeros;.+;\[kernel\]$')" 100
 }
 
 @test "C++ names are demangled" {

@@ -2,12 +2,12 @@
 load guest
 
 setup_file() {
-    guest_boot 2 examples/system-ipc tests/library/host tests/emulated/spin
+    guest_boot 2 examples/system-ipc tests/library/host tests/emulated/spin{,-on}
 }
 
 # has_spins N: the report on stdin has the instructions of N spins, and not of one more. The
-# emulator's two CPUs take turns, and one that is set aside in user mode counts the other's turn too,
-# so there may be a few million more, as the host's load has it.
+# emulator's two CPUs take turns of up to a third of a spin, and one that is set aside in user mode
+# counts the other's turn too. spin-on makes that rare, and the bound has room for two.
 has_spins() {
     local spin=200000004
     between "$1 * $spin * 0.97" "$(awk '/^instructions exact/ { print $3 }')" "($1 + 0.75) * $spin"
@@ -21,12 +21,12 @@ has_spins() {
 }
 
 @test "a system meter sums the CPUs" {
-    guest env COMMAND='taskset 1 spin; taskset 2 spin' host machine instructions | has_spins 2
+    guest env COMMAND='spin-on 0; spin-on 1' host machine instructions | has_spins 2
 }
 
 @test "a CPU's meter has all that ran there, and nothing that ran elsewhere" {
-    guest taskset 1 env CPU=1 COMMAND='taskset 2 spin' host machine instructions | has_spins 1
-    guest taskset 1 env CPU=0 COMMAND='taskset 2 spin' host machine instructions | has_spins 0
+    guest taskset 1 env CPU=1 COMMAND='spin-on 1' host machine instructions | has_spins 1
+    guest taskset 1 env CPU=0 COMMAND='spin-on 1' host machine instructions | has_spins 0
 }
 
 @test "an offline CPU is left out of a system meter, and refused by itself" {
