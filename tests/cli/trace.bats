@@ -38,7 +38,7 @@ events() {
 
 @test "intervals are counter tracks: counts per second, and rates" {
     trace 'build | run | .intervals = [interval(500; counts(4000; 1000)), interval(750; counts(4000; 400))]'
-    equal "$(events C 'map(select(.name == "l1d-misses per second") | [.ts, .args.value])')" \
+    equal "$(events C 'map(select(.name == "l1d-misses per second") | [.ts, .args.value] | map(. + 0))')" \
         '[[0,2000],[500000,1600],[750000,1600]]'
     equal "$(events C 'map(select(.name == "l1d-hit").args.value)')" '[0.75,0.9,0.9]'
 }
