@@ -9,7 +9,7 @@
 #include "counters/sim/protocol.h"
 
 /* A record is an address, from 64 up to 2^54, shifted over the class of the access's size. */
-enum { MODEL_CLASS_BITS = 3, MODEL_BATCH = 1024, MODEL_LANES = 8, MODEL_FILTER_SIZE = 256 };
+enum { MODEL_CLASS_BITS = 3, MODEL_BATCH = 1024, MODEL_LANES = 8 };
 
 /* Each set holds line numbers, the latest first, and 0 in an empty way. Their upper halves lie
  * apart, so that programs which stay below 256 GiB, as nearly all do, never touch those. */
@@ -27,8 +27,7 @@ struct model {
     /* The rest is for model_vectors.c. */
     bool stamped; /* L1's lines stay in their ways, and stamps give their order */
     uint32_t *stamps, clock;
-    uint16_t hints[1 << 16];            /* by a line's lower bits: where in L1 it was last seen */
-    uint32_t latest[MODEL_FILTER_SIZE]; /* if not stamped: the latest line of some sets of L1 */
+    uint16_t hints[1 << 16]; /* by a line's lower bits: where in L1 it was last seen */
     uint64_t recent_lines, recent_misses;
 };
 

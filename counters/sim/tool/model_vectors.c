@@ -11,17 +11,20 @@
 #define VECTOR_CODE __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #define INLINE_VECTOR_CODE VECTOR_CODE __attribute__((always_inline)) static inline
 
-enum { LANES = MODEL_LANES, LINE_SHIFT = MODEL_CLASS_BITS + SIM_LINE_BITS };
+enum {
+    LANES = MODEL_LANES,
+    ALL_LANES = (1 << LANES) - 1,
+    LINE_SHIFT = MODEL_CLASS_BITS + SIM_LINE_BITS
+};
 
-/* Loops run on for up to a vector beyond the count. */
-enum { CAPACITY = 2 * MODEL_BATCH + 2 * LANES };
+/* Loops look as far as this beyond the count. */
+enum { AHEAD = 3 * LANES, CAPACITY = 2 * MODEL_BATCH + AHEAD };
 
 /* The lines that are still in play, with the record that each came from. */
 static struct {
     uint32_t lines[CAPACITY], origins[CAPACITY];
-    uint32_t verdicts[CAPACITY];
+    uint32_t hits[CAPACITY]; /* 0 where the line missed the level that it last went through */
     size_t count;
-    bool straddled; /* two lines may have one origin */
 } __attribute__((aligned(64))) list;
 
 /* For each set of lanes, the permutation that moves them to the front. */
@@ -56,10 +59,18 @@ INLINE_VECTOR_CODE unsigned lanes_of(__m256i condition) {
     return _mm256_movemask_ps(_mm256_castsi256_ps(condition));
 }
 
-/* The lower halves of eight words. */
-INLINE_VECTOR_CODE __m256i narrow(__m256i first, __m256i second) {
-    __m256 mixed = _mm256_shuffle_ps(_mm256_castsi256_ps(first), _mm256_castsi256_ps(second), 0x88);
-    return _mm256_permute4x64_epi64(_mm256_castps_si256(mixed), 0xd8);
+INLINE_VECTOR_CODE void store(void *to, __m256i value) {
+    _mm256_storeu_si256(to, value);
+}
+
+/* The lower halves of eight words, in the order 0, 1, 4, 5, 2, 3, 6, 7. */
+INLINE_VECTOR_CODE __m256i lower_halves(__m256i first, __m256i second) {
+    return _mm256_castps_si256(
+        _mm256_shuffle_ps(_mm256_castsi256_ps(first), _mm256_castsi256_ps(second), 0x88));
+}
+
+INLINE_VECTOR_CODE __m256i widen(const uint8_t *bytes) {
+    return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)bytes));
 }
 
 /* Lists one record's lines, and returns the last in full. */
@@ -73,69 +84,78 @@ static inline uint64_t list_record(size_t *count, uint64_t record, size_t origin
     return last;
 }
 
+/* `reaches` has what each class adds to a record to make it that of the access's last byte. */
+INLINE_VECTOR_CODE bool any_straddles(__m256i records, __m256i reaches) {
+    __m256i ends = _mm256_add_epi32(records, _mm256_permutevar8x32_epi32(reaches, records));
+    return !_mm256_testz_si256(records ^ ends, _mm256_set1_epi32(1 << LINE_SHIFT));
+}
+
+/* The lines that the last two accesses show to be the latest of their sets already. They would hit,
+ * and change nothing. Lines that differ in `set_bits` are in different sets of L1. */
+INLINE_VECTOR_CODE unsigned repeated_lanes(__m256i earlier, __m256i lines, __m256i set_bits) {
+    __m256i middle = _mm256_permute2x128_si256(earlier, lines, 0x21);
+    __m256i last = _mm256_alignr_epi8(lines, middle, 12);
+    __m256i before_last = _mm256_alignr_epi8(lines, middle, 8);
+    __m256i rival = _mm256_cmpeq_epi32((lines ^ last) & set_bits, _mm256_setzero_si256());
+    return lanes_of(_mm256_cmpeq_epi32(lines, _mm256_blendv_epi8(before_last, last, rival)));
+}
+
 /* False if a line has an upper half. */
-VECTOR_CODE static bool list_records(const uint64_t *records, size_t record_count) {
-    const __m256i sizes = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)model_class_sizes));
-    const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-    __m256i all_records = _mm256_setzero_si256();
+VECTOR_CODE static bool list_records(const uint64_t *records, size_t record_count, uint32_t sets) {
+    const __m256i set_bits = _mm256_set1_epi32((int)((sets & -sets) - 1));
+    const __m256i reaches = _mm256_slli_epi32(
+        _mm256_sub_epi32(widen(model_class_sizes), _mm256_set1_epi32(1)), MODEL_CLASS_BITS);
+    __m256i all_records = _mm256_setzero_si256(), earlier = _mm256_setzero_si256();
     uint64_t all_lines = 0;
     size_t count = 0, i = 0;
     for (; i + LANES <= record_count; i += LANES) {
         __m256i first = load(records + i), second = load(records + i + LANES / 2);
-        __m256i low = narrow(first, second);
-        __m256i offsets =
-            _mm256_srli_epi32(low, MODEL_CLASS_BITS) & _mm256_set1_epi32(SIM_LINE - 1);
-        __m256i ends = _mm256_add_epi32(offsets, _mm256_permutevar8x32_epi32(sizes, low));
-        if (lanes_of(_mm256_cmpgt_epi32(ends, _mm256_set1_epi32(SIM_LINE)))) {
+        if (__builtin_expect(any_straddles(lower_halves(first, second), reaches), 0)) {
             for (size_t at = i; at < i + LANES; at++)
                 all_lines |= list_record(&count, records[at], at);
+            earlier = _mm256_setzero_si256();
             continue;
         }
         all_records |= first | second;
-        _mm256_storeu_si256(
-            (void *)(list.lines + count),
-            narrow(_mm256_srli_epi64(first, LINE_SHIFT), _mm256_srli_epi64(second, LINE_SHIFT)));
-        _mm256_storeu_si256((void *)(list.origins + count),
-                            _mm256_add_epi32(lanes, _mm256_set1_epi32((int)i)));
-        count += LANES;
+        __m256i lines =
+            _mm256_permute4x64_epi64(lower_halves(_mm256_srli_epi64(first, LINE_SHIFT),
+                                                  _mm256_srli_epi64(second, LINE_SHIFT)),
+                                     0xd8);
+        unsigned kept = repeated_lanes(earlier, lines, set_bits) ^ ALL_LANES;
+        __m256i order = widen(squeezes[kept]);
+        store(list.lines + count, _mm256_permutevar8x32_epi32(lines, order));
+        store(list.origins + count, order | _mm256_set1_epi32((int)i));
+        count += __builtin_popcount(kept);
+        earlier = lines;
     }
     for (; i < record_count; i++) all_lines |= list_record(&count, records[i], i);
     list.count = count;
-    list.straddled = count > record_count;
     __m256i upper = _mm256_srli_epi64(all_records, LINE_SHIFT + 32);
     return all_lines >> 32 == 0 && _mm256_testz_si256(upper, upper);
 }
 
-/* Keeps the lines whose verdict is 0, or else those that it differs from. */
-INLINE_VECTOR_CODE void squeeze(bool keep_differing) {
+VECTOR_CODE static void keep_misses(void) {
     size_t count = list.count, kept = 0;
+    store(list.hits + count, _mm256_set1_epi32(1));
     for (size_t i = 0; i < count; i += LANES) {
-        __m256i other = keep_differing ? load(list.lines + i) : _mm256_setzero_si256();
-        unsigned lanes = lanes_of(_mm256_cmpeq_epi32(load(list.verdicts + i), other));
-        if (keep_differing) lanes ^= (1 << LANES) - 1;
-        if (count - i < LANES) lanes &= (1U << (count - i)) - 1;
-        __m256i order = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)squeezes[lanes]));
-        _mm256_storeu_si256((void *)(list.lines + kept),
-                            _mm256_permutevar8x32_epi32(load(list.lines + i), order));
-        _mm256_storeu_si256((void *)(list.origins + kept),
-                            _mm256_permutevar8x32_epi32(load(list.origins + i), order));
+        unsigned lanes = lanes_of(_mm256_cmpeq_epi32(load(list.hits + i), _mm256_setzero_si256()));
+        __m256i order = widen(squeezes[lanes]);
+        store(list.lines + kept, _mm256_permutevar8x32_epi32(load(list.lines + i), order));
+        store(list.origins + kept, _mm256_permutevar8x32_epi32(load(list.origins + i), order));
         kept += __builtin_popcount(lanes);
     }
     list.count = kept;
 }
 
-/* Drops each line that is already the latest of its set in L1: it would hit, and change nothing.
- * Lines of one set must share an entry, so the entries are a power of two that divides the sets. */
-VECTOR_CODE static void filter(struct model *model) {
-    uint32_t sets = model->levels[0].sets, mask = ((sets & -sets) - 1) % MODEL_FILTER_SIZE;
-    size_t count = list.count;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) {
-        uint32_t line = list.lines[i];
-        list.verdicts[i] = model->latest[line & mask];
-        model->latest[line & mask] = line;
+/* Two lines of one access are one miss. */
+VECTOR_CODE static size_t count_accesses(void) {
+    size_t accesses = 0;
+    store(list.origins + list.count, _mm256_set1_epi32(-1));
+    for (size_t i = 0; i < list.count; i += LANES) {
+        __m256i twins = _mm256_cmpeq_epi32(load(list.origins + i), load(list.origins + i + 1));
+        accesses += __builtin_popcount(lanes_of(twins) ^ ALL_LANES);
     }
-    squeeze(true);
+    return accesses;
 }
 
 /* A bit for each way that holds the value. */
@@ -184,7 +204,7 @@ INLINE_VECTOR_CODE void first_pass_shaped(struct model *model, size_t vectors, b
     uint32_t *held = model->levels[0].low, *stamps = model->stamps, clock = model->clock;
     uint32_t *end = list.lines + list.count;
     /* Repeating the last line changes nothing, and makes whole groups. */
-    _mm256_storeu_si256((void *)end, _mm256_set1_epi32(list.count ? (int)end[-1] : 0));
+    store(end, _mm256_set1_epi32(list.count ? (int)end[-1] : 0));
     list.count = 0;
     for (const uint32_t *group = list.lines; group < end; group += LANES) {
 #pragma GCC unroll 8
@@ -192,6 +212,7 @@ INLINE_VECTOR_CODE void first_pass_shaped(struct model *model, size_t vectors, b
             size_t place = model->hints[(uint16_t)group[lane]];
             if (__builtin_expect(held[place] != group[lane], 0))
                 place = find_or_fill(model, group + lane, vectors, power_of_two);
+            __asm__("" : "+r"(place)); /* keeps the compiler from scaling it in each branch */
             stamps[place] = ++clock;
         }
     }
@@ -216,22 +237,24 @@ static void sort_first_level(struct model *model) {
         }
     }
     model->clock = level->ways;
-    for (size_t i = 0; i < MODEL_FILTER_SIZE; i++) model->latest[i] = 0;
 }
 
-/* Makes a line the latest of its set. Returns 0 if it was missing. */
-INLINE_VECTOR_CODE uint32_t touch(__m256i *set, const uint32_t *line, size_t vectors,
-                                  uint64_t last_way) {
+/* Both make a line the latest of its set, and return 0 if it was missing. */
+INLINE_VECTOR_CODE uint32_t touch_vector(__m256i *set, __m256i line, uint32_t ways) {
+    __m256i held = *set;
+    uint32_t found = _mm256_movemask_epi8(_mm256_cmpeq_epi32(held, line));
+    size_t byte = _tzcnt_u64(found | 1ULL << (ways - 1) * sizeof found);
+    __m256i shift = load((const char *)shifts + byte * LANES);
+    *set = _mm256_blend_epi32(_mm256_permutevar8x32_epi32(held, shift), line, 1);
+    return found;
+}
+
+INLINE_VECTOR_CODE uint32_t touch_vectors(__m256i *set, __m256i line, uint32_t ways,
+                                          size_t vectors) {
     const __m256i rotation = _mm256_setr_epi32(7, 0, 1, 2, 3, 4, 5, 6);
-    __m256i incoming = _mm256_set1_epi32((int)*line);
-    uint64_t found = ways_with(set, incoming, vectors);
-    size_t way = _tzcnt_u64(found | last_way);
-    if (vectors == 1) {
-        *set =
-            _mm256_blend_epi32(_mm256_permutevar8x32_epi32(*set, load(shifts[way])), incoming, 1);
-        return found;
-    }
-    const int32_t *mask = way_masks + SIM_MAX_WAYS - 1 - way;
+    uint64_t found = ways_with(set, line, vectors);
+    const int32_t *mask = way_masks + SIM_MAX_WAYS - 1 - _tzcnt_u64(found | 1ULL << (ways - 1));
+    __m256i incoming = line;
     for (size_t v = 0; v < vectors; v++) {
         __m256i rotated = _mm256_permutevar8x32_epi32(set[v], rotation);
         set[v] = _mm256_blendv_epi8(set[v], _mm256_blend_epi32(rotated, incoming, 1),
@@ -248,16 +271,18 @@ INLINE_VECTOR_CODE void pass_shaped(struct model *model, int index, size_t vecto
         return;
     }
     const struct model_level level = model->levels[index];
-    const uint64_t last_way = 1ULL << (level.ways - 1);
-    enum { AHEAD = 24 }; /* the outer levels outgrow the host's own caches */
-    for (size_t i = 0, count = list.count; i < count; i++) {
-        if (index > 0 && i + AHEAD < count)
+    size_t count = list.count;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        if (vectors > 1 && index > 0) /* such levels outgrow the host's own caches */
             __builtin_prefetch(level.low +
                                set_of(&level, list.lines[i + AHEAD], vectors, power_of_two));
-        uint32_t *set = level.low + set_of(&level, list.lines[i], vectors, power_of_two);
-        list.verdicts[i] = touch((__m256i *)set, list.lines + i, vectors, last_way);
+        __m256i *set = (void *)(level.low + set_of(&level, list.lines[i], vectors, power_of_two));
+        __m256i line = _mm256_castps_si256(_mm256_broadcast_ss((const void *)(list.lines + i)));
+        list.hits[i] = vectors == 1 ? touch_vector(set, line, level.ways)
+                                    : touch_vectors(set, line, level.ways, vectors);
     }
-    squeeze(false);
+    keep_misses();
 }
 
 /* The common shapes each get a loop of their own. */
@@ -273,16 +298,9 @@ VECTOR_CODE static void pass(struct model *model, int index) {
         pass_shaped(model, index, vectors, false);
 }
 
-static size_t count_accesses(void) {
-    size_t accesses = list.count;
-    for (size_t i = 1; list.straddled && i < list.count; i++)
-        accesses -= list.origins[i] == list.origins[i - 1];
-    return accesses;
-}
-
 /* Changing form costs a sort, so it is not considered often. */
 static void choose_form(struct model *model, size_t lines, size_t misses) {
-    enum { PATIENCE = 8, LINES_PER_MISS = 14 };
+    enum { PATIENCE = 8, LINES_PER_MISS = 24 };
     const struct model_level *level = model->levels;
     model->recent_lines += lines;
     model->recent_misses += misses;
@@ -295,10 +313,9 @@ static void choose_form(struct model *model, size_t lines, size_t misses) {
 
 bool model_vectors_run(struct model *model, const uint64_t *records, size_t count,
                        uint64_t *misses) {
-    bool narrow_enough = list_records(records, count);
+    bool narrow_enough = list_records(records, count, model->levels[0].sets);
     if (!narrow_enough || model->clock > UINT32_MAX - 2 * CAPACITY) sort_first_level(model);
     if (!narrow_enough) return false;
-    if (!model->stamped) filter(model);
     for (int level = 0; level < SIM_LEVELS; level++) {
         pass(model, level);
         misses[level] += count_accesses();
