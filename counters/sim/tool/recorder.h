@@ -8,8 +8,9 @@
 /* Where a part of the journal's state lies among the guest's registers. */
 #define RECORDER_STATE_AT(field) (sizeof(VexGuestArchState) + offsetof(struct journal_state, field))
 
-/* Starts the instrumented copy of a block that will have so many records. */
-void recorder_begin(IRSB *out, const IRSB *block, Addr address, size_t records);
+/* Starts the instrumented copy of a block that will have so many records. It may turn statements of
+ * the block into no-ops. */
+void recorder_begin(IRSB *out, IRSB *block, Addr address, size_t records);
 
 void recorder_copy(IRSB *out, IRStmt *statement);
 void recorder_write(IRSB *out, const struct access_site *site, struct span span);

@@ -6,16 +6,16 @@
 
 #include "counters/sim/tool/machine.h"
 #include "counters/sim/tool/recorder.h"
-#include "counters/sim/tool/store.h"
 
 static struct store store;
 static bool within_functions;
 
 /* The block that is being translated. */
 static struct {
-    const VexGuestExtents *extents;
+    VexGuestExtents *extents;
     Bool (*may_enter)(void *, Addr);
     struct code_range code;
+    bool fixed;
     bool decoded; /* an unknown instruction ends a block without being among its bytes */
 } current;
 
@@ -30,8 +30,7 @@ void translations_init(const char *store_path, bool sampling) {
     store.memory = machine_map_file(store_path, PROT_READ | PROT_WRITE, &store.size);
     if (!store.memory) store.size = 0;
     VG_(track_change_mem_mprotect)(on_mprotect);
-    /* Virtual machines and garbage collectors take faults on purpose, and then need every register.
-     */
+    /* Runtimes take faults on purpose, and then need every register. */
     VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtMemAccess;
 }
 
@@ -73,15 +72,44 @@ static void share(const VexTranslateArgs *request, unsigned instructions) {
     store_add(&store, &translation, current.code);
 }
 
+static bool is_within_reach(Addr start, size_t size) {
+    Addr distance = start - current.extents->base[0];
+    return start >= (Addr)current.code.start && start <= (Addr)current.code.end - size &&
+           distance == (Addr)(int32_t)distance;
+}
+
+bool translations_may_read(const uint8_t *start, size_t size) {
+    return current.fixed && is_within_reach((Addr)start, size);
+}
+
+static bool cover(VexGuestExtents *extents, Addr start, Addr end) {
+    enum { MAX_GAP = 64 };
+    int i = 0;
+    while (i < extents->n_used && start - extents->base[i] > extents->len[i] + (Addr)MAX_GAP) i++;
+    if (i == STORE_EXTENTS) return false;
+    if (i == extents->n_used) {
+        extents->base[extents->n_used++] = start;
+        extents->len[i] = 0;
+    }
+    extents->len[i] = VG_MAX(extents->len[i], end - extents->base[i]);
+    return true;
+}
+
+bool translations_rely_on(const struct code_range *ranges, size_t count) {
+    VexGuestExtents extents = *current.extents;
+    for (size_t i = 0; i < count; i++)
+        if (!cover(&extents, (Addr)ranges[i].start, (Addr)ranges[i].end)) return false;
+    *current.extents = extents;
+    return true;
+}
+
 /* Whether a block may run on into the target of a jump. It stays within its mapping, so that all
  * of it is equally fixed. A sample's position is the start of a block, which then must not run on
  * into another function. */
 static Bool may_enter(void *closure, Addr target) {
     int last = current.extents->n_used - 1;
     Addr end = current.extents->base[last] + current.extents->len[last];
-    Addr distance = target - current.extents->base[0];
-    return target >= (Addr)current.code.start && target < (Addr)current.code.end &&
-           distance == (Addr)(int32_t)distance &&
+    return is_within_reach(target, 1) &&
            !(within_functions && machine_jumps_to(current.extents->base[last], end, target)) &&
            current.may_enter(closure, target);
 }
@@ -101,6 +129,7 @@ WRAP(VexTranslateResult, LibVEX_Translate, (VexTranslateArgs * request)) {
         return reuse(request, &found);
 
     if (MACHINE_CODE_CHANGES_UNANNOUNCED) VG_(clo_smc_check) = fixed ? Vg_SmcAllNonFile : Vg_SmcAll;
+    current.fixed = fixed;
     current.extents = request->guest_extents;
     current.may_enter = request->chase_into_ok;
     request->chase_into_ok = may_enter;

@@ -19,7 +19,7 @@ static IRExpr *shift(IRSB *out, IROp direction, IRExpr *value, int bits) {
 }
 
 /* The call comes before the first instruction, where no value is held in a host register. */
-void recorder_begin(IRSB *out, const IRSB *block, Addr address, size_t records) {
+void recorder_begin(IRSB *out, IRSB *block, Addr address, size_t records) {
     (void)block, (void)address;
     if (!records) return;
     IRExpr *last_start = recorder_constant((uintptr_t)journal_limit - records * sizeof(uint64_t));
