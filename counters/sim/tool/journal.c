@@ -27,7 +27,7 @@ static void open_batch(void) {
     size_t room = MODEL_BATCH;
     if (sampling.level >= 0 && sampling.misses_to_go <= room) room = sampling.misses_to_go - 1;
     batch = journal_limit - room;
-    struct journal_state state = {.cursor = batch};
+    struct journal_state state = {.cursor = (uintptr_t)batch};
     VG_(set_shadow_regs_area)(writer, 1, 0, sizeof state, (const UChar *)&state);
 }
 
@@ -42,14 +42,15 @@ static void count_down(uint64_t misses) {
 static void close_batch(void) {
     struct journal_state state;
     VG_(get_shadow_regs_area)(writer, (UChar *)&state, 1, 0, sizeof state);
+    const uint64_t *end = (const uint64_t *)(state.cursor % (1ULL << JOURNAL_CURSOR_BITS));
     uint64_t misses[SIM_LEVELS] = {0};
-    for (const uint64_t *next = batch; next < state.cursor; next += MODEL_BATCH)
-        model_run(&model, next, VG_MIN(state.cursor - next, MODEL_BATCH), misses);
+    for (const uint64_t *next = batch; next < end; next += MODEL_BATCH)
+        model_run(&model, next, VG_MIN(end - next, MODEL_BATCH), misses);
 
     struct task *task = task_of(writer);
-    task->counts[SIM_INSTRUCTIONS] += state.tally >> JOURNAL_INSTRUCTION_SHIFT;
-    task->counts[SIM_ACCESSES] +=
-        state.cursor - batch + state.tally % (1 << JOURNAL_INSTRUCTION_SHIFT);
+    task->counts[SIM_INSTRUCTIONS] +=
+        (state.tally >> JOURNAL_INSTRUCTION_SHIFT) + (state.cursor >> JOURNAL_CURSOR_BITS);
+    task->counts[SIM_ACCESSES] += end - batch + state.tally % (1 << JOURNAL_INSTRUCTION_SHIFT);
     for (int i = 0; i < SIM_LEVELS; i++) task->counts[SIM_MISSES + i] += misses[i];
     task_publish(task);
     if (sampling.level >= 0) count_down(misses[sampling.level]);

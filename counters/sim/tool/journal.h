@@ -7,11 +7,11 @@
 
 /* What translated code keeps at the start of the thread's first shadow registers. */
 struct journal_state {
-    uint64_t *cursor; /* where the next record goes */
-    uint64_t tally;   /* instructions, above the accesses that needed no record */
+    uint64_t cursor; /* where the next record goes, below any instructions that the tally lacks */
+    uint64_t tally;  /* instructions, above the accesses that needed no record */
 };
 
-enum { JOURNAL_INSTRUCTION_SHIFT = 20, JOURNAL_MAX_BLOCK = 4096 };
+enum { JOURNAL_CURSOR_BITS = 32, JOURNAL_INSTRUCTION_SHIFT = 20, JOURNAL_MAX_BLOCK = 4096 };
 
 /* A block whose records would reach beyond this first calls journal_make_room. It may then write
  * as many as JOURNAL_MAX_BLOCK, wherever they end. */

@@ -20,7 +20,7 @@ enum {
 /* Loops look as far as this beyond the count. */
 enum { AHEAD = 3 * LANES, CAPACITY = 2 * MODEL_BATCH + AHEAD };
 
-/* The lines that are still in play, with the record that each came from. */
+/* The lines that are still in play, each with an origin that only one access's lines share. */
 static struct {
     uint32_t lines[CAPACITY], origins[CAPACITY];
     uint32_t hits[CAPACITY]; /* 0 where the line missed the level that it last went through */
@@ -106,9 +106,11 @@ VECTOR_CODE static bool list_records(const uint64_t *records, size_t record_coun
     const __m256i reaches = _mm256_slli_epi32(
         _mm256_sub_epi32(widen(model_class_sizes), _mm256_set1_epi32(1)), MODEL_CLASS_BITS);
     __m256i all_records = _mm256_setzero_si256(), earlier = _mm256_setzero_si256();
+    __m256i origins = _mm256_setr_epi32(-8, -7, -6, -5, -4, -3, -2, -1);
     uint64_t all_lines = 0;
     size_t count = 0, i = 0;
     for (; i + LANES <= record_count; i += LANES) {
+        origins = _mm256_add_epi32(origins, _mm256_set1_epi32(LANES));
         __m256i first = load(records + i), second = load(records + i + LANES / 2);
         if (__builtin_expect(any_straddles(lower_halves(first, second), reaches), 0)) {
             for (size_t at = i; at < i + LANES; at++)
@@ -122,9 +124,8 @@ VECTOR_CODE static bool list_records(const uint64_t *records, size_t record_coun
                                                   _mm256_srli_epi64(second, LINE_SHIFT)),
                                      0xd8);
         unsigned kept = repeated_lanes(earlier, lines, set_bits) ^ ALL_LANES;
-        __m256i order = widen(squeezes[kept]);
-        store(list.lines + count, _mm256_permutevar8x32_epi32(lines, order));
-        store(list.origins + count, order | _mm256_set1_epi32((int)i));
+        store(list.lines + count, _mm256_permutevar8x32_epi32(lines, widen(squeezes[kept])));
+        store(list.origins + count, origins);
         count += __builtin_popcount(kept);
         earlier = lines;
     }

@@ -9,7 +9,7 @@ struct assembler {
     uint8_t *start, *next;
 };
 
-enum { CONDITION_ABOVE = 7, CONDITION_SIGN = 8, CONDITION_ALWAYS = 16 };
+enum { CONDITION_NOT_EQUAL = 5, CONDITION_ABOVE = 7, CONDITION_SIGN = 8, CONDITION_ALWAYS = 16 };
 
 static inline uint32_t assembler_offset(const struct assembler *code) {
     return code->next - code->start;

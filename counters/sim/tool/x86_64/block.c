@@ -20,7 +20,7 @@ static struct {
     Addr address;
     int32_t ip;        /* less `address` */
     int record_offset; /* of the next record from r11 */
-    uint32_t time_jump, room_jump, body;
+    uint32_t time_jump, room_jump, work_jump, body;
     size_t stub_count, place_count;
     struct stub {
         struct piece piece;
@@ -48,33 +48,52 @@ static void save_cursor(void) {
     ASSEMBLE(code, 0x4c, 0x89, 0x9d, LE32(BLOCK_CURSOR_AT));
 }
 
-static void write_entries(size_t records) {
+/* Every loop either fills the journal or passes a check of its instructions against this. */
+static const uint64_t most_work = 1ULL << (JOURNAL_CURSOR_BITS + 16);
+
+/* Linked blocks don't count down the time slice, so this does. False once that is over. */
+static bool end_batch(VexGuestArchState *guest) {
+    enum { INSTRUCTIONS_PER_TICK = 8 };
+    uint64_t cursor = *(uint64_t *)((char *)guest + BLOCK_CURSOR_AT);
+    int left =
+        (int)(guest->host_EvC_COUNTER - (cursor >> JOURNAL_CURSOR_BITS) / INSTRUCTIONS_PER_TICK);
+    guest->host_EvC_COUNTER = VG_MAX(left, -1);
+    journal_make_room();
+    return left >= 0;
+}
+
+static void write_entries(const struct block_facts *facts) {
     load_cursor();
     ASSEMBLE(code, 0xff, 0x4d, offsetof(VexGuestArchState, host_EvC_COUNTER)); /* decl */
     block.time_jump = assembler_jump(code, CONDITION_SIGN);
-    block.room_jump = 0;
-    if (records) {
-        uintptr_t last_start = (uintptr_t)journal_limit - records * sizeof(uint64_t);
-        ASSEMBLE(code, 0x49, 0x81, 0xfb, LE32(last_start)); /* cmp $last_start, %r11 */
+    block.room_jump = block.work_jump = 0;
+    if (facts->records) {
+        uintptr_t last_start = (uintptr_t)journal_limit - facts->records * sizeof(uint64_t);
+        ASSEMBLE(code, 0x41, 0x81, 0xfb, LE32(last_start)); /* cmp $last_start, %r11d */
         block.room_jump = assembler_jump(code, CONDITION_ABOVE);
+    }
+    if (!facts->always_records) {
+        ASSEMBLE(code, 0x4c, 0x3b, 0x1c, 0x25, LE32((uintptr_t)&most_work)); /* cmp, with %r11 */
+        block.work_jump = assembler_jump(code, CONDITION_ABOVE);
     }
     block.body = assembler_offset(code);
 }
 
-/* Both checks come here, and the sign flag tells which failed. */
+/* All the checks come here, and only that of the time slice with the sign flag set. */
 static void write_entry_stub(void) {
     assembler_land(code, block.time_jump);
     if (block.room_jump) assembler_land(code, block.room_jump);
+    if (block.work_jump) assembler_land(code, block.work_jump);
     save_cursor();
     assembler_store_number(code, BLOCK_IP_AT, block.address);
-    if (block.room_jump) {
-        uint32_t out_of_time = assembler_jump(code, CONDITION_SIGN);
-        ASSEMBLE(code, 0xb8, LE32((uintptr_t)journal_make_room), 0xff, 0xd0); /* call, by rax */
-        load_cursor();
-        assembler_aim(code->start + assembler_jump(code, CONDITION_ALWAYS),
-                      code->start + block.body);
-        assembler_land(code, out_of_time);
-    }
+    uint32_t out_of_time = assembler_jump(code, CONDITION_SIGN);
+    ASSEMBLE(code, 0x48, 0x89, 0xef);                             /* mov %rbp, %rdi */
+    ASSEMBLE(code, 0xb8, LE32((uintptr_t)end_batch), 0xff, 0xd0); /* call, by rax */
+    load_cursor();
+    ASSEMBLE(code, 0x84, 0xc0); /* test %al, %al */
+    assembler_aim(code->start + assembler_jump(code, CONDITION_NOT_EQUAL),
+                  code->start + block.body);
+    assembler_land(code, out_of_time);
     ASSEMBLE(code, 0xff, 0x65, offsetof(VexGuestArchState, host_EvC_FAILADDR)); /* jmp */
 }
 
@@ -86,9 +105,9 @@ static void write_record(const struct piece *piece) {
     else                                          /* lea addend(,%source,8), %rax */
         ASSEMBLE(code, 0x48 | source >> 3 << 1, 0x8d, 0x04, 0xc5 | (source & 7) << 3, LE32(addend));
     if (block.record_offset <= INT8_MAX)
-        ASSEMBLE(code, 0x49, 0x89, 0x43, block.record_offset); /* mov %rax, offset(%r11) */
+        ASSEMBLE(code, 0x67, 0x49, 0x89, 0x43, block.record_offset); /* mov %rax, offset(%r11d) */
     else
-        ASSEMBLE(code, 0x49, 0x89, 0x83, LE32(block.record_offset));
+        ASSEMBLE(code, 0x67, 0x49, 0x89, 0x83, LE32(block.record_offset));
     block.record_offset += sizeof record;
 }
 
@@ -99,13 +118,14 @@ static void write_take_back(const struct piece *piece) {
         ASSEMBLE(code, 0x49 | piece->source >> 3 << 2, 0x29, 0xc3 | (piece->source & 7) << 3);
 }
 
+/* Adding to memory in every block would chain them all to one store. */
 static void write_commit(uint64_t tally) {
-    if (block.record_offset > INT8_MAX)
-        ASSEMBLE(code, 0x49, 0x81, 0xc3, LE32(block.record_offset)); /* add $offset, %r11 */
-    else if (block.record_offset)
-        ASSEMBLE(code, 0x49, 0x83, 0xc3, block.record_offset);
+    uint64_t step =
+        (tally >> JOURNAL_INSTRUCTION_SHIFT << JOURNAL_CURSOR_BITS) + block.record_offset;
+    uint32_t unrecorded = tally % (1 << JOURNAL_INSTRUCTION_SHIFT);
+    if (step) ASSEMBLE(code, 0x48, 0xb8, LE64(step), 0x49, 0x01, 0xc3); /* add to %r11, by rax */
+    if (unrecorded) ASSEMBLE(code, 0x48, 0x81, 0x85, LE32(BLOCK_TALLY_AT), LE32(unrecorded));
     block.record_offset = 0;
-    if (tally) ASSEMBLE(code, 0x48, 0x81, 0x85, LE32(BLOCK_TALLY_AT), LE32(tally)); /* addq */
 }
 
 static void note_place(int32_t ip) {
@@ -144,17 +164,20 @@ static void jump_to_stub(const struct piece *piece) {
 
 /* With a jump of its own, each site gets a prediction of its own. */
 static void write_indirect_exit(const struct piece *piece) {
-    enum { CONDITION_NOT_EQUAL = 5, MASK = ((1 << FAST_SET_BITS) - 1) << FAST_SET_SIZE_BITS };
+    enum { MASK = ((1 << FAST_SET_BITS) - 1) << FAST_SET_SIZE_BITS };
     uint8_t high = piece->source >> 3 << 2, field = (piece->source & 7) << 3;
     uintptr_t sets = (uintptr_t)VG_(tt_fast);
-    save_cursor();
     ASSEMBLE(code, 0x40 | high, 0x89, 0xc0 | field);             /* mov %source, %eax */
     ASSEMBLE(code, 0xc1, 0xe8, FAST_SET_BITS);                   /* shr */
     ASSEMBLE(code, 0x40 | high, 0x31, 0xc0 | field);             /* xor %source, %eax */
     ASSEMBLE(code, 0xc1, 0xe0, FAST_SET_SIZE_BITS);              /* shl */
     ASSEMBLE(code, 0x25, LE32(MASK));                            /* and */
     ASSEMBLE(code, 0x48 | high, 0x39, 0x80 | field, LE32(sets)); /* cmp %source, sets(%rax) */
-    ASSEMBLE(code, 0x70 | CONDITION_NOT_EQUAL, 6, 0xff, 0xa0, LE32(sets + 8)); /* else jmp */
+    uint32_t missed = assembler_jump(code, CONDITION_NOT_EQUAL);
+    ASSEMBLE(code, 0x48, 0x8b, 0x80, LE32(sets + 8));                 /* mov sets+8(%rax), %rax */
+    ASSEMBLE(code, 0x48, 0x83, 0xc0, BLOCK_LINKED_ENTRY, 0xff, 0xe0); /* add, and jmp */
+    assembler_land(code, missed);
+    save_cursor();
     assembler_bytes(code, piece->bytes, piece->size);
 }
 
@@ -214,14 +237,14 @@ static void write_body(const VexTranslateArgs *request) {
     }
 }
 
-void block_rewrite(VexTranslateArgs *request, Addr address, size_t records) {
+void block_rewrite(VexTranslateArgs *request, const struct block_facts *facts) {
     static uint8_t buffer[3 * MAX_CODE]; /* with room for every stub and place */
     block.code = (struct assembler){buffer, buffer};
-    block.address = address;
+    block.address = facts->address;
     block.ip = block.record_offset = 0;
     block.stub_count = block.place_count = 0;
 
-    write_entries(records);
+    write_entries(facts);
     write_body(request);
     write_entry_stub();
     for (size_t i = 0; i < block.stub_count; i++) write_stub(&block.stubs[i]);

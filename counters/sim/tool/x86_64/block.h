@@ -1,13 +1,14 @@
 /* The shape of a block of host code, which differs from VEX's own in three ways.
  *
- * The journal's cursor lives in r11, which VEX uses only within its calls and exits.
+ * The journal's cursor, and with it the count of instructions, lives in r11, which VEX uses only
+ * within its calls and exits.
  * Blocks jump straight to each other, and all that is rare lies after the last jump.
  * The guest's instruction pointer is not kept up to date: a table at the end says what it was,
  * should an instruction fault.
  *
- *     load r11                  the dispatcher enters here,
- *     count down the time slice backward jumps here,
- *     check the journal's room  and forward jumps here
+ *     load r11                      the dispatcher enters here,
+ *     count down the time slice
+ *     check whether to end a batch  and other blocks here
  *     body
  *     stubs
  *     table
@@ -16,7 +17,7 @@
 
 #include "counters/sim/tool/recorder.h"
 
-enum { BLOCK_BACKWARD_ENTRY = 7, BLOCK_FORWARD_ENTRY = 16 };
+enum { BLOCK_LINKED_ENTRY = 16 };
 
 enum {
     BLOCK_CURSOR_AT = RECORDER_STATE_AT(cursor),
@@ -57,5 +58,11 @@ struct block_table {
     } places[];
 };
 
-/* Turns VEX's code for a block with so many records into this shape. */
-void block_rewrite(VexTranslateArgs *request, Addr address, size_t records);
+struct block_facts {
+    Addr address;
+    size_t records;
+    bool always_records; /* whichever way it is left */
+};
+
+/* Turns VEX's code for a block into this shape. */
+void block_rewrite(VexTranslateArgs *request, const struct block_facts *facts);

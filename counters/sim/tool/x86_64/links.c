@@ -5,12 +5,9 @@
 
 void VG_(disp_cp_chain_me_to_fastEP)(void);
 
-static bool is_forward(const void *requested) {
-    return requested == VG_(disp_cp_chain_me_to_fastEP);
-}
-
 static const uint8_t *start_of(const uint8_t *target, const void *requested) {
-    return is_forward(requested) ? target - LibVEX_evCheckSzB(VexArchAMD64) : target;
+    bool forward = requested == VG_(disp_cp_chain_me_to_fastEP);
+    return forward ? target - LibVEX_evCheckSzB(VexArchAMD64) : target;
 }
 
 static bool is_near(const uint8_t *request, const uint8_t *start) {
@@ -26,8 +23,7 @@ WRAP(VexInvalRange, LibVEX_Chain,
     uint8_t *request = place;
     const uint8_t *start = start_of(target, requested);
     if (!is_near(request, start)) return REAL(LibVEX_Chain)(host, order, place, requested, start);
-    assembler_aim(request - link_of(request)->jump_end,
-                  start + (is_forward(requested) ? BLOCK_FORWARD_ENTRY : BLOCK_BACKWARD_ENTRY));
+    assembler_aim(request - link_of(request)->jump_end, start + BLOCK_LINKED_ENTRY);
     return (VexInvalRange){0};
 }
 

@@ -19,33 +19,33 @@ enum { ANY = 0xff, NO_CARRY = 0xf3 };
 
 #define ARITHMETIC(first)                                                                          \
     [(first)...(first) + 3] = {SETS_FLAGS, ANY}, [(first) + 4] = {SETS_FLAGS, 0, 1},               \
-                       [(first) + 5] = {SETS_FLAGS, 0, UP_TO_4}
+                         [(first) + 5] = {SETS_FLAGS, 0, UP_TO_4}
 
 static const struct opcode plain[256] = {
-    ARITHMETIC(0x00),                                /* add */
-    ARITHMETIC(0x08),                                /* or */
-    ARITHMETIC(0x20),                                /* and */
-    ARITHMETIC(0x28),                                /* sub */
-    ARITHMETIC(0x30),                                /* xor */
-    ARITHMETIC(0x38),                                /* cmp */
-    [0x50 ... 0x5f] = {LEAVES_FLAGS},                /* push, pop */
-    [0x63] = {LEAVES_FLAGS, ANY},                    /* movslq */
-    [0x80] = {SETS_FLAGS, NO_CARRY, 1},              /* those six, with a number */
-    [0x81] = {SETS_FLAGS, NO_CARRY, UP_TO_4},        /* the same */
-    [0x83] = {SETS_FLAGS, NO_CARRY, 1},              /* the same */
-    [0x84 ... 0x85] = {SETS_FLAGS, ANY},             /* test */
-    [0x88 ... 0x8b] = {LEAVES_FLAGS, ANY},           /* mov */
-    [0x8d] = {LEAVES_FLAGS, ANY},                    /* lea */
-    [0x90] = {LEAVES_FLAGS},                         /* nop */
-    [0x98 ... 0x99] = {LEAVES_FLAGS},                /* cltq, cqto */
-    [0xa8] = {SETS_FLAGS, 0, 1},                     /* test */
-    [0xb8 ... 0xbf] = {LEAVES_FLAGS, 0, UP_TO_8},    /* mov */
-    [0xc6] = {LEAVES_FLAGS, 1, 1},                   /* mov */
-    [0xc7] = {LEAVES_FLAGS, 1, UP_TO_4},             /* mov */
-    [0xe8 ... 0xe9] = {JUMPS, 0, 4},                 /* call, jmp */
-    [0xeb] = {JUMPS, 0, 1},                          /* jmp */
-    [0xf6] = {SETS_FLAGS, 1, 1},                     /* test */
-    [0xf7] = {SETS_FLAGS, 1, UP_TO_4},               /* test */
+    ARITHMETIC(0x00),                             /* add */
+    ARITHMETIC(0x08),                             /* or */
+    ARITHMETIC(0x20),                             /* and */
+    ARITHMETIC(0x28),                             /* sub */
+    ARITHMETIC(0x30),                             /* xor */
+    ARITHMETIC(0x38),                             /* cmp */
+    [0x50 ... 0x5f] = {LEAVES_FLAGS},             /* push, pop */
+    [0x63] = {LEAVES_FLAGS, ANY},                 /* movslq */
+    [0x80] = {SETS_FLAGS, NO_CARRY, 1},           /* those six, with a number */
+    [0x81] = {SETS_FLAGS, NO_CARRY, UP_TO_4},     /* the same */
+    [0x83] = {SETS_FLAGS, NO_CARRY, 1},           /* the same */
+    [0x84 ... 0x85] = {SETS_FLAGS, ANY},          /* test */
+    [0x88 ... 0x8b] = {LEAVES_FLAGS, ANY},        /* mov */
+    [0x8d] = {LEAVES_FLAGS, ANY},                 /* lea */
+    [0x90] = {LEAVES_FLAGS},                      /* nop */
+    [0x98 ... 0x99] = {LEAVES_FLAGS},             /* cltq, cqto */
+    [0xa8] = {SETS_FLAGS, 0, 1},                  /* test */
+    [0xb8 ... 0xbf] = {LEAVES_FLAGS, 0, UP_TO_8}, /* mov */
+    [0xc6] = {LEAVES_FLAGS, 1, 1},                /* mov */
+    [0xc7] = {LEAVES_FLAGS, 1, UP_TO_4},          /* mov */
+    [0xe8 ... 0xe9] = {JUMPS, 0, 4},              /* call, jmp */
+    [0xeb] = {JUMPS, 0, 1},                       /* jmp */
+    [0xf6] = {SETS_FLAGS, 1, 1},                  /* test */
+    [0xf7] = {SETS_FLAGS, 1, UP_TO_4},            /* test */
 };
 
 static const struct opcode escaped[256] = {

@@ -2,9 +2,8 @@
 #include "counters/sim/tool/x86_64/flags.h"
 
 static struct {
-    Addr address;
-    size_t records;
-    bool reads_ip;
+    struct block_facts facts;
+    bool reads_ip, branched;
 } current;
 
 static void mark(IRSB *out, enum mark kind, int detail, IRExpr *value) {
@@ -14,7 +13,7 @@ static void mark(IRSB *out, enum mark kind, int detail, IRExpr *value) {
 void recorder_begin(IRSB *out, IRSB *block, Addr address, size_t records) {
     (void)out;
     flags_prune(block);
-    current = (__typeof__(current)){.address = address, .records = records};
+    current = (__typeof__(current)){.facts = {address, records}};
     for (int i = 0; i < block->stmts_used; i++) {
         const IRStmt *statement = block->stmts[i];
         current.reads_ip |= statement->tag == Ist_WrTmp &&
@@ -25,7 +24,7 @@ void recorder_begin(IRSB *out, IRSB *block, Addr address, size_t records) {
 
 /* A write of 0 stays, to keep VEX from moving loads past it, and is dropped from the host code. */
 static void copy_ip(IRSB *out, IRStmt *statement, uint64_t ip) {
-    int64_t distance = (int64_t)(ip - current.address);
+    int64_t distance = (int64_t)(ip - current.facts.address);
     bool near = distance == (int32_t)distance;
     addStmtToIRSB(out, near && !current.reads_ip ? IRStmt_Put(BLOCK_IP_AT, recorder_constant(0))
                                                  : statement);
@@ -33,10 +32,11 @@ static void copy_ip(IRSB *out, IRStmt *statement, uint64_t ip) {
 }
 
 void recorder_copy(IRSB *out, IRStmt *statement) {
-    if (statement->tag == Ist_Put && statement->Ist.Put.offset == BLOCK_IP_AT &&
-        statement->Ist.Put.data->tag == Iex_Const)
+    if (statement->tag != Ist_Put || statement->Ist.Put.offset != BLOCK_IP_AT)
+        addStmtToIRSB(out, statement);
+    else if (statement->Ist.Put.data->tag == Iex_Const)
         copy_ip(out, statement, statement->Ist.Put.data->Iex.Const.con->Ico.U64);
-    else
+    else if (current.reads_ip) /* else an exit, which sets it too, comes next */
         addStmtToIRSB(out, statement);
 }
 
@@ -47,6 +47,7 @@ void recorder_write(IRSB *out, const struct access_site *site, struct span span)
         mark(out, MARK_RECORD, (int)(MARK_BIAS + addend), IRExpr_RdTmp(span.base - 1));
     else
         mark(out, MARK_RECORD, (int)(MARK_BIAS + site->size_class), site->address);
+    current.facts.always_records |= !site->guard && !current.branched;
     if (!site->guard) return;
     IRExpr *size =
         IRExpr_ITE(site->guard, recorder_constant(0), recorder_constant(sizeof(uint64_t)));
@@ -54,9 +55,10 @@ void recorder_write(IRSB *out, const struct access_site *site, struct span span)
 }
 
 void recorder_commit(IRSB *out, uint64_t tally) {
+    current.branched = true;
     mark(out, MARK_COMMIT, 0, recorder_constant(tally));
 }
 
 void recorder_finish(VexTranslateArgs *request) {
-    block_rewrite(request, current.address, current.records);
+    block_rewrite(request, &current.facts);
 }
