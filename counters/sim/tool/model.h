@@ -9,7 +9,7 @@
 #include "counters/sim/protocol.h"
 
 /* A record is an address, from 64 up to 2^54, shifted over the class of the access's size. */
-enum { MODEL_CLASS_BITS = 3, MODEL_BATCH = 1024, MODEL_LANES = 8 };
+enum { MODEL_CLASS_BITS = 3, MODEL_BATCH = 2048, MODEL_LANES = 8 };
 
 /* Each set holds line numbers, the latest first, and 0 in an empty way. Their upper halves lie
  * apart, so that programs which stay below 256 GiB, as nearly all do, never touch those. */

@@ -30,9 +30,6 @@ static struct {
 /* For each set of lanes, the permutation that moves them to the front. */
 static uint8_t squeezes[1 << LANES][LANES];
 
-/* For each way, the permutation that moves those before it down by one. */
-static uint32_t shifts[LANES][LANES] __attribute__((aligned(64)));
-
 /* From entry SIM_MAX_WAYS - 1 - N on, this selects ways 0 to N. */
 static const int32_t way_masks[2 * SIM_MAX_WAYS] = {[0 ... SIM_MAX_WAYS - 1] = -1};
 
@@ -40,8 +37,6 @@ bool model_vectors_init(struct model *model) {
     for (unsigned lanes = 0; lanes < 1 << LANES; lanes++)
         for (unsigned rest = lanes, to = 0; rest; rest &= rest - 1)
             squeezes[lanes][to++] = __builtin_ctz(rest);
-    for (int way = 0; way < LANES; way++)
-        for (int lane = 1; lane < LANES; lane++) shifts[way][lane] = lane - (lane <= way);
     const struct model_level *level = model->levels;
     for (size_t at = 0; at < (size_t)level->sets * level->stride; at++)
         if (at % level->stride >= level->ways)
@@ -240,14 +235,26 @@ static void sort_first_level(struct model *model) {
     model->clock = level->ways;
 }
 
-/* Both make a line the latest of its set, and return 0 if it was missing. */
-INLINE_VECTOR_CODE uint32_t touch_vector(__m256i *set, __m256i line, uint32_t ways) {
-    __m256i held = *set;
-    uint32_t found = _mm256_movemask_epi8(_mm256_cmpeq_epi32(held, line));
-    size_t byte = _tzcnt_u64(found | 1ULL << (ways - 1) * sizeof found);
-    __m256i shift = load((const char *)shifts + byte * LANES);
-    *set = _mm256_blend_epi32(_mm256_permutevar8x32_epi32(held, shift), line, 1);
-    return found;
+/* For a level of one vector: gives each way the byte of its number, and spare lanes none. */
+INLINE_VECTOR_CODE __m256i way_bytes(uint32_t ways) {
+    __m256i numbers = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    return _mm256_mullo_epi32(numbers, _mm256_set1_epi32(0x01010101)) |
+           _mm256_cmpgt_epi32(numbers, _mm256_set1_epi32((int)ways - 1));
+}
+
+/* Both make a line the latest of its set, and return 0 if it was missing.
+ *
+ * The next access may be waiting for this set, so nothing here crosses a vector's halves or leaves
+ * the vector registers. With a byte for each way, subtracting 1 marks the ways up to the hit. */
+INLINE_VECTOR_CODE uint32_t touch_vector(__m256i *set, __m256i line, __m256i spread) {
+    __m256i front = _mm256_broadcastsi128_si256(((__m128i *)set)[0]);
+    __m256i back = _mm256_broadcastsi128_si256(((__m128i *)set)[1]);
+    __m256i found =
+        _mm256_packs_epi32(_mm256_cmpeq_epi32(front, line), _mm256_cmpeq_epi32(back, line));
+    __m256i moving = _mm256_add_epi64(_mm256_packs_epi16(found, found), _mm256_set1_epi64x(-1));
+    __m256i moved = _mm256_alignr_epi8(*set, _mm256_blend_epi32(front, line, 0x0f), 12);
+    *set = _mm256_blendv_epi8(*set, moved, _mm256_shuffle_epi8(moving, spread));
+    return _mm256_movemask_epi8(found);
 }
 
 INLINE_VECTOR_CODE uint32_t touch_vectors(__m256i *set, __m256i line, uint32_t ways,
@@ -272,6 +279,7 @@ INLINE_VECTOR_CODE void pass_shaped(struct model *model, int index, size_t vecto
         return;
     }
     const struct model_level level = model->levels[index];
+    const __m256i spread = way_bytes(level.ways);
     size_t count = list.count;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
@@ -280,7 +288,7 @@ INLINE_VECTOR_CODE void pass_shaped(struct model *model, int index, size_t vecto
                                set_of(&level, list.lines[i + AHEAD], vectors, power_of_two));
         __m256i *set = (void *)(level.low + set_of(&level, list.lines[i], vectors, power_of_two));
         __m256i line = _mm256_castps_si256(_mm256_broadcast_ss((const void *)(list.lines + i)));
-        list.hits[i] = vectors == 1 ? touch_vector(set, line, level.ways)
+        list.hits[i] = vectors == 1 ? touch_vector(set, line, spread)
                                     : touch_vectors(set, line, level.ways, vectors);
     }
     keep_misses();
