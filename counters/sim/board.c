@@ -124,7 +124,7 @@ static void deliver(const struct sim_message *message, const char *tail,
         return;
     }
     struct sample sample = {.ip = message->sample.ip,
-                            .weight = SIM_SAMPLE_PERIOD,
+                            .weight = message->sample.weight,
                             .stack_address = message->sample.stack_address,
                             .stack = tail,
                             .stack_size = message->tail_size};

@@ -51,13 +51,12 @@ struct sim_message {
             uint64_t start, end, file_offset, inode;
         } mapping;
         struct {
-            uint64_t ip, registers[SAMPLE_REGISTERS], stack_address;
+            uint64_t ip, registers[SAMPLE_REGISTERS], stack_address, weight;
         } sample;
     };
 };
 
 enum {
-    SIM_SAMPLE_PERIOD = 8192, /* the mean number of misses between two samples */
     SIM_SAMPLE_STACK = 16 << 10,
     SIM_CRASH_STACK = 128 << 10,
     SIM_RING_SIZE = 2 << 20,

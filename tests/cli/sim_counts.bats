@@ -70,9 +70,9 @@ cachegrind() {
     near "$(field '.processes[0].threads[1].own["l1d-misses"]')" 1024000 1
 }
 
-@test "a loop without accesses or system calls still shows in the intervals" {
-    sim -I 10 -- "$CASES" spin 300000000
-    holds '([.intervals[].totals.instructions] | max) < 0.9 * .totals.instructions'
+@test "a loop without accesses or system calls still publishes its counts" {
+    run -137 sim -I 10 -- "$CASES" spin-until-killed
+    holds '.totals.instructions > 1000000'
     holds '([.intervals[].totals.instructions] | add) == .totals.instructions'
 }
 

@@ -16,8 +16,11 @@ load sim
 }
 
 @test "exec of /proc/self/exe runs the program, not the simulator" {
-    contains "$(sim -- "$CASES" describe-again)" "$(realpath "$CASES")"
-    equal "$(field '.processes[0].argv')" '["again","describe"]'
+    local through_execveat
+    for through_execveat in 0 1; do
+        contains "$(sim -- "$CASES" describe-again $through_execveat)" "$(realpath "$CASES")"
+        equal "$(field '.processes[0].argv')" '["again","describe"]'
+    done
 }
 
 @test "an exec that the kernel refuses late returns its error" {
@@ -39,6 +42,18 @@ load sim
     equal "$(sim -- "$CASES" resume)" '1 7'
 }
 
+@test "flags survive faults, jumps and patches, and a function can fault at its first instruction" {
+    [[ $(uname -m) == x86_64 ]] || skip "only x86-64's flags are pruned"
+    equal "$(sim -- sh -c "$CASES flags 0; $CASES flags 1")" '1 1 0 0 3 0 1 1 1 0 0 3 1 '
+}
+
+@test "a signal reaches its handler from every kind of endless loop" {
+    local kind
+    for kind in 0 1 2 3; do
+        run "-$(kill -l USR1)" sim -- "$CASES" loop-until-handled $kind
+    done
+}
+
 # has_computed PID: for half a second, and so is well past its start
 has_computed() {
     awk '{ exit $14 < 50 }' "/proc/$1/stat"
@@ -46,7 +61,7 @@ has_computed() {
 
 @test "a program that is computing stops at SIGTSTP" {
     # shellcheck disable=SC2016
-    local script='set -m; "$0" spin 99999999999 & echo $! >pid; read -r _ <gate; kill -KILL $!' pid
+    local script='set -m; "$0" spin & echo $! >pid; read -r _ <gate; kill -KILL $!' pid
     mkfifo gate
     sim --sim-only sim_cases -- bash -c "$script" "$CASES" 3>&- &
     eventually test -s pid

@@ -42,7 +42,7 @@ as_reference() {
 @test "a full store changes no count" {
     need_program cc
     echo 'int f(int *p) { return *p; }' >small.c
-    local compile=(sh -c 'cc -O2 -S small.c; gzip -nc small.s >zipped; sort small.s >sorted; md5sum sorted; :')
+    local compile=(sh -c 'cc -O2 -S small.c; gzip -nc small.s >zipped; tac small.s >turned; md5sum turned; :')
     ulimit -Sf $((4 << 20))
     counts_of "$PAPITREE" "${compile[@]}" | tail -n 3 >roomy
     # The store keeps within the limit, which the compiler's translations alone exceed.

@@ -9,7 +9,9 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -67,7 +69,34 @@ static void sweep_then_fork(void) {
 
 /* Makes no access and no system call. */
 static void spin(void) {
-    for (long left = N; left > 0; left--) __asm__ volatile("");
+    for (;;) __asm__ volatile("");
+}
+
+static void signal_after_computing(int signal) {
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = signal};
+    if (timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &timer) != 0 ||
+        timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 300000000}, NULL) != 0)
+        abort();
+}
+
+static void spin_until_killed(void) {
+    signal_after_computing(SIGKILL);
+    spin();
+}
+
+/* Loops in the Nth way, until a handler exits with the signal's number. */
+static void loop_until_handled(void) {
+    static volatile long counter;
+    signal(SIGUSR1, _exit);
+    signal_after_computing(SIGUSR1);
+    if (N == 0) spin();
+#ifdef __x86_64__
+    if (N == 1)
+        __asm__ volatile("lea 1f(%%rip), %%rax; jmp 2f; 1: jmp *%%rax; 2: jz 1b; jmp 1b" ::: "rax");
+    if (N == 2) __asm__ volatile("xor %%ecx, %%ecx; 1: rep movsb; jmp 1b" ::: "rcx");
+#endif
+    for (;;) counter++;
 }
 
 /* Writes a function that returns `value` at `writable`, and calls it at `executable`. */
@@ -134,6 +163,51 @@ static void resume(void) {
     printf("%ld %ld", before, *guarded);
 }
 
+#ifdef __x86_64__
+
+/* Each returns the carry of comparing its first two arguments, after what its name says. The page
+ * at `later_reader` sets the flags anew, until it is patched not to. */
+long carry_after_fault(long, long, void *), carry_after_jumps(long, long), carry_later(long, long);
+void probe(void *);
+extern char later_reader[];
+__asm__(".pushsection .text.flags, \"ax\"\n"
+        "carry_after_fault: cmp %rsi, %rdi; mov $0, %eax; mov %rax, (%rdx); setc %al\n"
+        "    test %eax, %eax; ret\n"
+        "carry_after_jumps: cmp %rsi, %rdi; jne 1f; 1: mov $0, %eax; jp 2f; 2: call 3f; ret\n"
+        "    3: adc $0, %eax; ret\n"
+        "probe: test %al, (%rdi); jmp 1f; 1: mov %rdi, -8(%rsp); xor %eax, %eax; ret\n"
+        "carry_later: mov $0, %eax; cmp %rsi, %rdi; jne later_reader; xor %eax, %eax; ret\n"
+        ".balign 4096\n"
+        "later_reader: test %eax, %eax; setc %al; ret; .balign 4096\n"
+        ".popsection");
+
+static volatile sig_atomic_t faults;
+
+static void count_fault(int signal, siginfo_t *info, void *context) {
+    (void)context;
+    faults++;
+    if (mprotect(info->si_addr, 1, RW) != 0) _exit(signal);
+}
+
+/* With N, the patch is made before the code first runs. */
+static void flags(void) {
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = count_fault, .sa_flags = SA_SIGINFO},
+              NULL);
+    for (long first = 0; first <= 2; first += 2) {
+        printf("%ld ", carry_after_fault(first, 1, map_private(PAGE, PROT_NONE)));
+        printf("%ld ", carry_after_jumps(first, 1));
+    }
+    probe(map_private(PAGE, PROT_NONE));
+    printf("%d ", faults);
+    if (!N) printf("%ld ", carry_later(0, 1));
+    if (mprotect(later_reader, 1, RW) != 0) abort();
+    memset(later_reader, 0x90, 2); /* nop */
+    if (mprotect(later_reader, 1, RX) != 0) abort();
+    printf("%ld ", carry_later(0, 1));
+}
+
+#endif
+
 /* The kernel refuses this only once it has opened the program. */
 static void exec_too_big(void) {
     enum { SIZE = 4 << 20 };
@@ -153,7 +227,11 @@ static void describe(void) {
 }
 
 static void describe_again(void) {
-    execl("/proc/self/exe", "again", "describe", NULL);
+    const char *argv[] = {"again", "describe", NULL};
+    if (N)
+        syscall(SYS_execveat, open("/proc/thread-self", O_PATH), "exe", argv, environ, 0);
+    else
+        execv("/proc/self/exe", (char **)argv);
 }
 
 /* Uses N MiB of stack. */
@@ -194,6 +272,11 @@ int main(int argc, char **argv) {
         {"sweep-then-die", sweep_then_die},
         {"sweep-then-fork", sweep_then_fork},
         {"spin", spin},
+        {"spin-until-killed", spin_until_killed},
+        {"loop-until-handled", loop_until_handled},
+#ifdef __x86_64__
+        {"flags", flags},
+#endif
         {"rewrite", rewrite},
         {"resume", resume},
         {"exec-too-big", exec_too_big},

@@ -69,23 +69,29 @@ static void install(const struct inheritance *program, struct inheritance *old) 
            sizeof old->mask);
 }
 
-static bool is_own_program(const char *path) {
-    char by_pid[32];
-    VG_(sprintf)(by_pid, "/proc/%d/exe", VG_(getpid)());
-    return VG_STREQ(path, "/proc/self/exe") || VG_STREQ(path, by_pid);
+/* A process's link to its program leads to the simulator. */
+static bool is_link_to_simulator(const char *path, const struct vki_stat *file) {
+    const char *slash = VG_(strrchr)(path, '/'), *name = slash ? slash + 1 : path;
+    struct vki_stat simulator;
+    return VG_STREQ(name, "exe") &&
+           KERNEL(newfstatat, AT_FDCWD, (long)"/proc/self/exe", (long)&simulator) == 0 &&
+           file->st_dev == simulator.st_dev && file->st_ino == simulator.st_ino;
 }
 
 long exec_natively(ThreadId tid, const struct call *call) {
     struct call exec = *call;
+    bool relative = call->number == SYS_execveat;
+    long *path = &exec.arguments[relative];
+    struct vki_stat file = {0};
+    long refusal = KERNEL(newfstatat, relative ? exec.arguments[0] : AT_FDCWD, *path, (long)&file,
+                          relative ? exec.arguments[4] : 0);
+    /* A search of PATH fails many times, and should disturb nothing. */
+    if (refusal == -ENOENT || refusal == -ENOTDIR || refusal == -EFAULT) return refusal;
     char own_program[32];
-    if (call->number == SYS_execve) {
-        /* A search of PATH fails many times, and should disturb nothing. */
-        long refusal = KERNEL(faccessat2, AT_FDCWD, call->arguments[0], X_OK, AT_EACCESS);
-        if (refusal == -ENOENT || refusal == -ENOTDIR || refusal == -EFAULT) return refusal;
-        VG_(sprintf)(own_program, "/proc/self/fd/%d", VG_(cl_exec_fd));
-        if (refusal == 0 && is_own_program((const char *)call->arguments[0]))
-            exec.arguments[0] = (long)own_program;
-    }
+    VG_(sprintf)(own_program, "/proc/self/fd/%d", VG_(cl_exec_fd));
+    if (refusal == 0 && *path && is_link_to_simulator((const char *)*path, &file))
+        *path = (long)own_program;
+
     struct inheritance program, valgrind = {0};
     describe_program(tid, &program);
     install(&program, &valgrind);

@@ -19,7 +19,7 @@ static ULong opened_at_block;
  * making room. The position noted at that moment is the sample's. */
 static struct {
     int level;
-    uint64_t misses_to_go;
+    uint64_t misses_to_go, gap, misses_sent;
     struct position position;
 } sampling;
 
@@ -31,12 +31,23 @@ static void open_batch(void) {
     VG_(set_shadow_regs_area)(writer, 1, 0, sizeof state, (const UChar *)&state);
 }
 
+/* One block can outrun several gaps, and its sample then stands for them all. */
 static void count_down(uint64_t misses) {
-    if (misses >= sampling.misses_to_go) {
-        samples_send(writer, &sampling.position);
-        sampling.misses_to_go += samples_next_gap();
+    uint64_t weight = 0;
+    while (misses >= sampling.misses_to_go) {
+        weight += sampling.gap;
+        sampling.misses_sent += sampling.gap;
+        sampling.gap = samples_next_gap(sampling.misses_sent);
+        sampling.misses_to_go += sampling.gap;
     }
     sampling.misses_to_go -= misses;
+    if (weight) samples_send(writer, &sampling.position, weight);
+}
+
+static void start_sampling(ThreadId tid) {
+    (void)tid;
+    sampling.misses_sent = 0;
+    sampling.misses_to_go = sampling.gap = samples_next_gap(0);
 }
 
 static void close_batch(void) {
@@ -87,7 +98,8 @@ void journal_init(const struct sim_level *geometry, int sampled_level) {
     tl_assert(!sr_isError(memory));
     model_init(&model, geometry, (void *)sr_Res(memory));
     sampling.level = sampled_level;
-    sampling.misses_to_go = samples_next_gap();
+    start_sampling(VG_INVALID_THREADID);
+    VG_(atfork)(NULL, NULL, start_sampling);
     VG_(track_start_client_code)(on_start_code);
     VG_(track_pre_thread_ll_exit)(on_thread_exit);
 }

@@ -24,9 +24,11 @@ struct position samples_position(ThreadId tid) {
     return position;
 }
 
-uint64_t samples_next_gap(void) {
+uint64_t samples_next_gap(uint64_t misses) {
+    enum { LEAST_MEAN = 128, MOST_MEAN = 8192, GROWTH = 16 };
     static UInt seed = 1;
-    return SIM_SAMPLE_PERIOD / 2 + (VG_(random)(&seed) >> 8) % (SIM_SAMPLE_PERIOD + 1);
+    uint64_t mean = VG_MIN(VG_MAX(misses / GROWTH, LEAST_MEAN), MOST_MEAN);
+    return mean / 2 + (VG_(random)(&seed) >> 8) % (mean + 1);
 }
 
 static bool send_mapping(struct task *task, const NSegment *segment, size_t reserve) {
@@ -65,19 +67,23 @@ static size_t find_stack(Addr *start, size_t most) {
     return 0;
 }
 
-static bool send(struct task *task, enum sim_message_kind kind, const struct position *position) {
+static bool send(struct task *task, enum sim_message_kind kind, const struct position *position,
+                 uint64_t weight) {
     bool crash = kind == SIM_MESSAGE_CRASH;
     size_t reserve = crash ? 0 : CRASH_RESERVE;
     Addr start = position->sp - MACHINE_RED_ZONE;
     size_t size = find_stack(&start, crash ? SIM_CRASH_STACK : SIM_SAMPLE_STACK);
     struct sim_message message = {
-        .kind = kind, .tail_size = size, .sample = {.ip = position->ip, .stack_address = start}};
+        .kind = kind,
+        .tail_size = size,
+        .sample = {.ip = position->ip, .stack_address = start, .weight = weight}};
     VG_(memcpy)(message.sample.registers, position->registers, sizeof position->registers);
     return send_mappings(task, reserve) && task_send(task, &message, (void *)start, reserve);
 }
 
-void samples_send(ThreadId tid, const struct position *position) {
-    if (!send(task_of(tid), SIM_MESSAGE_SAMPLE, position)) task_note_lost_sample(task_of(tid));
+void samples_send(ThreadId tid, const struct position *position, uint64_t weight) {
+    if (!send(task_of(tid), SIM_MESSAGE_SAMPLE, position, weight))
+        task_note_lost_sample(task_of(tid));
 }
 
 void samples_send_crash(ThreadId tid, const struct position *position) {
@@ -85,5 +91,5 @@ void samples_send_crash(ThreadId tid, const struct position *position) {
     if (!VG_(am_is_valid_for_client)(crash.sp, 1, VKI_PROT_WRITE) &&
         VG_(am_is_valid_for_client)(crash.ip, 4, VKI_PROT_READ))
         crash.registers[MACHINE_SP_REGISTER] += machine_early_push((const uint8_t *)crash.ip);
-    send(task_of(tid), SIM_MESSAGE_CRASH, &crash);
+    send(task_of(tid), SIM_MESSAGE_CRASH, &crash, 0);
 }

@@ -12,9 +12,10 @@ void samples_init(void);
 
 struct position samples_position(ThreadId tid);
 
-/* How many misses to let pass before the next sample. Random, so as not to lock onto a loop, but
+/* How many misses to let pass before the next sample, in a process that has had so many. It starts
+ * small, so that a short process has samples too. It is random, so as not to lock onto a loop, but
  * the same in every run. */
-uint64_t samples_next_gap(void);
+uint64_t samples_next_gap(uint64_t misses);
 
-void samples_send(ThreadId tid, const struct position *position);
+void samples_send(ThreadId tid, const struct position *position, uint64_t weight);
 void samples_send_crash(ThreadId tid, const struct position *position);

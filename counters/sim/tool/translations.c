@@ -72,21 +72,21 @@ static void share(const VexTranslateArgs *request, unsigned instructions) {
     store_add(&store, &translation, current.code);
 }
 
-static bool is_within_reach(Addr start, size_t size) {
-    Addr distance = start - current.extents->base[0];
-    return start >= (Addr)current.code.start && start <= (Addr)current.code.end - size &&
-           distance == (Addr)(int32_t)distance;
+struct code_range translations_fixed_code(void) {
+    return current.fixed ? current.code : (struct code_range){0};
 }
 
-bool translations_may_read(const uint8_t *start, size_t size) {
-    return current.fixed && is_within_reach((Addr)start, size);
+static bool is_within_reach(Addr address) {
+    Addr distance = address - current.extents->base[0];
+    return address >= (Addr)current.code.start && address < (Addr)current.code.end &&
+           distance == (Addr)(int32_t)distance;
 }
 
 static bool cover(VexGuestExtents *extents, Addr start, Addr end) {
     enum { MAX_GAP = 64 };
     int i = 0;
     while (i < extents->n_used && start - extents->base[i] > extents->len[i] + (Addr)MAX_GAP) i++;
-    if (i == STORE_EXTENTS) return false;
+    if (i == STORE_EXTENTS || !is_within_reach(start)) return false;
     if (i == extents->n_used) {
         extents->base[extents->n_used++] = start;
         extents->len[i] = 0;
@@ -109,7 +109,7 @@ bool translations_rely_on(const struct code_range *ranges, size_t count) {
 static Bool may_enter(void *closure, Addr target) {
     int last = current.extents->n_used - 1;
     Addr end = current.extents->base[last] + current.extents->len[last];
-    return is_within_reach(target, 1) &&
+    return is_within_reach(target) &&
            !(within_functions && machine_jumps_to(current.extents->base[last], end, target)) &&
            current.may_enter(closure, target);
 }

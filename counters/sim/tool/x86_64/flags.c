@@ -1,5 +1,6 @@
 #include "counters/sim/tool/x86_64/flags.h"
 
+#include "counters/sim/tool/translations.h"
 #include "counters/sim/tool/x86_64/lookahead.h"
 
 /* The four registers lie in a row. */
@@ -33,6 +34,13 @@ static bool touches_memory(const IRStmt *statement) {
            statement->tag == Ist_LoadG || statement->tag == Ist_StoreG || statement->tag == Ist_CAS;
 }
 
+static bool sets_flags_first(Addr address) {
+    struct code_range instructions[LOOKAHEAD_INSTRUCTIONS];
+    size_t count =
+        lookahead_to_new_flags((const uint8_t *)address, translations_fixed_code(), instructions);
+    return count && translations_rely_on(instructions, count);
+}
+
 /* Whether the program may go on elsewhere, with flags that it needs, before the statement's
  * register is written again. After a fault it goes on at the instruction that faulted. */
 static bool may_be_read(const IRSB *block, int writer, Addr instruction) {
@@ -44,21 +52,20 @@ static bool may_be_read(const IRSB *block, int writer, Addr instruction) {
         if (statement->tag == Ist_Dirty ||
             (is_assignment(statement, Iex_Get) &&
              register_at(statement->Ist.WrTmp.data->Iex.Get.offset)) ||
-            (touches_memory(statement) && !lookahead_overwrites_flags(instruction)) ||
-            (statement->tag == Ist_Exit &&
-             !lookahead_overwrites_flags(statement->Ist.Exit.dst->Ico.U64)))
+            (touches_memory(statement) && !sets_flags_first(instruction)) ||
+            (statement->tag == Ist_Exit && !sets_flags_first(statement->Ist.Exit.dst->Ico.U64)))
             return true;
     }
     return block->next->tag != Iex_Const ||
            (block->jumpkind != Ijk_Boring && block->jumpkind != Ijk_Call) ||
-           !lookahead_overwrites_flags(block->next->Iex.Const.con->Ico.U64);
+           !sets_flags_first(block->next->Iex.Const.con->Ico.U64);
 }
 
 /* Whether a jump takes up the flags of the instruction that the statement is in. */
 static bool feeds_jump(const IRSB *block, int statement) {
     for (int i = statement; i < block->stmts_used; i++)
         if (block->stmts[i]->tag == Ist_IMark)
-            return lookahead_is_conditional_jump(block->stmts[i]->Ist.IMark.addr);
+            return lookahead_is_conditional_jump((const uint8_t *)block->stmts[i]->Ist.IMark.addr);
     return false;
 }
 

@@ -1,8 +1,6 @@
 #include "counters/sim/tool/x86_64/lookahead.h"
 
-#include "counters/sim/tool/translations.h"
-
-enum { MAX_INSTRUCTIONS = 12, MAX_PREFIXES = 3, MAX_LENGTH = 16, REX_W = 8, ESCAPE = 0x0f };
+enum { MAX_PREFIXES = 3, MAX_LENGTH = 16, REX_W = 8, ESCAPE = 0x0f };
 
 enum effect { UNKNOWN, LEAVES_FLAGS, SETS_FLAGS, JUMPS };
 
@@ -15,7 +13,7 @@ struct opcode {
     uint8_t effect, forms, immediate;
 };
 
-enum { ANY = 0xff, NO_CARRY = 0xf3 };
+enum { ANY = 0xff, FIRST = 1, NO_CARRY = 0xf3 };
 
 #define ARITHMETIC(first)                                                                          \
     [(first)...(first) + 3] = {SETS_FLAGS, ANY}, [(first) + 4] = {SETS_FLAGS, 0, 1},               \
@@ -30,7 +28,7 @@ static const struct opcode plain[256] = {
     ARITHMETIC(0x38),                             /* cmp */
     [0x50 ... 0x5f] = {LEAVES_FLAGS},             /* push, pop */
     [0x63] = {LEAVES_FLAGS, ANY},                 /* movslq */
-    [0x80] = {SETS_FLAGS, NO_CARRY, 1},           /* those six, with a number */
+    [0x80] = {SETS_FLAGS, NO_CARRY, 1},           /* the first six, with a number */
     [0x81] = {SETS_FLAGS, NO_CARRY, UP_TO_4},     /* the same */
     [0x83] = {SETS_FLAGS, NO_CARRY, 1},           /* the same */
     [0x84 ... 0x85] = {SETS_FLAGS, ANY},          /* test */
@@ -40,12 +38,12 @@ static const struct opcode plain[256] = {
     [0x98 ... 0x99] = {LEAVES_FLAGS},             /* cltq, cqto */
     [0xa8] = {SETS_FLAGS, 0, 1},                  /* test */
     [0xb8 ... 0xbf] = {LEAVES_FLAGS, 0, UP_TO_8}, /* mov */
-    [0xc6] = {LEAVES_FLAGS, 1, 1},                /* mov */
-    [0xc7] = {LEAVES_FLAGS, 1, UP_TO_4},          /* mov */
+    [0xc6] = {LEAVES_FLAGS, FIRST, 1},            /* mov */
+    [0xc7] = {LEAVES_FLAGS, FIRST, UP_TO_4},      /* mov */
     [0xe8 ... 0xe9] = {JUMPS, 0, 4},              /* call, jmp */
     [0xeb] = {JUMPS, 0, 1},                       /* jmp */
-    [0xf6] = {SETS_FLAGS, 1, 1},                  /* test */
-    [0xf7] = {SETS_FLAGS, 1, UP_TO_4},            /* test */
+    [0xf6] = {SETS_FLAGS, FIRST, 1},              /* test */
+    [0xf7] = {SETS_FLAGS, FIRST, UP_TO_4},        /* test */
 };
 
 static const struct opcode escaped[256] = {
@@ -70,6 +68,13 @@ static size_t operand_length(const uint8_t *bytes) {
     return 1 + indexed + (mode == 1 ? 1 : mode == 2 || without_base ? 4 : 0);
 }
 
+static int32_t distance(const uint8_t *bytes, size_t size) {
+    if (size == 1) return (int8_t)*bytes;
+    int32_t number;
+    __builtin_memcpy(&number, bytes, sizeof number);
+    return number;
+}
+
 static bool is_prefix(uint8_t byte) {
     return byte == 0x66 || byte == 0x2e || byte == 0x64 || byte == 0xf2 || byte == 0xf3;
 }
@@ -85,28 +90,27 @@ static struct instruction decode(const uint8_t *at) {
         (opcode.effect == JUMPS && size == 2))
         return (struct instruction){UNKNOWN};
     if (opcode.forms) at += operand_length(at);
-    const uint8_t *end = at + (opcode.immediate == UP_TO_8   ? size
-                               : opcode.immediate == UP_TO_4 ? VG_MIN(size, 4)
-                                                             : opcode.immediate);
-    int32_t distance = 0;
-    if (opcode.effect == JUMPS) distance = end - at == 1 ? (int8_t)*at : *(const int32_t *)at;
-    return (struct instruction){opcode.effect, end, end + distance};
+    if (opcode.immediate == UP_TO_4 && size == 8) size = 4;
+    const uint8_t *end = at + (opcode.immediate >= UP_TO_4 ? size : opcode.immediate);
+    return (struct instruction){opcode.effect, end,
+                                opcode.effect == JUMPS ? end + distance(at, end - at) : end};
 }
 
-bool lookahead_overwrites_flags(Addr address) {
-    struct code_range read[MAX_INSTRUCTIONS];
-    const uint8_t *at = (const uint8_t *)address;
-    for (size_t count = 0; count < MAX_INSTRUCTIONS && translations_may_read(at, MAX_LENGTH);) {
+size_t lookahead_to_new_flags(const uint8_t *start, struct code_range code,
+                              struct code_range instructions[LOOKAHEAD_INSTRUCTIONS]) {
+    const uint8_t *at = start;
+    for (size_t i = 0; i < LOOKAHEAD_INSTRUCTIONS && at >= code.start && at < code.end &&
+                       code.end - at >= MAX_LENGTH;
+         i++) {
         struct instruction instruction = decode(at);
-        read[count++] = (struct code_range){at, instruction.end};
         if (instruction.effect == UNKNOWN) break;
-        if (instruction.effect == SETS_FLAGS) return translations_rely_on(read, count);
+        instructions[i] = (struct code_range){at, instruction.end};
+        if (instruction.effect == SETS_FLAGS) return i + 1;
         at = instruction.next;
     }
-    return false;
+    return 0;
 }
 
-bool lookahead_is_conditional_jump(Addr address) {
-    const uint8_t *at = (const uint8_t *)address;
-    return at[0] >> 4 == 7 || (at[0] == ESCAPE && at[1] >> 4 == 8);
+bool lookahead_is_conditional_jump(const uint8_t *instruction) {
+    return instruction[0] >> 4 == 7 || (instruction[0] == ESCAPE && instruction[1] >> 4 == 8);
 }

@@ -1,10 +1,14 @@
-/* Reads the guest's code ahead of a block, just far enough to tell whether the flags matter. */
+/* Reads the guest's code, just far enough to tell whether the flags matter to it. It needs neither
+ * libc nor Valgrind. */
 #pragma once
 
-#include "counters/sim/tool/core.h"
+#include "counters/sim/tool/store.h"
 
-/* Whether the code at `address` sets all the arithmetic flags before anything can read them. If so,
- * the block being translated is discarded when that code changes. */
-bool lookahead_overwrites_flags(Addr address);
+enum { LOOKAHEAD_INSTRUCTIONS = 12 };
 
-bool lookahead_is_conditional_jump(Addr address);
+/* If the code at `start` is sure to set all the arithmetic flags before anything reads them, lists
+ * the instructions up to there and returns their number. Else returns 0. It reads only `code`. */
+size_t lookahead_to_new_flags(const uint8_t *start, struct code_range code,
+                              struct code_range instructions[LOOKAHEAD_INSTRUCTIONS]);
+
+bool lookahead_is_conditional_jump(const uint8_t *instruction);

@@ -32,11 +32,10 @@ static void copy_ip(IRSB *out, IRStmt *statement, uint64_t ip) {
 }
 
 void recorder_copy(IRSB *out, IRStmt *statement) {
-    if (statement->tag != Ist_Put || statement->Ist.Put.offset != BLOCK_IP_AT)
-        addStmtToIRSB(out, statement);
-    else if (statement->Ist.Put.data->tag == Iex_Const)
+    bool sets_ip = statement->tag == Ist_Put && statement->Ist.Put.offset == BLOCK_IP_AT;
+    if (sets_ip && statement->Ist.Put.data->tag == Iex_Const)
         copy_ip(out, statement, statement->Ist.Put.data->Iex.Const.con->Ico.U64);
-    else if (current.reads_ip) /* else an exit, which sets it too, comes next */
+    else if (!sets_ip || current.reads_ip) /* an exit follows, and sets it too */
         addStmtToIRSB(out, statement);
 }
 
