@@ -95,7 +95,9 @@ bool machine_is_trap(const uint8_t *instruction) {
 int machine_early_push(const uint8_t *instruction) {
     uint32_t word = *(const uint32_t *)instruction;
     bool pushes_pair = (word & 0xffe003e0) == 0xa9a003e0; /* stp xM, xN, [sp, #-SIZE]! */
-    return pushes_pair ? (128 - (int)(word >> 15 & 127)) * 8 : 0;
+    bool pushes_one = (word & 0xfff00fe0) == 0xf8100fe0;  /* str xN, [sp, #-SIZE]! */
+    if (pushes_pair) return (128 - (int)(word >> 15 & 127)) * 8;
+    return pushes_one ? 512 - (int)(word >> 12 & 511) : 0;
 }
 
 bool machine_jumps_to(Addr start, Addr end, Addr target) {
