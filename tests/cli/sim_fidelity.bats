@@ -7,6 +7,7 @@ load sim
     as_native env -i A=1 bash -c 'exec -a other ./alias describe'
     as_native env -i LD_PRELOAD=libm.so.6 VALGRIND_LIB=/nowhere VALGRIND_OPTS=--bad "$CASES" describe
     as_native env -i LD_PRELOAD= TMPDIR=/nowhere "$CASES" describe
+    as_native readlink /proc/self/exe /proc/thread-self/exe /proc/self/../self/exe
 }
 
 @test "a script gets its interpreter's arguments as the kernel gave them" {

@@ -5,6 +5,7 @@
 #include "counters/sim/tool/exec.h"
 #include "counters/sim/tool/job_control.h"
 #include "counters/sim/tool/journal.h"
+#include "counters/sim/tool/own_link.h"
 #include "counters/sim/tool/tasks.h"
 #include "counters/sim/tool/threads.h"
 #include "counters/sim/tool/translations.h"
@@ -14,6 +15,12 @@ static bool refuse_thread(ThreadId tid, const struct call *call, long *result) {
     if (!(call->arguments[0] & VKI_CLONE_THREAD) || threads_make_room()) return false;
     task_note_trouble(task_of(tid), SIM_TOO_MANY_THREADS);
     *result = -EAGAIN;
+    return true;
+}
+
+static bool read_own_link(struct call call, long *result) {
+    if (!own_link_redirect(&call)) return false;
+    *result = machine_call(&call);
     return true;
 }
 
@@ -33,6 +40,10 @@ static bool before(ThreadId tid, const struct call *call, long *result) {
     switch (call->number) {
     case SYS_execve:
     case SYS_execveat: *result = exec_natively(tid, call); return true;
+#ifdef SYS_readlink
+    case SYS_readlink:
+#endif
+    case SYS_readlinkat: return read_own_link(*call, result);
     case SYS_rt_sigaction:
         if (sets_stop_action(call)) job_control_give_back();
         return exec_handle_last_signal(call, result);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "counters/sim/tool/descriptors.h"
+#include "counters/sim/tool/own_link.h"
 
 enum { SIGNALS = 64, LIMITS = 3, SPAWN_WINDOW = 2048 };
 
@@ -69,29 +70,15 @@ static void install(const struct inheritance *program, struct inheritance *old) 
            sizeof old->mask);
 }
 
-/* A process's link to its program leads to the simulator. */
-static bool is_link_to_simulator(const char *path, const struct vki_stat *file) {
-    const char *slash = VG_(strrchr)(path, '/'), *name = slash ? slash + 1 : path;
-    struct vki_stat simulator;
-    return VG_STREQ(name, "exe") &&
-           KERNEL(newfstatat, AT_FDCWD, (long)"/proc/self/exe", (long)&simulator) == 0 &&
-           file->st_dev == simulator.st_dev && file->st_ino == simulator.st_ino;
-}
-
 long exec_natively(ThreadId tid, const struct call *call) {
+    if (call->number == SYS_execve) {
+        /* A search of PATH fails many times, and should disturb nothing. */
+        struct vki_stat file;
+        long refusal = KERNEL(newfstatat, AT_FDCWD, call->arguments[0], (long)&file);
+        if (refusal == -ENOENT || refusal == -ENOTDIR || refusal == -EFAULT) return refusal;
+    }
     struct call exec = *call;
-    bool relative = call->number == SYS_execveat;
-    long *path = &exec.arguments[relative];
-    struct vki_stat file = {0};
-    long refusal = KERNEL(newfstatat, relative ? exec.arguments[0] : AT_FDCWD, *path, (long)&file,
-                          relative ? exec.arguments[4] : 0);
-    /* A search of PATH fails many times, and should disturb nothing. */
-    if (refusal == -ENOENT || refusal == -ENOTDIR || refusal == -EFAULT) return refusal;
-    char own_program[32];
-    VG_(sprintf)(own_program, "/proc/self/fd/%d", VG_(cl_exec_fd));
-    if (refusal == 0 && *path && is_link_to_simulator((const char *)*path, &file))
-        *path = (long)own_program;
-
+    own_link_redirect(&exec);
     struct inheritance program, valgrind = {0};
     describe_program(tid, &program);
     install(&program, &valgrind);
