@@ -28,6 +28,13 @@ sample() {
     near "$(events .)" "$(field '.totals[.sampled_event]')" 5
 }
 
+# No gap is longer than a tenth of the misses so far, or 192.
+@test "a process with a few thousand misses has stacks that account for them" {
+    sample "$HOTSPOTS" misses 2
+    always_under ';main;misses;calls_heavy' heavy
+    near "$(events .)" "$(field '.totals[.sampled_event]')" 12
+}
+
 @test "simulated counts with --stacks are within 1% of those without" {
     "$PAPITREE" --source=sim -q --json plain.json -- "$HOTSPOTS" misses 1000
     sample "$HOTSPOTS" misses 1000
