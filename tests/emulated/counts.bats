@@ -8,9 +8,9 @@ setup_file() {
 
 SPIN=200000004
 FAMILY="[2000026,4000016,6000005,$((8000007 + SPIN))]"
-# The PMU has six counters, and a seventh for cycles alone.
-SEVEN=PAPI_TOT_INS,PAPI_TOT_CYC,SW_INCR,EXCEPTION_TAKEN,EXCEPTION_RETURN,CID_WRITE_RETIRED,TTBR_WRITE_RETIRED
-EIGHT=$SEVEN,LOCAL_MEMORY_ERROR
+# The PMU has six counters, and a seventh for cycles alone. The raw codes only fill them.
+SEVEN=instructions,cycles,r0,r9,ra,rb,r1c
+EIGHT=$SEVEN,r1a
 
 # counts_family guest|guest_user SOURCE
 counts_family() {
@@ -71,16 +71,16 @@ counts_family() {
     local source
     for source in papi perf; do
         guest papitree -q --json run.json --source=$source -e $SEVEN -- spin
-        equal "$(field '.totals | [.PAPI_TOT_INS, .PAPI_TOT_CYC / 2]')" "[$SPIN,$SPIN]"
+        equal "$(field '.totals | [.instructions, .cycles / 2]')" "[$SPIN,$SPIN]"
     done
 }
 
 @test "a larger set is multiplexed to within 1%, and marked" {
-    guest papitree -q --json run.json -e $EIGHT,UNALIGNED_ACCESS,UNALIGNED_READ_ACCESS -- spin
-    near "$(field .totals.PAPI_TOT_INS)" $SPIN 1
-    near "$(field .totals.PAPI_TOT_CYC)" $((2 * SPIN)) 1
-    equal "$(field .processes[0].status.PAPI_TOT_INS.state)" estimated
-    between 0.2 "$(field .processes[0].status.PAPI_TOT_INS.coverage)" 0.95
+    guest papitree -q --json run.json -e $EIGHT,r6a,r68 -- spin
+    near "$(field .totals.instructions)" $SPIN 1
+    near "$(field .totals.cycles)" $((2 * SPIN)) 1
+    equal "$(field .processes[0].status.instructions.state)" estimated
+    between 0.2 "$(field .processes[0].status.instructions.coverage)" 0.95
 }
 
 # PAPI itself accepts an eighth event on an attached set, and then reads zero for all of them.
@@ -88,7 +88,7 @@ counts_family() {
     run -125 guest papitree --source=papi -e $EIGHT -- spin
     contains "$output" "more counters than are free"
     guest papitree -q --json run.json --source=perf -e $EIGHT -- spin
-    near "$(field .totals.PAPI_TOT_INS)" $SPIN 1
+    near "$(field .totals.instructions)" $SPIN 1
 }
 
 @test "cache events that only ever read zero give no hit rate" {
@@ -96,6 +96,16 @@ counts_family() {
     equal "$(field .totals.instructions)" $SPIN
     equal "$(field '.totals["l1d-accesses"]')" null
     lacks "$output" HIT
+}
+
+@test "presets and native names count exactly, and those that only read zero are refused" {
+    local source
+    [[ $(guest env PAPI_VERBOSE=1 papitree --list PAPI_ 2>&1) != *'Missing event INST_RETIRED'* ]] ||
+        skip "this release's libpfm4 encodes no event for the emulated PMU"
+    for source in papi perf; do
+        guest papitree -q --json run.json --source=$source -e PAPI_TOT_INS,CPU_CYCLES -- spin
+        equal "$(field '.totals | [.PAPI_TOT_INS, .CPU_CYCLES / 2]')" "[$SPIN,$SPIN]"
+    done
     run -125 guest papitree -e PAPI_L1_DCA,PAPI_L1_DCM -- true
     contains "$output" "always reads 0"
 }
