@@ -54,11 +54,19 @@ void text_note_crashes(struct page *page, const bool *shown) {
     }
 }
 
-void text_note_samples(struct page *page) {
+void text_note_samples(struct page *page, double listed) {
     const struct run *run = page->sheet->first;
     if (!run->sampled_event) return;
     struct profile_totals totals = profile_totals(run);
     uint64_t kept = totals.samples, lost = totals.lost_samples;
+    if (kept && listed < 0.5) {
+        page_note(page, STYLE_PLAIN, "In all processes together, from %" PRIu64 " sample%s:", kept,
+                  page_plural(kept, "s"));
+        profile_print_run(page->out, run, "  ", page->screen);
+    }
+    if (kept)
+        page_note(page, STYLE_PLAIN, "Functions are ranked by samples of %s%s.", run->sampled_event,
+                  page->sheet->repeats->count > 1 ? ", in one of the runs" : "");
     if (kept && lost)
         page_note(page, STYLE_PLAIN,
                   "%" PRIu64 " of %" PRIu64 " samples were lost, so shares are of the rest.", lost,

@@ -10,5 +10,6 @@ void text_note_leader(struct page *page, const struct rows *rows);
 /* Crashed processes that the view left without a row. `shown` is by id. */
 void text_note_crashes(struct page *page, const bool *shown);
 
-/* With --stacks: that samples were lost, or that there were none. */
-void text_note_samples(struct page *page);
+/* With --stacks: what was sampled, and that samples were lost or that there were none. `listed` is
+ * the share of the events whose functions the table has; if it is small, the whole run's follow. */
+void text_note_samples(struct page *page, double listed);

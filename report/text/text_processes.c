@@ -39,7 +39,7 @@ struct printer {
     bool *continues; /* by depth: a later sibling is still to come */
     bool *shown;     /* by id */
     double sampled;  /* the events that the first run's samples stand for */
-    bool printed_profile;
+    double listed;   /* the share of those events whose functions stand under a row */
 };
 
 static bool is_part(const struct row *row) {
@@ -133,7 +133,7 @@ static void print_stacks(struct printer *printer, const struct process *process)
     double share = (double)profile_weight(process->profile) / printer->sampled;
     if (!(share >= significant_samples) && !page->view->all_rows && !page->view->top) return;
     profile_print(page->out, process->profile, indent, page->screen);
-    printer->printed_profile = true;
+    printer->listed += share;
 }
 
 static struct figures total_figures(const struct printer *printer) {
@@ -206,11 +206,7 @@ void text_processes(struct page *page) {
 
     text_note_leader(page, printer.rows);
     text_note_crashes(page, printer.shown);
-    if (printer.printed_profile && first->sampled_event)
-        page_note(page, STYLE_PLAIN, "Functions are ranked by samples of %s%s.",
-                  first->sampled_event,
-                  page->sheet->repeats->count > 1 ? ", in one of the runs" : "");
-    text_note_samples(page);
+    text_note_samples(page, printer.listed);
     if (printer.rows->folded)
         page_note(page, STYLE_PLAIN, "Small rows are summed as \"others\"; --all-rows shows them.");
     table_note_hidden(printer.table);

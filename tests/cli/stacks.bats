@@ -191,6 +191,13 @@ END
     holds '[.processes[] | select(.argv[1] == "faults" and any(.profile.frames[]; .function == "heavy"))] | length == 100'
 }
 
+@test "where no row lists functions, those of the whole run are listed" {
+    sample --by-program -- sh -c "'$HOTSPOTS' faults 20; '$HOTSPOTS' faults 20; :"
+    matches "$(<report)" $'In all processes together[^\n]*\n[ 0-9.%]+heavy [^\n]* from calls_heavy\n'
+    "$PAPITREE" --load run.json -o loaded
+    lacks "$(<loaded)" together
+}
+
 @test "a corrupt stack is shortened" {
     local seed
     for seed in {1..12}; do
