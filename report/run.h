@@ -70,6 +70,7 @@ struct process {
     int pid;
     unsigned flags; /* enum process_flag */
     const struct args *args;
+    const struct args *joined_args; /* if it is attached, what it ran then; else NULL */
     struct outcome exit;
     uint64_t start_ns, end_ns;   /* a process that is still running ends with the run */
     int64_t cpu_ns, max_rss_kib; /* or NOT_MEASURED */

@@ -21,6 +21,7 @@ static struct process *add_process(struct supervisor *supervisor, pid_t pid, pid
     struct proc_strings arguments = {0};
     proc_strings_read(&arguments, tid, "cmdline");
     exec_set_arguments(supervisor->run, process, &arguments);
+    process->joined_args = process->args;
     free(arguments.text);
     supervisor_state(supervisor, process)->cpu_before_ns = proc_cpu_ns(pid);
     supervisor_state(supervisor, process)->leader_gone = tid != pid;

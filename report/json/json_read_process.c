@@ -96,6 +96,8 @@ void read_process(struct reader *reader, const json_t *object) {
     process->parent = parent < 0 ? NO_PARENT : (size_t)parent;
     process->pid = (int)read_number(reader, object, "pid", 0, INT_MAX);
     process->args = read_args(reader, object, "argv");
+    if (json_object_get(object, "joined_argv"))
+        process->joined_args = read_args(reader, object, "joined_argv");
     process->exit = read_outcome(reader, object);
     process->start_ns = (uint64_t)read_number(reader, object, "start_ns", 0, INT64_MAX);
     process->end_ns =

@@ -160,6 +160,7 @@ static json_t *from_process(const struct writer *writer, size_t id) {
         process->parent == NO_PARENT ? json_null() : from_unsigned(process->parent));
     set(object, "pid", json_integer(process->pid));
     set(object, "argv", from_args(process->args));
+    if (process->joined_args) set(object, "joined_argv", from_args(process->joined_args));
     set(object, "exit", from_outcome(process->exit));
     set(object, "start_ns", from_unsigned(process->start_ns));
     set(object, "end_ns", from_unsigned(process->end_ns));

@@ -19,14 +19,13 @@ struct printer {
 };
 
 /* The command line that a process had at a time: before its first exec, the one it was born with.
- * The record has lost that of a joined process, unless it is the root. */
+ */
 static const struct args *args_at(const struct run *run, const struct process *process,
                                   uint64_t time_ns) {
-    static const struct args unknown;
     while (process->exec_count && process->execs[0].start_ns > time_ns) {
+        if (process->joined_args) return process->joined_args;
         if (process->parent == NO_PARENT || ranks_is_branch(run->processes[process->parent]))
             return run->command;
-        if (process->flags & PROCESS_ATTACHED) return &unknown;
         time_ns = process->start_ns;
         process = run->processes[process->parent];
     }

@@ -43,6 +43,19 @@ await() {
     done
 }
 
+@test "a saved run names a joined process in each interval as the live one did, although it execs" {
+    echo "echo >ready; $(await go); exec /bin/true" >child
+    sh -c 'sh child; :' 3>&- &
+    target=$!
+    eventually test -e ready
+    join perf "$target"
+    eventually grep -q ' sh child$' live
+    touch go
+    wait "$pid"
+    equal "$(field '.processes[1] | [.joined_argv, .argv]')" '[["sh","child"],["/bin/true"]]'
+    equal "$("$PAPITREE" --load run.json)" "$(sed 1d live)"
+}
+
 @test "every existing thread is joined, and Ctrl-C leaves them running untraced" {
     "$WORKLOADS/breeder" 5 3>&- &
     target=$!

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/outputs.h"
+#include "tracer/cli/outputs_name.h"
 #include "tracer/cli/progress.h"
 #include "tracer/cli/say.h"
 #include "tracer/record.h"

@@ -33,6 +33,3 @@ bool outputs_report(struct outputs *outputs, struct run *const *runs, size_t cou
 /* The text of --compare instead. */
 bool outputs_comparison(struct outputs *outputs, const struct comparison *comparison,
                         const struct gates *gates);
-
-/* This process's rank under Open MPI, MPICH or Slurm, or NOT_MEASURED. */
-int outputs_rank(void);

@@ -9,3 +9,6 @@
 char *outputs_name(const char *pattern, size_t repeat, struct error *error);
 
 bool outputs_name_has_repeat(const char *pattern);
+
+/* This process's rank under Open MPI, MPICH or Slurm, or NOT_MEASURED. */
+int outputs_rank(void);
