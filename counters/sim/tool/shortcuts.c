@@ -24,6 +24,24 @@ WRAP(SysRes, vgPlain_am_mmap_anon_float_valgrind, (SizeT size)) {
     return result;
 }
 
+/* A bit for each byte of code, which addresses 4 MiB apart share: set if a block started there. */
+enum { START_WORDS = 1 << 16 };
+static uint64_t block_starts[START_WORDS];
+
+WRAP(Bool, vgPlain_translate,
+     (ThreadId tid, Addr address, Bool debugging, Int verbosity, ULong blocks_done,
+      Bool may_redirect)) {
+    block_starts[address / 64 % START_WORDS] |= 1ULL << address % 64;
+    return REAL(vgPlain_translate)(tid, address, debugging, verbosity, blocks_done, may_redirect);
+}
+
+/* The core learns that a block is new by searching every one of its tables. */
+WRAP(Bool, vgPlain_search_transtab,
+     (Addr * code, void *sector, void *entry, Addr address, Bool remember)) {
+    return (block_starts[address / 64 % START_WORDS] >> address % 64 & 1) &&
+           REAL(vgPlain_search_transtab)(code, sector, entry, address, remember);
+}
+
 /* The core's own goes a byte at a time unless both ends are aligned. */
 WRAP(void *, vgPlain_memcpy, (void *to, const void *from, SizeT size)) {
     typedef char chunk __attribute__((vector_size(16), aligned(1)));

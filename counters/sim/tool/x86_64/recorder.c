@@ -58,6 +58,11 @@ void recorder_commit(IRSB *out, uint64_t tally) {
     mark(out, MARK_COMMIT, 0, recorder_constant(tally));
 }
 
+/* VEX folds constants once more after the tool's turn, and marks leave it none to fold. */
+WRAP(IRSB *, cprop_BB, (IRSB * block)) {
+    return block;
+}
+
 void recorder_finish(VexTranslateArgs *request) {
     block_rewrite(request, &current.facts);
 }
