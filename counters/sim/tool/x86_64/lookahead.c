@@ -16,7 +16,7 @@ struct opcode {
 enum { ANY = 0xff, FIRST = 1, NO_CARRY = 0xf3 };
 
 #define ARITHMETIC(first)                                                                          \
-    [(first)...(first) + 3] = {SETS_FLAGS, ANY}, [(first) + 4] = {SETS_FLAGS, 0, 1},               \
+    [(first)...(first) + 3] = {SETS_FLAGS, ANY, 0}, [(first) + 4] = {SETS_FLAGS, 0, 1},            \
                          [(first) + 5] = {SETS_FLAGS, 0, UP_TO_4}
 
 static const struct opcode plain[256] = {
@@ -26,16 +26,16 @@ static const struct opcode plain[256] = {
     ARITHMETIC(0x28),                             /* sub */
     ARITHMETIC(0x30),                             /* xor */
     ARITHMETIC(0x38),                             /* cmp */
-    [0x50 ... 0x5f] = {LEAVES_FLAGS},             /* push, pop */
-    [0x63] = {LEAVES_FLAGS, ANY},                 /* movslq */
+    [0x50 ... 0x5f] = {LEAVES_FLAGS, 0, 0},       /* push, pop */
+    [0x63] = {LEAVES_FLAGS, ANY, 0},              /* movslq */
     [0x80] = {SETS_FLAGS, NO_CARRY, 1},           /* the first six, with a number */
     [0x81] = {SETS_FLAGS, NO_CARRY, UP_TO_4},     /* the same */
     [0x83] = {SETS_FLAGS, NO_CARRY, 1},           /* the same */
-    [0x84 ... 0x85] = {SETS_FLAGS, ANY},          /* test */
-    [0x88 ... 0x8b] = {LEAVES_FLAGS, ANY},        /* mov */
-    [0x8d] = {LEAVES_FLAGS, ANY},                 /* lea */
-    [0x90] = {LEAVES_FLAGS},                      /* nop */
-    [0x98 ... 0x99] = {LEAVES_FLAGS},             /* cltq, cqto */
+    [0x84 ... 0x85] = {SETS_FLAGS, ANY, 0},       /* test */
+    [0x88 ... 0x8b] = {LEAVES_FLAGS, ANY, 0},     /* mov */
+    [0x8d] = {LEAVES_FLAGS, ANY, 0},              /* lea */
+    [0x90] = {LEAVES_FLAGS, 0, 0},                /* nop */
+    [0x98 ... 0x99] = {LEAVES_FLAGS, 0, 0},       /* cltq, cqto */
     [0xa8] = {SETS_FLAGS, 0, 1},                  /* test */
     [0xb8 ... 0xbf] = {LEAVES_FLAGS, 0, UP_TO_8}, /* mov */
     [0xc6] = {LEAVES_FLAGS, FIRST, 1},            /* mov */
@@ -47,11 +47,11 @@ static const struct opcode plain[256] = {
 };
 
 static const struct opcode escaped[256] = {
-    [0x10 ... 0x11] = {LEAVES_FLAGS, ANY}, /* movups, movsd */
-    [0x1e ... 0x1f] = {LEAVES_FLAGS, ANY}, /* endbr64, nop */
-    [0x28 ... 0x29] = {LEAVES_FLAGS, ANY}, /* movaps */
-    [0xb6 ... 0xb7] = {LEAVES_FLAGS, ANY}, /* movz */
-    [0xbe ... 0xbf] = {LEAVES_FLAGS, ANY}, /* movs */
+    [0x10 ... 0x11] = {LEAVES_FLAGS, ANY, 0}, /* movups, movsd */
+    [0x1e ... 0x1f] = {LEAVES_FLAGS, ANY, 0}, /* endbr64, nop */
+    [0x28 ... 0x29] = {LEAVES_FLAGS, ANY, 0}, /* movaps */
+    [0xb6 ... 0xb7] = {LEAVES_FLAGS, ANY, 0}, /* movz */
+    [0xbe ... 0xbf] = {LEAVES_FLAGS, ANY, 0}, /* movs */
 };
 
 struct instruction {
@@ -88,7 +88,7 @@ static struct instruction decode(const uint8_t *at) {
     at++;
     if ((opcode.forms && !(opcode.forms >> (*at >> 3 & 7) & 1)) ||
         (opcode.effect == JUMPS && size == 2))
-        return (struct instruction){UNKNOWN};
+        return (struct instruction){.effect = UNKNOWN};
     if (opcode.forms) at += operand_length(at);
     if (opcode.immediate == UP_TO_4 && size == 8) size = 4;
     const uint8_t *end = at + (opcode.immediate >= UP_TO_4 ? size : opcode.immediate);

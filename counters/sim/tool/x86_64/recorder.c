@@ -13,7 +13,7 @@ static void mark(IRSB *out, enum mark kind, int detail, IRExpr *value) {
 void recorder_begin(IRSB *out, IRSB *block, Addr address, size_t records) {
     (void)out;
     flags_prune(block);
-    current = (__typeof__(current)){.facts = {address, records}};
+    current = (__typeof__(current)){.facts = {.address = address, .records = records}};
     for (int i = 0; i < block->stmts_used; i++) {
         const IRStmt *statement = block->stmts[i];
         current.reads_ip |= statement->tag == Ist_WrTmp &&
