@@ -180,10 +180,10 @@ END
     jq '.processes[1].execs[1].start_ns = 950e6' "$FIXTURE" >run.json
     contains "$(report | line '0.900 s +41201')" "sh -c 'cc -O2 -c gun.c'"
 
-    made_run run.json 'build | .[0, 1] |= (.flags = ["attached"] | .joined_argv = ["was", "\(.id)"] | .execs = [{argv: ["later"], start_ns: 2e8, own}])
+    made_run run.json 'build | .[0, 1] |= (.flags = ["attached"] | .joined_argv = ["was", .argv[0]] | .execs = [{argv: ["later"], start_ns: 2e8, own}])
         | run | .intervals = [interval(100; counts(2; 2)) | .processes = [{id: (0, 1), own: counts(1; 1)}]]'
-    equal "$(report | line 's +100')" "0.100 s 100 1 1 0.0% was 0"
-    equal "$(report | line 's +101')" "0.100 s 101 1 1 0.0% was 1"
+    equal "$(report | line 's +100')" "0.100 s 100 1 1 0.0% was make"
+    equal "$(report | line 's +101')" "0.100 s 101 1 1 0.0% was cc"
 }
 
 @test "counts by CPU get a table of their own, with or without processes" {
