@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 
-enum { WATCH_NS = 1000000, MOST_CREDIT = 3 };
+enum { WATCH_NS = 1000000, MOST_CREDIT = 3, LOOKS_PER_CHECK = 16 };
 
 /* Under a container's quota, an idle CPU is not ours: watching would use up the command's time. */
 static int usable_cpus(void) {
@@ -42,10 +42,12 @@ static bool cpu_is_spare(const struct sleeper *sleeper) {
     return runnable && strtol(runnable, NULL, 10) <= sleeper->cpu_count;
 }
 
+/* Asking for the load takes longer than a look, and a stop would wait for it. */
 static bool watch(const struct sleeper *sleeper, struct pollfd *fds, size_t count,
                   uint64_t end_ns) {
-    while (cpu_is_spare(sleeper) && clock_ns(CLOCK_MONOTONIC) < end_ns) {
+    for (unsigned look = 0; clock_ns(CLOCK_MONOTONIC) < end_ns; look++) {
         if (poll(fds, count, 0) > 0) return true;
+        if (look % LOOKS_PER_CHECK == 0 && !cpu_is_spare(sleeper)) break;
         sched_yield();
     }
     return false;
