@@ -41,9 +41,9 @@ static unsigned counters(void) {
 }
 
 static int refusal(const struct perf_event_attr *attr, pid_t pid) {
-    long code = fake_setting("FAKE_PMU_ERRNO");
-    if (code == UNSET && is_other_task(pid)) code = fake_setting("FAKE_PMU_TASK_ERRNO");
+    long code = fake_setting("FAKE_PMU_ERRNO"), task_code = fake_setting("FAKE_PMU_TASK_ERRNO");
     if (code != UNSET) return (int)code;
+    if (task_code != UNSET && is_other_task(pid)) return (int)task_code;
     long paranoid = fake_setting("FAKE_PMU_PARANOID");
     bool forbidden =
         paranoid > 2 || (paranoid > 1 && !attr->exclude_kernel) || (paranoid > 0 && pid == -1);
