@@ -44,7 +44,8 @@ await() {
 }
 
 @test "a saved run names a joined process in each interval as the live one did, although it execs" {
-    echo "echo >ready; $(await go); exec /bin/true" >child
+    # A subshell is a true fork, after which the parent faults, and so is listed.
+    echo 'echo >ready; until [ -e go ]; do (sleep 0.02); done; exec /bin/true' >child
     sh -c 'sh child; :' 3>&- &
     target=$!
     eventually test -e ready
