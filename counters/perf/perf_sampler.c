@@ -144,6 +144,7 @@ static void check_starved_soon(struct sampler *sampler) {
 }
 
 static void starve(struct ring *ring) {
+    buffer_pause(&ring->buffer);
     if (!ring->sampler->starved) check_starved_soon(ring->sampler);
     DL_APPEND(ring->sampler->starved, ring);
 }

@@ -25,11 +25,21 @@ struct buffer buffer_of(int fd, const struct perf_event_attr *attr,
     };
 }
 
+static bool set_period(const struct buffer *buffer, uint64_t period) {
+    return ioctl(buffer->fd, PERF_EVENT_IOC_PERIOD, &period) == 0;
+}
+
+/* A period can't be 0, but this one takes a day at 3 GHz. */
+void buffer_pause(struct buffer *buffer) {
+    if (!buffer->paused) buffer->paused = set_period(buffer, UINT64_C(1) << 48);
+}
+
 bool buffer_map(struct buffer *buffer, size_t bytes) {
     void *page = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, buffer->fd, 0);
     if (page == MAP_FAILED) return false;
     buffer->page = page;
     buffer->bytes = bytes;
+    if (buffer->paused) buffer->paused = !set_period(buffer, buffer->pace.period);
     return true;
 }
 
@@ -104,8 +114,7 @@ bool buffer_deliver_next(struct buffer *buffer) {
 
 void buffer_end_drain(struct buffer *buffer) {
     struct pace pace = buffer->pace;
-    if (!pace_review(&pace, buffer->cpu_ns, buffer->events) ||
-        ioctl(buffer->fd, PERF_EVENT_IOC_PERIOD, &pace.period) == 0)
+    if (!pace_review(&pace, buffer->cpu_ns, buffer->events) || set_period(buffer, pace.period))
         buffer->pace = pace;
 }
 

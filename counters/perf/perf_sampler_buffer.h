@@ -15,11 +15,15 @@ struct buffer {
     struct pace pace;
     uint64_t events, cpu_ns, sample_period; /* at the last sample, kept or lost */
     bool was_full;                          /* since the kernel last told of lost samples */
-    bool throttled;
+    bool paused, throttled;
 };
 
 /* Without memory as yet. */
 struct buffer buffer_of(int fd, const struct perf_event_attr *attr, const struct sample_sink *sink);
+
+/* Stops the samples, but not the count, until buffer_map. Without memory they would be lost, and so
+ * would the record which says that the kernel has throttled them and stopped the count. */
+void buffer_pause(struct buffer *buffer);
 
 /* `bytes` is a page more than a power of two. */
 bool buffer_map(struct buffer *buffer, size_t bytes);

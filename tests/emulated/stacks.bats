@@ -65,6 +65,17 @@ SAMPLE=(papitree --stacks -q --json run.json --folded run.folded)
     near "$(field '.processes[0].profile.lost_samples')" '(20000 / 23)' 3
 }
 
+# The kernel tells of throttling only in a buffer, so it must not happen to a task that has none.
+@test "a task without a buffer loses no count when the kernel lowers its sample rate" {
+    local script='sysctl -qw kernel.perf_event_max_sample_rate=1; hotspots spins 1; :'
+    guest papitree -q --json plain.json -e cycles -- sh -c "$script"
+    guest sysctl -qw kernel.perf_event_max_sample_rate=100000 kernel.perf_event_mlock_kb=0
+    guest sh -c "ulimit -l 8; exec ${SAMPLE[*]} -e cycles -- sh -c '$script'"
+    guest sysctl -qw kernel.perf_event_max_sample_rate=100000 kernel.perf_event_mlock_kb=516
+    holds '.processes[-1].profile | .stacks == [] and .lost_samples > 0'
+    near "$(field '.processes[-1].own.cycles')" "$(field '.processes[-1].own.cycles' plain.json)" 1
+}
+
 @test "arm64 crashes have their stacks" {
     local mode
     declare -A expected=(
