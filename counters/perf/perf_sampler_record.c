@@ -82,15 +82,20 @@ static size_t count_words(const uint64_t *words, uint64_t read_format) {
     return read_format & PERF_FORMAT_GROUP ? 1 + times + words[0] * each : times + each;
 }
 
+/* An interrupt can be late enough to land in the mode that its event does not count. */
+static bool happened_in_kernel(const struct perf_event_header *record,
+                               const struct perf_event_attr *attr) {
+    if (attr->exclude_user != attr->exclude_kernel) return attr->exclude_user;
+    return (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+}
+
 struct progress_mark perf_record_sample(const struct perf_event_header *record,
                                         const struct perf_event_attr *attr, struct sample *sample) {
     const uint64_t *next = body_of(record) + 1;
     struct progress_mark mark = {perf_record_count(next, attr->read_format), next[1]};
     next += count_words(next, attr->read_format);
 
-    /* A user-mode event's interrupt can be late enough to land in the kernel. */
-    bool landed_in_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
-    *sample = (struct sample){.in_kernel = landed_in_kernel && !attr->exclude_kernel};
+    *sample = (struct sample){.in_kernel = happened_in_kernel(record, attr)};
     uint64_t abi = *next++;
     if (abi == PERF_SAMPLE_REGS_ABI_NONE) return mark;
     sample->ip = next[SENT_IP];
