@@ -24,7 +24,7 @@ HEADERS := stdio.h:libc6-dev papi.h:libpapi-dev perfmon/pfmlib.h:libpfm4-dev \
 	gelf.h:libelf-dev libunwind-ptrace.h:libunwind-dev libiberty/demangle.h:libiberty-dev
 
 FOLDERS := base counters $(addprefix counters/,events papi perf sim) \
-	report $(addprefix report/,compare html json text) tracer tracer/cli tracer/stacks
+	$(patsubst %/,%,$(wildcard report/*/)) tracer $(patsubst %/,%,$(wildcard tracer/*/))
 SOURCES := $(wildcard $(FOLDERS:=/*.c))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
@@ -33,7 +33,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 all: $(BUILD)/papitree
 
 # A part with rules of its own keeps them in a build.mk beside its code.
-include $(filter-out $(BUILD)/%,$(wildcard */build.mk */*/build.mk))
+include $(filter-out $(BUILD)/%,$(wildcard */build.mk */*/build.mk */*/*/build.mk))
 
 $(BUILD)/papitree: $(call objects,$(SOURCES))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(PROJECT_LIBS)

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/run.h"
+#include "report/runs/run.h"
 
 void json_write(FILE *out, const struct run *run);
 void csv_write(FILE *out, const struct run *run);

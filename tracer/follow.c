@@ -3,10 +3,10 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "tracer/cpus.h"
-#include "tracer/exec.h"
-#include "tracer/ledger.h"
-#include "tracer/record.h"
+#include "tracer/counting/cpus.h"
+#include "tracer/counting/ledger.h"
+#include "tracer/counting/record.h"
+#include "tracer/exec/exec.h"
 #include "tracer/signals.h"
 #include "tracer/stacks/stacks.h"
 #include "tracer/stop.h"

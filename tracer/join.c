@@ -7,7 +7,7 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
-#include "tracer/exec.h"
+#include "tracer/exec/exec.h"
 #include "tracer/tasks.h"
 
 /* A task in vfork or on a slow disk stops only when it gets out. */

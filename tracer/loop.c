@@ -3,10 +3,10 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "tracer/counting/intervals.h"
+#include "tracer/counting/record.h"
+#include "tracer/exec/released.h"
 #include "tracer/follow.h"
-#include "tracer/intervals.h"
-#include "tracer/record.h"
-#include "tracer/released.h"
 #include "tracer/signals.h"
 #include "tracer/tasks.h"
 
@@ -48,7 +48,7 @@ static void sleep_until(struct supervisor *supervisor, uint64_t deadline_ns) {
         {.fd = supervisor->released_fd, .events = POLLIN},
     };
     if (deadline_ns != NEVER) deadline_ns += supervisor->origin_ns;
-    if (!sleeper_wait(&supervisor->sleeper, fds, LENGTH(fds), deadline_ns)) return;
+    if (!busy_poll_wait(&supervisor->busy_poll, fds, LENGTH(fds), deadline_ns)) return;
 
     if (fds[1].revents) source->ops->drain_all(source);
     if (fds[2].revents) released_collect(supervisor);
@@ -96,7 +96,7 @@ void loop_run(struct supervisor *supervisor) {
         .interval_ns = job->interval_ms ? (uint64_t)job->interval_ms * MILLISECOND_NS : NEVER,
         .progress_ns = job->on_progress ? (uint64_t)FIRST_PROGRESS_S * SECOND_NS : NEVER,
     };
-    sleeper_create(&supervisor->sleeper);
+    busy_poll_create(&supervisor->busy_poll);
     for (;;) {
         bool busy = serve_tasks(supervisor, &schedule);
         if (is_over(supervisor)) break;
@@ -110,5 +110,5 @@ void loop_run(struct supervisor *supervisor) {
     follow_begin_detach(supervisor);
     serve_rest(supervisor, DETACH_PATIENCE_MS, NEVER);
     released_collect(supervisor);
-    sleeper_destroy(&supervisor->sleeper);
+    busy_poll_destroy(&supervisor->busy_poll);
 }

@@ -12,7 +12,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "report/run.h"
+#include "report/runs/run.h"
 
 /* Each label starts with a newline, which the kernel escapes in the task's name. */
 static const char *value_of(const char *text, const char *label, const char *otherwise) {

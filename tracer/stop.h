@@ -1,7 +1,7 @@
 /* Names what a wait status says about a task that was attached with PTRACE_SEIZE. */
 #pragma once
 
-#include "report/run.h"
+#include "report/runs/run.h"
 
 enum stop_kind {
     STOP_DEATH,

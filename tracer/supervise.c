@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "tracer/binary.h"
-#include "tracer/cpus.h"
-#include "tracer/intervals.h"
+#include "tracer/counting/cpus.h"
+#include "tracer/counting/intervals.h"
+#include "tracer/counting/record.h"
+#include "tracer/exec/binary.h"
+#include "tracer/exec/released.h"
 #include "tracer/join.h"
 #include "tracer/loop.h"
-#include "tracer/record.h"
-#include "tracer/released.h"
 #include "tracer/signals.h"
 #include "tracer/stacks/stacks.h"
 #include "tracer/tasks.h"
@@ -81,7 +81,7 @@ static void destroy(struct supervisor *supervisor) {
     free(supervisor->interval.processes);
     free(supervisor->interval.cpus);
     free(supervisor->states);
-    handover_destroy(&supervisor->handover);
+    initial_stack_destroy(&supervisor->initial_stack);
 }
 
 enum supervision supervise(const struct job *job, struct source *source, struct run **run,

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "counters/source.h"
-#include "report/run.h"
+#include "report/runs/run.h"
 
 struct job {
     char *const

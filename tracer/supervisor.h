@@ -4,9 +4,9 @@
 #include <signal.h>
 #include <uthash.h>
 
-#include "tracer/handover.h"
+#include "tracer/busy_poll.h"
+#include "tracer/exec/initial_stack.h"
 #include "tracer/launch.h"
-#include "tracer/sleeper.h"
 #include "tracer/supervise.h"
 
 enum { MILLISECOND_NS = 1000000, SECOND_NS = 1000000000 };
@@ -86,7 +86,7 @@ struct supervisor {
     struct departed *departed;
     struct process_state *states; /* by process id */
     int signal_fd, released_fd;
-    struct sleeper sleeper;
+    struct busy_poll busy_poll;
 
     struct interval interval; /* the one under way */
     struct cpu_counter *cpu_counters;
@@ -95,7 +95,7 @@ struct supervisor {
 
     struct stacks *stacks;
     struct binary *binaries;
-    struct handover handover; /* of the last exec */
+    struct initial_stack initial_stack; /* of the last exec */
 };
 
 /* Nanoseconds since the run began. */

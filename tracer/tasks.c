@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "tracer/ledger.h"
-#include "tracer/replace.h"
+#include "tracer/counting/ledger.h"
+#include "tracer/exec/replace.h"
 #include "tracer/stacks/stacks.h"
 
 struct task *tasks_find(const struct supervisor *supervisor, pid_t tid) {

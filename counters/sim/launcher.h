@@ -3,8 +3,8 @@
 
 #include <limits.h>
 
-#include "counters/sim/board.h"
 #include "counters/sim/geometry.h"
+#include "counters/sim/shared_memory.h"
 #include "counters/source.h"
 
 enum { LAUNCHER_OPTIONS = 8, LAUNCHER_OPTION_SIZE = 96 };

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/figures/quantity.h"
 #include "report/json/json_names.h"
-#include "report/match.h"
-#include "report/quantity.h"
-#include "report/words.h"
+#include "report/labels/words.h"
+#include "report/runs/match.h"
 
 /* Two runs give no spread, so noise is a stated allowance: a part of the larger figure, plus an
  * amount that matters only to small ones. docs/compare.md has this table. */

@@ -1,7 +1,7 @@
 /* What changed between two runs of one job, and whether it is more than noise. */
 #pragma once
 
-#include "report/metrics.h"
+#include "report/figures/metrics.h"
 
 enum side { OLD, NEW, SIDES };
 extern const char *const side_names[SIDES];

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/match.h"
-#include "report/words.h"
+#include "report/labels/words.h"
+#include "report/runs/match.h"
 
 #define SPACES " \t\r\n"
 

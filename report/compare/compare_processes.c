@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/columns.h"
 #include "report/compare/compare_parts.h"
-#include "report/match.h"
-#include "report/quantity.h"
-#include "report/ranks.h"
+#include "report/figures/quantity.h"
+#include "report/runs/match.h"
+#include "report/runs/ranks.h"
+#include "report/table/columns.h"
 #include "report/text/text_parts.h"
 
 enum { MOST_LISTED = 20, ANCESTORS_NAMED = 2 };
@@ -78,21 +78,21 @@ static bool has_figures(const struct compare_printer *printer) {
 
 /* "make > cc > cc1 gun.c (4120)" */
 static void put_process(const struct compare_printer *printer, enum side side, size_t id) {
-    const struct page *page = &printer->page;
+    const struct text_writer *writer = &printer->writer;
     struct process *const *processes = printer->comparison->runs[side]->processes;
     size_t ancestors[ANCESTORS_NAMED], count = 0, above = processes[id]->parent;
     for (; above != NO_PARENT && count < ANCESTORS_NAMED; above = processes[above]->parent)
         ancestors[count++] = above;
-    if (above != NO_PARENT) page_put(page, STYLE_FAINT, "... > ");
+    if (above != NO_PARENT) text_writer_put(writer, STYLE_FAINT, "... > ");
     while (count-- > 0) {
-        char *program = label_program(processes[ancestors[count]]->args, page->charset);
-        page_put(page, STYLE_FAINT, program);
-        page_put(page, STYLE_FAINT, " > ");
+        char *program = label_program(processes[ancestors[count]]->args, writer->charset);
+        text_writer_put(writer, STYLE_FAINT, program);
+        text_writer_put(writer, STYLE_FAINT, " > ");
         free(program);
     }
-    char *command = text_command(page, processes[id]->args, TEXT_COMMAND_WIDTH);
-    page_put(page, STYLE_BOLD, command);
-    fprintf(page->out, "%s\n", text_pid(processes[id]).text);
+    char *command = text_command(writer, processes[id]->args, TEXT_COMMAND_WIDTH);
+    text_writer_put(writer, STYLE_BOLD, command);
+    fprintf(writer->out, "%s\n", text_pid(processes[id]).text);
     free(command);
 }
 
@@ -100,18 +100,19 @@ static void put_changed(struct compare_printer *printer, enum side side, size_t 
     const struct comparison *comparison = printer->comparison;
     const struct process *old = counterpart_of(comparison, id);
     const struct process *new = comparison->runs[side]->processes[id];
-    const struct page *page = &printer->page;
-    fputc('\n', page->out);
+    const struct text_writer *writer = &printer->writer;
+    fputc('\n', writer->out);
     put_process(printer, side, id);
 
-    char *before = text_command(page, old->args, TEXT_COMMAND_WIDTH);
-    char *after = text_command(page, new->args, TEXT_COMMAND_WIDTH);
-    if (strcmp(before, after) != 0) fprintf(page->out, "%*swas: %s\n", COMPARE_INDENT, "", before);
+    char *before = text_command(writer, old->args, TEXT_COMMAND_WIDTH);
+    char *after = text_command(writer, new->args, TEXT_COMMAND_WIDTH);
+    if (strcmp(before, after) != 0)
+        fprintf(writer->out, "%*swas: %s\n", COMPARE_INDENT, "", before);
     free(before);
     free(after);
     if (ended_otherwise(old, new))
-        fprintf(page->out, "%*s%s, then %s\n", COMPARE_INDENT, "", quantity_outcome(old->exit).text,
-                quantity_outcome(new->exit).text);
+        fprintf(writer->out, "%*s%s, then %s\n", COMPARE_INDENT, "",
+                quantity_outcome(old->exit).text, quantity_outcome(new->exit).text);
 
     take_counterparts(printer, id);
     struct change change;
@@ -123,8 +124,8 @@ static void put_changed(struct compare_printer *printer, enum side side, size_t 
 static void put_unmatched(struct compare_printer *printer, enum side side, size_t id) {
     const struct metric *lead = lead_of(printer->comparison, side);
     take_process(printer, side, id);
-    compare_put_value(&printer->page, lead, metric_value(lead, printer->tallies[side]));
-    page_pad(&printer->page, COMPARE_INDENT);
+    compare_put_value(&printer->writer, lead, metric_value(lead, printer->tallies[side]));
+    text_writer_pad(&printer->writer, COMPARE_INDENT);
     put_process(printer, side, id);
 }
 
@@ -141,20 +142,20 @@ static void list(struct listing *listing, size_t id, double size) {
 /* Frees the listing. */
 static void put_listing(struct compare_printer *printer, struct listing *listing, enum side side,
                         void (*put)(struct compare_printer *, enum side, size_t)) {
-    bool cut = !printer->page.view->all_rows && listing->count > MOST_LISTED;
+    bool cut = !printer->writer.view->all_rows && listing->count > MOST_LISTED;
     places_sort(listing->places, listing->count);
     for (size_t i = 0; i < (cut ? MOST_LISTED : listing->count); i++)
         put(printer, side, listing->places[i].index);
     if (cut)
-        page_line(&printer->page, STYLE_PLAIN, "And %zu more; --all-rows shows them.",
-                  listing->count - MOST_LISTED);
+        text_writer_line(&printer->writer, STYLE_PLAIN, "And %zu more; --all-rows shows them.",
+                         listing->count - MOST_LISTED);
     free(listing->places);
 }
 
 static void put_changes(struct compare_printer *printer) {
     const struct comparison *comparison = printer->comparison;
     const struct run *run = comparison->runs[NEW];
-    const struct page *page = &printer->page;
+    const struct text_writer *writer = &printer->writer;
     struct listing changed = {0};
     size_t compared = 0, bare = 0;
     for (size_t id = 0; id < run->process_count; id++) {
@@ -168,16 +169,16 @@ static void put_changes(struct compare_printer *printer) {
         else
             bare++;
     }
-    if (compared || bare) fputc('\n', page->out);
+    if (compared || bare) fputc('\n', writer->out);
     if (bare)
-        page_line(page, STYLE_PLAIN, "No figures to compare for %zu process%s.", bare,
-                  page_plural(bare, "es"));
+        text_writer_line(writer, STYLE_PLAIN, "No figures to compare for %zu process%s.", bare,
+                         text_writer_plural(bare, "es"));
     if (changed.count)
-        page_line(page, STYLE_BOLD, "Changed: %zu of %zu matched process%s", changed.count,
-                  compared, page_plural(compared, "es"));
+        text_writer_line(writer, STYLE_BOLD, "Changed: %zu of %zu matched process%s", changed.count,
+                         compared, text_writer_plural(compared, "es"));
     else if (compared)
-        page_line(page, STYLE_BOLD, "No change beyond noise in %zu matched process%s.", compared,
-                  page_plural(compared, "es"));
+        text_writer_line(writer, STYLE_BOLD, "No change beyond noise in %zu matched process%s.",
+                         compared, text_writer_plural(compared, "es"));
     put_listing(printer, &changed, NEW, put_changed);
 }
 
@@ -193,10 +194,10 @@ static void put_unmatched_of(struct compare_printer *printer, enum side side) {
         list(&alone, id, lead_in_hand(printer, side));
     }
     if (alone.count == 0) return;
-    fputc('\n', printer->page.out);
-    page_line(&printer->page, STYLE_BOLD, "%s: %zu process%s, by %s",
-              side == NEW ? "Appeared" : "Vanished", alone.count, page_plural(alone.count, "es"),
-              lead->noun);
+    fputc('\n', printer->writer.out);
+    text_writer_line(&printer->writer, STYLE_BOLD, "%s: %zu process%s, by %s",
+                     side == NEW ? "Appeared" : "Vanished", alone.count,
+                     text_writer_plural(alone.count, "es"), lead->noun);
     put_listing(printer, &alone, side, put_unmatched);
 }
 

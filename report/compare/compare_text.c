@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/cell.h"
 #include "report/compare/compare_parts.h"
+#include "report/table/cell.h"
 #include "report/text/text_parts.h"
 
 enum { NUMBER_WIDTH = 9, CHANGE_WIDTH = 11 };
@@ -44,41 +44,43 @@ static enum style style_of(const struct pair *pair, const struct change *change)
     return grew == more_is_better ? STYLE_BOLD : STYLE_FAILURE;
 }
 
-static void put_right(const struct page *page, enum style style, const char *text, size_t width) {
-    page_pad(page, strlen(text) < width ? width - strlen(text) : 1);
-    page_put(page, style, text);
+static void put_right(const struct text_writer *writer, enum style style, const char *text,
+                      size_t width) {
+    text_writer_pad(writer, strlen(text) < width ? width - strlen(text) : 1);
+    text_writer_put(writer, style, text);
 }
 
-void compare_put_value(struct page *page, const struct metric *metric, struct value value) {
+void compare_put_value(struct text_writer *writer, const struct metric *metric,
+                       struct value value) {
     struct cell cell = cell_of_metric(metric, value);
-    page->signs |= cell.sign;
-    put_right(page, cell.style, cell.text, NUMBER_WIDTH);
+    writer->signs |= cell.sign;
+    put_right(writer, cell.style, cell.text, NUMBER_WIDTH);
 }
 
 void compare_put_change(struct compare_printer *printer, const struct pair *pair,
                         const struct change *change) {
-    struct page *page = &printer->page;
-    char *name = label_escape(pair->metrics[NEW]->key, page->charset);
-    fprintf(page->out, "%*s%s", COMPARE_INDENT, "", name);
-    page_pad(page, printer->name_width - COMPARE_INDENT - label_width(name));
+    struct text_writer *writer = &printer->writer;
+    char *name = label_escape(pair->metrics[NEW]->key, writer->charset);
+    fprintf(writer->out, "%*s%s", COMPARE_INDENT, "", name);
+    text_writer_pad(writer, printer->name_width - COMPARE_INDENT - label_width(name));
     free(name);
     for (enum side side = OLD; side < SIDES; side++)
-        compare_put_value(page, pair->metrics[side], change->values[side]);
-    put_right(page, style_of(pair, change), describe(pair, change).text, CHANGE_WIDTH);
+        compare_put_value(writer, pair->metrics[side], change->values[side]);
+    put_right(writer, style_of(pair, change), describe(pair, change).text, CHANGE_WIDTH);
     if (change->verdict == VERDICT_NOISE && compare_growth(change) != 0)
-        page_put(page, STYLE_FAINT, "  within noise");
-    fputc('\n', page->out);
+        text_writer_put(writer, STYLE_FAINT, "  within noise");
+    fputc('\n', writer->out);
 }
 
 static void put_totals(struct compare_printer *printer) {
     const struct comparison *comparison = printer->comparison;
-    const struct page *page = &printer->page;
-    fputc('\n', page->out);
-    page_put(page, STYLE_BOLD, "TOTAL");
-    put_right(page, STYLE_BOLD, "OLD", printer->name_width - strlen("TOTAL") + NUMBER_WIDTH);
-    put_right(page, STYLE_BOLD, "NEW", NUMBER_WIDTH);
-    put_right(page, STYLE_BOLD, "CHANGE", CHANGE_WIDTH);
-    fputc('\n', page->out);
+    const struct text_writer *writer = &printer->writer;
+    fputc('\n', writer->out);
+    text_writer_put(writer, STYLE_BOLD, "TOTAL");
+    put_right(writer, STYLE_BOLD, "OLD", printer->name_width - strlen("TOTAL") + NUMBER_WIDTH);
+    put_right(writer, STYLE_BOLD, "NEW", NUMBER_WIDTH);
+    put_right(writer, STYLE_BOLD, "CHANGE", CHANGE_WIDTH);
+    fputc('\n', writer->out);
     for (size_t i = 0; i < comparison->pair_count; i++) {
         const struct pair *pair = &comparison->pairs[i];
         struct change change = compare_change(comparison, pair, comparison->totals);
@@ -88,15 +90,15 @@ static void put_totals(struct compare_printer *printer) {
 
 static void put_heading(const struct compare_printer *printer, enum side side) {
     struct run *const runs[] = {(struct run *)printer->comparison->runs[side]};
-    struct page page = printer->page;
-    struct sheet *sheet = sheet_create(runs, 1);
-    page.sheet = sheet;
-    text_title(&page, side == OLD ? "Old: " : "New: ");
-    if (side == NEW || printer->comparison->obstacle) text_method(&page);
-    sheet_destroy(sheet);
+    struct text_writer writer = printer->writer;
+    struct row_figures *sheet = row_figures_create(runs, 1);
+    writer.sheet = sheet;
+    text_title(&writer, side == OLD ? "Old: " : "New: ");
+    if (side == NEW || printer->comparison->obstacle) text_method(&writer);
+    row_figures_destroy(sheet);
 }
 
-static void put_signs(struct page *page) {
+static void put_signs(struct text_writer *writer) {
     static const struct {
         enum sign sign;
         const char *meaning;
@@ -106,7 +108,8 @@ static void put_signs(struct page *page) {
         {SIGN_IMPOSSIBLE, "! Outside 0 to 100%: more misses than accesses were counted."},
     };
     for (size_t i = 0; i < LENGTH(meanings); i++)
-        if (page->signs & meanings[i].sign) page_note(page, STYLE_PLAIN, "%s", meanings[i].meaning);
+        if (writer->signs & meanings[i].sign)
+            text_writer_note(writer, STYLE_PLAIN, "%s", meanings[i].meaning);
 }
 
 char *compare_gate_line(const struct gate *gate) {
@@ -123,13 +126,14 @@ char *compare_gate_line(const struct gate *gate) {
         change->values[NEW].state == COUNT_PARTIAL ? ", in the processes that were simulated" : "");
 }
 
-static void put_gates(struct page *page, const struct gates *gates) {
-    page->in_paragraph = false;
+static void put_gates(struct text_writer *writer, const struct gates *gates) {
+    writer->in_paragraph = false;
     for (size_t i = 0; i < gates->count; i++) {
         const struct gate *gate = &gates->items[i];
         if (gate->result == GATE_UNDECIDED) continue;
         char *line = compare_gate_line(gate);
-        page_note(page, gate->result == GATE_TRIPPED ? STYLE_FAILURE : STYLE_PLAIN, "%s", line);
+        text_writer_note(writer, gate->result == GATE_TRIPPED ? STYLE_FAILURE : STYLE_PLAIN, "%s",
+                         line);
         free(line);
     }
 }
@@ -138,12 +142,12 @@ void compare_write(FILE *out, const struct comparison *comparison, const struct 
                    const struct view *view, const struct screen *screen) {
     struct compare_printer printer = {
         .comparison = comparison,
-        .page = page_begin(out, NULL, view, screen),
+        .writer = text_writer_begin(out, NULL, view, screen),
         .tallies = {tally_create(comparison->metrics[OLD]), tally_create(comparison->metrics[NEW])},
         .name_width = strlen("TOTAL"),
     };
     for (size_t i = 0; i < comparison->pair_count; i++) {
-        char *name = label_escape(comparison->pairs[i].metrics[NEW]->key, printer.page.charset);
+        char *name = label_escape(comparison->pairs[i].metrics[NEW]->key, printer.writer.charset);
         if (COMPARE_INDENT + label_width(name) > printer.name_width)
             printer.name_width = COMPARE_INDENT + label_width(name);
         free(name);
@@ -151,11 +155,11 @@ void compare_write(FILE *out, const struct comparison *comparison, const struct 
     put_heading(&printer, OLD);
     put_heading(&printer, NEW);
     for (size_t i = 0; i < comparison->warning_count; i++)
-        page_line(&printer.page, STYLE_WARNING, "Warning: %s", comparison->warnings[i]);
+        text_writer_line(&printer.writer, STYLE_WARNING, "Warning: %s", comparison->warnings[i]);
     if (comparison->pair_count) put_totals(&printer);
     compare_put_processes(&printer);
-    put_signs(&printer.page);
-    put_gates(&printer.page, gates);
+    put_signs(&printer.writer);
+    put_gates(&printer.writer, gates);
     free(printer.tallies[OLD]);
     free(printer.tallies[NEW]);
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "report/compare/compare_gate.h"
-#include "report/view.h"
+#include "report/table/view.h"
 
 /* Of the view, only `all_rows` and `full_args` matter. The gates must have been judged. */
 void compare_write(FILE *out, const struct comparison *comparison, const struct gates *gates,

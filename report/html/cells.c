@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "report/cell.h"
-#include "report/json_out.h"
-#include "report/quantity.h"
+#include "report/export/json_out.h"
+#include "report/figures/quantity.h"
+#include "report/table/cell.h"
 
 static bool has_column(const struct html_columns *columns, const struct metric *metric) {
     for (size_t i = 0; i < columns->count; i++)
@@ -16,7 +16,7 @@ static bool has_column(const struct html_columns *columns, const struct metric *
 }
 
 /* The text's columns, and then the events that its hit rates stand for. */
-static struct html_columns process_columns(const struct sheet *sheet) {
+static struct html_columns process_columns(const struct row_figures *sheet) {
     struct html_columns columns = {0};
     struct column *chosen = columns_choose(sheet, SUBJECT_PROCESSES, &view_plain);
     for (const struct column *column = chosen; column->heading; column++)
@@ -31,7 +31,7 @@ static struct html_columns process_columns(const struct sheet *sheet) {
     return columns;
 }
 
-static struct html_columns count_columns(const struct sheet *sheet) {
+static struct html_columns count_columns(const struct row_figures *sheet) {
     struct html_columns columns = {0};
     struct column *chosen = columns_choose(sheet, SUBJECT_CPUS, &view_plain);
     for (const struct column *column = chosen; column->heading; column++)
@@ -41,7 +41,7 @@ static struct html_columns count_columns(const struct sheet *sheet) {
     return columns;
 }
 
-struct html_cells html_cells_begin(const struct sheet *sheet) {
+struct html_cells html_cells_begin(const struct row_figures *sheet) {
     return (struct html_cells){.sheet = sheet,
                                .of_processes = process_columns(sheet),
                                .of_counts = count_columns(sheet),

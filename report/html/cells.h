@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "report/columns.h"
+#include "report/table/columns.h"
 
 struct html_columns {
     struct column *items;
@@ -11,7 +11,7 @@ struct html_columns {
 };
 
 struct html_cells {
-    const struct sheet *sheet;
+    const struct row_figures *sheet;
     struct html_columns of_processes; /* all that can be said of one */
     struct html_columns of_counts;    /* for a CPU, an interval, a thread or an exec */
     struct count *scratch;
@@ -19,7 +19,7 @@ struct html_cells {
     unsigned signs; /* enum sign: those that the cells so far have */
 };
 
-struct html_cells html_cells_begin(const struct sheet *sheet);
+struct html_cells html_cells_begin(const struct row_figures *sheet);
 void html_cells_end(struct html_cells *cells);
 
 json_t *html_columns_json(const struct html_cells *cells, const struct html_columns *columns);

@@ -6,14 +6,14 @@
 #include <time.h>
 
 #include "base/memory.h"
-#include "report/flags.h"
+#include "report/export/json_out.h"
+#include "report/export/lanes.h"
+#include "report/figures/quantity.h"
 #include "report/html/cells.h"
 #include "report/html/stacks.h"
-#include "report/json_out.h"
-#include "report/lanes.h"
-#include "report/quantity.h"
-#include "report/ranks.h"
-#include "report/rows.h"
+#include "report/runs/flags.h"
+#include "report/runs/ranks.h"
+#include "report/table/rows.h"
 #include "report/text/text_parts.h"
 
 enum { LABEL_WIDTH = 32 };
@@ -26,7 +26,7 @@ static const struct view program_view = {.depth = ANY_DEPTH, .by_program = true}
 struct writer {
     FILE *out;
     const struct run *run;
-    const struct sheet *sheet;
+    const struct row_figures *sheet;
     struct html_cells cells;
     struct rows *own, *subtrees, *programs;
     size_t *row_of, *lanes; /* by id; the two trees have their rows in the same order */
@@ -156,25 +156,25 @@ static json_t *from_interval(struct writer *writer, size_t index) {
 }
 
 /* What a section of the text report prints. */
-static json_t *from_text(const struct writer *writer, void (*section)(struct page *)) {
+static json_t *from_text(const struct writer *writer, void (*section)(struct text_writer *)) {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     if (!out) return NULL;
-    struct page page = page_begin(out, writer->sheet, &view_plain, &plain_screen);
-    page.signs = writer->cells.signs;
-    page.flags = writer->flags;
-    section(&page);
+    struct text_writer report = text_writer_begin(out, writer->sheet, &view_plain, &plain_screen);
+    report.signs = writer->cells.signs;
+    report.flags = writer->flags;
+    section(&report);
     fclose(out);
     return json_out_label(text);
 }
 
-static void put_facts(struct page *page) {
-    text_facts(page->out, page->sheet);
+static void put_facts(struct text_writer *text) {
+    text_facts(text->out, text->sheet);
 }
 
-static void put_method(struct page *page) {
-    text_method(page);
+static void put_method(struct text_writer *text) {
+    text_method(text);
 }
 
 static json_t *from_machine(const struct run *run) {
@@ -224,7 +224,7 @@ static void write_list(struct writer *writer, const char *key, size_t count,
 
 void html_data_write(FILE *out, const struct run *run) {
     struct run *const runs[] = {(struct run *)run};
-    struct sheet *sheet = sheet_create(runs, 1);
+    struct row_figures *sheet = row_figures_create(runs, 1);
     struct writer writer = {
         .out = out,
         .run = run,
@@ -256,5 +256,5 @@ void html_data_write(FILE *out, const struct run *run) {
     rows_destroy(writer.subtrees);
     rows_destroy(writer.own);
     html_cells_end(&writer.cells);
-    sheet_destroy(sheet);
+    row_figures_destroy(sheet);
 }

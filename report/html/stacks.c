@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "report/json_out.h"
-#include "report/profile.h"
-#include "report/quantity.h"
+#include "report/export/json_out.h"
+#include "report/figures/profile.h"
+#include "report/figures/quantity.h"
 
 enum { TOP_FUNCTIONS = 12 };
 

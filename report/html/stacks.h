@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "report/run.h"
+#include "report/runs/run.h"
 
 /* Each gives NULL for a process that has none. */
 json_t *html_profile(const struct process *process);

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "report/run.h"
+#include "report/runs/run.h"
 
 enum { JSON_FORMAT = 1 };
 

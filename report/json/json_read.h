@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 #include "base/error.h"
-#include "report/run.h"
+#include "report/runs/run.h"
 
 struct reader {
     struct run *run;

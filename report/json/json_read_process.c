@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/flags.h"
 #include "report/json/json_read.h"
+#include "report/runs/flags.h"
 
 static const struct frame *read_frames(struct reader *reader, const json_t *object, const char *key,
                                        size_t *count) {

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/flags.h"
 #include "report/formats.h"
 #include "report/json/json_names.h"
-#include "report/label.h"
+#include "report/labels/label.h"
+#include "report/runs/flags.h"
 
 enum { DUMP_FLAGS = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(6) };
 

@@ -1,8 +1,9 @@
-/* Saved runs, back into records. What is loaded keeps every invariant that report/run.h states. */
+/* Saved runs, back into records. What is loaded keeps every invariant that report/runs/run.h
+ * states. */
 #pragma once
 
 #include "base/error.h"
-#include "report/run.h"
+#include "report/runs/run.h"
 
 /* Reads a file, a pipe, or standard input for "-". NULL on failure; the error names the file. */
 struct run *load_file(const char *path, struct error *error);

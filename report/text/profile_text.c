@@ -1,4 +1,4 @@
-#include "report/profile.h"
+#include "report/figures/profile.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "report/label.h"
+#include "report/labels/label.h"
 
 enum {
     TOP_FUNCTIONS = 5,

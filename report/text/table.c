@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/cell.h"
-#include "report/words.h"
+#include "report/labels/words.h"
+#include "report/table/cell.h"
 
 enum {
     NARROWEST = 6,
@@ -18,15 +18,15 @@ static void widen(struct field *field, size_t width) {
     if (width > field->width) field->width = width;
 }
 
-struct table *table_create(struct page *page, enum subject subject) {
+struct table *table_create(struct text_writer *writer, enum subject subject) {
     struct table *table = xcalloc(1, sizeof *table);
-    struct column *columns = columns_choose(page->sheet, subject, page->view);
-    table->page = page;
+    struct column *columns = columns_choose(writer->sheet, subject, writer->view);
+    table->writer = writer;
     for (const struct column *column = columns; column->heading; column++) {
-        if (column->importance == SHOW_IF_ROOMY && !page->screen->width) continue;
+        if (column->importance == SHOW_IF_ROOMY && !writer->screen->width) continue;
         struct field *field = APPEND(table->fields, table->count);
         field->column = *column;
-        field->heading = label_fit(column->heading, WIDEST_HEADING, page->charset);
+        field->heading = label_fit(column->heading, WIDEST_HEADING, writer->charset);
         field->width = label_width(field->heading);
         if (column->kind != COLUMN_SHARE) widen(field, NARROWEST);
     }
@@ -42,7 +42,7 @@ void table_destroy(struct table *table) {
 
 void table_measure(struct table *table, const struct figures *figures) {
     for (struct field *field = table->fields; field < table->fields + table->count; field++)
-        widen(field, strlen(cell_of_column(table->page->sheet, &field->column, figures).text));
+        widen(field, strlen(cell_of_column(table->writer->sheet, &field->column, figures).text));
 }
 
 void table_make_room(struct table *table) {
@@ -71,7 +71,7 @@ static struct field *least_important(const struct table *table) {
 }
 
 void table_fit(struct table *table, size_t wanted) {
-    size_t screen = table->page->screen->width;
+    size_t screen = table->writer->screen->width;
     for (struct field *least; screen && (least = least_important(table)); least->hidden = true) {
         size_t after = least->column.importance == SHOW_IF_ROOMY && wanted ? ROOMY : wanted;
         if (table_width(table) + after <= screen) return;
@@ -81,13 +81,13 @@ void table_fit(struct table *table, size_t wanted) {
 void table_print_heading(const struct table *table, const char *last) {
     for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
         if (field->hidden) continue;
-        page_pad(table->page, (field > table->fields ? TABLE_GAP : 0) + field->width -
-                                  label_width(field->heading));
-        page_put(table->page, STYLE_BOLD, field->heading);
+        text_writer_pad(table->writer, (field > table->fields ? TABLE_GAP : 0) + field->width -
+                                           label_width(field->heading));
+        text_writer_put(table->writer, STYLE_BOLD, field->heading);
     }
-    if (*last) page_pad(table->page, TABLE_GAP);
-    page_put(table->page, STYLE_BOLD, last);
-    fputc('\n', table->page->out);
+    if (*last) text_writer_pad(table->writer, TABLE_GAP);
+    text_writer_put(table->writer, STYLE_BOLD, last);
+    fputc('\n', table->writer->out);
 }
 
 /* Returns the spaces that are owed to whatever follows. */
@@ -95,14 +95,14 @@ static size_t print_cells(const struct table *table, const struct figures *figur
     size_t owed = 0;
     for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
         if (field->hidden) continue;
-        struct cell cell = cell_of_column(table->page->sheet, &field->column, figures);
+        struct cell cell = cell_of_column(table->writer->sheet, &field->column, figures);
         size_t length = strlen(cell.text);
         owed += field->width > length ? field->width - length : 0;
         if (length) {
-            page_pad(table->page, owed);
-            page_put(table->page, figures->is_total && !cell.style ? STYLE_BOLD : cell.style,
-                     cell.text);
-            table->page->signs |= cell.sign;
+            text_writer_pad(table->writer, owed);
+            text_writer_put(table->writer,
+                            figures->is_total && !cell.style ? STYLE_BOLD : cell.style, cell.text);
+            table->writer->signs |= cell.sign;
             owed = 0;
         }
         owed += TABLE_GAP;
@@ -111,12 +111,12 @@ static size_t print_cells(const struct table *table, const struct figures *figur
 }
 
 void table_print_start(const struct table *table, const struct figures *figures) {
-    page_pad(table->page, print_cells(table, figures));
+    text_writer_pad(table->writer, print_cells(table, figures));
 }
 
 void table_print_line(const struct table *table, const struct figures *figures) {
     print_cells(table, figures);
-    fputc('\n', table->page->out);
+    fputc('\n', table->writer->out);
 }
 
 void table_note_hidden(const struct table *table) {
@@ -125,7 +125,7 @@ void table_note_hidden(const struct table *table) {
         if (field->hidden && field->column.importance == SHOW_ASKED_FOR)
             words_add(&names, ", ", field->heading);
     if (names)
-        page_note(table->page, STYLE_PLAIN, "No room for %s: widen the terminal, or use -o FILE.",
-                  names);
+        text_writer_note(table->writer, STYLE_PLAIN,
+                         "No room for %s: widen the terminal, or use -o FILE.", names);
     free(names);
 }

@@ -1,13 +1,13 @@
 /* The numbers of a table, aligned. Measure every line, fit the table to the screen, then print. */
 #pragma once
 
-#include "report/columns.h"
-#include "report/text/page.h"
+#include "report/table/columns.h"
+#include "report/text/text_writer.h"
 
 enum { TABLE_GAP = 2 };
 
 struct table {
-    struct page *page;
+    struct text_writer *writer;
     struct field {
         struct column column;
         char *heading;
@@ -17,7 +17,7 @@ struct table {
     size_t count;
 };
 
-struct table *table_create(struct page *page, enum subject subject);
+struct table *table_create(struct text_writer *writer, enum subject subject);
 void table_destroy(struct table *table);
 
 void table_measure(struct table *table, const struct figures *figures);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/quantity.h"
-#include "report/ranks.h"
+#include "report/figures/quantity.h"
+#include "report/runs/ranks.h"
 #include "report/text/text_parts.h"
 
 enum { SHORTEST_TITLE = 24 };
@@ -16,15 +16,15 @@ struct quantity text_pid(const struct process *process) {
     return pid;
 }
 
-size_t text_room(const struct page *page, size_t taken, size_t least) {
-    size_t width = page->screen->width;
+size_t text_room(const struct text_writer *writer, size_t taken, size_t least) {
+    size_t width = writer->screen->width;
     if (!width) return TEXT_COMMAND_WIDTH;
     return width > taken + least ? width - taken : least;
 }
 
-char *text_command(const struct page *page, const struct args *args, size_t width) {
-    return page->view->full_args ? label_full(args, page->charset)
-                                 : label_short(args, width, page->charset);
+char *text_command(const struct text_writer *writer, const struct args *args, size_t width) {
+    return writer->view->full_args ? label_full(args, writer->charset)
+                                   : label_short(args, width, writer->charset);
 }
 
 static bool succeeded(struct outcome outcome) {
@@ -59,10 +59,10 @@ static void put_size(FILE *out, const struct repeats *repeats) {
     if (most == 0) return; /* merged counts of all CPUs */
     fputs(", ", out);
     if (least < most) fprintf(out, "%zu to ", least);
-    fprintf(out, "%zu process%s", most, page_plural(most, "es"));
+    fprintf(out, "%zu process%s", most, text_writer_plural(most, "es"));
 }
 
-void text_facts(FILE *out, const struct sheet *sheet) {
+void text_facts(FILE *out, const struct row_figures *sheet) {
     const struct repeats *repeats = sheet->repeats;
     const struct run *run = sheet->first;
     double elapsed_ns = 0;
@@ -76,22 +76,22 @@ void text_facts(FILE *out, const struct sheet *sheet) {
         fputs(", everything on all CPUs", out);
 }
 
-void text_title(const struct page *page, const char *before) {
-    const struct run *run = page->sheet->first;
+void text_title(const struct text_writer *writer, const char *before) {
+    const struct run *run = writer->sheet->first;
     char facts[256] = "";
     FILE *out = fmemopen(facts, sizeof facts, "w");
     if (!out) return;
-    text_facts(out, page->sheet);
+    text_facts(out, writer->sheet);
     fclose(out);
 
     size_t taken = strlen(before) + strlen(": ") + strlen(facts);
     size_t room =
-        page->screen->width ? text_room(page, taken, SHORTEST_TITLE) : 2 * TEXT_COMMAND_WIDTH;
+        writer->screen->width ? text_room(writer, taken, SHORTEST_TITLE) : 2 * TEXT_COMMAND_WIDTH;
     bool nameless = run->scope == SCOPE_SYSTEM && !run->command->count;
-    char *command = nameless ? xstrdup("All CPUs") : text_command(page, run->command, room);
-    fputs(before, page->out);
-    page_put(page, STYLE_BOLD, command);
-    fprintf(page->out, ": %s\n", facts);
+    char *command = nameless ? xstrdup("All CPUs") : text_command(writer, run->command, room);
+    fputs(before, writer->out);
+    text_writer_put(writer, STYLE_BOLD, command);
+    fprintf(writer->out, ": %s\n", facts);
     free(command);
 }
 
@@ -99,8 +99,8 @@ static bool is(const char *text, const char *word) {
     return text && strcmp(text, word) == 0;
 }
 
-void text_method(const struct page *page) {
-    const struct run *run = page->sheet->first;
+void text_method(const struct text_writer *writer) {
+    const struct run *run = writer->sheet->first;
     const char *mode = is(run->domain, "all") ? "user and kernel"
                        : run->domain          ? run->domain
                                               : "user";
@@ -108,33 +108,35 @@ void text_method(const struct page *page) {
                          : run->source           ? run->source
                                                  : "an unknown source";
     if (run_is_simulated(run))
-        page_line(page, STYLE_WARNING, "Simulated, not measured: %s mode%s%s", mode,
-                  run->geometry ? ", caches " : "", run->geometry ? run->geometry : "");
+        text_writer_line(writer, STYLE_WARNING, "Simulated, not measured: %s mode%s%s", mode,
+                         run->geometry ? ", caches " : "", run->geometry ? run->geometry : "");
     else if (!run->event_count)
-        page_line(page, STYLE_PLAIN, "No counters: time and memory only");
+        text_writer_line(writer, STYLE_PLAIN, "No counters: time and memory only");
     else if (run->recipe)
-        page_line(page, STYLE_PLAIN, "Counted by %s, %s mode (%s)", source, mode, run->recipe);
+        text_writer_line(writer, STYLE_PLAIN, "Counted by %s, %s mode (%s)", source, mode,
+                         run->recipe);
     else
-        page_line(page, STYLE_PLAIN, "Counted by %s, %s mode", source, mode);
+        text_writer_line(writer, STYLE_PLAIN, "Counted by %s, %s mode", source, mode);
 }
 
-static void put_heading(const struct page *page) {
-    text_title(page, "");
-    text_method(page);
-    if (page->view->subtree) page_line(page, STYLE_PLAIN, "Each row includes its descendants");
+static void put_heading(const struct text_writer *writer) {
+    text_title(writer, "");
+    text_method(writer);
+    if (writer->view->subtree)
+        text_writer_line(writer, STYLE_PLAIN, "Each row includes its descendants");
 }
 
 void text_write(FILE *out, struct run *const *runs, size_t count, const struct view *view,
                 const struct screen *screen) {
-    struct sheet *sheet = sheet_create(runs, count);
-    struct page page = page_begin(out, sheet, view, screen);
-    put_heading(&page);
-    if (sheet->repeats->tree->process_count) text_processes(&page);
-    if (runs[0]->scope != SCOPE_TREE) text_cpus(&page);
+    struct row_figures *sheet = row_figures_create(runs, count);
+    struct text_writer writer = text_writer_begin(out, sheet, view, screen);
+    put_heading(&writer);
+    if (sheet->repeats->tree->process_count) text_processes(&writer);
+    if (runs[0]->scope != SCOPE_TREE) text_cpus(&writer);
     if (count > 1) {
-        text_spread(&page);
-        page.in_paragraph = false;
+        text_spread(&writer);
+        writer.in_paragraph = false;
     }
-    text_notes(&page);
-    sheet_destroy(sheet);
+    text_notes(&writer);
+    row_figures_destroy(sheet);
 }

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "report/run.h"
-#include "report/view.h"
+#include "report/runs/run.h"
+#include "report/table/view.h"
 
 /* One run, or the summary of several with the same events. The view must have passed its check. */
 void text_write(FILE *out, struct run *const *runs, size_t count, const struct view *view,

@@ -11,8 +11,8 @@ struct cpu_line {
     struct count *sums;
 };
 
-static struct cpu_line *line_of(const struct sheet *sheet, struct cpu_line **lines, size_t *count,
-                                int cpu, size_t guess) {
+static struct cpu_line *line_of(const struct row_figures *sheet, struct cpu_line **lines,
+                                size_t *count, int cpu, size_t guess) {
     if (guess < *count && (*lines)[guess].figures.number == cpu) return &(*lines)[guess];
     for (size_t i = 0; i < *count; i++)
         if ((*lines)[i].figures.number == cpu) return &(*lines)[i];
@@ -22,7 +22,7 @@ static struct cpu_line *line_of(const struct sheet *sheet, struct cpu_line **lin
     return line;
 }
 
-static size_t sum_cpus(const struct sheet *sheet, struct cpu_line **lines) {
+static size_t sum_cpus(const struct row_figures *sheet, struct cpu_line **lines) {
     size_t count = 0;
     for (size_t i = 0; i < sheet->repeats->count; i++) {
         const struct run *run = sheet->repeats->runs[i];
@@ -35,15 +35,15 @@ static size_t sum_cpus(const struct sheet *sheet, struct cpu_line **lines) {
     return count;
 }
 
-void text_cpus(struct page *page) {
-    const struct sheet *sheet = page->sheet;
+void text_cpus(struct text_writer *writer) {
+    const struct row_figures *sheet = writer->sheet;
     struct cpu_line *lines = NULL;
     size_t count = sum_cpus(sheet, &lines);
     struct column key = {.kind = COLUMN_NUMBER};
-    if (page->view->sort)
-        columns_find(sheet, SUBJECT_CPUS, page->view->sort, &key, &(struct error){0});
+    if (writer->view->sort)
+        columns_find(sheet, SUBJECT_CPUS, writer->view->sort, &key, &(struct error){0});
 
-    struct table *table = table_create(page, SUBJECT_CPUS);
+    struct table *table = table_create(writer, SUBJECT_CPUS);
     struct figures total = {.sums = sheet->total, .is_total = true};
     struct place *places = xcalloc(count, sizeof *places);
     for (size_t i = 0; i < count; i++) {
@@ -54,11 +54,11 @@ void text_cpus(struct page *page) {
     table_measure(table, &total);
     table_fit(table, 0);
 
-    fputc('\n', page->out);
+    fputc('\n', writer->out);
     table_print_heading(table, "");
     for (size_t i = 0; i < count; i++) table_print_line(table, &lines[places[i].index].figures);
     table_print_line(table, &total);
-    page->in_paragraph = false;
+    writer->in_paragraph = false;
     table_note_hidden(table);
 
     for (size_t i = 0; i < count; i++) free(lines[i].sums);

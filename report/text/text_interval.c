@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "report/ranks.h"
+#include "report/runs/ranks.h"
 #include "report/text/table.h"
 #include "report/text/text.h"
 #include "report/text/text_parts.h"
@@ -12,7 +12,7 @@
 enum { TIME_WIDTH = 10, LINES_PER_HEADING = 20, WANTED_WIDTH = 20 };
 
 struct printer {
-    struct page *page;
+    struct text_writer *writer;
     struct table *table;
     struct count *sums;
     char time[32];
@@ -36,67 +36,67 @@ static const struct args *args_at(const struct run *run, const struct process *p
 
 static struct figures figures_of(const struct printer *printer, const struct count *counts,
                                  long number) {
-    const struct metrics *metrics = printer->page->sheet->metrics;
+    const struct metrics *metrics = printer->writer->sheet->metrics;
     tally_clear(metrics, printer->sums);
     tally_add_counts(metrics, printer->sums, counts);
     return (struct figures){.sums = printer->sums, .number = number};
 }
 
 static void print_total(const struct printer *printer, const struct interval *interval) {
-    const struct metrics *metrics = printer->page->sheet->metrics;
+    const struct metrics *metrics = printer->writer->sheet->metrics;
     tally_clear(metrics, printer->sums);
     tally_add_interval(metrics, printer->sums, interval);
-    page_put(printer->page, STYLE_BOLD, printer->time);
+    text_writer_put(printer->writer, STYLE_BOLD, printer->time);
     table_print_line(printer->table, &(struct figures){.sums = printer->sums, .is_total = true});
 }
 
 static void print_processes(const struct printer *printer, const struct interval *interval) {
-    const struct page *page = printer->page;
-    const struct run *run = page->sheet->first;
+    const struct text_writer *writer = printer->writer;
+    const struct run *run = writer->sheet->first;
     size_t count = interval->process_count;
     size_t room =
-        text_room(page, TIME_WIDTH + TABLE_GAP + table_width(printer->table), WANTED_WIDTH);
-    struct column key = {.metric = page->sheet->metrics->lead};
-    if (page->view->sort)
-        columns_find(page->sheet, SUBJECT_INTERVAL, page->view->sort, &key, &(struct error){0});
+        text_room(writer, TIME_WIDTH + TABLE_GAP + table_width(printer->table), WANTED_WIDTH);
+    struct column key = {.metric = writer->sheet->metrics->lead};
+    if (writer->view->sort)
+        columns_find(writer->sheet, SUBJECT_INTERVAL, writer->view->sort, &key, &(struct error){0});
 
     struct place *places = xcalloc(count, sizeof *places);
     for (size_t i = 0; i < count; i++) {
         const struct process *process = run->processes[interval->processes[i].id];
         struct figures figures = figures_of(printer, interval->processes[i].own, process->pid);
         places[i] =
-            column_place(page->sheet, &key, &figures, args_at(run, process, interval->end_ns), i);
+            column_place(writer->sheet, &key, &figures, args_at(run, process, interval->end_ns), i);
     }
-    if (page->view->sort || page->view->top) places_sort(places, count);
-    for (size_t i = 0; i < count && (!page->view->top || i < page->view->top); i++) {
+    if (writer->view->sort || writer->view->top) places_sort(places, count);
+    for (size_t i = 0; i < count && (!writer->view->top || i < writer->view->top); i++) {
         const struct interval_process *active = &interval->processes[places[i].index];
         const struct process *process = run->processes[active->id];
         struct figures figures =
             figures_of(printer, active->own, ranks_is_branch(process) ? NO_NUMBER : process->pid);
-        char *label = text_command(page, args_at(run, process, interval->end_ns), room);
-        page_put(page, STYLE_FAINT, printer->time);
+        char *label = text_command(writer, args_at(run, process, interval->end_ns), room);
+        text_writer_put(writer, STYLE_FAINT, printer->time);
         table_print_start(printer->table, &figures);
-        fprintf(page->out, "%s\n", label);
+        fprintf(writer->out, "%s\n", label);
         free(label);
     }
     free(places);
 }
 
 static void print_heading(const struct printer *printer, size_t index) {
-    const struct page *page = printer->page;
-    const struct run *run = page->sheet->first;
-    if (index) fputc('\n', page->out);
-    page_put(page, STYLE_BOLD, run_is_simulated(run) ? " SIMULATED  " : "      TIME  ");
+    const struct text_writer *writer = printer->writer;
+    const struct run *run = writer->sheet->first;
+    if (index) fputc('\n', writer->out);
+    text_writer_put(writer, STYLE_BOLD, run_is_simulated(run) ? " SIMULATED  " : "      TIME  ");
     table_print_heading(printer->table, run->scope == SCOPE_TREE ? "COMMAND" : "");
 }
 
 void text_write_interval(FILE *out, const struct run *run, size_t index, const struct view *view,
                          const struct screen *screen) {
-    /* Unlike sheet_create, this doesn't take longer as the run grows. */
+    /* Unlike row_figures_create, this doesn't take longer as the run grows. */
     struct repeats alone = {.count = 1, .tree = run};
-    struct sheet sheet = {.repeats = &alone, .first = run, .metrics = metrics_create(run)};
-    struct page page = page_begin(out, &sheet, view, screen);
-    struct printer printer = {&page, table_create(&page, SUBJECT_INTERVAL),
+    struct row_figures sheet = {.repeats = &alone, .first = run, .metrics = metrics_create(run)};
+    struct text_writer writer = text_writer_begin(out, &sheet, view, screen);
+    struct printer printer = {&writer, table_create(&writer, SUBJECT_INTERVAL),
                               tally_create(sheet.metrics), ""};
     const struct interval *interval = &run->intervals[index];
     sheet.total = tally_create(sheet.metrics);
@@ -114,7 +114,7 @@ void text_write_interval(FILE *out, const struct run *run, size_t index, const s
     for (size_t i = 0; i < interval->cpu_count; i++) {
         struct figures figures =
             figures_of(&printer, interval->cpus[i].totals, interval->cpus[i].cpu);
-        page_put(&page, STYLE_FAINT, printer.time);
+        text_writer_put(&writer, STYLE_FAINT, printer.time);
         table_print_line(printer.table, &figures);
     }
 

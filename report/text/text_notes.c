@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/flags.h"
-#include "report/quantity.h"
+#include "report/figures/quantity.h"
+#include "report/runs/flags.h"
 #include "report/text/text_parts.h"
 
 enum { MOST_REASONS = 8, MOST_NOTICES = 12, MOST_EVENTS_NAMED = 4 };
@@ -65,13 +65,13 @@ static void gather(struct doubts *doubts, const struct repeats *repeats) {
     }
 }
 
-static void note_reason(struct page *page, const struct reason *reason) {
-    const struct run *run = page->sheet->first;
+static void note_reason(struct text_writer *writer, const struct reason *reason) {
+    const struct run *run = writer->sheet->first;
     char where[512] = "";
     FILE *out = fmemopen(where, sizeof where, "w");
     if (!out) return;
     if (run->scope == SCOPE_TREE)
-        fprintf(out, " in %zu process%s", reason->rows, page_plural(reason->rows, "es"));
+        fprintf(out, " in %zu process%s", reason->rows, text_writer_plural(reason->rows, "es"));
     size_t count = (size_t)__builtin_popcountll(reason->events), named = 0;
     for (size_t i = 0;
          count < run->event_count && i < run->event_count && named < MOST_EVENTS_NAMED; i++)
@@ -79,37 +79,38 @@ static void note_reason(struct page *page, const struct reason *reason) {
             fprintf(out, "%s%.80s", named++ ? ", " : " (", run->events[i].name);
     if (named) fputs(named < count ? " and others)" : ")", out);
     fclose(out);
-    page_note(page, STYLE_PLAIN, "%s%s: %s",
-              reason->state == COUNT_PARTIAL ? "* Partly counted" : "- Not counted", where,
-              reason->text);
+    text_writer_note(writer, STYLE_PLAIN, "%s%s: %s",
+                     reason->state == COUNT_PARTIAL ? "* Partly counted" : "- Not counted", where,
+                     reason->text);
 }
 
-static void note_signs(struct page *page) {
-    struct doubts doubts = {.event_count = page->sheet->first->event_count, .least_coverage = NAN};
-    gather(&doubts, page->sheet->repeats);
+static void note_signs(struct text_writer *writer) {
+    struct doubts doubts = {.event_count = writer->sheet->first->event_count,
+                            .least_coverage = NAN};
+    gather(&doubts, writer->sheet->repeats);
     bool partial_explained = false;
     for (size_t i = 0; i < doubts.reason_count; i++) {
-        note_reason(page, &doubts.reasons[i]);
+        note_reason(writer, &doubts.reasons[i]);
         partial_explained |= doubts.reasons[i].state == COUNT_PARTIAL;
     }
     if (doubts.more_reasons)
-        page_note(page, STYLE_PLAIN, "- There are more reasons; --json saves them all.");
-    if (page->signs & SIGN_PARTIAL && !partial_explained)
-        page_note(page, STYLE_PLAIN, "* Covers only the processes that were counted.");
+        text_writer_note(writer, STYLE_PLAIN, "- There are more reasons; --json saves them all.");
+    if (writer->signs & SIGN_PARTIAL && !partial_explained)
+        text_writer_note(writer, STYLE_PLAIN, "* Covers only the processes that were counted.");
     if (!isnan(doubts.least_coverage))
-        page_note(
-            page, STYLE_PLAIN,
+        text_writer_note(
+            writer, STYLE_PLAIN,
             "~ Estimated: events took turns on the counters, for as little as %s of the time.",
             quantity_percent(doubts.least_coverage).text);
-    if (page->signs & SIGN_IMPOSSIBLE)
-        page_note(page, STYLE_WARNING,
-                  "! Outside 0 to 100%%: more misses than accesses were counted.");
-    if (page->signs & SIGN_NO_ACCESSES)
-        page_note(page, STYLE_PLAIN, "n/a: a rate with nothing to divide by.");
+    if (writer->signs & SIGN_IMPOSSIBLE)
+        text_writer_note(writer, STYLE_WARNING,
+                         "! Outside 0 to 100%%: more misses than accesses were counted.");
+    if (writer->signs & SIGN_NO_ACCESSES)
+        text_writer_note(writer, STYLE_PLAIN, "n/a: a rate with nothing to divide by.");
 }
 
-static void note_notices(struct page *page) {
-    const struct repeats *repeats = page->sheet->repeats;
+static void note_notices(struct text_writer *writer) {
+    const struct repeats *repeats = writer->sheet->repeats;
     const char *said[MOST_NOTICES];
     size_t count = 0;
     for (size_t run = 0; run < repeats->count; run++) {
@@ -119,18 +120,19 @@ static void note_notices(struct page *page) {
             while (same < count && strcmp(said[same], notice) != 0) same++;
             if (same < count || run_is_advice(repeats->runs[run], notice)) continue;
             if (count == MOST_NOTICES)
-                return page_note(page, STYLE_PLAIN, "There are more notes; --json saves them all.");
+                return text_writer_note(writer, STYLE_PLAIN,
+                                        "There are more notes; --json saves them all.");
             said[count++] = notice;
-            page_note(page, STYLE_PLAIN, "Note: %s", notice);
+            text_writer_note(writer, STYLE_PLAIN, "Note: %s", notice);
         }
     }
 }
 
-void text_notes(struct page *page) {
-    note_signs(page);
+void text_notes(struct text_writer *writer) {
+    note_signs(writer);
     for (size_t bit = 0; bit < flags_count; bit++)
-        if (page->flags & 1U << bit && flags_named[bit].meaning)
-            page_note(page, STYLE_PLAIN, "[%s]: %s.", flags_named[bit].mark,
-                      flags_named[bit].meaning);
-    note_notices(page);
+        if (writer->flags & 1U << bit && flags_named[bit].meaning)
+            text_writer_note(writer, STYLE_PLAIN, "[%s]: %s.", flags_named[bit].mark,
+                             flags_named[bit].meaning);
+    note_notices(writer);
 }

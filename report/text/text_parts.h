@@ -1,28 +1,28 @@
 /* The sections of the text report, in their order. */
 #pragma once
 
-#include "report/quantity.h"
-#include "report/text/page.h"
+#include "report/figures/quantity.h"
+#include "report/text/text_writer.h"
 
 /* In a pipe or a file, commands are shortened to this. */
 enum { TEXT_COMMAND_WIDTH = 56 };
 
 /* A line of `before`, the command and its facts. */
-void text_title(const struct page *page, const char *before);
+void text_title(const struct text_writer *writer, const char *before);
 /* "exit 0, 1.46 s, 34 processes" */
-void text_facts(FILE *out, const struct sheet *sheet);
+void text_facts(FILE *out, const struct row_figures *sheet);
 /* "Counted by PAPI, user mode" */
-void text_method(const struct page *page);
-void text_processes(struct page *page);
-void text_cpus(struct page *page);
-void text_spread(const struct page *page);
-void text_notes(struct page *page);
+void text_method(const struct text_writer *writer);
+void text_processes(struct text_writer *writer);
+void text_cpus(struct text_writer *writer);
+void text_spread(const struct text_writer *writer);
+void text_notes(struct text_writer *writer);
 
 /* " (4120)", to follow a process's name. A branch has no pid. */
 struct quantity text_pid(const struct process *process);
 
 /* The columns that a command may have on a line of which `taken` are used. */
-size_t text_room(const struct page *page, size_t taken, size_t least);
+size_t text_room(const struct text_writer *writer, size_t taken, size_t least);
 
 /* A command in `width` columns, or whole with --full-args. The caller frees it. */
-char *text_command(const struct page *page, const struct args *args, size_t width);
+char *text_command(const struct text_writer *writer, const struct args *args, size_t width);

@@ -4,10 +4,10 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "report/marks.h"
-#include "report/profile.h"
-#include "report/ranks.h"
-#include "report/rows.h"
+#include "report/figures/profile.h"
+#include "report/runs/ranks.h"
+#include "report/table/marks.h"
+#include "report/table/rows.h"
 #include "report/text/table.h"
 #include "report/text/text_findings.h"
 #include "report/text/text_parts.h"
@@ -32,7 +32,7 @@ static const struct strokes {
 };
 
 struct printer {
-    struct page *page;
+    struct text_writer *writer;
     struct rows *rows;
     struct table *table;
     size_t levels;   /* that there is room to draw */
@@ -47,7 +47,7 @@ static bool is_part(const struct row *row) {
 }
 
 static const struct process *process_of(const struct printer *printer, const struct row *row) {
-    return repeats_example(printer->page->sheet->repeats, row->id);
+    return repeats_example(printer->writer->sheet->repeats, row->id);
 }
 
 /* The stems of a row's ancestors, followed by `end` at its own depth. */
@@ -60,37 +60,37 @@ static void draw(const struct printer *printer, size_t depth, const char *end, c
     }
     for (; level < depth; level++)
         prefix = stpcpy(prefix,
-                        printer->continues[level] ? strokes[printer->page->charset].stem : "   ");
+                        printer->continues[level] ? strokes[printer->writer->charset].stem : "   ");
     if (depth) stpcpy(prefix, end);
 }
 
 /* Bracketed, with the gap before them. Returns the flags that they name. */
 static unsigned write_marks(const struct printer *printer, const struct row *row, char *text) {
-    struct marks marks = marks_of_row(printer->page->sheet->repeats, row);
+    struct marks marks = marks_of_row(printer->writer->sheet->repeats, row);
     *text = '\0';
     if (*marks.text) snprintf(text, MARKS_BYTES, "  [%s]", marks.text);
     return marks.flags;
 }
 
 static char *label_of(const struct printer *printer, const struct row *row, size_t width) {
-    const struct page *page = printer->page;
+    const struct text_writer *writer = printer->writer;
     const struct args *args = rows_args(printer->rows, row);
     char *label = NULL, *inner = NULL;
     switch (row->kind) {
     case ROW_PROCESS:
-        if (!ranks_is_branch(process_of(printer, row))) return text_command(page, args, width);
-        return label_fit(args->count ? args->text : "", width, page->charset);
+        if (!ranks_is_branch(process_of(printer, row))) return text_command(writer, args, width);
+        return label_fit(args->count ? args->text : "", width, writer->charset);
     case ROW_PROGRAM:
-        inner = label_program(args, page->charset);
-        label = label_fit(inner, page->view->full_args ? SIZE_MAX : width, page->charset);
+        inner = label_program(args, writer->charset);
+        label = label_fit(inner, writer->view->full_args ? SIZE_MAX : width, writer->charset);
         break;
     case ROW_OTHERS:
         return xasprintf("%zu other%s", row->census.processes,
-                         page_plural(row->census.processes, "s"));
+                         text_writer_plural(row->census.processes, "s"));
     case ROW_THREAD: return xstrdup(row->part ? "thread" : "main thread");
     case ROW_BEFORE_EXEC: return xstrdup("before exec");
     case ROW_EXEC:
-        inner = text_command(page, args, width - strlen("exec "));
+        inner = text_command(writer, args, width - strlen("exec "));
         label = xasprintf("exec %s", inner);
         break;
     }
@@ -99,8 +99,8 @@ static char *label_of(const struct printer *printer, const struct row *row, size
 }
 
 static void print_label(struct printer *printer, const struct row *row) {
-    struct page *page = printer->page;
-    const struct strokes *stroke = &strokes[page->charset];
+    struct text_writer *writer = printer->writer;
+    const struct strokes *stroke = &strokes[writer->charset];
     char prefix[PREFIX_BYTES], marks[MARKS_BYTES];
     if (is_part(row)) {
         draw(printer, row->depth, row->last ? "   " : stroke->stem, prefix);
@@ -109,35 +109,35 @@ static void print_label(struct printer *printer, const struct row *row) {
         printer->continues[row->depth] = !row->last;
         draw(printer, row->depth, row->last ? stroke->last_branch : stroke->branch, prefix);
     }
-    page->flags |= write_marks(printer, row, marks);
+    writer->flags |= write_marks(printer, row, marks);
 
     size_t taken = table_width(printer->table) + label_width(prefix) + strlen(marks);
-    char *label = label_of(printer, row, text_room(page, taken, SHORTEST_LABEL));
+    char *label = label_of(printer, row, text_room(writer, taken, SHORTEST_LABEL));
     bool branch = row->kind == ROW_PROCESS && ranks_is_branch(process_of(printer, row));
-    page_put(page, STYLE_FAINT, prefix);
-    page_put(page,
-             branch                    ? STYLE_BOLD
-             : row->kind >= ROW_OTHERS ? STYLE_FAINT
-                                       : STYLE_PLAIN,
-             label);
-    page_put(page, row->census.failed ? STYLE_FAILURE : STYLE_WARNING, marks);
-    fputc('\n', page->out);
+    text_writer_put(writer, STYLE_FAINT, prefix);
+    text_writer_put(writer,
+                    branch                    ? STYLE_BOLD
+                    : row->kind >= ROW_OTHERS ? STYLE_FAINT
+                                              : STYLE_PLAIN,
+                    label);
+    text_writer_put(writer, row->census.failed ? STYLE_FAILURE : STYLE_WARNING, marks);
+    fputc('\n', writer->out);
     free(label);
 }
 
 static void print_stacks(struct printer *printer, const struct process *process) {
     static const char indent[] = "          ";
-    const struct page *page = printer->page;
-    if (process->crash_depth) profile_print_crash(page->out, process, indent, page->screen);
+    const struct text_writer *writer = printer->writer;
+    if (process->crash_depth) profile_print_crash(writer->out, process, indent, writer->screen);
     if (!process->profile) return;
     double share = (double)profile_weight(process->profile) / printer->sampled;
-    if (!(share >= significant_samples) && !page->view->all_rows && !page->view->top) return;
-    profile_print(page->out, process->profile, indent, page->screen);
+    if (!(share >= significant_samples) && !writer->view->all_rows && !writer->view->top) return;
+    profile_print(writer->out, process->profile, indent, writer->screen);
     printer->listed += share;
 }
 
 static struct figures total_figures(const struct printer *printer) {
-    struct figures total = {.sums = printer->page->sheet->total, .is_total = true};
+    struct figures total = {.sums = printer->writer->sheet->total, .is_total = true};
     for (size_t i = 0; i < printer->rows->count; i++)
         total.processes += printer->rows->items[i].census.processes;
     return total;
@@ -145,7 +145,8 @@ static struct figures total_figures(const struct printer *printer) {
 
 /* Gives commands what they need to be told apart, and numbers the rest. */
 static void lay_out(struct printer *printer) {
-    size_t screen = printer->page->screen->width, wanted = 0, deepest = 0, reserved = USEFUL_LABEL;
+    size_t screen = printer->writer->screen->width, wanted = 0, deepest = 0,
+           reserved = USEFUL_LABEL;
     struct figures total = total_figures(printer);
     table_measure(printer->table, &total);
     for (const struct row *row = printer->rows->items;
@@ -168,16 +169,16 @@ static void lay_out(struct printer *printer) {
     table_fit(printer->table, wanted > SHORTEST_LABEL ? wanted : SHORTEST_LABEL);
 
     size_t levels =
-        text_room(printer->page, table_width(printer->table) + reserved, 0) / LEVEL_WIDTH;
+        text_room(printer->writer, table_width(printer->table) + reserved, 0) / LEVEL_WIDTH;
     printer->levels = MAX(FEWEST_LEVELS, MIN(levels, MOST_LEVELS));
     printer->continues = xcalloc(deepest + 1, sizeof *printer->continues);
 }
 
 static void print_table(struct printer *printer) {
-    const struct page *page = printer->page;
-    fputc('\n', page->out);
-    table_print_heading(printer->table, page->view->by_program ? "PROGRAM" : "COMMAND");
-    for (size_t i = 0; i < printer->rows->count && !ferror(page->out); i++) {
+    const struct text_writer *writer = printer->writer;
+    fputc('\n', writer->out);
+    table_print_heading(printer->table, writer->view->by_program ? "PROGRAM" : "COMMAND");
+    for (size_t i = 0; i < printer->rows->count && !ferror(writer->out); i++) {
         const struct row *row = &printer->rows->items[i];
         struct figures figures = rows_figures(printer->rows, row);
         table_print_start(printer->table, &figures);
@@ -187,28 +188,30 @@ static void print_table(struct printer *printer) {
         print_stacks(printer, process_of(printer, row));
     }
     struct figures total = total_figures(printer);
-    if (!page->view->by_program) return table_print_line(printer->table, &total);
+    if (!writer->view->by_program) return table_print_line(printer->table, &total);
     table_print_start(printer->table, &total);
-    page_line(page, STYLE_BOLD, "total");
+    text_writer_line(writer, STYLE_BOLD, "total");
 }
 
-void text_processes(struct page *page) {
-    const struct run *first = page->sheet->first;
+void text_processes(struct text_writer *writer) {
+    const struct run *first = writer->sheet->first;
     struct printer printer = {
-        .page = page,
-        .rows = rows_create(page->sheet, page->view, page->screen),
-        .table = table_create(page, page->view->by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES),
-        .shown = xcalloc(page->sheet->repeats->tree->process_count, sizeof *printer.shown),
+        .writer = writer,
+        .rows = rows_create(writer->sheet, writer->view, writer->screen),
+        .table =
+            table_create(writer, writer->view->by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES),
+        .shown = xcalloc(writer->sheet->repeats->tree->process_count, sizeof *printer.shown),
         .sampled = (double)profile_totals(first).weight,
     };
     lay_out(&printer);
     print_table(&printer);
 
-    text_note_leader(page, printer.rows);
-    text_note_crashes(page, printer.shown);
-    text_note_samples(page, printer.listed);
+    text_note_leader(writer, printer.rows);
+    text_note_crashes(writer, printer.shown);
+    text_note_samples(writer, printer.listed);
     if (printer.rows->folded)
-        page_note(page, STYLE_PLAIN, "Small rows are summed as \"others\"; --all-rows shows them.");
+        text_writer_note(writer, STYLE_PLAIN,
+                         "Small rows are summed as \"others\"; --all-rows shows them.");
     table_note_hidden(printer.table);
 
     free(printer.shown);

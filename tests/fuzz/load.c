@@ -5,7 +5,7 @@
 #include "report/compare/compare_text.h"
 #include "report/formats.h"
 #include "report/json/load.h"
-#include "report/ranks.h"
+#include "report/runs/ranks.h"
 #include "report/text/text.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -66,13 +66,13 @@ refused() {
     need_program clang-format
     need_program shellcheck
     printf 'test-programs:\n\tcc -I. -Wall -c base/count.c\n' >Makefile
-    touch base/count.h report/run.h
+    touch base/count.h report/runs/run.h
     echo '#include "base/count.h"' >report/good.c
     scripts/lint report/good.c
     refused base/layout.c 'int  x;' clang-format
     refused base/null.c 'int f(void) {\n    int *p = 0;\n    return *p;\n}' NullDereference
     refused base/unused.c 'static int x;' unused-variable
-    refused base/upward.c '#include "report/run.h"' 'base/ may not include this'
+    refused base/upward.c '#include "report/runs/run.h"' 'base/ may not include this'
     refused tracer/papi.c '#include <papi.h>' 'how counting is done'
     refused scripts/loose '#!/bin/sh\nrm $1' SC2086
 }

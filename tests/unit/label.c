@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/label.h"
-#include "report/run.h"
+#include "report/labels/label.h"
+#include "report/runs/run.h"
 
 static struct run *run;
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/match.h"
+#include "report/runs/match.h"
 
 /* Processes are separated by semicolons. Each has a dot for each level of its depth. */
 static struct run *run_of(const char *outline) {

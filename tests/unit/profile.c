@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "report/figures/profile.h"
 #include "report/formats.h"
-#include "report/profile.h"
 
 enum { MAIN, LOAD, SAVE, COPY_10, COPY_20, OTHER_COPY };
 

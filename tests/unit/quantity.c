@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/quantity.h"
+#include "report/figures/quantity.h"
 
 Test(quantity, rounding_carries_into_the_next_unit_and_never_claims_all_or_none) {
     static const struct {

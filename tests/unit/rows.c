@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "report/rows.h"
+#include "report/table/rows.h"
 
 enum { MISSES = 1 };
 
@@ -28,7 +28,7 @@ static struct run *random_run(unsigned *seed, uint64_t *misses) {
     return run;
 }
 
-static void check_view(const struct sheet *sheet, const struct view *view, size_t width,
+static void check_view(const struct row_figures *sheet, const struct view *view, size_t width,
                        uint64_t misses) {
     struct rows *rows = rows_create(sheet, view, &(struct screen){.width = width});
     uint64_t sum = 0;
@@ -61,10 +61,10 @@ Test(rows, every_view_of_any_runs_counts_each_process_once) {
         size_t count = 1 + trial % LENGTH(runs);
         uint64_t misses = 0;
         for (size_t i = 0; i < count; i++) runs[i] = random_run(&seed, &misses);
-        struct sheet *sheet = sheet_create(runs, count);
+        struct row_figures *sheet = row_figures_create(runs, count);
         for (size_t i = 0; i < LENGTH(views); i++)
             check_view(sheet, &views[i], trial % 2 * 80, misses);
-        sheet_destroy(sheet);
+        row_figures_destroy(sheet);
         for (size_t i = 0; i < count; i++) run_destroy(runs[i]);
     }
 }

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "counters/self-check/workload.h"
 #include "counters/sim/geometry.h"
-#include "report/quantity.h"
+#include "report/figures/quantity.h"
 #include "tracer/supervise.h"
 
 /* The ids of the workload's processes. */

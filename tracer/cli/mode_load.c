@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "report/gather.h"
 #include "report/json/load.h"
+#include "report/runs/gather.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/outputs.h"
 #include "tracer/cli/say.h"

@@ -8,7 +8,7 @@
 #include "tracer/cli/outputs_name.h"
 #include "tracer/cli/progress.h"
 #include "tracer/cli/say.h"
-#include "tracer/record.h"
+#include "tracer/counting/record.h"
 #include "tracer/signals.h"
 #include "tracer/supervise.h"
 

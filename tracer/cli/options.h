@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "counters/source.h"
-#include "report/view.h"
+#include "report/table/view.h"
 
 enum mode { MODE_RUN, MODE_LOAD, MODE_COMPARE, MODE_LIST, MODE_DOCTOR, MODE_HELP, MODE_VERSION };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/compare/compare_gate.h"
-#include "report/run.h"
+#include "report/runs/run.h"
 #include "tracer/cli/options.h"
 
 struct outputs;

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "report/run.h"
+#include "report/runs/run.h"
 
 /* Slurm's is last: an mpirun inside a batch job gives every rank the job script's SLURM_PROCID. */
 static const char *const rank_variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",

@@ -5,7 +5,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "report/label.h"
+#include "report/labels/label.h"
 #include "tracer/cli/say.h"
 
 /* The command may be half-way through a line, so ours goes in above it: make room below, save the

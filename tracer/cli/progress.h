@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "report/run.h"
+#include "report/runs/run.h"
 
 /* Whether stderr is a terminal that can show it. */
 bool progress_possible(void);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "report/label.h"
+#include "report/labels/label.h"
 
 /* Goes by the names alone, since a container often lacks the locale that they ask for. */
 static bool locale_is_utf8(void) {

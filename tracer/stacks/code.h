@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "counters/sample.h"
-#include "report/run.h"
+#include "report/runs/run.h"
 #include "tracer/stacks/unwind_table.h"
 
 struct code;

@@ -1,7 +1,7 @@
 /* Names addresses in one binary, all in a single pass over its symbols and its line tables. */
 #pragma once
 
-#include "report/run.h"
+#include "report/runs/run.h"
 #include "tracer/stacks/object_file.h"
 
 struct symbol_query {

@@ -1,0 +1,218 @@
+#include "report/figures/metrics.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/runs/ranks.h"
+
+/* For events that go by their canonical names. Any other is headed as the user typed it. */
+static const struct caption {
+    const char *name, *heading, *noun;
+} captions[] = {
+    {"instructions", "INSTR", "instructions"},   {"cycles", "CYCLES", "cycles"},
+    {"l1d-accesses", "L1d ACC", "L1d accesses"}, {"l1d-misses", "L1d MISS", "L1d misses"},
+    {"l2-accesses", "L2 ACC", "L2 accesses"},    {"l2-misses", "L2 MISS", "L2 misses"},
+    {"llc-accesses", "LLC ACC", "LLC accesses"}, {"llc-misses", "LLC MISS", "LLC misses"},
+};
+
+static const struct metric resources[] = {
+    {.key = "cpu", .role = "cpu-time", .heading = "CPU", .noun = "CPU time", .kind = METRIC_CPU},
+    {.key = "elapsed",
+     .role = "time",
+     .heading = "ELAPSED",
+     .noun = "elapsed time",
+     .kind = METRIC_ELAPSED},
+    {.key = "memory",
+     .role = "rss",
+     .heading = "MEMORY",
+     .noun = "peak memory",
+     .kind = METRIC_MEMORY},
+};
+
+static struct metric *add(struct metrics *metrics, struct metric metric) {
+    metric.slot = metrics->slot_count;
+    metrics->slot_count += metric.kind == METRIC_RATE ? 2 : 1;
+    metrics->items[metrics->count] = metric;
+    return &metrics->items[metrics->count++];
+}
+
+static void add_event(struct metrics *metrics, const struct event *event) {
+    struct caption caption = {event->name, event->name, event->name};
+    for (size_t i = 0; i < LENGTH(captions); i++)
+        if (strcmp(event->name, captions[i].name) == 0) caption = captions[i];
+    add(metrics, (struct metric){.key = event->name,
+                                 .role = event->role ? event->role : event->name,
+                                 .heading = caption.heading,
+                                 .noun = caption.noun,
+                                 .is_clock = strcasestr(event->name, "-clock") != NULL,
+                                 .kind = METRIC_COUNT});
+}
+
+static const struct metric *event_with_role(const struct metrics *metrics, const char *role) {
+    for (size_t i = 0; i < metrics->event_count; i++)
+        if (strcmp(metrics->items[i].role, role) == 0) return &metrics->items[i];
+    return NULL;
+}
+
+static void add_rate(struct metrics *metrics, const struct rate *rate) {
+    const struct metric *part = event_with_role(metrics, rate->part);
+    const struct metric *whole = event_with_role(metrics, rate->whole);
+    if (!part || !whole) return;
+    add(metrics, (struct metric){.key = rate->name,
+                                 .role = rate->name,
+                                 .heading = rate->heading,
+                                 .noun = rate->heading,
+                                 .kind = METRIC_RATE,
+                                 .rate = rate,
+                                 .part = part->slot,
+                                 .whole = whole->slot});
+}
+
+static const struct metric *choose_lead(const struct metrics *metrics) {
+    const struct metric *lead = event_with_role(metrics, "l1d-misses");
+    for (size_t i = 0; !lead && i < metrics->event_count; i++)
+        if (strstr(metrics->items[i].role, "-misses")) lead = &metrics->items[i];
+    return lead ? lead : &metrics->items[0];
+}
+
+struct metrics *metrics_create(const struct run *run) {
+    struct metrics *metrics = xcalloc(1, sizeof *metrics);
+    metrics->items =
+        xcalloc(run->event_count + LENGTH(resources) + rate_count, sizeof *metrics->items);
+    metrics->event_count = run->event_count;
+    for (size_t i = 0; i < run->event_count; i++) add_event(metrics, &run->events[i]);
+    metrics->cpu = add(metrics, resources[METRIC_CPU]);
+    metrics->elapsed = add(metrics, resources[METRIC_ELAPSED]);
+    metrics->memory = add(metrics, resources[METRIC_MEMORY]);
+    for (size_t i = 0; i < rate_count; i++) add_rate(metrics, &rates[i]);
+    metrics->rates = metrics->memory + 1;
+    metrics->end = metrics->items + metrics->count;
+    metrics->lead = choose_lead(metrics);
+    const struct metric *hit = metrics_find(metrics, "l1d-hit");
+    metrics->l1d_hit = hit && hit->rate ? hit : NULL;
+    return metrics;
+}
+
+void metrics_destroy(struct metrics *metrics) {
+    if (metrics) free(metrics->items);
+    free(metrics);
+}
+
+bool metrics_same_name(const char *a, const char *b) {
+    static const char ignored[] = " \t\r\n_-";
+    for (;; a++, b++) {
+        a += strspn(a, ignored);
+        b += strspn(b, ignored);
+        if (tolower((unsigned char)*a) != tolower((unsigned char)*b)) return false;
+        if (!*a) return true;
+    }
+}
+
+const struct metric *metrics_find(const struct metrics *metrics, const char *name) {
+    for (const struct metric *metric = metrics->items; metric < metrics->end; metric++)
+        if (metrics_same_name(name, metric->key)) return metric;
+    for (const struct metric *metric = metrics->items; metric < metrics->end; metric++)
+        if (metrics_same_name(name, metric->role) || metrics_same_name(name, metric->heading))
+            return metric;
+    return NULL;
+}
+
+struct value metric_value(const struct metric *metric, const struct count *tally) {
+    struct count part = tally[metric->slot];
+    struct value value = {.number = NAN, .state = part.state};
+    if (!count_known(part)) return value;
+    value.number = (double)part.value;
+    if (metric->kind != METRIC_RATE) return value;
+
+    struct count whole = tally[metric->slot + 1];
+    bool percentage = metric->rate->kind == RATE_HIT || metric->rate->kind == RATE_MISS;
+    value.number = rate_value(metric->rate, part.value, whole.value);
+    if (whole.state > part.state) value.state = whole.state;
+    value.impossible = percentage && part.value > whole.value;
+    value.few = whole.value < METRIC_FEW;
+    return value;
+}
+
+struct count *tally_create(const struct metrics *metrics) {
+    return xcalloc(metrics->slot_count, sizeof(struct count));
+}
+
+void tally_clear(const struct metrics *metrics, struct count *tally) {
+    memset(tally, 0, metrics->slot_count * sizeof *tally);
+}
+
+static void add_to_slot(const struct metrics *metrics, struct count *tally, size_t slot,
+                        struct count part) {
+    uint64_t largest = part.value > tally[slot].value ? part.value : tally[slot].value;
+    count_add(&tally[slot], part);
+    if (slot == metrics->elapsed->slot || slot == metrics->memory->slot)
+        tally[slot].value = largest;
+}
+
+void tally_add(const struct metrics *metrics, struct count *tally, const struct count *other) {
+    for (size_t slot = 0; slot < metrics->slot_count; slot++)
+        add_to_slot(metrics, tally, slot, other[slot]);
+}
+
+static void add_halves(const struct metrics *metrics, struct count *tally,
+                       const struct count *counts) {
+    for (const struct metric *rate = metrics->rates; rate < metrics->end; rate++) {
+        struct count part = counts[rate->part], whole = counts[rate->whole];
+        if (!count_known(part)) whole = part;
+        if (!count_known(whole)) part = whole;
+        count_add(&tally[rate->slot], part);
+        count_add(&tally[rate->slot + 1], whole);
+    }
+}
+
+void tally_add_counts(const struct metrics *metrics, struct count *tally,
+                      const struct count *counts) {
+    counts_add(tally, counts, metrics->event_count);
+    add_halves(metrics, tally, counts);
+}
+
+/* Its totals alone don't tell which processes or CPUs have both halves of a rate. */
+void tally_add_interval(const struct metrics *metrics, struct count *tally,
+                        const struct interval *interval) {
+    counts_add(tally, interval->totals, metrics->event_count);
+    for (size_t i = 0; i < interval->process_count; i++)
+        add_halves(metrics, tally, interval->processes[i].own);
+    for (size_t i = 0; i < interval->cpu_count; i++)
+        add_halves(metrics, tally, interval->cpus[i].totals);
+    /* The totals also tell of those that were not counted, and so are not listed. */
+    struct count rest[MAX_EVENTS];
+    bool listed = interval->process_count || interval->cpu_count;
+    for (size_t i = 0; i < metrics->event_count; i++) {
+        rest[i] = interval->totals[i];
+        if (listed) rest[i].value = 0;
+    }
+    add_halves(metrics, tally, rest);
+}
+
+static struct count measured(int64_t value) {
+    if (value == NOT_MEASURED) return (struct count){.state = COUNT_NOT_COUNTED};
+    return (struct count){.value = (uint64_t)value, .state = COUNT_EXACT};
+}
+
+void tally_add_process(const struct metrics *metrics, struct count *tally,
+                       const struct process *process) {
+    tally_add_counts(metrics, tally, process->own);
+    if (ranks_is_branch(process)) return;
+    uint64_t elapsed_ns =
+        process->end_ns > process->start_ns ? process->end_ns - process->start_ns : 0;
+    add_to_slot(metrics, tally, metrics->cpu->slot, measured(process->cpu_ns));
+    add_to_slot(metrics, tally, metrics->elapsed->slot, measured((int64_t)elapsed_ns));
+    add_to_slot(metrics, tally, metrics->memory->slot, measured(process->max_rss_kib));
+}
+
+void tally_add_run(const struct metrics *metrics, struct count *tally, const struct run *run) {
+    for (size_t i = 0; i < run->process_count; i++)
+        tally_add_process(metrics, tally, run->processes[i]);
+    if (run->scope == SCOPE_TREE) return;
+    for (size_t i = 0; i < run->cpu_count; i++)
+        tally_add_counts(metrics, tally, run->cpus[i].totals);
+    if (run->cpu_count == 0) tally_add_counts(metrics, tally, run->totals);
+}

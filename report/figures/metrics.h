@@ -1,0 +1,72 @@
+/* What can be said of a row: its counts, times and memory, and the rates derived from them.
+ *
+ * A tally is an array of `slot_count` counts that stands for one process or for any sum of them.
+ * It keeps the halves of each rate apart from the events' own sums, because a rate over several
+ * rows uses only those that have both halves. */
+#pragma once
+
+#include "base/rates.h"
+#include "report/runs/run.h"
+
+enum metric_kind {
+    METRIC_CPU,     /* nanoseconds */
+    METRIC_ELAPSED, /* nanoseconds; of several processes, the longest */
+    METRIC_MEMORY,  /* KiB; of several processes, the largest */
+    METRIC_COUNT,
+    METRIC_RATE,
+};
+
+struct metric {
+    const char *key;     /* an event's or a rate's name, or cpu, elapsed or memory */
+    const char *role;    /* an event's canonical name; else the same as the key */
+    const char *heading; /* of its column; like the key, it is not escaped */
+    const char *noun;    /* for a sentence: "L1d misses" */
+    enum metric_kind kind;
+    bool is_clock;           /* an event that counts nanoseconds */
+    size_t slot;             /* in a tally; an event's is its index; a rate's whole is the next */
+    const struct rate *rate; /* the rest is for rates only */
+    size_t part, whole;      /* indexes of events */
+};
+
+struct metrics {
+    struct metric *items; /* the events in their order, then cpu, elapsed, memory and the rates */
+    size_t count, event_count, slot_count;
+    const struct metric *cpu, *elapsed, *memory;
+    const struct metric *rates, *end; /* the first rate, and the place after the last */
+    const struct metric *lead;        /* what rows are ranked by: L1d misses if they were counted */
+    const struct metric *l1d_hit;     /* or NULL */
+};
+
+/* A rate of fewer than this many accesses says more about chance than about the program. */
+enum { METRIC_FEW = 1000 };
+
+struct value {
+    double number; /* NaN if not counted, and for a rate of no accesses */
+    enum count_state state;
+    bool impossible; /* a percentage outside 0..100 */
+    bool few;        /* a rate of fewer than METRIC_FEW accesses */
+};
+
+/* Borrows the names of the run's events. Only the events and the scope need to be filled in. */
+struct metrics *metrics_create(const struct run *run);
+void metrics_destroy(struct metrics *metrics);
+
+/* By key, role or heading, in any letter case and with any spaces, _ or - around words; or NULL. */
+const struct metric *metrics_find(const struct metrics *metrics, const char *name);
+/* Whether two names are the same by that rule. */
+bool metrics_same_name(const char *a, const char *b);
+
+struct value metric_value(const struct metric *metric, const struct count *tally);
+
+/* An empty tally, which the caller frees. */
+struct count *tally_create(const struct metrics *metrics);
+void tally_clear(const struct metrics *metrics, struct count *tally);
+void tally_add(const struct metrics *metrics, struct count *tally, const struct count *other);
+void tally_add_counts(const struct metrics *metrics, struct count *tally,
+                      const struct count *counts);
+void tally_add_process(const struct metrics *metrics, struct count *tally,
+                       const struct process *process);
+void tally_add_interval(const struct metrics *metrics, struct count *tally,
+                        const struct interval *interval);
+/* The whole of a run, whatever its scope. */
+void tally_add_run(const struct metrics *metrics, struct count *tally, const struct run *run);

@@ -1,0 +1,26 @@
+/* Users' bytes as text that is safe to show: valid UTF-8 (or ASCII), on one line, with control
+ * characters and invalid bytes escaped. Each result is the caller's to free. */
+#pragma once
+
+#include <stddef.h>
+
+#include "report/runs/args.h"
+
+enum charset { CHARSET_ASCII, CHARSET_UTF8 };
+
+char *label_escape(const char *text, enum charset charset);
+
+/* The program's name, without its folder. */
+char *label_program(const struct args *args, enum charset charset);
+
+/* The whole command line. */
+char *label_full(const struct args *args, enum charset charset);
+
+/* The program and what tells it from others of its name, in at most `width` columns. */
+char *label_short(const struct args *args, size_t width, enum charset charset);
+
+/* As much of `text` as fits in `width` columns, escaped, with a mark if it was cut. */
+char *label_fit(const char *text, size_t width, enum charset charset);
+
+/* The columns that an escaped text takes on a terminal. */
+size_t label_width(const char *label);

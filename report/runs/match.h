@@ -1,0 +1,11 @@
+/* Finds the same process in two runs of one job, despite new pids, temporary file names and the
+ * order in which a parallel build happened to start things. */
+#pragma once
+
+#include "report/runs/run.h"
+
+#define NO_MATCH SIZE_MAX
+
+/* For each process of `from`, by id: the id of its counterpart in `to`, or NO_MATCH. No process is
+ * the counterpart of two, and the parents of counterparts are counterparts. The caller frees it. */
+size_t *match_processes(const struct run *from, const struct run *to);

@@ -1,0 +1,168 @@
+/* The record of one run on one host. Every report is a view of it.
+ *
+ * The run owns all that it points to. Arrays grow with APPEND; everything else comes from
+ * run_alloc, run_text, run_args and run_counts, and may be shared. A set of counts has one for
+ * each event. Times are nanoseconds since the run began. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/count.h"
+#include "report/runs/args.h"
+
+#define NO_PARENT SIZE_MAX
+enum { NOT_MEASURED = -1 };
+
+struct outcome {
+    enum { OUTCOME_UNKNOWN, OUTCOME_CODE, OUTCOME_SIGNAL } kind;
+    int value;
+};
+
+enum process_flag {
+    PROCESS_RUNNING = 1 << 0,        /* alive when the record was made */
+    PROCESS_RELEASED = 1 << 1,       /* ran untraced; the row stands for its whole subtree */
+    PROCESS_NOT_SIMULATED = 1 << 2,  /* ran, at least in part, outside the simulator */
+    PROCESS_ARGV_CUT = 1 << 3,       /* only the start of its command line is kept */
+    PROCESS_PARENT_GUESSED = 1 << 4, /* its creator died before announcing it */
+    PROCESS_UNVERIFIED = 1 << 5,     /* read after death, when a lost counter can't be noticed */
+    PROCESS_LOST_PRIVILEGE = 1 << 6, /* a set-uid or set-gid bit was ignored under ptrace */
+    PROCESS_ATTACHED = 1 << 7, /* already running at the start; its earlier work is left out */
+};
+
+struct frame {
+    const char *function; /* demangled; FILE+0xOFFSET where there is no symbol */
+    const char *object;   /* the executable or library, or NULL */
+    const char *file;     /* the source file, or NULL */
+    int line;
+};
+
+struct stack {
+    const uint32_t *frames; /* indexes into the profile's frames, innermost first */
+    size_t depth;
+    uint64_t samples;
+    uint64_t weight; /* the events that its samples stand for; shares go by this */
+};
+
+struct profile {
+    const struct frame *frames;
+    size_t frame_count;
+    const struct stack *stacks;
+    size_t stack_count;
+    uint64_t lost_samples;
+};
+
+struct exec {
+    const struct args *args;
+    uint64_t start_ns;
+    struct count *own;
+};
+
+struct thread {
+    int tid;
+    struct count *own;
+};
+
+struct process {
+    size_t id;     /* its index in the run */
+    size_t parent; /* the creator's id, which is always smaller; or NO_PARENT */
+    int pid;
+    unsigned flags; /* enum process_flag */
+    const struct args *args;
+    const struct args *joined_args; /* if it is attached, what it ran then; else NULL */
+    struct outcome exit;
+    uint64_t start_ns, end_ns;   /* a process that is still running ends with the run */
+    int64_t cpu_ns, max_rss_kib; /* or NOT_MEASURED */
+    struct count *own;
+    struct exec *execs;
+    size_t exec_count;
+    struct thread *threads;
+    size_t thread_count;
+    const struct profile *profile; /* NULL if it has no samples, kept or lost */
+    const struct frame *crash;     /* the stack at a fatal signal, innermost first */
+    size_t crash_depth;
+};
+
+struct event {
+    const char *name;
+    const char *role; /* the canonical name by which rates find it, or NULL */
+    const char **terms;
+    size_t term_count;
+};
+
+struct cpu_counts {
+    int cpu;
+    struct count *totals;
+};
+
+struct interval_process {
+    size_t id;
+    struct count *own;
+};
+
+/* Differences since the interval before. Only processes that were active are listed. */
+struct interval {
+    uint64_t end_ns;
+    struct count *totals;
+    struct interval_process *processes;
+    size_t process_count;
+    struct cpu_counts *cpus; /* with --per-cpu */
+    size_t cpu_count;
+};
+
+enum scope {
+    SCOPE_TREE,        /* counts for each process */
+    SCOPE_TREE_BY_CPU, /* processes without counts, and the whole tree's counts on each CPU */
+    SCOPE_SYSTEM,      /* no processes; `cpus` is filled with --per-cpu */
+};
+
+struct run {
+    const struct args *command; /* has no arguments for -a without a command */
+    struct outcome exit;
+    uint64_t elapsed_ns;
+    int64_t started_unix_ns;
+    enum scope scope;
+
+    const char *source, *domain, *host, *cpu, *kernel, *version;
+    const char *recipe, *geometry, *sampled_event; /* each may be NULL */
+    int rank;                                      /* under a cluster launcher, else NOT_MEASURED */
+
+    struct event *events;
+    size_t event_count; /* fixed before the first set of counts is made */
+    struct count *totals;
+    const char **notices;
+    size_t notice_count;
+    const char **advice; /* those of the notices that are of use only before a run */
+    size_t advice_count;
+    struct process **processes;
+    size_t process_count;
+    struct interval *intervals;
+    size_t interval_count;
+    struct cpu_counts *cpus;
+    size_t cpu_count;
+
+    struct pool *pool;
+};
+
+struct run *run_create(void);
+void run_destroy(struct run *run);
+
+/* Zeroed memory that lasts as long as the run. */
+void *run_alloc(struct run *run, size_t size);
+/* A copy that equal texts share. NULL gives NULL. */
+const char *run_text(struct run *run, const char *text);
+/* A copy of NUL-separated arguments; the last needs no NUL. */
+const struct args *run_args(struct run *run, const char *text, size_t size);
+/* A set of empty counts. */
+struct count *run_counts(struct run *run);
+
+/* A process with the next id, no parent, no arguments, empty counts and nothing measured. */
+struct process *run_add_process(struct run *run);
+/* Adds a notice, unless the run already has it. */
+void run_notice(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* The same for one that was said before the command started, and that reports don't repeat. */
+void run_advise(struct run *run, const char *line);
+bool run_is_advice(const struct run *run, const char *notice);
+
+bool run_is_simulated(const struct run *run);

@@ -1,0 +1,285 @@
+#include "report/table/columns.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "report/labels/distinct_args.h"
+#include "report/labels/words.h"
+
+/* With most of the default set, the hit rates stand for the counts behind them. */
+static const struct default_event {
+    const char *name;
+    bool shown, after_rates;
+    enum importance importance;
+} default_events[] = {
+    {"instructions", true, false, SHOW_BACKGROUND}, {"l1d-accesses", false, true, SHOW_IF_ROOMY},
+    {"l1d-misses", true, true, SHOW_ALWAYS},        {"l2-accesses", false, true, SHOW_IF_ROOMY},
+    {"l2-misses", true, true, SHOW_IF_ROOMY},       {"llc-accesses", false, true, SHOW_IF_ROOMY},
+    {"llc-misses", true, true, SHOW_IF_ROOMY},
+};
+enum { MOST_OF_THE_DEFAULT_SET = 5 };
+
+static const struct {
+    const char *key, *heading;
+    enum importance importance;
+} kinds[] = {
+    [COLUMN_SHARE] = {"share", "SHARE", SHOW_SHARE},
+    [COLUMN_SPREAD] = {"spread", "SPREAD", SHOW_ASKED_FOR},
+    [COLUMN_VS_PARENT] = {"vs-parent", "VS PARENT", SHOW_COMPARISON},
+    [COLUMN_NUMBER] = {"pid", "PID", SHOW_ALWAYS},
+    [COLUMN_PROCESSES] = {"processes", "PROCS", SHOW_ALWAYS},
+    [COLUMN_COMMAND] = {"command", "PROGRAM", SHOW_ALWAYS},
+};
+
+struct choice {
+    const struct row_figures *sheet;
+    enum subject subject;
+    struct column sort; /* its heading is NULL if there is none */
+    bool compact;
+    struct column *columns;
+    size_t count;
+};
+
+static bool has_counts(const struct row_figures *sheet, enum subject subject) {
+    bool of_processes = subject == SUBJECT_PROCESSES || subject == SUBJECT_PROGRAMS;
+    return sheet->first->event_count && (!of_processes || sheet->first->scope == SCOPE_TREE);
+}
+
+const struct metric *columns_lead(const struct row_figures *sheet, enum subject subject) {
+    return has_counts(sheet, subject) ? sheet->metrics->lead : sheet->metrics->cpu;
+}
+
+static struct column of_kind(const struct row_figures *sheet, enum subject subject,
+                             enum column_kind kind) {
+    bool of_cpus = subject == SUBJECT_CPUS ||
+                   (subject == SUBJECT_INTERVAL && sheet->first->scope != SCOPE_TREE);
+    const char *heading = kind == COLUMN_NUMBER && of_cpus ? "CPU" : kinds[kind].heading;
+    return (struct column){kind, heading, columns_lead(sheet, subject), kinds[kind].importance};
+}
+
+static bool applies(const struct row_figures *sheet, enum subject subject, enum column_kind kind) {
+    if (kind == COLUMN_VS_PARENT)
+        return subject == SUBJECT_PROCESSES && has_counts(sheet, subject) &&
+               sheet->metrics->l1d_hit;
+    if (kind == COLUMN_PROCESSES) return subject == SUBJECT_PROGRAMS;
+    return kind != COLUMN_NUMBER || subject != SUBJECT_PROGRAMS;
+}
+
+static bool refuse_key(const struct row_figures *sheet, enum subject subject, const char *key,
+                       struct error *error) {
+    error_set(error, EINVAL, "cannot sort by '%.200s': this report has no such column", key);
+    char *keys = NULL;
+    for (size_t i = 0; i < sheet->metrics->count; i++)
+        words_add(&keys, ", ", sheet->metrics->items[i].key);
+    for (enum column_kind kind = COLUMN_SHARE; kind < LENGTH(kinds); kind++)
+        if (applies(sheet, subject, kind)) words_add(&keys, ", ", kinds[kind].key);
+    error_remedy(error, "--sort takes %s", keys);
+    free(keys);
+    return false;
+}
+
+bool columns_find(const struct row_figures *sheet, enum subject subject, const char *key,
+                  struct column *column, struct error *error) {
+    const struct metric *metric = metrics_find(sheet->metrics, key);
+    if (metric) {
+        *column = (struct column){COLUMN_METRIC, metric->heading, metric, SHOW_ALWAYS};
+        return true;
+    }
+    for (enum column_kind kind = COLUMN_SHARE; kind < LENGTH(kinds); kind++) {
+        bool named =
+            metrics_same_name(key, kinds[kind].key) || metrics_same_name(key, kinds[kind].heading);
+        if (!named || !applies(sheet, subject, kind)) continue;
+        *column = of_kind(sheet, subject, kind);
+        return true;
+    }
+    return refuse_key(sheet, subject, key, error);
+}
+
+static bool is_sort_key(const struct choice *choice, enum column_kind kind,
+                        const struct metric *metric) {
+    return choice->sort.heading && choice->sort.kind == kind && choice->sort.metric == metric;
+}
+
+static void add(struct choice *choice, struct column column) {
+    if (is_sort_key(choice, column.kind, column.metric)) column.importance = SHOW_ALWAYS;
+    *APPEND(choice->columns, choice->count) = column;
+}
+
+static void add_kind(struct choice *choice, enum column_kind kind) {
+    if (applies(choice->sheet, choice->subject, kind))
+        add(choice, of_kind(choice->sheet, choice->subject, kind));
+}
+
+static void add_metric(struct choice *choice, const struct metric *metric,
+                       enum importance importance) {
+    bool lead = metric == columns_lead(choice->sheet, choice->subject);
+    add(choice,
+        (struct column){COLUMN_METRIC, metric->heading, metric, lead ? SHOW_ALWAYS : importance});
+    if (!lead || choice->subject == SUBJECT_INTERVAL) return;
+    if (choice->sheet->repeats->count > 1) add_kind(choice, COLUMN_SPREAD);
+    if (choice->subject != SUBJECT_CPUS || choice->sheet->first->cpu_count)
+        add_kind(choice, COLUMN_SHARE);
+}
+
+static const struct default_event *as_default(const char *name) {
+    for (size_t i = 0; i < LENGTH(default_events); i++)
+        if (strcmp(name, default_events[i].name) == 0) return &default_events[i];
+    return NULL;
+}
+
+static void add_events(struct choice *choice, bool after_rates) {
+    static const struct default_event asked_for = {"", true, false, SHOW_ASKED_FOR};
+    const struct metrics *metrics = choice->sheet->metrics;
+    for (const struct metric *event = metrics->items; event < metrics->cpu; event++) {
+        const struct default_event *how = choice->compact ? as_default(event->key) : NULL;
+        if (!how) how = &asked_for;
+        bool shown = how->shown || is_sort_key(choice, COLUMN_METRIC, event);
+        if (shown && how->after_rates == after_rates) add_metric(choice, event, how->importance);
+    }
+}
+
+static void add_rates(struct choice *choice) {
+    const struct metrics *metrics = choice->sheet->metrics;
+    for (const struct metric *rate = metrics->rates; rate < metrics->end; rate++) {
+        enum importance importance = SHOW_ASKED_FOR;
+        if (rate->rate->kind == RATE_PER_THOUSAND)
+            importance =
+                choice->compact && as_default(rate->rate->part) ? SHOW_IF_ROOMY : SHOW_BACKGROUND;
+        add_metric(choice, rate, importance);
+    }
+}
+
+/* A simulated process has no CPU time or memory of its own. */
+static void add_resource(struct choice *choice, const struct metric *metric,
+                         enum importance importance) {
+    bool measured = !isnan(sums_mean(choice->sheet, choice->sheet->total, metric).number);
+    if (measured || metric == columns_lead(choice->sheet, choice->subject))
+        add_metric(choice, metric, importance);
+}
+
+/* So that the usual columns stand together on any terminal. */
+static void move_extras_right(struct choice *choice) {
+    for (size_t i = choice->count, end = choice->count; i-- > 0;) {
+        struct column column = choice->columns[i];
+        if (column.importance != SHOW_IF_ROOMY || column.metric->kind < METRIC_COUNT) continue;
+        memmove(&choice->columns[i], &choice->columns[i + 1], (--end - i) * sizeof column);
+        choice->columns[end] = column;
+    }
+}
+
+struct column *columns_choose(const struct row_figures *sheet, enum subject subject,
+                              const struct view *view) {
+    struct choice choice = {.sheet = sheet, .subject = subject};
+    if (view->sort) columns_find(sheet, subject, view->sort, &choice.sort, &(struct error){0});
+    size_t defaults = 0;
+    for (size_t i = 0; i < sheet->first->event_count; i++)
+        defaults += as_default(sheet->first->events[i].name) != NULL;
+    choice.compact = defaults >= MOST_OF_THE_DEFAULT_SET;
+
+    add_kind(&choice, subject == SUBJECT_PROGRAMS ? COLUMN_PROCESSES : COLUMN_NUMBER);
+    if (subject == SUBJECT_PROCESSES || subject == SUBJECT_PROGRAMS) {
+        enum importance importance = has_counts(sheet, subject) ? SHOW_IF_ROOMY : SHOW_TIME;
+        add_resource(&choice, sheet->metrics->cpu, SHOW_TIME);
+        add_resource(&choice, sheet->metrics->elapsed, importance);
+        add_resource(&choice, sheet->metrics->memory, importance);
+    }
+    if (has_counts(sheet, subject)) {
+        add_events(&choice, false);
+        add_rates(&choice);
+        add_events(&choice, true);
+    }
+    if (sheet->repeats->tree->process_count > 1 || view->threads || view->execs)
+        add_kind(&choice, COLUMN_VS_PARENT);
+    move_extras_right(&choice);
+    *APPEND(choice.columns, choice.count) = (struct column){0};
+    return choice.columns;
+}
+
+struct value columns_miss_rate(const struct row_figures *sheet, const struct count *sums) {
+    if (!sheet->metrics->l1d_hit) return (struct value){.number = NAN};
+    struct value rate = sums_mean(sheet, sums, sheet->metrics->l1d_hit);
+    rate.number = 1 - rate.number;
+    return rate;
+}
+
+/* A derived figure is no surer than what it is derived from. */
+static struct value derived(double number, enum count_state state) {
+    if (!isfinite(number)) return (struct value){.number = NAN, .state = COUNT_EMPTY};
+    return (struct value){.number = number, .state = state};
+}
+
+static struct value share_of(const struct row_figures *sheet, const struct count *sums,
+                             const struct metric *metric) {
+    struct value part = sums_mean(sheet, sums, metric);
+    return derived(part.number / sums_mean(sheet, sheet->total, metric).number, part.state);
+}
+
+static struct value versus(struct value own, struct value parent) {
+    struct value ratio = derived(own.number / parent.number, MAX(own.state, parent.state));
+    ratio.few = own.few || parent.few;
+    ratio.impossible = ratio.state != COUNT_EMPTY && (own.impossible || parent.impossible);
+    return ratio;
+}
+
+struct value column_value(const struct row_figures *sheet, const struct column *column,
+                          const struct figures *figures) {
+    switch (column->kind) {
+    case COLUMN_METRIC: return sums_mean(sheet, figures->sums, column->metric);
+    case COLUMN_SPREAD:
+        return derived(sums_spread(sheet, figures->sums, column->metric).relative, COUNT_EXACT);
+    case COLUMN_NUMBER:
+        if (figures->number == NO_NUMBER) break;
+        return derived((double)figures->number, COUNT_EXACT);
+    case COLUMN_PROCESSES: return derived((double)figures->processes, COUNT_EXACT);
+    case COLUMN_SHARE:
+        if (figures->is_total) break;
+        return share_of(sheet, figures->sums, column->metric);
+    case COLUMN_VS_PARENT:
+        return versus(columns_miss_rate(sheet, figures->sums), figures->parent_miss_rate);
+    case COLUMN_COMMAND: break;
+    }
+    return derived(NAN, COUNT_EMPTY);
+}
+
+static bool lowest_leads(const struct column *column) {
+    const struct rate *rate = column->kind == COLUMN_METRIC ? column->metric->rate : NULL;
+    return column->kind == COLUMN_NUMBER ||
+           (rate && (rate->kind == RATE_HIT || rate->kind == RATE_RATIO));
+}
+
+struct place column_place(const struct row_figures *sheet, const struct column *column,
+                          const struct figures *figures, const struct args *args, size_t index) {
+    if (column->kind == COLUMN_COMMAND) return (struct place){.args = args, .index = index};
+    struct value value = column_value(sheet, column, figures);
+    if (!isfinite(value.number)) return (struct place){.class = 2, .index = index};
+    return (struct place){.class = value.few || value.impossible,
+                          .key = lowest_leads(column) ? value.number : -value.number,
+                          .index = index};
+}
+
+static int compare_commands(const struct args *a, const struct args *b) {
+    const char *x = args_first(a), *y = args_first(b);
+    int order = strcmp(distinct_args_program(a), distinct_args_program(b));
+    while (!order && x && y) {
+        x = args_next(a, x);
+        y = args_next(b, y);
+        if (x && y) order = strcmp(x, y);
+    }
+    return order ? order : (x != NULL) - (y != NULL);
+}
+
+static int compare_places(const void *left, const void *right) {
+    const struct place *a = left, *b = right;
+    if (a->class != b->class) return a->class - b->class;
+    if (a->key != b->key) return a->key < b->key ? -1 : 1;
+    int order = a->args && b->args ? compare_commands(a->args, b->args) : 0;
+    return order ? order : (a->index > b->index) - (a->index < b->index);
+}
+
+void places_sort(struct place *places, size_t count) {
+    if (count) qsort(places, count, sizeof *places, compare_places);
+}

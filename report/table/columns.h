@@ -1,0 +1,78 @@
+/* Which columns a table has, what a row is worth in each, and how rows rank by one. */
+#pragma once
+
+#include "base/error.h"
+#include "report/table/row_figures.h"
+#include "report/table/view.h"
+
+enum column_kind {
+    COLUMN_METRIC,
+    COLUMN_SHARE,  /* of the metric's total */
+    COLUMN_SPREAD, /* of the metric, between repeats */
+    COLUMN_VS_PARENT,
+    COLUMN_NUMBER, /* a pid, a tid or a CPU's number */
+    COLUMN_PROCESSES,
+    COLUMN_COMMAND, /* only ever a sort key: the table's last column is its user's to print */
+};
+
+/* A narrow terminal loses the first of these first. */
+enum importance {
+    SHOW_IF_ROOMY, /* and never in a pipe or a file */
+    SHOW_BACKGROUND,
+    SHOW_TIME,
+    SHOW_COMPARISON,
+    SHOW_SHARE,
+    SHOW_ASKED_FOR,
+    SHOW_ALWAYS,
+};
+
+struct column {
+    enum column_kind kind;
+    const char *heading;
+    const struct metric *metric;
+    enum importance importance;
+};
+
+/* What the lines of a table stand for. */
+enum subject { SUBJECT_PROCESSES, SUBJECT_PROGRAMS, SUBJECT_CPUS, SUBJECT_INTERVAL };
+
+/* All that the columns need to know of a line. */
+struct figures {
+    const struct count *sums;
+    struct value parent_miss_rate; /* COUNT_EMPTY if it has no parent */
+    long number;                   /* or NO_NUMBER */
+    size_t processes;
+    bool is_total;
+};
+
+enum { NO_NUMBER = -1 };
+
+/* What SHARE is a share of, and what --top ranks by unless told otherwise. */
+const struct metric *columns_lead(const struct row_figures *sheet, enum subject subject);
+
+/* The column that a --sort key names. */
+bool columns_find(const struct row_figures *sheet, enum subject subject, const char *key,
+                  struct column *column, struct error *error);
+
+/* From left to right, ending with a NULL heading. The caller frees the array. */
+struct column *columns_choose(const struct row_figures *sheet, enum subject subject,
+                              const struct view *view);
+
+/* Its state is COUNT_EMPTY where the column doesn't apply to the line. */
+struct value column_value(const struct row_figures *sheet, const struct column *column,
+                          const struct figures *figures);
+
+/* The L1d miss rate; COUNT_EMPTY if the run lacks its events. */
+struct value columns_miss_rate(const struct row_figures *sheet, const struct count *sums);
+
+/* A place in a ranking: the worst first, then rates of few accesses, then what wasn't counted. */
+struct place {
+    int class;
+    double key;
+    const struct args *args; /* only for COLUMN_COMMAND */
+    size_t index;            /* the caller's, which settles ties */
+};
+
+struct place column_place(const struct row_figures *sheet, const struct column *column,
+                          const struct figures *figures, const struct args *args, size_t index);
+void places_sort(struct place *places, size_t count);

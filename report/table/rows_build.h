@@ -1,0 +1,25 @@
+/* What the views share while they make rows. */
+#pragma once
+
+#include "report/table/rows.h"
+
+struct builder {
+    struct rows *rows;
+    const struct row_figures *sheet;
+    const struct view *view;
+    struct column key; /* --sort's, or else the lead */
+};
+
+struct census rows_census(const struct builder *builder, size_t id);
+void rows_add(struct builder *builder, struct row row);
+/* Adds a row's processes and counts to a sum. */
+void rows_absorb(const struct builder *builder, struct row *sum, const struct row *row);
+struct place rows_place(const struct builder *builder, const struct row *row, size_t index);
+
+/* Adds the counts of a thread's or an exec's row to `sums`. */
+void rows_sum_part(const struct row_figures *sheet, struct count *sums, const struct row *row);
+/* Adds the threads and execs of a process that has just got its row, if the view wants them. */
+void rows_add_parts(struct builder *builder, struct row process, bool childless);
+
+void rows_build_tree(struct builder *builder, const struct screen *screen);
+void rows_build_programs(struct builder *builder);

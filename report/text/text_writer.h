@@ -1,0 +1,42 @@
+/* A text report in the writing: its stream, its figures, and how text is styled and wrapped. */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/labels/label.h"
+#include "report/table/row_figures.h"
+#include "report/table/view.h"
+
+enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_FAINT, STYLE_WARNING, STYLE_FAILURE };
+
+/* The signs that have been printed, and so need explaining. */
+enum sign { SIGN_ESTIMATED = 1, SIGN_PARTIAL = 2, SIGN_IMPOSSIBLE = 4, SIGN_NO_ACCESSES = 8 };
+
+struct text_writer {
+    FILE *out;
+    const struct row_figures *sheet;
+    const struct view *view;
+    const struct screen *screen;
+    enum charset charset;
+    unsigned signs;    /* enum sign */
+    unsigned flags;    /* enum process_flag, likewise */
+    bool in_paragraph; /* the next note needs no empty line before it */
+};
+
+struct text_writer text_writer_begin(FILE *out, const struct row_figures *sheet,
+                                     const struct view *view, const struct screen *screen);
+
+/* `text` is already escaped. */
+void text_writer_put(const struct text_writer *writer, enum style style, const char *text);
+void text_writer_pad(const struct text_writer *writer, size_t columns);
+
+/* One escaped line, wrapped to a terminal's width. */
+void text_writer_line(const struct text_writer *writer, enum style style, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* The same as part of the paragraph under the tables. */
+void text_writer_note(struct text_writer *writer, enum style style, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* "s" or "es" for any number but 1. */
+const char *text_writer_plural(size_t count, const char *ending);
