@@ -21,15 +21,17 @@ enum ability {
     CAN_SAMPLE = 1 << 3,         /* --stacks */
     CAN_COUNT_SUBTREES = 1 << 4, /* released programs */
     CAN_READ_DEAD = 1 << 5,      /* a reading taken after a task's death can be trusted */
+    CAN_NAME_DATA = 1 << 6,      /* --data */
 };
 
 struct request {
     const char *source; /* as typed; NULL means auto */
     const char *events; /* a comma-separated list as typed; NULL means the default set */
     enum domain domain;
-    unsigned needs;              /* enum ability */
-    const char *sim_cache;       /* as typed, or NULL */
-    const char *const *sim_only; /* globs */
+    unsigned needs;                     /* enum ability */
+    const char *sim_cache;              /* as typed, or NULL */
+    const char *sim_engine, *sim_model; /* as typed, or NULL for the default */
+    const char *const *sim_only;        /* globs */
     size_t sim_only_count;
 };
 
@@ -124,6 +126,8 @@ struct source {
     const char *name;     /* papi, perf, sim or none */
     const char *recipe;   /* such as "Intel retired loads", or NULL */
     const char *geometry; /* of simulated caches, as --sim-cache takes it; NULL if not simulated */
+    const char *sim_engine, *sim_model; /* NULL if not simulated */
+    bool simulated;
     unsigned abilities;
     const struct source_event *events;
     size_t event_count;  /* at most MAX_EVENTS; 0 for none */

@@ -62,7 +62,7 @@ struct task *tasks_add(struct supervisor *supervisor, pid_t tid, struct process 
     task->announced = true;
     task->pidfd = -1;
     *APPEND(process->threads, process->thread_count) =
-        (struct thread){tid, run_counts(supervisor->run)};
+        (struct thread){.tid = tid, .cpu_ns = NOT_MEASURED, .own = run_counts(supervisor->run)};
     ledger_create(supervisor, task);
     supervisor_state(supervisor, process)->task_count++;
     HASH_ADD_INT(supervisor->tasks, tid, task);

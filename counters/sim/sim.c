@@ -210,6 +210,9 @@ struct source *sim_probe(const struct request *request, struct error *error) {
     sim->source = (struct source){.ops = &sim_ops,
                                   .name = "sim",
                                   .geometry = sim->geometry,
+                                  .sim_engine = "valgrind",
+                                  .sim_model = "lru",
+                                  .simulated = true,
                                   .abilities = SIM_ABILITIES,
                                   .events = sim->events,
                                   .sample_fd = -1};

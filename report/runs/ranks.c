@@ -53,10 +53,10 @@ static void add_intervals(struct run *merged, const struct run *run, size_t bran
         counts_add(sum->totals, part->totals, merged->event_count);
         if (run->scope != SCOPE_TREE)
             *APPEND(sum->processes, sum->process_count) =
-                (struct interval_process){branch, part->totals};
+                (struct interval_process){branch, part->totals, NOT_MEASURED};
         for (size_t j = 0; j < part->process_count; j++)
             *APPEND(sum->processes, sum->process_count) = (struct interval_process){
-                branch + 1 + part->processes[j].id, part->processes[j].own};
+                branch + 1 + part->processes[j].id, part->processes[j].own, NOT_MEASURED};
     }
     for (size_t i = 1; i < merged->interval_count; i++)
         if (merged->intervals[i].end_ns < merged->intervals[i - 1].end_ns)

@@ -53,6 +53,54 @@ struct profile {
     uint64_t lost_samples;
 };
 
+/* Why accesses to some data are costly. `share` is the part of its cost that shows the evidence. */
+struct cause {
+    enum cause_kind {
+        CAUSE_UNCLEAR,
+        CAUSE_POINTER_CHASING, /* misses whose address came from the miss before */
+        CAUSE_SCATTERED,       /* independent misses that no prefetcher predicts */
+        CAUSE_WIDE_STRIDE,     /* a constant stride of `stride_bytes`, a line or more */
+        CAUSE_SPARSE_LINES,    /* few bytes are used of each line */
+        CAUSE_SET_CONFLICTS,   /* lines evict each other from a few sets of a cache with room */
+        CAUSE_FALSE_SHARING,   /* `writers` write different bytes of one line in turn */
+        CAUSE_TLB_MISSES,
+    } kind;
+    double share;
+    uint64_t stride_bytes;
+    struct frame writers[2];
+};
+
+/* What a process's samples fell on, with --data. */
+struct data_object {
+    enum data_kind { DATA_HEAP, DATA_GLOBAL, DATA_STACK, DATA_FILE, DATA_OTHER } kind;
+    const char *name;               /* a global's symbol or a file's path; else NULL */
+    const struct frame *allocation; /* of heap blocks: the caller of the allocator first */
+    size_t allocation_depth;
+    uint64_t bytes, blocks;
+    uint64_t samples, weight; /* as in a stack */
+    double line_use;          /* the part of each fetched line that was used, or NOT_MEASURED */
+    struct cause cause;
+};
+
+/* The code between papitree_region_begin and papitree_region_end, summed over a process's threads.
+ * A nested region is named by its path, such as "solve/step", and counts in its parent too. */
+struct region {
+    const char *name;
+    uint64_t calls;
+    struct count *own;
+};
+
+/* The lines of a source file around those that lead in a profile, with --annotate. */
+struct source_file {
+    const char *path; /* as in a frame */
+    enum source_state { SOURCE_CURRENT, SOURCE_NEWER_THAN_PROGRAM, SOURCE_MISSING } state;
+    struct source_line {
+        int number;
+        const char *text;
+    } * lines; /* in rising order; from run_alloc */
+    size_t line_count;
+};
+
 struct exec {
     const struct args *args;
     uint64_t start_ns;
@@ -61,6 +109,8 @@ struct exec {
 
 struct thread {
     int tid;
+    const char *name; /* its last comm, or NULL */
+    int64_t cpu_ns;   /* or NOT_MEASURED */
     struct count *own;
 };
 
@@ -71,6 +121,8 @@ struct process {
     unsigned flags; /* enum process_flag */
     const struct args *args;
     const struct args *joined_args; /* if it is attached, what it ran then; else NULL */
+    const char *title; /* what it last called itself, if that is not its command line; else NULL */
+    const char *cwd;   /* its working folder at its last exec, or its creator's; or NULL */
     struct outcome exit;
     uint64_t start_ns, end_ns;   /* a process that is still running ends with the run */
     int64_t cpu_ns, max_rss_kib; /* or NOT_MEASURED */
@@ -82,6 +134,10 @@ struct process {
     const struct profile *profile; /* NULL if it has no samples, kept or lost */
     const struct frame *crash;     /* the stack at a fatal signal, innermost first */
     size_t crash_depth;
+    struct region *regions;
+    size_t region_count;
+    struct data_object *data; /* the heaviest first */
+    size_t data_count;
 };
 
 struct event {
@@ -99,6 +155,7 @@ struct cpu_counts {
 struct interval_process {
     size_t id;
     struct count *own;
+    int64_t cpu_ns; /* or NOT_MEASURED */
 };
 
 /* Differences since the interval before. Only processes that were active are listed. */
@@ -126,6 +183,7 @@ struct run {
 
     const char *source, *domain, *host, *cpu, *kernel, *version;
     const char *recipe, *geometry, *sampled_event; /* each may be NULL */
+    const char *sim_engine, *sim_model;            /* NULL unless it is simulated */
     int rank;                                      /* under a cluster launcher, else NOT_MEASURED */
 
     struct event *events;
@@ -141,6 +199,8 @@ struct run {
     size_t interval_count;
     struct cpu_counts *cpus;
     size_t cpu_count;
+    struct source_file *source_files;
+    size_t source_file_count;
 
     struct pool *pool;
 };

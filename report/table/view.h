@@ -11,6 +11,7 @@
 
 struct view {
     bool threads, execs, subtree, by_program, all_rows, full_args;
+    bool annotate, data, critical_path;
     const char *sort; /* a column's key as typed, or NULL for the order of birth */
     size_t top;       /* 0 for a tree */
     size_t depth;     /* levels below the root, or ANY_DEPTH */

@@ -34,7 +34,7 @@ Test(address_space, overlapping_mappings_agree_with_a_table_of_every_address) {
             table[at].offset = mapping.file_offset + at - mapping.start;
         }
         for (uint64_t at = 0; at < ADDRESSES; at++) {
-            const struct region *region = space_find(&space, at);
+            const struct code_range *region = space_find(&space, at);
             cr_assert_eq(region ? region->mapping.inode : 0, table[at].inode);
             if (!region) continue;
             cr_assert_eq(region->mapping.file_offset + at - region->mapping.start,

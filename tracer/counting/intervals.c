@@ -31,7 +31,7 @@ void intervals_add(struct supervisor *supervisor, const struct process *process,
         state->interval_number = run->interval_count + 1;
         state->interval_entry = interval->process_count;
         *APPEND(interval->processes, interval->process_count) =
-            (struct interval_process){process->id, run_counts(run)};
+            (struct interval_process){process->id, run_counts(run), NOT_MEASURED};
     }
     counts_add(interval->processes[state->interval_entry].own, differences, run->event_count);
 }

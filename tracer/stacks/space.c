@@ -23,7 +23,7 @@ static size_t first_ending_after(const struct space *space, uint64_t address) {
     return low;
 }
 
-struct region *space_find(const struct space *space, uint64_t address) {
+struct code_range *space_find(const struct space *space, uint64_t address) {
     size_t index = first_ending_after(space, address);
     if (index == space->count || space->regions[index].mapping.start > address) return NULL;
     return &space->regions[index];
@@ -48,13 +48,13 @@ void space_map(struct space *space, struct run *run, const struct mapping *mappi
     while (last < space->count && space->regions[last].mapping.start < mapping->end) last++;
 
     /* The regions from `first` to before `last` give way, but for what sticks out at either end. */
-    struct region parts[3];
+    struct code_range parts[3];
     size_t count = 0;
     if (first < last && space->regions[first].mapping.start < mapping->start) {
         parts[count] = space->regions[first];
         parts[count++].mapping.end = mapping->start;
     }
-    parts[count] = (struct region){.mapping = *mapping};
+    parts[count] = (struct code_range){.mapping = *mapping};
     parts[count++].mapping.path = file_path(run, mapping->path);
     if (first < last && space->regions[last - 1].mapping.end > mapping->end) {
         parts[count] = space->regions[last - 1];

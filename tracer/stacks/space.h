@@ -3,14 +3,14 @@
 
 #include "tracer/stacks/code.h"
 
-struct region {
+struct code_range {
     struct mapping mapping; /* its path is NULL for code that was made at run time */
     struct object *object;  /* found on first use */
 };
 
 /* Zeroed, it is empty. */
 struct space {
-    struct region *regions; /* in order of address */
+    struct code_range *regions; /* in order of address */
     size_t count;
 };
 
@@ -23,4 +23,4 @@ void space_map(struct space *space, struct run *run, const struct mapping *mappi
 void space_fill(struct space *space, struct run *run, pid_t tid);
 
 /* NULL if no code is there. Valid until the space changes. */
-struct region *space_find(const struct space *space, uint64_t address);
+struct code_range *space_find(const struct space *space, uint64_t address);

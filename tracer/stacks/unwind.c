@@ -39,12 +39,12 @@ static void push_label(struct walk *walk, const char *text) {
     walk->stack->places[walk->stack->depth++] = code_label(walk->code, text);
 }
 
-static uint64_t offset_in(const struct region *region, uint64_t address) {
+static uint64_t offset_in(const struct code_range *region, uint64_t address) {
     return address - region->mapping.start + region->mapping.file_offset;
 }
 
 /* Gives the frame's object, or NULL for generated code. */
-static struct object *push_code(struct walk *walk, struct region *region, uint64_t address) {
+static struct object *push_code(struct walk *walk, struct code_range *region, uint64_t address) {
     if (!region->mapping.path) {
         push_label(walk, "[generated code]");
         return NULL;
@@ -62,7 +62,7 @@ static enum step follow_frame_pointers(struct walk *walk) {
     struct frame_chain chain = cursor_chain(&walk->cursor);
     uint64_t caller;
     while (!is_full(walk->stack) && cursor_chain_next(&walk->cursor, &chain, &caller)) {
-        struct region *region = space_find(walk->subject->space, caller - 1);
+        struct code_range *region = space_find(walk->subject->space, caller - 1);
         if (!region) break;
         const struct object *object = push_code(walk, region, caller - 1);
         if (object && (object->table.count || !object->binary)) break;
@@ -83,14 +83,14 @@ static enum step leave_unknown_code(struct walk *walk, enum step arrival) {
     return cursor_step_from_call(&walk->cursor);
 }
 
-static enum step leave_without_rules(struct walk *walk, const struct region *region,
+static enum step leave_without_rules(struct walk *walk, const struct code_range *region,
                                      uint64_t address, enum step arrival) {
     const struct object *object = region->object;
     if (unwind_table_is_entry(&object->table, object->binary, address)) return STEP_OUTERMOST;
     /* The linker's stubs and the vDSO have none on arm64, and mostly make no frame. But a return
      * address within code that has no rules at all may be left from a call that it made. */
     uint64_t caller = arrival == STEP_INTERRUPTED ? cursor_unsaved_return(&walk->cursor) : 0;
-    const struct region *calling = space_find(walk->subject->space, caller);
+    const struct code_range *calling = space_find(walk->subject->space, caller);
     if (calling && (object->table.count || calling != region))
         return cursor_step_from_call(&walk->cursor);
     return object->table.count ? STEP_FAILED : follow_frame_pointers(walk);
@@ -100,7 +100,7 @@ static enum step leave_without_rules(struct walk *walk, const struct region *reg
 static enum step take_step(struct walk *walk, enum step arrival) {
     /* A return address may already belong to the next line, or the next function. */
     uint64_t ip = walk->cursor.ip - (arrival == STEP_CALLER), address;
-    struct region *region = space_find(walk->subject->space, ip);
+    struct code_range *region = space_find(walk->subject->space, ip);
     if (!region) return leave_unknown_code(walk, arrival);
     struct object *object = push_code(walk, region, ip);
     if (!object) return follow_frame_pointers(walk);
