@@ -186,12 +186,14 @@ static void complete_request(struct options *options) {
     const char *preferred = getenv("PAPITREE_SOURCE");
     if (!request->source && preferred && *preferred) request->source = preferred;
     if (options->mode == MODE_RUN && options->files[FILE_FOLDED]) options->stacks = true;
+    if (options->view.annotate || options->view.data) options->stacks = true;
     request->events = options->events;
     request->sim_only = options->sim_only.items;
     request->sim_only_count = options->sim_only.count;
     request->needs = (options->all_cpus ? CAN_COUNT_CPUS : 0) |
                      (options->per_cpu && !options->all_cpus ? CAN_SPLIT_BY_CPU : 0) |
-                     (options->pid ? CAN_JOIN_RUNNING : 0) | (options->stacks ? CAN_SAMPLE : 0);
+                     (options->pid ? CAN_JOIN_RUNNING : 0) | (options->stacks ? CAN_SAMPLE : 0) |
+                     (options->view.data ? CAN_NAME_DATA : 0);
 }
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error) {

@@ -18,27 +18,29 @@ const char *const mode_names[] = {
 };
 
 /* Lists of options are words between spaces. */
-#define VIEWS " threads execs subtree sort top by-program depth all-rows full-args "
+#define VIEWS " threads execs subtree sort top by-program critical-path depth all-rows full-args "
+#define STACKS " stacks annotate data folded "
 
 static const struct {
     const char *accepts;
     size_t least, most;
     const char *operands;
 } commandless[] = {
-    [MODE_LOAD] = {" load stacks folded output json csv html trace quiet" VIEWS, 1, SIZE_MAX,
+    [MODE_LOAD] = {" load output json csv html trace quiet" STACKS VIEWS, 1, SIZE_MAX,
                    "one or more saved runs"},
     [MODE_COMPARE] = {" compare fail-above output quiet all-rows full-args ", 2, 2,
                       "two saved runs, OLD and NEW"},
     [MODE_LIST] = {" list domain ", 0, 1, "at most one pattern"},
-    [MODE_DOCTOR] = {" doctor source domain sim-cache ", 0, 0, "no command or file"},
+    [MODE_DOCTOR] = {" doctor source domain sim-engine sim-model sim-cache ", 0, 0,
+                     "no command or file"},
 };
 
 static const struct {
     const char *option, *others, *reason;
 } conflicts[] = {
-    {"all-cpus", " pid wait-all release stacks folded" VIEWS,
+    {"all-cpus", " pid wait-all release" STACKS VIEWS,
      "it counts the machine, and follows no processes"},
-    {"per-cpu", " stacks folded ", "its counters belong to CPUs, and samples need a process's"},
+    {"per-cpu", STACKS, "its counters belong to CPUs, and samples need a process's"},
     {"pid", " repeat ", "a running process can't be run again"},
 };
 
