@@ -32,7 +32,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 .PHONY: all clean test-programs
 all: $(BUILD)/papitree
 
-# A part with rules of its own keeps them in a build.mk beside its code.
+# A part with rules of its own keeps them in a build.mk beside its code. It may append to
+# SOURCES, PROJECT_CFLAGS, PROJECT_LIBS and HEADERS, which are all read after this line.
 include $(filter-out $(BUILD)/%,$(wildcard */build.mk */*/build.mk */*/*/build.mk))
 
 $(BUILD)/papitree: $(call objects,$(SOURCES))

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/word.h"
+#include "counters/events/event_names.h"
 #include "counters/events/suggest.h"
 #include "counters/none.h"
 #include "counters/obstacles.h"
@@ -23,6 +24,7 @@ static const struct {
     {CAN_JOIN_RUNNING, "join a running process (-p)"},
     {CAN_SAMPLE, "sample call stacks (--stacks)"},
     {CAN_COUNT_SUBTREES, "count programs that run untraced"},
+    {CAN_NAME_DATA, "name the data that misses (--data)"},
 };
 
 static struct plan *make_plan(const struct request *request, struct error *error) {
@@ -68,19 +70,41 @@ static const struct kind {
 };
 
 static bool configures_sim(const struct request *request) {
-    return request->sim_cache || request->sim_only_count > 0;
+    return request->sim_cache || request->sim_engine || request->sim_model ||
+           request->sim_only_count > 0;
+}
+
+static bool names_simulated_event(const struct request *request) {
+    struct event_list list;
+    struct error ignored;
+    if (!event_list_parse(&list, request->events, &ignored)) return false;
+    for (size_t i = 0; i < list.count; i++) {
+        const struct named_event *named = named_event_find(list.names[i]);
+        if (named && named->type == TYPE_SIMULATED) return true;
+    }
+    return false;
+}
+
+static bool needs_sim(const struct request *request) {
+    return configures_sim(request) || (request->needs & CAN_NAME_DATA) ||
+           names_simulated_event(request);
 }
 
 static bool can_serve(const struct kind *kind, const struct request *request, struct error *error) {
     if (configures_sim(request) && kind->probe != sim_probe) {
-        error_set(error, EINVAL, "--sim-cache and --sim-only mean nothing to --source=%s",
-                  kind->name);
+        error_set(error, EINVAL, "the --sim options mean nothing to --source=%s", kind->name);
         return error_remedy(error, "drop them, or use --source=sim");
+    }
+    if ((request->needs & CAN_NAME_DATA) && kind->probe != sim_probe) {
+        error_set(error, EINVAL, "--data needs the simulator, not --source=%s", kind->name);
+        return error_remedy(error, "drop --data, or use --source=sim");
     }
     for (size_t i = 0; i < LENGTH(actions); i++) {
         if (!(request->needs & actions[i].ability & ~kind->abilities)) continue;
         error_set(error, EINVAL, "the %s source cannot %s: %s", kind->name, actions[i].action,
                   kind->limit);
+        if (actions[i].ability == CAN_NAME_DATA) return false;
+        if (request->needs & CAN_NAME_DATA) return error_remedy(error, "drop --data");
         return error_remedy(error, "use --source=perf%s",
                             configures_sim(request) ? ", without the --sim options" : "");
     }
@@ -225,6 +249,5 @@ static struct source *probe_auto(const struct request *request, struct error *er
 struct source *source_choose(const struct request *request, struct error *error) {
     if (request->source && !word_is(request->source, "") && !word_is(request->source, "auto"))
         return probe_named(request->source, request, error);
-    return configures_sim(request) ? probe_named("sim", request, error)
-                                   : probe_auto(request, error);
+    return needs_sim(request) ? probe_named("sim", request, error) : probe_auto(request, error);
 }

@@ -82,6 +82,7 @@ struct exec_plan {
     enum {
         EXEC_REPLACE,   /* run this instead, and attach at its exec stop */
         EXEC_UNCOUNTED, /* let it run with no counter */
+        EXEC_COUNT,     /* attach a counter at this exec stop */
     } action;
     const char *path;
     const char *const *argv, *const *envp;
@@ -90,6 +91,7 @@ struct exec_plan {
 };
 
 struct source;
+struct task_hooks;
 
 /* Each source's counter starts with this. */
 struct counter {
@@ -123,8 +125,9 @@ enum { MAX_SOURCE_NOTICES = 32 };
 /* Each source starts with this. It owns every string here. */
 struct source {
     const struct source_ops *ops;
-    const char *name;     /* papi, perf, sim or none */
-    const char *recipe;   /* such as "Intel retired loads", or NULL */
+    const struct task_hooks *hooks; /* NULL unless the source runs code inside the tasks */
+    const char *name;               /* papi, perf, sim or none */
+    const char *recipe;             /* such as "Intel retired loads", or NULL */
     const char *geometry; /* of simulated caches, as --sim-cache takes it; NULL if not simulated */
     const char *sim_engine, *sim_model; /* NULL if not simulated */
     bool simulated;

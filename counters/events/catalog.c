@@ -7,6 +7,7 @@
 
 static enum event_kind kind_of(const struct named_event *event) {
     if (event->type == TYPE_FROM_RECIPE) return EVENT_CACHE;
+    if (event->type == TYPE_SIMULATED) return EVENT_SIMULATED;
     return event->type == PERF_TYPE_SOFTWARE ? EVENT_SOFTWARE : EVENT_GENERIC;
 }
 

@@ -5,6 +5,7 @@
 
 enum event_kind {
     EVENT_CACHE,
+    EVENT_SIMULATED,
     EVENT_GENERIC,
     EVENT_SOFTWARE,
     EVENT_PRESET,

@@ -101,6 +101,10 @@ static bool resolve_named(const struct resolver *resolver, const struct named_ev
                           struct resolved_event *event, struct error *error) {
     if (named->type == TYPE_FROM_RECIPE)
         return resolve_by_recipe(resolver, named->name, event, error);
+    if (named->type == TYPE_SIMULATED) {
+        error_set(error, EINVAL, "only the simulator has this event");
+        return error_remedy(error, "use --source=sim, with --sim-model=cpu");
+    }
     if (named->type == PERF_TYPE_SOFTWARE)
         add_generic(resolver, SOFTWARE, named, event);
     else

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #define RECIPE(name) name, NULL, name, TYPE_FROM_RECIPE, 0, NULL
+#define SIMULATED(name) name, NULL, name, TYPE_SIMULATED, 0, NULL
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, "PERF_COUNT_HW_" #id
 #define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, "PERF_COUNT_SW_" #id
 #define CACHE(cache, operation, result)                                                            \
@@ -22,6 +23,10 @@ const struct named_event named_events[] = {
     {RECIPE("l2-misses"), "misses in the L2 cache"},
     {RECIPE("llc-accesses"), "accesses that reached the last-level cache"},
     {RECIPE("llc-misses"), "misses in the last-level cache"},
+
+    {SIMULATED("memory-cost"), "estimated cycles spent waiting for data"},
+    {SIMULATED("prefetched-lines"), "cache lines brought in by the prefetcher"},
+    {SIMULATED("sharing-misses"), "misses caused by another thread's write"},
 
     {"instructions", NULL, "instructions", HARDWARE(INSTRUCTIONS), "instructions retired"},
     {"cycles", "cpu-cycles", "cycles", HARDWARE(CPU_CYCLES), "core cycles"},

@@ -5,8 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* As a named event's type: the CPU's recipe says what it is made of. */
-enum { TYPE_FROM_RECIPE = 0x7fffffff };
+/* A named event's types, beyond the kernel's PERF_TYPE_*. */
+enum {
+    TYPE_FROM_RECIPE = 0x7fffffff, /* the CPU's recipe says what it is made of */
+    TYPE_SIMULATED = 0x7ffffffe,   /* only the simulator counts it */
+};
 
 struct named_event {
     const char *name, *alias; /* the alias may be NULL */

@@ -16,6 +16,7 @@ enum { MOST_TRIED_TRACEPOINTS = 32, NAME_WIDTH = 28 };
 
 static const char *const headings[EVENT_KINDS] = {
     [EVENT_CACHE] = "Cache events, by this CPU's recipe",
+    [EVENT_SIMULATED] = "Events of the simulator's cpu model",
     [EVENT_GENERIC] = "Generic hardware events",
     [EVENT_SOFTWARE] = "Software events",
     [EVENT_PRESET] = "PAPI presets",
