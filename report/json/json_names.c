@@ -16,9 +16,34 @@ const char *const json_scope_names[] = {
     NULL,
 };
 
+const char *const json_data_kind_names[] = {
+    [DATA_HEAP] = "heap", [DATA_GLOBAL] = "global", [DATA_STACK] = "stack",
+    [DATA_FILE] = "file", [DATA_OTHER] = "other",   NULL,
+};
+
+const char *const json_cause_names[] = {
+    [CAUSE_UNCLEAR] = "unclear",
+    [CAUSE_POINTER_CHASING] = "pointer-chasing",
+    [CAUSE_SCATTERED] = "scattered",
+    [CAUSE_WIDE_STRIDE] = "wide-stride",
+    [CAUSE_SPARSE_LINES] = "sparse-lines",
+    [CAUSE_SET_CONFLICTS] = "set-conflicts",
+    [CAUSE_FALSE_SHARING] = "false-sharing",
+    [CAUSE_TLB_MISSES] = "tlb-misses",
+    NULL,
+};
+
+const char *const json_source_state_names[] = {
+    [SOURCE_CURRENT] = "current",
+    [SOURCE_NEWER_THAN_PROGRAM] = "newer",
+    [SOURCE_MISSING] = "missing",
+    NULL,
+};
+
 #define TEXT(field)                                                                                \
     { #field, offsetof(struct run, field) }
 const struct json_run_text json_run_texts[] = {
-    TEXT(version),       TEXT(source), TEXT(domain), TEXT(recipe), TEXT(geometry),
-    TEXT(sampled_event), TEXT(host),   TEXT(cpu),    TEXT(kernel), {NULL, 0},
+    TEXT(version),  TEXT(source),     TEXT(domain),    TEXT(recipe),
+    TEXT(geometry), TEXT(sim_engine), TEXT(sim_model), TEXT(sampled_event),
+    TEXT(host),     TEXT(cpu),        TEXT(kernel),    {NULL, 0},
 };

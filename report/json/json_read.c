@@ -74,6 +74,21 @@ const char *read_text(struct reader *reader, const json_t *object, const char *k
     return run_text(reader->run, json_string_value(value));
 }
 
+const char *read_required_text(struct reader *reader, const json_t *object, const char *key) {
+    const char *text = read_text(reader, object, key);
+    if (!text) read_fault(reader, "\"%s\" is missing", key);
+    return text ? text : "";
+}
+
+double read_fraction(struct reader *reader, const json_t *object, const char *key, double absent) {
+    const json_t *value = json_object_get(object, key);
+    if (is_absent(value)) return absent;
+    double fraction = json_number_value(value);
+    if (json_is_number(value) && fraction >= 0 && fraction <= 1) return fraction;
+    read_fault(reader, "\"%s\" must be a number from 0 to 1", key);
+    return absent;
+}
+
 json_t *read_list(struct reader *reader, const json_t *object, const char *key, json_type items) {
     json_t *list = json_object_get(object, key);
     if (is_absent(list)) return NULL;

@@ -31,6 +31,10 @@ int64_t read_optional(struct reader *reader, const json_t *object, const char *k
 const char *read_text(struct reader *reader, const json_t *object, const char *key);
 json_t *read_list(struct reader *reader, const json_t *object, const char *key, json_type items);
 
+const char *read_required_text(struct reader *reader, const json_t *object, const char *key);
+/* From 0 to 1; `absent` if it is missing or null. */
+double read_fraction(struct reader *reader, const json_t *object, const char *key, double absent);
+
 /* The place of `text` in a NULL-ended list of names, or the NULL's. */
 size_t read_choice(const char *text, const char *const *names);
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/json/json_names.h"
 #include "report/json/json_read.h"
 #include "report/runs/flags.h"
 
@@ -82,7 +83,56 @@ static void read_threads(struct reader *reader, const json_t *object, struct pro
         const json_t *item = json_array_get(list, i);
         struct thread *thread = APPEND(process->threads, process->thread_count);
         thread->tid = (int)read_number(reader, item, "tid", 0, INT_MAX);
+        thread->name = read_text(reader, item, "name");
+        thread->cpu_ns = read_optional(reader, item, "cpu_ns", INT64_MAX, NOT_MEASURED);
         thread->own = read_counts(reader, item, "own", run_counts(reader->run));
+    }
+}
+
+static void read_regions(struct reader *reader, const json_t *object, struct process *process) {
+    json_t *list = read_list(reader, object, "regions", JSON_OBJECT);
+    for (size_t i = 0; i < json_array_size(list) && !reader->failed; i++) {
+        const json_t *item = json_array_get(list, i);
+        struct region *region = APPEND(process->regions, process->region_count);
+        region->name = read_required_text(reader, item, "name");
+        region->calls = (uint64_t)read_number(reader, item, "calls", 0, INT64_MAX);
+        region->own = read_counts(reader, item, "own", run_counts(reader->run));
+    }
+}
+
+/* A cause from a later release is left out. */
+static struct cause read_cause(struct reader *reader, const json_t *object) {
+    struct cause cause = {.kind = CAUSE_UNCLEAR};
+    if (!object || json_is_null(object)) return cause;
+    if (!json_is_object(object)) read_fault(reader, "\"cause\" must be an object");
+    size_t kind = read_choice(read_required_text(reader, object, "kind"), json_cause_names);
+    if (!json_cause_names[kind]) return cause;
+    cause.kind = (enum cause_kind)kind;
+    cause.share = read_fraction(reader, object, "share", NOT_MEASURED);
+    if (cause.share < 0) read_fault(reader, "a cause has no \"share\"");
+    cause.stride_bytes = (uint64_t)read_optional(reader, object, "stride_bytes", INT64_MAX, 0);
+    size_t count;
+    const struct frame *writers = read_frames(reader, object, "writers", &count);
+    for (size_t i = 0; i < count && i < LENGTH(cause.writers); i++) cause.writers[i] = writers[i];
+    return cause;
+}
+
+static void read_data(struct reader *reader, const json_t *object, struct process *process) {
+    json_t *list = read_list(reader, object, "data", JSON_OBJECT);
+    for (size_t i = 0; i < json_array_size(list) && !reader->failed; i++) {
+        const json_t *item = json_array_get(list, i);
+        struct data_object *data = APPEND(process->data, process->data_count);
+        size_t kind = read_choice(read_required_text(reader, item, "kind"), json_data_kind_names);
+        data->kind = json_data_kind_names[kind] ? (enum data_kind)kind : DATA_OTHER;
+        data->name = read_text(reader, item, "name");
+        data->allocation = read_frames(reader, item, "allocation", &data->allocation_depth);
+        data->bytes = (uint64_t)read_optional(reader, item, "bytes", INT64_MAX, 0);
+        data->blocks = (uint64_t)read_optional(reader, item, "blocks", INT64_MAX, 0);
+        data->samples = (uint64_t)read_number(reader, item, "samples", 0, INT64_MAX);
+        data->weight =
+            (uint64_t)read_optional(reader, item, "weight", INT64_MAX, (int64_t)data->samples);
+        data->line_use = read_fraction(reader, item, "line_use", NOT_MEASURED);
+        data->cause = read_cause(reader, json_object_get(item, "cause"));
     }
 }
 
@@ -98,6 +148,8 @@ void read_process(struct reader *reader, const json_t *object) {
     process->args = read_args(reader, object, "argv");
     if (json_object_get(object, "joined_argv"))
         process->joined_args = read_args(reader, object, "joined_argv");
+    process->title = read_text(reader, object, "title");
+    process->cwd = read_text(reader, object, "cwd");
     process->exit = read_outcome(reader, object);
     process->start_ns = (uint64_t)read_number(reader, object, "start_ns", 0, INT64_MAX);
     process->end_ns =
@@ -110,4 +162,6 @@ void read_process(struct reader *reader, const json_t *object) {
     read_threads(reader, object, process);
     process->profile = read_profile(reader, json_object_get(object, "profile"));
     process->crash = read_frames(reader, object, "crash", &process->crash_depth);
+    read_regions(reader, object, process);
+    read_data(reader, object, process);
 }

@@ -46,6 +46,37 @@ static void read_cpus(struct reader *reader, const json_t *object, struct cpu_co
     }
 }
 
+static void read_source_lines(struct reader *reader, const json_t *object,
+                              struct source_file *file) {
+    json_t *list = read_list(reader, object, "lines", JSON_OBJECT), *item;
+    file->line_count = json_array_size(list);
+    file->lines = run_alloc(reader->run, file->line_count * sizeof *file->lines);
+    size_t i;
+    json_array_foreach (list, i, item) {
+        int64_t least = i ? file->lines[i - 1].number + INT64_C(1) : 1;
+        file->lines[i].number = (int)read_number(reader, item, "number", least, INT_MAX);
+        file->lines[i].text = read_required_text(reader, item, "text");
+        if (reader->failed) return;
+    }
+}
+
+static void read_source_files(struct reader *reader, const json_t *header) {
+    struct run *run = reader->run;
+    json_t *list = read_list(reader, header, "source_files", JSON_OBJECT);
+    for (size_t i = 0; i < json_array_size(list) && !reader->failed; i++) {
+        const json_t *item = json_array_get(list, i);
+        struct source_file *file = APPEND(run->source_files, run->source_file_count);
+        file->path = read_required_text(reader, item, "path");
+        const char *name = read_required_text(reader, item, "state");
+        size_t state = read_choice(name, json_source_state_names);
+        if (json_source_state_names[state])
+            file->state = (enum source_state)state;
+        else
+            read_fault(reader, "the state \"%.80s\" of a source file is unknown", name);
+        read_source_lines(reader, item, file);
+    }
+}
+
 void read_header(struct reader *reader, const json_t *header) {
     struct run *run = reader->run;
     run->command = read_args(reader, header, "command");
@@ -56,6 +87,8 @@ void read_header(struct reader *reader, const json_t *header) {
     for (const struct json_run_text *text = json_run_texts; text->key; text++)
         *(const char **)((char *)run + text->offset) = read_text(reader, header, text->key);
     if (!run->source) read_fault(reader, "\"source\" is missing");
+    if (run_is_simulated(run) && !run->sim_engine) run->sim_engine = "valgrind";
+    if (run_is_simulated(run) && !run->sim_model) run->sim_model = "lru";
 
     const char *scope_name = read_text(reader, header, "scope");
     size_t scope = scope_name ? read_choice(scope_name, json_scope_names) : SCOPE_TREE;
@@ -69,6 +102,7 @@ void read_header(struct reader *reader, const json_t *header) {
     read_texts(reader, header, "notices", &run->notices, &run->notice_count);
     read_texts(reader, header, "advice", &run->advice, &run->advice_count);
     read_cpus(reader, header, &run->cpus, &run->cpu_count);
+    read_source_files(reader, header);
 }
 
 void read_interval(struct reader *reader, const json_t *object) {
@@ -85,6 +119,7 @@ void read_interval(struct reader *reader, const json_t *object) {
         const json_t *item = json_array_get(list, i);
         struct interval_process *process = APPEND(interval->processes, interval->process_count);
         process->id = (size_t)read_number(reader, item, "id", 0, (int64_t)run->process_count - 1);
+        process->cpu_ns = read_optional(reader, item, "cpu_ns", INT64_MAX, NOT_MEASURED);
         process->own = read_counts(reader, item, "own", run_counts(run));
     }
 }

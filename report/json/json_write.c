@@ -148,7 +148,49 @@ static json_t *from_threads(const struct writer *writer, const struct process *p
     json_t *array = json_array();
     for (size_t i = 0; i < process->thread_count; i++) {
         json_t *thread = numbered("tid", process->threads[i].tid);
+        set(thread, "name", from_text(process->threads[i].name));
+        set(thread, "cpu_ns", from_measured(process->threads[i].cpu_ns));
         json_array_append_new(array, with_counts(writer, thread, "own", process->threads[i].own));
+    }
+    return array;
+}
+
+static json_t *from_regions(const struct writer *writer, const struct process *process) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < process->region_count; i++) {
+        const struct region *region = &process->regions[i];
+        json_t *object = json_pack("{so so}", "name", from_text(region->name), "calls",
+                                   from_unsigned(region->calls));
+        json_array_append_new(array, with_counts(writer, object, "own", region->own));
+    }
+    return array;
+}
+
+static json_t *from_cause(const struct cause *cause) {
+    if (cause->kind == CAUSE_UNCLEAR) return json_null();
+    json_t *object =
+        json_pack("{ss sf}", "kind", json_cause_names[cause->kind], "share", cause->share);
+    if (cause->stride_bytes) set(object, "stride_bytes", from_unsigned(cause->stride_bytes));
+    size_t writers = 0;
+    while (writers < LENGTH(cause->writers) && cause->writers[writers].function) writers++;
+    if (writers) set(object, "writers", from_frames(cause->writers, writers));
+    return object;
+}
+
+static json_t *from_data(const struct process *process) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < process->data_count; i++) {
+        const struct data_object *data = &process->data[i];
+        json_t *object = json_pack("{ss}", "kind", json_data_kind_names[data->kind]);
+        set(object, "name", from_text(data->name));
+        set(object, "allocation", from_frames(data->allocation, data->allocation_depth));
+        set(object, "bytes", from_unsigned(data->bytes));
+        set(object, "blocks", from_unsigned(data->blocks));
+        set(object, "samples", from_unsigned(data->samples));
+        set(object, "weight", from_unsigned(data->weight));
+        set(object, "line_use", data->line_use >= 0 ? json_real(data->line_use) : json_null());
+        set(object, "cause", from_cause(&data->cause));
+        json_array_append_new(array, object);
     }
     return array;
 }
@@ -161,6 +203,8 @@ static json_t *from_process(const struct writer *writer, size_t id) {
     set(object, "pid", json_integer(process->pid));
     set(object, "argv", from_args(process->args));
     if (process->joined_args) set(object, "joined_argv", from_args(process->joined_args));
+    if (process->title) set(object, "title", from_text(process->title));
+    set(object, "cwd", from_text(process->cwd));
     set(object, "exit", from_outcome(process->exit));
     set(object, "start_ns", from_unsigned(process->start_ns));
     set(object, "end_ns", from_unsigned(process->end_ns));
@@ -173,6 +217,8 @@ static json_t *from_process(const struct writer *writer, size_t id) {
     if (process->profile) set(object, "profile", from_profile(process->profile));
     if (process->crash_depth)
         set(object, "crash", from_frames(process->crash, process->crash_depth));
+    if (process->region_count) set(object, "regions", from_regions(writer, process));
+    if (process->data_count) set(object, "data", from_data(process));
     return object;
 }
 
@@ -191,6 +237,7 @@ static json_t *from_interval(const struct writer *writer, size_t index) {
     with_counts(writer, object, "totals", interval->totals);
     for (size_t i = 0; i < interval->process_count; i++) {
         json_t *process = numbered("id", (json_int_t)interval->processes[i].id);
+        set(process, "cpu_ns", from_measured(interval->processes[i].cpu_ns));
         json_array_append_new(processes,
                               with_counts(writer, process, "own", interval->processes[i].own));
     }
@@ -206,6 +253,21 @@ static json_t *from_events(const struct run *run) {
         json_array_append_new(array, json_pack("{so so so}", "name", from_text(event->name), "role",
                                                from_text(event->role), "terms",
                                                from_texts(event->terms, event->term_count)));
+    }
+    return array;
+}
+
+static json_t *from_source_files(const struct run *run) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < run->source_file_count; i++) {
+        const struct source_file *file = &run->source_files[i];
+        json_t *lines = json_array();
+        for (size_t j = 0; j < file->line_count; j++)
+            json_array_append_new(lines, json_pack("{si so}", "number", file->lines[j].number,
+                                                   "text", from_text(file->lines[j].text)));
+        json_array_append_new(array,
+                              json_pack("{so ss so}", "path", from_text(file->path), "state",
+                                        json_source_state_names[file->state], "lines", lines));
     }
     return array;
 }
@@ -227,6 +289,7 @@ static json_t *from_header(const struct writer *writer) {
     set(object, "notices", from_texts(run->notices, run->notice_count));
     set(object, "advice", from_texts(run->advice, run->advice_count));
     set(object, "cpus", from_cpus(writer, run->cpus, run->cpu_count));
+    if (run->source_file_count) set(object, "source_files", from_source_files(run));
     return object;
 }
 

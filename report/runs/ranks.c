@@ -26,6 +26,10 @@ static struct process *add_branch(struct run *merged, size_t parent, char *title
     return branch;
 }
 
+static void *duplicate(const void *items, size_t count, size_t size) {
+    return count ? memcpy(xcalloc(count, size), items, count * size) : NULL;
+}
+
 static void add_processes(struct run *merged, const struct run *run, size_t branch) {
     for (size_t id = 0; id < run->process_count; id++) {
         const struct process *process = run->processes[id];
@@ -33,12 +37,10 @@ static void add_processes(struct run *merged, const struct run *run, size_t bran
         *copy = *process;
         copy->id = branch + 1 + id;
         copy->parent = process->parent == NO_PARENT ? branch : branch + 1 + process->parent;
-        copy->execs = NULL, copy->threads = NULL;
-        copy->exec_count = copy->thread_count = 0;
-        for (size_t i = 0; i < process->exec_count; i++)
-            *APPEND(copy->execs, copy->exec_count) = process->execs[i];
-        for (size_t i = 0; i < process->thread_count; i++)
-            *APPEND(copy->threads, copy->thread_count) = process->threads[i];
+        copy->execs = duplicate(process->execs, process->exec_count, sizeof *copy->execs);
+        copy->threads = duplicate(process->threads, process->thread_count, sizeof *copy->threads);
+        copy->regions = duplicate(process->regions, process->region_count, sizeof *copy->regions);
+        copy->data = duplicate(process->data, process->data_count, sizeof *copy->data);
     }
 }
 
@@ -55,12 +57,45 @@ static void add_intervals(struct run *merged, const struct run *run, size_t bran
             *APPEND(sum->processes, sum->process_count) =
                 (struct interval_process){branch, part->totals, NOT_MEASURED};
         for (size_t j = 0; j < part->process_count; j++)
-            *APPEND(sum->processes, sum->process_count) = (struct interval_process){
-                branch + 1 + part->processes[j].id, part->processes[j].own, NOT_MEASURED};
+            *APPEND(sum->processes, sum->process_count) =
+                (struct interval_process){branch + 1 + part->processes[j].id,
+                                          part->processes[j].own, part->processes[j].cpu_ns};
     }
     for (size_t i = 1; i < merged->interval_count; i++)
         if (merged->intervals[i].end_ns < merged->intervals[i - 1].end_ns)
             merged->intervals[i].end_ns = merged->intervals[i - 1].end_ns;
+}
+
+/* Ranks may lead on different lines of one file, so the merged file has the lines of both. */
+static void add_source_lines(struct run *merged, struct source_file *sum,
+                             const struct source_file *file) {
+    struct source_line *lines =
+        run_alloc(merged, (sum->line_count + file->line_count) * sizeof *lines);
+    size_t count = 0, j = 0;
+    for (size_t i = 0; i < sum->line_count; i++) {
+        for (; j < file->line_count && file->lines[j].number <= sum->lines[i].number; j++)
+            if (file->lines[j].number < sum->lines[i].number) lines[count++] = file->lines[j];
+        lines[count++] = sum->lines[i];
+    }
+    while (j < file->line_count) lines[count++] = file->lines[j++];
+    sum->lines = lines;
+    sum->line_count = count;
+    if (sum->state == SOURCE_MISSING || file->state == SOURCE_NEWER_THAN_PROGRAM)
+        sum->state = file->state;
+}
+
+static void add_source_files(struct run *merged, const struct run *run) {
+    for (size_t i = 0; i < run->source_file_count; i++) {
+        const struct source_file *file = &run->source_files[i];
+        size_t j = 0;
+        while (j < merged->source_file_count &&
+               strcmp(merged->source_files[j].path, file->path) != 0)
+            j++;
+        if (j < merged->source_file_count)
+            add_source_lines(merged, &merged->source_files[j], file);
+        else
+            *APPEND(merged->source_files, merged->source_file_count) = *file;
+    }
 }
 
 static void keep_if_same(const char **common, const char *text) {
@@ -79,6 +114,7 @@ static void add_rank(struct run *merged, const struct run *run) {
     }
     add_processes(merged, run, branch->id);
     add_intervals(merged, run, branch->id);
+    add_source_files(merged, run);
     counts_add(merged->totals, run->totals, merged->event_count);
     for (size_t i = 0; i < run->notice_count; i++) run_notice(merged, "%s", run->notices[i]);
     for (size_t i = 0; i < run->advice_count; i++) run_advise(merged, run->advice[i]);
@@ -109,6 +145,8 @@ static struct run *create_like(const struct run *first) {
         .version = first->version,
         .recipe = first->recipe,
         .geometry = first->geometry,
+        .sim_engine = first->sim_engine,
+        .sim_model = first->sim_model,
         .sampled_event = first->sampled_event,
         .rank = NOT_MEASURED,
     };

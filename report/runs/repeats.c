@@ -11,6 +11,9 @@ static size_t add_to_tree(struct repeats *repeats, const struct process *process
     copy->parent = parent;
     copy->pid = process->pid;
     copy->args = process->args;
+    copy->joined_args = process->joined_args;
+    copy->title = process->title;
+    copy->cwd = process->cwd;
     repeats->same = xgrow(repeats->same, copy->id, repeats->count * sizeof *repeats->same);
     return copy->id;
 }

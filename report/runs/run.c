@@ -38,6 +38,8 @@ void run_destroy(struct run *run) {
     for (size_t i = 0; i < run->process_count; i++) {
         free(run->processes[i]->execs);
         free(run->processes[i]->threads);
+        free(run->processes[i]->regions);
+        free(run->processes[i]->data);
     }
     for (size_t i = 0; i < run->interval_count; i++) {
         free(run->intervals[i].processes);
@@ -50,6 +52,7 @@ void run_destroy(struct run *run) {
     free(run->processes);
     free(run->intervals);
     free(run->cpus);
+    free(run->source_files);
     HASH_CLEAR(hh, run->pool->texts);
     for (size_t i = 0; i < run->pool->block_count; i++) free(run->pool->blocks[i]);
     free(run->pool->blocks);

@@ -1,6 +1,7 @@
 /* The record of one run on one host. Every report is a view of it.
  *
- * The run owns all that it points to. Arrays grow with APPEND; everything else comes from
+ * The run owns all that it points to. Arrays that are not const (a process's `regions` and
+ * `data` too) grow with APPEND, and run_destroy frees them; everything else comes from
  * run_alloc, run_text, run_args and run_counts, and may be shared. A set of counts has one for
  * each event. Times are nanoseconds since the run began. */
 #pragma once
