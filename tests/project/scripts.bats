@@ -4,7 +4,7 @@ load ../cli/helpers
 # A checkout whose Makefile builds nothing, and in which no package is missing.
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    mkdir scripts tests base report tracer
+    mkdir -p scripts tests base report/runs tracer
     cp "$ROOT"/scripts/{test,lint} scripts
     cp "$ROOT"/.clang-{format,tidy} .
     ln -s /bin/true scripts/deps
@@ -75,6 +75,27 @@ refused() {
     refused base/upward.c '#include "report/runs/run.h"' 'base/ may not include this'
     refused tracer/papi.c '#include <papi.h>' 'how counting is done'
     refused scripts/loose '#!/bin/sh\nrm $1' SC2086
+}
+
+@test "scripts/lint finds includes that go round in a circle, between modules or sub-folders" {
+    mkdir report/text
+    echo '#include "base/b.h"' >base/a.c
+    echo '#include "c.h"' >base/b.h
+    echo '#include "base/c.h"' >base/c.c
+    echo '#include "report/runs/run.h"' | tee report/formats.h >report/text/text.c
+    echo '#include "report/shared.h"' >report/runs/run.c
+    scripts/lint --circles
+
+    echo '#include "base/a.h"' >>base/c.c
+    run -1 scripts/lint --circles
+    equal "$(grep -o 'base/.' <<<"$output" | sort | xargs)" 'base/a base/b base/c'
+    run -1 scripts/lint base/b.h
+    contains "$output" 'in a circle'
+
+    rm base/a.c
+    echo '#include "report/text/table.h"' >report/runs/flags.c
+    run -1 scripts/lint --circles
+    equal "$(grep -o 'report/[a-z/]*' <<<"$output" | sort | xargs)" 'report/runs/ report/text/'
 }
 
 @test "the build names a missing library's package" {
