@@ -24,6 +24,7 @@ struct sampled_process {
 
 struct stacks {
     struct run *run;
+    struct stacks_options options;
     struct code *code;
     struct unwinder *unwinder;
     struct sampled_process *processes;
@@ -36,9 +37,10 @@ struct stacks_task {
     pid_t tid;
 };
 
-struct stacks *stacks_create(struct run *run) {
+struct stacks *(stacks_create)(struct run *run, struct stacks_options options) {
     struct stacks *stacks = xcalloc(1, sizeof *stacks);
     stacks->run = run;
+    stacks->options = options;
     stacks->code = code_create(run);
     stacks->unwinder = unwinder_create(stacks->code);
     return stacks;
@@ -85,7 +87,7 @@ void stacks_publish(struct stacks *stacks) {
 
 /* The simulator announces the program's mappings itself; /proc would add Valgrind's. */
 static bool samples_natively(const struct stacks *stacks) {
-    return stacks->run->sampled_event && !stacks->run->geometry;
+    return stacks->run->sampled_event && !run_is_simulated(stacks->run);
 }
 
 static void fill_space(struct stacks_task *task) {
