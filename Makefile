@@ -16,17 +16,17 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prot
 PACKAGES := papi jansson libdw libelf libunwind-ptrace libunwind-generic
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DPAPITREE_VERSION='"$(VERSION)"' -I. -I$(BUILD) \
 	$(WARNINGS) $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
-PROJECT_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lpfm -lm
+PROJECT_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lpfm -lm -pthread
 
 # What the build checks for first: a header, and the Debian package that has it.
 HEADERS := stdio.h:libc6-dev papi.h:libpapi-dev perfmon/pfmlib.h:libpfm4-dev \
 	jansson.h:libjansson-dev uthash.h:uthash-dev elfutils/libdwfl.h:libdw-dev \
 	gelf.h:libelf-dev libunwind-ptrace.h:libunwind-dev libiberty/demangle.h:libiberty-dev
 
-FOLDERS := base counters $(addprefix counters/,events papi perf sim) \
-	$(patsubst %/,%,$(wildcard report/*/)) tracer $(patsubst %/,%,$(wildcard tracer/*/))
-SOURCES := $(wildcard $(FOLDERS:=/*.c))
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+# The library and the self-check are built apart, and sim/'s sub-folders say what they add.
+SOURCES := $(filter-out counters/library/% counters/self-check/%,$(wildcard base/*.c counters/*.c \
+	counters/*/*.c report/*/*.c tracer/*.c tracer/*/*.c tracer/*/*/*.c))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(1)))
 
 .DELETE_ON_ERROR:
 .PHONY: all clean test-programs

@@ -6,14 +6,14 @@
 #include "base/memory.h"
 #include "base/word.h"
 #include "counters/events/event_names.h"
-#include "counters/events/suggest.h"
 #include "counters/none.h"
 #include "counters/obstacles.h"
 #include "counters/papi/papi.h"
 #include "counters/papi/papi_presets.h"
 #include "counters/perf/perf.h"
-#include "counters/plan.h"
+#include "counters/plan/plan.h"
 #include "counters/sim/sim.h"
+#include "counters/suggest.h"
 
 static const struct {
     unsigned ability;

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counters/gauge.h"
-
 struct count reading_since(const struct reading *now, const struct reading *before) {
     if (now->state == COUNT_EMPTY || now->state == COUNT_NOT_COUNTED)
         return (struct count){.state = now->state, .reason = now->reason};

@@ -50,6 +50,8 @@ struct reading {
     const char *reason; /* if partial or not counted; lives as long as the source */
 };
 
+#define REASON_NEVER_SCHEDULED "the event never had a turn on a counter"
+
 /* What happened between two readings of one event. A zeroed `before` stands for the attach. */
 struct count reading_since(const struct reading *now, const struct reading *before);
 

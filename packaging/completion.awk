@@ -3,12 +3,15 @@
 BEGIN {
     FS = " *@@ *"
     values["@SOURCES@"] = "auto papi perf sim none"
+    values["@ENGINES@"] = "translator valgrind"
+    values["@MODELS@"] = "cpu lru"
     values["@DOMAINS@"] = "user kernel all"
     values["@KEYS@"] = "cpu elapsed memory instructions l1d-hit l2-hit llc-hit l1d-misses " \
-        "l2-misses llc-misses share vs-parent pid command"
+        "l2-misses llc-misses memory-cost share vs-parent pid command"
     values["@EVENTS@"] = "cache instructions cycles branches branch-misses l1d-accesses " \
         "l1d-misses l2-accesses l2-misses llc-accesses llc-misses page-faults " \
-        "context-switches cpu-migrations task-clock"
+        "context-switches cpu-migrations task-clock memory-cost prefetched-lines " \
+        "sharing-misses dtlb-accesses dtlb-misses"
 }
 
 function unquoted(text) {

@@ -7,6 +7,8 @@ _papitree_value() {
     PID) _pids ;;
     SOURCE) words='@SOURCES@' ;;
     DOMAIN) words='@DOMAINS@' ;;
+    ENGINE) words='@ENGINES@' ;;
+    MODEL) words='@MODELS@' ;;
     KEY) words='@KEYS@' ;;
     LIST)
         words='@EVENTS@'

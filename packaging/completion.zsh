@@ -6,6 +6,8 @@ _papitree_value() {
     PID) _pids ;;
     SOURCE) compadd @SOURCES@ ;;
     DOMAIN) compadd @DOMAINS@ ;;
+    ENGINE) compadd @ENGINES@ ;;
+    MODEL) compadd @MODELS@ ;;
     KEY) compadd @KEYS@ ;;
     LIST) _values -s , event @EVENTS@ ;;
     *) _message $1 ;;

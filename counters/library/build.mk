@@ -12,7 +12,8 @@ $(PIC)/%.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-lto -MMD -MP -c -o $@ $<
 
-$(PIC)/parts.a: $(call pic_objects,base/*.c counters/*.c counters/events/*.c counters/perf/*.c)
+$(PIC)/parts.a: $(call pic_objects,base/*.c counters/*.c \
+		$(foreach part,events groups perf plan,counters/$(part)/*.c))
 	rm -f $@
 	$(AR) rcs $@ $^
 

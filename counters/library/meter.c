@@ -62,7 +62,7 @@ papitree_meter *papitree_open(enum papitree_scope scope, const char *events,
         return NULL;
     }
     *meter = (papitree_meter){
-        .scope = scope, .cpu = ANY_CPU, .source = source, .probes = {.source = source}};
+        .scope = scope, .cpu = ANY_CPU, .source = source, .attachments = {.source = source}};
     forget_counts(meter);
     return meter;
 }
@@ -97,42 +97,43 @@ papitree_meter *papitree_open_cpu(int cpu, const char *events, enum papitree_dom
 }
 
 static bool attach(papitree_meter *meter, struct error *error) {
-    if (meter->scope == PAPITREE_THREAD) return probes_attach_thread(&meter->probes, error);
-    if (meter->scope == PAPITREE_TREE) return probes_attach_tree(&meter->probes, error);
+    if (meter->scope == PAPITREE_THREAD) return attachments_for_thread(&meter->attachments, error);
+    if (meter->scope == PAPITREE_TREE) return attachments_for_tree(&meter->attachments, error);
     if (meter->cpu != ANY_CPU)
         return check_online(meter->cpu, error) &&
-               probes_attach_cpus(&meter->probes, &meter->cpu, 1, error);
+               attachments_for_cpus(&meter->attachments, &meter->cpu, 1, error);
     size_t count;
     int *cpus = online_cpus(&count, error);
-    bool attached = cpus && probes_attach_cpus(&meter->probes, cpus, count, error);
+    bool attached = cpus && attachments_for_cpus(&meter->attachments, cpus, count, error);
     free(cpus);
     return attached;
 }
 
 bool papitree_start(papitree_meter *meter, struct papitree_error *error) {
     struct error why;
-    probes_release(&meter->probes);
+    attachments_release(&meter->attachments);
     forget_counts(meter);
     if (!attach(meter, &why)) {
         pass_on(error, &why);
         return false;
     }
-    probes_zero(&meter->probes);
+    attachments_zero(&meter->attachments);
     return true;
 }
 
 void papitree_read(papitree_meter *meter) {
-    if (meter->probes.count) probes_read(&meter->probes, meter->totals, meter->interval);
+    if (meter->attachments.count)
+        attachments_read(&meter->attachments, meter->totals, meter->interval);
 }
 
 void papitree_stop(papitree_meter *meter) {
     papitree_read(meter);
-    probes_release(&meter->probes);
+    attachments_release(&meter->attachments);
 }
 
 void papitree_close(papitree_meter *meter) {
     if (!meter) return;
-    probes_release(&meter->probes);
+    attachments_release(&meter->attachments);
     source_destroy(meter->source);
     free(meter);
 }

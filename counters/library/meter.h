@@ -1,13 +1,13 @@
 /* What the public header keeps opaque. */
 #pragma once
 
-#include "counters/library/probes.h"
+#include "counters/library/attachments.h"
 #include "counters/papitree.h"
 
 struct papitree_meter {
     enum papitree_scope scope;
     int cpu; /* with PAPITREE_SYSTEM: the only one, or ANY_CPU */
     struct source *source;
-    struct probes probes; /* empty unless it is counting */
+    struct attachments attachments; /* empty unless it is counting */
     struct count totals[MAX_EVENTS], interval[MAX_EVENTS];
 };

@@ -9,12 +9,12 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "counters/cpu_watch.h"
 #include "counters/events/natives.h"
-#include "counters/groups.h"
+#include "counters/groups/cpu_watch.h"
+#include "counters/groups/groups.h"
 #include "counters/obstacles.h"
 #include "counters/papi/papi_library.h"
-#include "counters/plan.h"
+#include "counters/plan/plan.h"
 
 /* PAPI keeps a record of every tid that it has seen, and searches them all at each attach. */
 enum { SLOW_ATTACH_COUNT = 10000 };
@@ -39,7 +39,7 @@ struct papi_counter {
     struct counter counter;
     int set;
     bool movable; /* the set could count any other task */
-    struct gauge *gauge;
+    struct raw_counts *counts;
     struct cpu_watch watch;
 };
 
@@ -144,15 +144,15 @@ static struct counter *papi_attach(struct source *source, const struct target *t
     bool movable = target->kind == TARGET_TASK && target->cpu == ANY_CPU;
     int set = movable && papi->spare_count > 0 ? papi->spares[--papi->spare_count] : PAPI_NULL;
     int result = set == PAPI_NULL ? start(papi, &set, target) : restart(set, target->tid);
-    struct gauge *gauge = result == PAPI_OK ? gauge_create(&papi->plan->layout) : NULL;
-    if (!gauge) {
+    struct raw_counts *counts = result == PAPI_OK ? raw_counts_create(&papi->plan->layout) : NULL;
+    if (!counts) {
         destroy_set(set);
         cpu_watch_close(&watch);
         explain(papi, result == PAPI_OK ? PAPI_ENOMEM : result, target, error);
         return NULL;
     }
     struct papi_counter *counter = xcalloc(1, sizeof *counter);
-    *counter = (struct papi_counter){{source}, set, movable, gauge, watch};
+    *counter = (struct papi_counter){{source}, set, movable, counts, watch};
     papi->live_count++;
     return &counter->counter;
 }
@@ -164,12 +164,12 @@ static void papi_read(struct counter *base, struct reading *readings) {
     bool read = PAPI_read(counter->set, values) == PAPI_OK;
     for (size_t i = 0; i < papi->plan->layout.member_count; i++) {
         if (read)
-            gauge_record(counter->gauge, i, (uint64_t)values[i], 0, 0);
+            raw_counts_record(counter->counts, i, (uint64_t)values[i], 0, 0);
         else
-            gauge_lose(counter->gauge, i, REASON_LOST);
+            raw_counts_lose(counter->counts, i, REASON_LOST);
     }
-    cpu_watch_check(&counter->watch, counter->gauge);
-    gauge_read(counter->gauge, readings);
+    cpu_watch_check(&counter->watch, counter->counts);
+    raw_counts_read(counter->counts, readings);
 }
 
 static void papi_release(struct counter *base) {
@@ -184,7 +184,7 @@ static void papi_release(struct counter *base) {
     if (--papi->live_count == 0)
         while (papi->spare_count > 0) destroy_set(papi->spares[--papi->spare_count]);
     cpu_watch_close(&counter->watch);
-    gauge_destroy(counter->gauge);
+    raw_counts_destroy(counter->counts);
     free(counter);
 }
 

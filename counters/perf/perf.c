@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "counters/cpu_watch.h"
-#include "counters/groups.h"
+#include "counters/groups/cpu_watch.h"
+#include "counters/groups/groups.h"
 #include "counters/perf/perf_sampler.h"
-#include "counters/plan.h"
+#include "counters/plan/plan.h"
 
 struct perf_source {
     struct source source;
@@ -21,7 +21,7 @@ struct perf_source {
 struct perf_counter {
     struct counter counter;
     struct groups *groups;
-    struct gauge *gauge;
+    struct raw_counts *counts;
     struct cpu_watch watch;
     struct ring *rings[MAX_CORE_TYPES];
 };
@@ -32,7 +32,7 @@ static void perf_release(struct counter *base) {
         if (counter->rings[i]) ring_destroy(counter->rings[i]);
     groups_close(counter->groups);
     cpu_watch_close(&counter->watch);
-    gauge_destroy(counter->gauge);
+    raw_counts_destroy(counter->counts);
     free(counter);
 }
 
@@ -47,8 +47,8 @@ static bool start(struct perf_source *perf, struct perf_counter *counter,
     bool sampling = perf->sampler && target->sink && target->kind == TARGET_TASK;
     struct groups_options options = {.prepare = sampling ? prepare_sampling : NULL,
                                      .context = perf};
-    counter->gauge = gauge_create(&perf->plan->layout);
-    if (!counter->gauge) return error_set(error, ENOMEM, "out of memory");
+    counter->counts = raw_counts_create(&perf->plan->layout);
+    if (!counter->counts) return error_set(error, ENOMEM, "out of memory");
     counter->groups = groups_open(&perf->plan->layout, target, &options, error);
     if (!counter->groups || !cpu_watch_open(&counter->watch, target, error)) return false;
     for (size_t i = 0; sampling && i < perf->sampled_count; i++) {
@@ -75,16 +75,16 @@ static struct counter *perf_attach(struct source *source, const struct target *t
 
 static void perf_read(struct counter *base, struct reading *readings) {
     struct perf_counter *counter = (struct perf_counter *)base;
-    groups_read(counter->groups, counter->gauge);
+    groups_read(counter->groups, counter->counts);
     const struct perf_source *perf = (struct perf_source *)base->source;
     for (size_t i = 0; i < perf->sampled_count; i++) {
         if (!counter->rings[i]) continue;
         ring_drain(counter->rings[i]);
         if (ring_throttled(counter->rings[i]))
-            gauge_doubt(counter->gauge, "the kernel throttled sampling");
+            raw_counts_doubt(counter->counts, "the kernel throttled sampling");
     }
-    cpu_watch_check(&counter->watch, counter->gauge);
-    gauge_read(counter->gauge, readings);
+    cpu_watch_check(&counter->watch, counter->counts);
+    raw_counts_read(counter->counts, readings);
 }
 
 static void perf_drain(struct counter *base) {

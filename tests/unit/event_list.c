@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "counters/events/event_list.h"
-#include "counters/events/suggest.h"
 #include "counters/papi/papi_presets.h"
+#include "counters/suggest.h"
 
 static struct event_list list;
 static struct error error;

@@ -4,11 +4,11 @@
 
 #include "base/memory.h"
 #include "base/rates.h"
-#include "counters/events/catalog.h"
+#include "counters/catalog.h"
 #include "counters/events/recipes.h"
 #include "counters/obstacles.h"
 #include "counters/papi/papi_library.h"
-#include "counters/trial.h"
+#include "counters/plan/trial.h"
 #include "tracer/cli/mode_doctor_check.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/say.h"

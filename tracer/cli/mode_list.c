@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "counters/events/catalog.h"
+#include "counters/catalog.h"
 #include "counters/events/event_names.h"
 #include "counters/papi/papi_presets.h"
-#include "counters/trial.h"
+#include "counters/plan/trial.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/say.h"
 

@@ -2,7 +2,7 @@
  * are two ways of carrying out the same plan. */
 #pragma once
 
-#include "counters/layout.h"
+#include "counters/groups/layout.h"
 
 enum { MAX_PLAN_NOTICES = 4 };
 

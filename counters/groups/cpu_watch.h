@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "counters/gauge.h"
+#include "counters/groups/raw_counts.h"
 
 struct cpu_watch {
     bool open;
@@ -13,5 +13,5 @@ struct cpu_watch {
 bool cpu_watch_open(struct cpu_watch *watch, const struct target *target, struct error *error);
 void cpu_watch_close(struct cpu_watch *watch);
 
-/* Puts the gauge in doubt if the CPU has been offline. */
-void cpu_watch_check(const struct cpu_watch *watch, struct gauge *gauge);
+/* Puts the counts in doubt if the CPU has been offline. */
+void cpu_watch_check(const struct cpu_watch *watch, struct raw_counts *counts);

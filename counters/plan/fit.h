@@ -1,7 +1,7 @@
 /* Fits events to the counters that there are. */
 #pragma once
 
-#include "counters/trial.h"
+#include "counters/plan/trial.h"
 
 /* Divides events that each count alone into as few bins as count at once, keeping the halves of a
  * rate together. `bins` holds MAX_EVENTS. Returns their number. */

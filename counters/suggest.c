@@ -1,11 +1,11 @@
-#include "counters/events/suggest.h"
+#include "counters/suggest.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "counters/events/catalog.h"
+#include "counters/catalog.h"
 #include "counters/papi/papi_presets.h"
 
 enum { MAX_SUGGESTIONS = 3 };

@@ -1,4 +1,4 @@
-#include "counters/fit.h"
+#include "counters/plan/fit.h"
 
 #include <string.h>
 

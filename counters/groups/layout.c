@@ -1,4 +1,4 @@
-#include "counters/layout.h"
+#include "counters/groups/layout.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "counters/events/catalog.h"
+#include "counters/catalog.h"
 
 #include "counters/events/event_names.h"
 #include "counters/events/natives.h"

@@ -1,4 +1,4 @@
-#include "counters/groups.h"
+#include "counters/groups/groups.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -161,7 +161,7 @@ static const char *read_group(const struct groups *groups, const struct group *g
     return failure;
 }
 
-bool groups_read(struct groups *groups, struct gauge *gauge) {
+bool groups_read(struct groups *groups, struct raw_counts *counts) {
     bool whole = true;
     for (size_t i = 0; i < groups->layout->group_count; i++) {
         const struct group *group = &groups->layout->groups[i];
@@ -170,10 +170,10 @@ bool groups_read(struct groups *groups, struct gauge *gauge) {
         const char *failure = read_group(groups, group, &values);
         for (size_t j = 0; j < group->count; j++) {
             if (failure)
-                gauge_lose(gauge, group->first + j, failure);
+                raw_counts_lose(counts, group->first + j, failure);
             else
-                gauge_record(gauge, group->first + j, values.raw[j], values.enabled_ns,
-                             values.running_ns);
+                raw_counts_record(counts, group->first + j, values.raw[j], values.enabled_ns,
+                                  values.running_ns);
         }
         whole = whole && !failure;
     }

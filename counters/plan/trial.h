@@ -2,7 +2,7 @@
  * shows whether events fit the PMU together, and whether they count at all. */
 #pragma once
 
-#include "counters/layout.h"
+#include "counters/groups/layout.h"
 
 struct trial {
     const struct machine *machine;

@@ -1,4 +1,4 @@
-#include "counters/library/probes.h"
+#include "counters/library/attachments.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -14,10 +14,10 @@ struct threads {
     size_t count;
 };
 
-static bool attach(struct probes *probes, struct target target, struct error *error) {
-    struct source *source = probes->source;
-    struct probe *items = reallocarray(probes->items, probes->count + 1, sizeof *items);
-    if (items) probes->items = items;
+static bool attach(struct attachments *set, struct target target, struct error *error) {
+    struct source *source = set->source;
+    struct attachment *items = reallocarray(set->items, set->count + 1, sizeof *items);
+    if (items) set->items = items;
     struct reading *first = items ? calloc(2 * source->event_count, sizeof *first) : NULL;
     if (!first) return error_set(error, ENOMEM, "out of memory");
 
@@ -26,24 +26,25 @@ static bool attach(struct probes *probes, struct target target, struct error *er
         free(first);
         return false;
     }
-    items[probes->count++] = (struct probe){counter, first, first + source->event_count};
+    items[set->count++] = (struct attachment){counter, first, first + source->event_count};
     return true;
 }
 
-static bool give_up(struct probes *probes) {
-    probes_release(probes);
+static bool give_up(struct attachments *set) {
+    attachments_release(set);
     return false;
 }
 
-bool probes_attach_thread(struct probes *probes, struct error *error) {
+bool attachments_for_thread(struct attachments *set, struct error *error) {
     struct target target = {.kind = TARGET_TASK, .tid = gettid(), .cpu = ANY_CPU};
-    return attach(probes, target, error) || give_up(probes);
+    return attach(set, target, error) || give_up(set);
 }
 
-bool probes_attach_cpus(struct probes *probes, const int *cpus, size_t count, struct error *error) {
+bool attachments_for_cpus(struct attachments *set, const int *cpus, size_t count,
+                          struct error *error) {
     for (size_t i = 0; i < count; i++)
-        if (!attach(probes, (struct target){.kind = TARGET_CPU, .cpu = cpus[i]}, error))
-            return give_up(probes);
+        if (!attach(set, (struct target){.kind = TARGET_CPU, .cpu = cpus[i]}, error))
+            return give_up(set);
     return true;
 }
 
@@ -89,19 +90,19 @@ static bool list_threads(struct threads *threads, struct error *error) {
 
 /* A thread that makes another while its group is half open can swap contexts with it, and the
  * kernel then refuses the rest of the group with EINVAL. */
-static bool attach_running(struct probes *probes, pid_t tid, struct error *error) {
+static bool attach_running(struct attachments *set, pid_t tid, struct error *error) {
     struct target target = {.kind = TARGET_SUBTREE, .tid = tid, .cpu = ANY_CPU};
     for (int attempt = 0; attempt < TREE_ATTEMPTS; attempt++) {
-        if (attach(probes, target, error) || error->code == ESRCH) return true;
+        if (attach(set, target, error) || error->code == ESRCH) return true;
         if (error->code != EINVAL) break;
     }
     return false;
 }
 
-static bool attach_threads(struct probes *probes, const struct threads *threads,
+static bool attach_threads(struct attachments *set, const struct threads *threads,
                            struct error *error) {
     for (size_t i = 0; i < threads->count; i++)
-        if (!attach_running(probes, threads->tids[i], error)) return false;
+        if (!attach_running(set, threads->tids[i], error)) return false;
     return true;
 }
 
@@ -113,52 +114,51 @@ static bool has_newcomer(const struct threads *before, const struct threads *aft
 
 /* A thread that is born meanwhile may or may not have inherited a counter, so giving it one could
  * count it twice and leaving it could miss it. The only safe course is to begin again. */
-bool probes_attach_tree(struct probes *probes, struct error *error) {
+bool attachments_for_tree(struct attachments *set, struct error *error) {
     if (!check_own_proc(error)) return false;
     struct threads before = {0}, after = {0};
     bool attached = true, settled = false;
     for (int attempt = 0; attached && !settled && attempt < TREE_ATTEMPTS; attempt++) {
-        probes_release(probes);
-        attached = list_threads(&before, error) && attach_threads(probes, &before, error) &&
+        attachments_release(set);
+        attached = list_threads(&before, error) && attach_threads(set, &before, error) &&
                    list_threads(&after, error);
         settled = attached && !has_newcomer(&before, &after);
     }
     free(before.tids);
     free(after.tids);
-    if (!settled) probes->gap = "threads kept being born while the meter started";
-    return attached || give_up(probes);
+    if (!settled) set->gap = "threads kept being born while the meter started";
+    return attached || give_up(set);
 }
 
-void probes_zero(struct probes *probes) {
-    for (struct probe *probe = probes->items; probe < probes->items + probes->count; probe++) {
-        probes->source->ops->read(probe->counter, probe->first);
-        memcpy(probe->latest, probe->first, probes->source->event_count * sizeof *probe->first);
+void attachments_zero(struct attachments *set) {
+    for (struct attachment *item = set->items; item < set->items + set->count; item++) {
+        set->source->ops->read(item->counter, item->first);
+        memcpy(item->latest, item->first, set->source->event_count * sizeof *item->first);
     }
 }
 
-void probes_read(struct probes *probes, struct count *totals, struct count *interval) {
-    size_t event_count = probes->source->event_count;
-    struct count gap = {.state = probes->gap ? COUNT_NOT_COUNTED : COUNT_EMPTY,
-                        .reason = probes->gap};
+void attachments_read(struct attachments *set, struct count *totals, struct count *interval) {
+    size_t event_count = set->source->event_count;
+    struct count gap = {.state = set->gap ? COUNT_NOT_COUNTED : COUNT_EMPTY, .reason = set->gap};
     for (size_t i = 0; i < event_count; i++) totals[i] = interval[i] = gap;
-    for (struct probe *probe = probes->items; probe < probes->items + probes->count; probe++) {
+    for (struct attachment *item = set->items; item < set->items + set->count; item++) {
         struct reading now[MAX_EVENTS];
-        probes->source->ops->read(probe->counter, now);
+        set->source->ops->read(item->counter, now);
         for (size_t i = 0; i < event_count; i++) {
-            count_add(&totals[i], reading_since(&now[i], &probe->first[i]));
-            count_add(&interval[i], reading_since(&now[i], &probe->latest[i]));
-            probe->latest[i] = now[i];
+            count_add(&totals[i], reading_since(&now[i], &item->first[i]));
+            count_add(&interval[i], reading_since(&now[i], &item->latest[i]));
+            item->latest[i] = now[i];
         }
     }
 }
 
-void probes_release(struct probes *probes) {
-    for (size_t i = 0; i < probes->count; i++) {
-        probes->source->ops->release(probes->items[i].counter);
-        free(probes->items[i].first);
+void attachments_release(struct attachments *set) {
+    for (size_t i = 0; i < set->count; i++) {
+        set->source->ops->release(set->items[i].counter);
+        free(set->items[i].first);
     }
-    free(probes->items);
-    probes->items = NULL;
-    probes->count = 0;
-    probes->gap = NULL;
+    free(set->items);
+    set->items = NULL;
+    set->count = 0;
+    set->gap = NULL;
 }

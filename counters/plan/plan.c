@@ -1,4 +1,4 @@
-#include "counters/plan.h"
+#include "counters/plan/plan.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -8,8 +8,8 @@
 
 #include "base/rates.h"
 #include "counters/events/recipes.h"
-#include "counters/fit.h"
 #include "counters/obstacles.h"
+#include "counters/plan/fit.h"
 
 /* A plan in the making. Events keep their places in the list until the end. */
 struct draft {

@@ -1,4 +1,4 @@
-#include "counters/cpu_watch.h"
+#include "counters/groups/cpu_watch.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -36,8 +36,8 @@ void cpu_watch_close(struct cpu_watch *watch) {
 }
 
 /* The kernel breaks up an offline CPU's groups, which leaves the leader alone in its own. */
-void cpu_watch_check(const struct cpu_watch *watch, struct gauge *gauge) {
+void cpu_watch_check(const struct cpu_watch *watch, struct raw_counts *counts) {
     uint64_t words[3];
     if (watch->open && read(watch->leader, words, sizeof words) > 0 && words[0] == 1)
-        gauge_doubt(gauge, "the CPU went offline");
+        raw_counts_doubt(counts, "the CPU went offline");
 }

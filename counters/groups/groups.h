@@ -1,8 +1,8 @@
 /* A layout's groups, opened on one target with perf_event_open. */
 #pragma once
 
-#include "counters/gauge.h"
-#include "counters/layout.h"
+#include "counters/groups/layout.h"
+#include "counters/groups/raw_counts.h"
 
 struct groups;
 
@@ -24,4 +24,4 @@ void groups_close(struct groups *groups);
 int groups_fd(const struct groups *groups, size_t member);
 
 /* Records every member. False if a group has been lost. */
-bool groups_read(struct groups *groups, struct gauge *gauge);
+bool groups_read(struct groups *groups, struct raw_counts *counts);

@@ -1,4 +1,4 @@
-#include "counters/gauge.h"
+#include "counters/groups/raw_counts.h"
 
 #include <stdlib.h>
 
@@ -9,31 +9,32 @@ struct member {
     const char *lost;
 };
 
-struct gauge {
+struct raw_counts {
     const struct layout *layout;
     const char *doubt;
     uint64_t *highest; /* for each event: a difference of two terms could otherwise fall */
     struct member members[];
 };
 
-struct gauge *gauge_create(const struct layout *layout) {
-    struct gauge *gauge = calloc(1, sizeof *gauge + layout->member_count * sizeof(struct member) +
-                                        layout->event_count * sizeof(uint64_t));
-    if (!gauge) return NULL;
-    gauge->layout = layout;
-    gauge->highest = (uint64_t *)&gauge->members[layout->member_count];
-    return gauge;
+struct raw_counts *raw_counts_create(const struct layout *layout) {
+    struct raw_counts *counts =
+        calloc(1, sizeof *counts + layout->member_count * sizeof(struct member) +
+                      layout->event_count * sizeof(uint64_t));
+    if (!counts) return NULL;
+    counts->layout = layout;
+    counts->highest = (uint64_t *)&counts->members[layout->member_count];
+    return counts;
 }
 
-void gauge_destroy(struct gauge *gauge) {
-    free(gauge);
+void raw_counts_destroy(struct raw_counts *counts) {
+    free(counts);
 }
 
 /* Each stretch is scaled by itself, so the estimate never falls. A stretch with no time on a
  * counter says nothing, and becomes part of the next one. */
-void gauge_record(struct gauge *gauge, size_t member, uint64_t raw, uint64_t enabled_ns,
-                  uint64_t running_ns) {
-    struct member *m = &gauge->members[member];
+void raw_counts_record(struct raw_counts *counts, size_t member, uint64_t raw, uint64_t enabled_ns,
+                       uint64_t running_ns) {
+    struct member *m = &counts->members[member];
     if (m->lost || raw < m->raw || running_ns < m->running_ns) return;
     if (enabled_ns < m->enabled_ns) enabled_ns = m->enabled_ns;
     uint64_t gain = raw - m->raw;
@@ -48,23 +49,23 @@ void gauge_record(struct gauge *gauge, size_t member, uint64_t raw, uint64_t ena
     m->running_ns = running_ns;
 }
 
-void gauge_lose(struct gauge *gauge, size_t member, const char *reason) {
-    if (!gauge->members[member].lost) gauge->members[member].lost = reason;
+void raw_counts_lose(struct raw_counts *counts, size_t member, const char *reason) {
+    if (!counts->members[member].lost) counts->members[member].lost = reason;
 }
 
-void gauge_doubt(struct gauge *gauge, const char *reason) {
-    gauge->doubt = reason;
+void raw_counts_doubt(struct raw_counts *counts, const char *reason) {
+    counts->doubt = reason;
 }
 
-static struct reading read_event(struct gauge *gauge, size_t index) {
-    const struct resolved_event *event = &gauge->layout->events[index];
+static struct reading read_event(struct raw_counts *counts, size_t index) {
+    const struct resolved_event *event = &counts->layout->events[index];
     struct reading reading = {.state = COUNT_EXACT};
     int64_t sum = 0;
-    const char *missing = gauge->doubt;
+    const char *missing = counts->doubt;
     for (size_t i = 0; i < event->term_count; i++) {
-        const struct member *m = &gauge->members[gauge->layout->member_of[index][i]];
+        const struct member *m = &counts->members[counts->layout->member_of[index][i]];
         sum += event->terms[i].weight * (int64_t)m->scaled;
-        if (m->lost && !gauge->doubt)
+        if (m->lost && !counts->doubt)
             missing = m->lost;
         else if (m->enabled_ns > 0 && m->running_ns == 0 && !missing)
             missing = REASON_NEVER_SCHEDULED;
@@ -75,13 +76,13 @@ static struct reading read_event(struct gauge *gauge, size_t index) {
         reading.running_ns += m->running_ns;
     }
     if (sum < 0 && !missing) missing = "what the event subtracts exceeded what it adds";
-    if (sum > (int64_t)gauge->highest[index]) gauge->highest[index] = (uint64_t)sum;
-    reading.value = gauge->highest[index];
+    if (sum > (int64_t)counts->highest[index]) counts->highest[index] = (uint64_t)sum;
+    reading.value = counts->highest[index];
     reading.reason = missing;
     if (missing) reading.state = reading.value > 0 ? COUNT_PARTIAL : COUNT_NOT_COUNTED;
     return reading;
 }
 
-void gauge_read(struct gauge *gauge, struct reading *readings) {
-    for (size_t i = 0; i < gauge->layout->event_count; i++) readings[i] = read_event(gauge, i);
+void raw_counts_read(struct raw_counts *counts, struct reading *readings) {
+    for (size_t i = 0; i < counts->layout->event_count; i++) readings[i] = read_event(counts, i);
 }

@@ -1,4 +1,4 @@
-#include "counters/trial.h"
+#include "counters/plan/trial.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "base/memory.h"
-#include "counters/groups.h"
+#include "counters/groups/groups.h"
 
 enum { LINE = 64, LINES = 1024, BRIEF_ROUNDS = 1, LONG_ROUNDS = 64 };
 
@@ -66,19 +66,19 @@ static bool has_hardware(const struct layout *layout) {
 static bool observe(const struct layout *layout, int rounds, struct reading *readings,
                     struct error *error) {
     static const struct target self = {.kind = TARGET_TASK, .cpu = ANY_CPU};
-    struct gauge *gauge = gauge_create(layout);
-    if (!gauge) return error_set(error, ENOMEM, "out of memory");
+    struct raw_counts *counts = raw_counts_create(layout);
+    if (!counts) return error_set(error, ENOMEM, "out of memory");
     struct groups *groups =
         groups_open(layout, &self, &(struct groups_options){.pinned = true}, error);
     bool counted = groups != NULL;
     if (groups) {
         if (has_hardware(layout)) work_on_each_core(layout->machine, rounds);
-        counted = groups_read(groups, gauge) ||
+        counted = groups_read(groups, counts) ||
                   error_set(error, ENOSPC, "too few hardware counters are free");
-        gauge_read(gauge, readings);
+        raw_counts_read(counts, readings);
     }
     groups_close(groups);
-    gauge_destroy(gauge);
+    raw_counts_destroy(counts);
     return counted;
 }
 

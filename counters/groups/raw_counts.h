@@ -1,0 +1,24 @@
+/* From the raw counts of one counter's members to its events' readings. Makes no system call. */
+#pragma once
+
+#include "counters/groups/layout.h"
+
+#define REASON_LOST "another program took the hardware counters"
+
+struct raw_counts;
+
+/* NULL if memory runs out. A member that is never recorded counts as an exact 0. */
+struct raw_counts *raw_counts_create(const struct layout *layout);
+void raw_counts_destroy(struct raw_counts *counts);
+
+/* A member's totals so far. `enabled_ns` is the time in which it should have counted. */
+void raw_counts_record(struct raw_counts *counts, size_t member, uint64_t raw, uint64_t enabled_ns,
+                       uint64_t running_ns);
+
+/* The member keeps its last value from now on. The reason is borrowed. */
+void raw_counts_lose(struct raw_counts *counts, size_t member, const char *reason);
+
+/* Every event has missed something. The reason is borrowed, and outranks those of losses. */
+void raw_counts_doubt(struct raw_counts *counts, const char *reason);
+
+void raw_counts_read(struct raw_counts *counts, struct reading *readings);
