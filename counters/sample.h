@@ -8,6 +8,39 @@
 /* Registers go by their DWARF numbers: 0 to 15 on x86-64, 0 to 31 on arm64. */
 enum { SAMPLE_REGISTERS = 32 };
 
+/* What the cache model saw of one access. */
+enum access_evidence {
+    ACCESS_STORE = 1 << 0,
+    ACCESS_MISSED_L1 = 1 << 1,
+    ACCESS_MISSED_L2 = 1 << 2,    /* the line came from beyond L2, on demand or fetched ahead */
+    ACCESS_PREFETCHED = 1 << 3,   /* a prefetcher or a prefetch instruction had fetched it ahead */
+    ACCESS_DEPENDENT = 1 << 4,    /* its address came from an earlier miss, so they can't overlap */
+    ACCESS_SET_CONFLICT = 1 << 5, /* a fully associative cache of that size would have held it */
+    ACCESS_FALSE_SHARING = 1 << 6, /* another thread had written other bytes of its line */
+    ACCESS_TRUE_SHARING = 1 << 7,  /* another thread had written the same bytes */
+    ACCESS_MISSED_TLB = 1 << 8,    /* both levels of the TLB, so that the page table was walked */
+};
+
+struct sample_access {
+    uint64_t address;
+    int64_t stride;          /* its instruction's steady step in bytes, or 0 if it has none */
+    uint32_t evidence;       /* enum access_evidence */
+    uint16_t cost, tlb_cost; /* in cycles; the first includes the second */
+    uint8_t size;
+    uint8_t line_bytes_used; /* of its line, between this fetch and its eviction; 0 if unknown */
+};
+
+enum { ALLOCATION_FRAMES = 6 };
+
+/* All the blocks that one call stack has allocated so far in a process. */
+struct allocation_site {
+    uint64_t return_addresses[ALLOCATION_FRAMES]; /* the allocator's first; 0 after the last */
+    uint64_t bytes, blocks;
+};
+
+/* Where a sampled address lies, as far as the simulator knows. */
+enum data_place { PLACE_UNKNOWN, PLACE_HEAP, PLACE_STACK };
+
 struct sample {
     uint64_t weight; /* the events that it stands for */
     bool in_kernel;  /* the registers are those with which the task entered the kernel */
@@ -16,6 +49,15 @@ struct sample {
     uint64_t stack_address; /* where the copy starts: at the stack pointer, or a red zone below */
     const void *stack;
     size_t stack_size;
+
+    /* A simulator may take the registers a few instructions after the access, in the same call of
+     * the same function. Unwind from `ip`, and then put this in its place. 0 if it is `ip`. */
+    uint64_t access_ip;
+
+    /* With --data; else NULL. Globals and mapped files are PLACE_UNKNOWN: the mappings tell. */
+    const struct sample_access *access;
+    enum data_place place;
+    const struct allocation_site *site; /* for PLACE_HEAP */
 };
 
 /* Executable code that the program has mapped. It replaces whatever was at those addresses. */
@@ -33,5 +75,9 @@ struct sample_sink {
     /* Where a simulated program stood when a fatal signal ended it. Sent with or without --stacks,
      * after the mappings that it needs. */
     void (*crash)(void *context, const struct sample *);
+    /* With --data: a file that the program has mapped without PROT_EXEC; and, when the process
+     * ends or execs, the last figures of each site that had a sample. Either may be NULL. */
+    void (*data_mapping)(void *context, const struct mapping *);
+    void (*site_totals)(void *context, const struct allocation_site *);
     void *context;
 };

@@ -1,0 +1,89 @@
+/* The cache model: accesses in, counts out. It runs inside the simulated process, so it has no
+ * libc, no writable globals, no pointers in its constants, no locks and no system calls, and it
+ * never reads the program's memory. Any record is safe to play. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "counters/sample.h"
+#include "counters/sim/model/record.h"
+
+enum { SIM_LEVELS = 3, SIM_LINE_BITS = 6, SIM_LINE = 1 << SIM_LINE_BITS, SIM_MAX_WAYS = 64 };
+
+struct sim_level {
+    uint32_t sets, ways;
+};
+
+/* A level's accesses are the count before its misses. The first level of the TLB sees them all. */
+enum sim_count {
+    SIM_INSTRUCTIONS,
+    SIM_ACCESSES,
+    SIM_MISSES,
+    SIM_COST = SIM_MISSES + SIM_LEVELS,
+    SIM_PREFETCHED_LINES,
+    SIM_SHARING_MISSES,
+    SIM_TLB_MISSES,
+    SIM_COUNTS,
+};
+
+enum model_kind { MODEL_CPU, MODEL_LRU };
+
+/* All give the same counts. */
+enum model_vectors { MODEL_PLAIN, MODEL_AVX2, MODEL_AVX512 };
+
+struct model_config {
+    struct sim_level levels[SIM_LEVELS];
+    enum model_kind kind;
+    enum model_vectors vectors;
+    bool explain; /* --data: gather the evidence that takes time */
+};
+
+struct model_process;
+struct model_thread;
+
+/* The engine gives each its memory: zeroed, aligned to a page, and costing only where touched. */
+size_t model_process_size(const struct model_config *config);
+size_t model_thread_size(const struct model_config *config);
+struct model_process *model_process_init(void *memory, const struct model_config *config,
+                                         uint64_t first_stack_pointer);
+struct model_thread *model_thread_init(void *memory, struct model_process *process);
+void model_thread_exit(struct model_thread *thread);
+
+/* In the child of a fork, where `thread` is the only one left. */
+void model_forked(struct model_thread *thread);
+
+/* If so, the engine lets one thread of a process call the model at a time. */
+bool model_needs_lock(const struct model_config *config);
+
+/* Picks the access at which one count has grown by `to_go`. */
+struct model_sampler {
+    enum sim_count count; /* SIM_COST, or a count of misses */
+    int64_t to_go;        /* the model subtracts all that the count grows by */
+    /* Set by the batch in which to_go falls to 0 or below: */
+    uint64_t record;
+    struct sample_access access;
+};
+
+/* The most that one record can add to a count. */
+unsigned model_most_per_record(enum sim_count count);
+
+enum { MODEL_SLOT_PADDING = 16 };
+
+/* Plays any number of slots, each a record or 0, and leaves them all 0. They are aligned to a line,
+ * and MODEL_SLOT_PADDING more that are 0 follow. They are taken to be spread evenly over
+ * `instructions`. Adds to every count but SIM_INSTRUCTIONS. `sampler` may be NULL. */
+void model_play(struct model_thread *thread, uint64_t *slots, size_t slot_count,
+                uint64_t instructions, uint64_t *counts, struct model_sampler *sampler);
+
+/* What the kernel did to the program's memory. The accesses before it have been played. */
+enum model_memory_event {
+    MEMORY_MAPPED_FILE,      /* from a file that the run has not used yet */
+    MEMORY_MAPPED_USED_FILE, /* from a program or library that the run has used before */
+    MEMORY_MAPPED_ZEROES,    /* anonymous, as is all that the model was never told of */
+    MEMORY_HUGE_PAGES,       /* by MAP_HUGETLB or MADV_HUGEPAGE */
+    MEMORY_FILLED,           /* by read(2) and its like */
+};
+void model_memory_event(struct model_thread *thread, enum model_memory_event event, uint64_t start,
+                        uint64_t size);

@@ -1,0 +1,35 @@
+/* How an engine writes down one memory access for the model: 64 bits, of which the lower 48 are
+ * the virtual address and the upper 16 a tag that is constant for the instruction. */
+#pragma once
+
+#include <stdint.h>
+
+enum record_kind {
+    RECORD_STACK, /* 8 bytes addressed by the stack pointer: it has no stride, and isn't shared */
+    RECORD_LOAD,
+    RECORD_STORE,    /* or an update in place */
+    RECORD_PREFETCH, /* a prefetch instruction, which is no access */
+};
+
+/* The tag's fields. A tag of 0 is a whole stack access, so an engine need not write it. */
+enum {
+    RECORD_TAG_SHIFT = 48,
+    TAG_SIZE_SHIFT = 0, /* 3 bits: an index into record_sizes */
+    TAG_KIND_SHIFT = 3, /* 2 bits: enum record_kind */
+    /* Its address comes from a chain of loads, as in a list or a tree: it has to wait for them. */
+    TAG_CHAINED = 1 << 5,
+    /* 10 bits that tell the instruction from its neighbours, and are the same in every run. */
+    TAG_SITE_SHIFT = 6,
+    TAG_SITES = 1 << 10,
+};
+
+enum { RECORD_SIZE_CLASSES = 8 };
+static const uint8_t record_sizes[RECORD_SIZE_CLASSES] = {8, 1, 2, 4, 10, 16, 32, 64};
+
+/* The class of the least size that is no less than `size`. Sizes above a line count as a line. */
+static inline unsigned record_size_class(unsigned size) {
+    if (size > 4 && size <= record_sizes[0]) return 0;
+    unsigned size_class = 1;
+    while (size_class + 1 < RECORD_SIZE_CLASSES && record_sizes[size_class] < size) size_class++;
+    return size_class;
+}
