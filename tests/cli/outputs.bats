@@ -21,6 +21,7 @@ files() {
     ln -s loop loop
     ln -s same link
     refused "cannot write missing/x: No such file" --json missing/x -- touch ran
+    refused "the shell leaves a ~ as it is" --json=~/x -- touch ran
     refused "Is a directory" --csv . -- touch ran
     refused "Too many levels" -o loop -- touch ran
     refused "File name too long" -o "$(printf %0300d 0)" -- touch ran
@@ -147,7 +148,7 @@ files() {
     eventually test -e run.json
     kill -INT $!
     wait $! || echo "exit $?" >>err
-    equal "$(<err)" $'papitree: cannot write fifo: Broken pipe\nexit 125'
+    equal "$(<err)" $'papitree: cannot write fifo: nothing reads it, and papitree was told to end\nexit 125'
     contains "$(<text)" "true: exit 0"
 
     rm run.json

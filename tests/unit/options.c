@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "tracer/cli/options.h"
+#include "tracer/cli/options_parse.h"
 
 static struct options options;
 static struct error error;
@@ -41,10 +41,12 @@ Test(options, case_and_spaces_in_values_are_forgiven) {
 
 Test(options, numbers_are_whole_and_within_their_limits) {
     REFUSED("whole number", "-I", "1.5", "true");
-    REFUSED("whole number", "-I", "100ms", "true");
-    REFUSED("at least 10", "-I", "9", "true");
-    REFUSED("whole number", "-r", "0", "true");
-    REFUSED("at most 10000", "-r", "10001", "true");
+    REFUSED("from 10 to", "-I", "1s", "true");
+    cr_assert(strstr(error.remedy, "milliseconds"));
+    REFUSED("from 10 to", "-I", "9", "true");
+    REFUSED("from 1 to 10000,", "-r", "0", "true");
+    REFUSED("from 1 to 10000,", "-r", "10001", "true");
+    cr_assert(PARSE("-I", "10", "-r", "10000", "true"));
     REFUSED("whole number", "--depth=-1", "true");
     REFUSED("whole number", "-p", "99999999999999999999");
 }

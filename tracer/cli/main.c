@@ -1,4 +1,5 @@
 #include "tracer/cli/modes.h"
+#include "tracer/cli/options_parse.h"
 #include "tracer/cli/say.h"
 #include "tracer/inherited.h"
 

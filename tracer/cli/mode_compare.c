@@ -5,7 +5,7 @@
 #include "report/compare/compare_text.h"
 #include "report/json/load.h"
 #include "tracer/cli/modes.h"
-#include "tracer/cli/outputs.h"
+#include "tracer/cli/output/final.h"
 #include "tracer/cli/say.h"
 
 enum { EXIT_TRIPPED = 1 };
@@ -44,7 +44,7 @@ static int compare(const struct options *options, struct outputs *outputs,
                    struct run *const runs[SIDES], struct gates *gates) {
     struct comparison *comparison = compare_create(runs[OLD], runs[NEW]);
     for (size_t i = 0; i < gates->count; i++) gate_judge(&gates->items[i], comparison);
-    bool written = outputs_comparison(outputs, comparison, gates);
+    bool written = final_comparison(outputs, comparison, gates);
     int status = conclude(options, gates);
     compare_destroy(comparison);
     return written ? status : EXIT_OWN_FAILURE;

@@ -5,7 +5,7 @@
 #include "report/json/load.h"
 #include "report/runs/gather.h"
 #include "tracer/cli/modes.h"
-#include "tracer/cli/outputs.h"
+#include "tracer/cli/output/final.h"
 #include "tracer/cli/say.h"
 
 static bool load_all(const struct options *options, struct saved *saved, struct error *error) {
@@ -24,11 +24,10 @@ static bool write_all(struct outputs *outputs, const struct gathered *gathered) 
     bool written = true;
     for (size_t i = 0; i < gathered->count; i++) {
         const struct run *run = gathered->repeats[i];
-        for (size_t interval = 0; interval < run->interval_count; interval++)
-            outputs_past_interval(outputs, run, interval);
-        written &= outputs_save(outputs, run, i + 1);
+        final_intervals(outputs, run);
+        written &= final_save(outputs, run, i + 1);
     }
-    return outputs_report(outputs, gathered->repeats, gathered->count) && written;
+    return final_report(outputs, gathered->repeats, gathered->count) && written;
 }
 
 static int report(const struct options *options, const struct gathered *gathered) {
@@ -37,7 +36,7 @@ static int report(const struct options *options, const struct gathered *gathered
     struct error error;
     struct outputs *outputs = outputs_create(&repeated, &error);
     int status = EXIT_OWN_FAILURE;
-    if (!outputs || !outputs_check_view(outputs, gathered->repeats[0], &error))
+    if (!outputs || !view_check(gathered->repeats[0], &options->view, &error))
         say_error(&error);
     else if (write_all(outputs, gathered))
         status = EXIT_SUCCESS;

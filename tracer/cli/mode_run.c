@@ -4,9 +4,10 @@
 
 #include "base/memory.h"
 #include "tracer/cli/modes.h"
-#include "tracer/cli/outputs.h"
-#include "tracer/cli/outputs_name.h"
-#include "tracer/cli/progress.h"
+#include "tracer/cli/output/file_name.h"
+#include "tracer/cli/output/final.h"
+#include "tracer/cli/output/live.h"
+#include "tracer/cli/output/progress.h"
 #include "tracer/cli/say.h"
 #include "tracer/counting/record.h"
 #include "tracer/signals.h"
@@ -15,6 +16,7 @@
 struct session {
     const struct options *options;
     struct outputs *outputs;
+    struct live live;
     struct source *source;
     struct job job;
     struct run **runs;
@@ -22,22 +24,22 @@ struct session {
     struct outcome outcome; /* the command's last failure, or else papitree's own */
 };
 
-static void on_interval(void *outputs, const struct run *run) {
-    outputs_interval(outputs, run);
+static void on_interval(void *live, const struct run *run) {
+    live_interval(live, run);
 }
 
-static void on_snapshot(void *outputs, const struct run *run) {
-    outputs_snapshot(outputs, run);
+static void on_snapshot(void *live, const struct run *run) {
+    live_snapshot(live, run);
 }
 
-static void on_progress(void *outputs, const struct run *run) {
-    (void)outputs;
+static void on_progress(void *live, const struct run *run) {
+    (void)live;
     progress_show(run);
 }
 
-static struct job job_of(const struct session *session) {
+static struct job job_of(struct session *session) {
     const struct options *options = session->options;
-    bool shows_progress = session->source->geometry && !options->quiet && !options->interval_ms &&
+    bool shows_progress = session->source->simulated && !options->quiet && !options->interval_ms &&
                           progress_possible();
     return (struct job){
         .command = options->operand_count ? options->operands : NULL,
@@ -52,27 +54,30 @@ static struct job job_of(const struct session *session) {
         .on_interval = on_interval,
         .on_snapshot = on_snapshot,
         .on_progress = shows_progress ? on_progress : NULL,
-        .context = session->outputs,
+        .context = &session->live,
     };
 }
 
 static bool prepare(struct session *session, struct error *error) {
     session->outputs = outputs_create(session->options, error);
     if (!session->outputs) return false;
+    session->live.outputs = session->outputs;
     session->source = source_choose(&session->options->request, error);
     if (!session->source) return false;
     session->job = job_of(session);
 
     struct run *shape = record_create(&session->job, session->source);
-    bool possible = outputs_check_view(session->outputs, shape, error);
+    bool possible = view_check(shape, &session->options->view, error);
     run_destroy(shape);
     return possible;
 }
 
 static void announce(const struct session *session) {
     if (session->options->quiet) return;
-    for (size_t i = 0; i < session->source->notice_count; i++) say(session->source->notices[i]);
-    if (!session->job.command) say("counting; press Ctrl-C to stop and see the report");
+    for (size_t i = 0; i < session->source->notice_count; i++)
+        say_before_tracing(session->source->notices[i]);
+    if (!session->job.command)
+        say_before_tracing("counting; press Ctrl-C to stop and see the report");
 }
 
 static void fail(struct session *session, int status) {
@@ -87,6 +92,7 @@ static bool run_once(struct session *session) {
     struct run *run;
     struct error error;
     enum supervision result = supervise(&session->job, session->source, &run, &error);
+    if (result == SUPERVISED_INTERRUPTED) spool_limit_waits();
     if (statuses[result]) {
         say_error(&error);
         fail(session, statuses[result]);
@@ -98,21 +104,24 @@ static bool run_once(struct session *session) {
         run_destroy(run);
         return false;
     }
-    run->rank = outputs_rank();
+    run->rank = launcher_rank();
     *APPEND(session->runs, session->run_count) = run;
-    if (!outputs_save(session->outputs, run, session->run_count)) fail(session, EXIT_OWN_FAILURE);
+    if (!final_save(session->outputs, run, session->run_count)) fail(session, EXIT_OWN_FAILURE);
     return result == SUPERVISED && !signals_interrupt_waits();
 }
 
 static void run_all(struct session *session) {
     announce(session);
     while (run_once(session) && session->run_count < session->options->repeat) continue;
-    if (session->run_count && !outputs_report(session->outputs, session->runs, session->run_count))
+    if (session->run_count && !final_report(session->outputs, session->runs, session->run_count))
         fail(session, EXIT_OWN_FAILURE);
+    live_say_dropped(&session->live);
+    say_flush();
 }
 
-/* So that the caller sees what it would have seen. A core dump of ours could replace the
- * command's. A pid namespace's init survives its own signals, and gives the shell's code. */
+/* Dies of the command's signal, so that papitree's parent gets the same wait status. Without
+ * PR_SET_DUMPABLE, papitree's core file could replace the command's. The init of a pid namespace
+ * survives its own signals, and returns 128 + N as a shell would. */
 static int die_of(int fatal) {
     sigset_t only;
     sigemptyset(&only);

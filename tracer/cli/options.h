@@ -1,7 +1,6 @@
 /* The command line, parsed and checked. */
 #pragma once
 
-#include "base/error.h"
 #include "counters/source.h"
 #include "report/table/view.h"
 
@@ -28,7 +27,3 @@ struct options {
     struct view view;
     const char *files[FILE_KINDS]; /* as typed, or NULL */
 };
-
-/* The options borrow from argv. Destroy them whether or not parsing succeeds. */
-bool options_parse(struct options *options, int argc, char **argv, struct error *error);
-void options_destroy(struct options *options);

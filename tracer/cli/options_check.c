@@ -5,8 +5,6 @@
 
 #include "base/memory.h"
 
-enum { SHORTEST_INTERVAL_MS = 10, MOST_REPEATS = 10000 };
-
 const char *const mode_names[] = {
     [MODE_RUN] = "",
     [MODE_LOAD] = "load",
@@ -94,11 +92,6 @@ static bool check_run(const struct options *options, struct error *error) {
     }
     if (options->repeat > 1 && !has_command)
         return error_set(error, EINVAL, "--repeat needs a command");
-    if (options->repeat > MOST_REPEATS)
-        return error_set(error, EINVAL, "--repeat is at most %d", MOST_REPEATS);
-    if (options->interval_ms && options->interval_ms < SHORTEST_INTERVAL_MS)
-        return error_set(error, EINVAL, "--interval is in milliseconds, and at least %d",
-                         SHORTEST_INTERVAL_MS);
     return true;
 }
 

@@ -1,6 +1,7 @@
 /* Which options go together. What a source can do is the counters' business, not this file's. */
 #pragma once
 
+#include "base/error.h"
 #include "tracer/cli/options.h"
 
 /* The option that selects each mode. */

@@ -5,7 +5,9 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "base/memory.h"
 #include "report/labels/label.h"
+#include "tracer/cli/output/spool.h"
 
 /* Goes by the names alone, since a container often lacks the locale that they ask for. */
 static bool locale_is_utf8(void) {
@@ -27,10 +29,42 @@ struct screen screen_of(FILE *stream) {
     return screen;
 }
 
-void say(const char *line) {
+static void say_with(void (*write)(struct spool *, const char *), const char *line) {
+    struct spool *spool = spool_of_stderr();
+    if (!spool) return;
     char *safe = label_escape(line, locale_is_utf8() ? CHARSET_UTF8 : CHARSET_ASCII);
-    fprintf(stderr, "papitree: %s\n", safe);
+    char *text = xasprintf("papitree: %s\n", safe);
+    write(spool, text);
+    free(text);
     free(safe);
+}
+
+static void write_and_wait(struct spool *spool, const char *text) {
+    struct error nowhere_to_report;
+    FILE *stream = spool_stream(spool);
+    if (stream) fputs(text, stream);
+    spool_finish(spool, &nowhere_to_report);
+}
+
+static void offer(struct spool *spool, const char *text) {
+    spool_offer(spool, text);
+}
+
+void say(const char *line) {
+    say_with(write_and_wait, line);
+}
+
+void say_before_tracing(const char *line) {
+    say_with(spool_write_or_offer, line);
+}
+
+void say_while_tracing(const char *line) {
+    say_with(offer, line);
+}
+
+void say_flush(void) {
+    struct spool *spool = spool_of_stderr();
+    if (spool) write_and_wait(spool, "");
 }
 
 int say_error(const struct error *error) {

@@ -1,4 +1,4 @@
-#include "tracer/cli/options.h"
+#include "tracer/cli/options_parse.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -23,7 +23,7 @@ struct option_row {
 };
 
 static parser parse_flag, parse_text, parse_texts, parse_list, parse_number, parse_positive,
-    parse_domain, parse_mode;
+    parse_interval, parse_repeats, parse_domain, parse_mode;
 
 static const struct option_row rows[] = {
 #define GROUP(title)
@@ -32,7 +32,7 @@ static const struct option_row rows[] = {
 #include "tracer/cli/options.def"
 };
 
-enum { FIRST_LONG_OPTION = 256 };
+enum { FIRST_LONG_OPTION = 256, SHORTEST_INTERVAL_MS = 10, MOST_REPEATS = 10000 };
 
 static bool parse_flag(const struct option_row *row, const char *text, void *field,
                        struct error *error) {
@@ -67,27 +67,38 @@ static bool parse_list(const struct option_row *row, const char *text, void *fie
     return true;
 }
 
-static bool parse_at_least(long least, const struct option_row *row, const char *text, void *field,
-                           struct error *error) {
+static bool parse_between(long least, long most, const struct option_row *row, const char *text,
+                          void *field, struct error *error) {
     char *end;
     long value = strtol(text, &end, 10);
     bool has_digits = end != text;
     while (isspace((unsigned char)*end)) end++;
-    if (!has_digits || *end || value < least || value > INT_MAX)
-        return error_set(error, EINVAL, "--%s needs %s as a whole number from %ld to %d, not '%s'",
-                         row->name, row->argument, least, INT_MAX, text);
+    if (!has_digits || *end || value < least || value > most)
+        return error_set(error, EINVAL, "--%s needs %s as a whole number from %ld to %ld, not '%s'",
+                         row->name, row->argument, least, most, text);
     *(size_t *)field = (size_t)value;
     return true;
 }
 
 static bool parse_number(const struct option_row *row, const char *text, void *field,
                          struct error *error) {
-    return parse_at_least(0, row, text, field, error);
+    return parse_between(0, INT_MAX, row, text, field, error);
 }
 
 static bool parse_positive(const struct option_row *row, const char *text, void *field,
                            struct error *error) {
-    return parse_at_least(1, row, text, field, error);
+    return parse_between(1, INT_MAX, row, text, field, error);
+}
+
+static bool parse_interval(const struct option_row *row, const char *text, void *field,
+                           struct error *error) {
+    return parse_between(SHORTEST_INTERVAL_MS, INT_MAX, row, text, field, error) ||
+           error_remedy(error, "it is in milliseconds, with no unit: -I 1000 is one second");
+}
+
+static bool parse_repeats(const struct option_row *row, const char *text, void *field,
+                          struct error *error) {
+    return parse_between(1, MOST_REPEATS, row, text, field, error);
 }
 
 static bool parse_domain(const struct option_row *row, const char *text, void *field,

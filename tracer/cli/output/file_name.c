@@ -1,4 +1,4 @@
-#include "tracer/cli/outputs_name.h"
+#include "tracer/cli/output/file_name.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -15,7 +15,7 @@
 static const char *const rank_variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
                                              "SLURM_PROCID"};
 
-int outputs_rank(void) {
+int launcher_rank(void) {
     for (size_t i = 0; i < LENGTH(rank_variables); i++) {
         const char *text = getenv(rank_variables[i]);
         if (!text || !isdigit((unsigned char)*text)) continue;
@@ -34,7 +34,7 @@ static char *expansion(char letter, size_t repeat) {
     case 'h': return uname(&system) == 0 ? xstrdup(system.nodename) : NULL;
     case 'p': return xasprintf("%d", getpid());
     case 'n': return xasprintf("%zu", repeat);
-    case 'r': return outputs_rank() == NOT_MEASURED ? NULL : xasprintf("%d", outputs_rank());
+    case 'r': return launcher_rank() == NOT_MEASURED ? NULL : xasprintf("%d", launcher_rank());
     default: return NULL;
     }
 }
@@ -52,7 +52,7 @@ static void explain(const char *pattern, const char *percent, struct error *erro
     }
 }
 
-char *outputs_name(const char *pattern, size_t repeat, struct error *error) {
+char *file_name_expand(const char *pattern, size_t repeat, struct error *error) {
     char *name = xstrdup("");
     for (const char *rest = pattern;;) {
         const char *percent = strchrnul(rest, '%');
@@ -68,7 +68,7 @@ char *outputs_name(const char *pattern, size_t repeat, struct error *error) {
     }
 }
 
-bool outputs_name_has_repeat(const char *pattern) {
+bool file_name_has_repeat(const char *pattern) {
     for (const char *at = pattern; (at = strchr(at, '%')) && at[1]; at += 2)
         if (at[1] == 'n') return true;
     return false;

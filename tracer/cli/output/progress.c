@@ -1,11 +1,13 @@
-#include "tracer/cli/progress.h"
+#include "tracer/cli/output/progress.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "report/labels/label.h"
+#include "tracer/cli/output/spool.h"
 #include "tracer/cli/say.h"
 
 /* The command may be half-way through a line, so ours goes in above it: make room below, save the
@@ -20,7 +22,7 @@ bool progress_possible(void) {
     return isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0;
 }
 
-/* An editor, a pager or a shell takes the terminal out of line mode, or out of our group. */
+/* An editor or a pager clears ICANON or ECHO, and a shell changes the foreground process group. */
 static bool terminal_is_free(void) {
     struct termios mode;
     return tcgetpgrp(STDERR_FILENO) == getpgrp() && tcgetattr(STDERR_FILENO, &mode) == 0 &&
@@ -35,7 +37,9 @@ void progress_show(const struct run *run) {
         newest = run->processes[i];
         running++;
     }
-    if (!newest || !terminal_is_free()) return;
+    struct spool *spool = spool_of_stderr();
+    /* While output is stopped, as by Ctrl-S, a queued line would only grow stale. */
+    if (!newest || !spool || !spool_is_idle(spool) || !terminal_is_free()) return;
 
     char head[128];
     struct screen screen = screen_of(stderr);
@@ -45,6 +49,8 @@ void progress_show(const struct run *run) {
     if (used + SHORTEST_LABEL >= screen.width) return;
     char *label = label_short(newest->args, screen.width - used - 1,
                               screen.utf8 ? CHARSET_UTF8 : CHARSET_ASCII);
-    dprintf(STDERR_FILENO, OPEN_LINE_ABOVE "%s%s" RETURN_BELOW, head, label);
+    char *line = xasprintf(OPEN_LINE_ABOVE "%s%s" RETURN_BELOW, head, label);
+    spool_offer(spool, line);
+    free(line);
     free(label);
 }

@@ -6,9 +6,9 @@
 #include "base/error.h"
 
 /* The name for one repeat, which the caller frees; or NULL on failure. */
-char *outputs_name(const char *pattern, size_t repeat, struct error *error);
+char *file_name_expand(const char *pattern, size_t repeat, struct error *error);
 
-bool outputs_name_has_repeat(const char *pattern);
+bool file_name_has_repeat(const char *pattern);
 
 /* This process's rank under Open MPI, MPICH or Slurm, or NOT_MEASURED. */
-int outputs_rank(void);
+int launcher_rank(void);
