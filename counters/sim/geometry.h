@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "counters/sim/protocol.h"
+#include "counters/sim/model/model.h"
 
 struct geometry {
     struct sim_level levels[SIM_LEVELS];

@@ -1,9 +1,7 @@
-/* Recognises, at its exec stop, a program that would not run under the simulator as it does
- * natively. */
+/* Recognises, at its exec stop, a program that no engine may simulate. */
 #pragma once
 
 #include "counters/source.h"
 
-/* Why the program must run natively, or NULL. `needed` lists the paths that the simulator will
- * open, and ends with NULL. */
-const char *obstacles_find(const struct image *image, const char *const *needed);
+/* Why the program must run natively, or NULL. */
+const char *obstacles_find(const struct image *image);

@@ -1,11 +1,11 @@
-/* The `sim` source: a cache model that runs inside each process, as a Valgrind tool. */
+/* The `sim` source: a cache model that an engine runs inside each process. */
 #pragma once
 
 #include "counters/source.h"
 
-/* Fails, with the cause, if the simulator is not installed or the request has an event, a domain
- * or a geometry that it can't serve. */
+/* Fails, with the cause, if the engine is not installed or the request has an event, a domain or a
+ * geometry that it can't serve. */
 struct source *sim_probe(const struct request *request, struct error *error);
 
 /* What the source can do, known without probing. */
-enum { SIM_ABILITIES = CAN_SAMPLE | CAN_READ_DEAD };
+enum { SIM_ABILITIES = CAN_SAMPLE | CAN_READ_DEAD | CAN_NAME_DATA };

@@ -1,7 +1,7 @@
 /* Takes the place of store.c and elision.c in the simulator that tests compare the real one with:
  * every process translates for itself, and the model sees every access. */
-#include "counters/sim/valgrind/elision.h"
-#include "counters/sim/valgrind/store.h"
+#include "counters/sim/valgrind/tool/elision.h"
+#include "counters/sim/valgrind/tool/store.h"
 
 bool store_find(const struct store *store, const uint8_t *address, struct code_range code,
                 struct translation *found) {

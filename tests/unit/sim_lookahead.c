@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "counters/sim/valgrind/x86_64/lookahead.h"
+#include "counters/sim/valgrind/tool/x86_64/lookahead.h"
 
 #ifdef __x86_64__
 

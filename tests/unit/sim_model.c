@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "counters/sim/valgrind/elision.h"
-#include "counters/sim/valgrind/model.h"
+#include "counters/sim/valgrind/tool/elision.h"
+#include "counters/sim/valgrind/tool/model.h"
 
 TestSuite(sim_model, .timeout = 120);
 

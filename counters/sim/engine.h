@@ -1,0 +1,50 @@
+/* An engine runs programs so that their data accesses reach the cache model. sim.c, which is the
+ * source, knows each only through this. */
+#pragma once
+
+#include "counters/sim/model/model.h"
+#include "counters/source.h"
+
+enum { SIM_NOT_SAMPLING = -1 };
+
+struct sim_settings {
+    struct model_config model;
+    int sampled_count; /* an enum sim_count, or SIM_NOT_SAMPLING */
+    bool data;         /* --data */
+};
+
+/* Each engine's counter starts with this. sim.c sets `counter.source` when attach returns. */
+struct engine_counter {
+    struct counter counter;
+};
+
+struct engine;
+
+/* Each does what its namesake in struct source_ops does. */
+struct engine_ops {
+    /* The target is a single task. */
+    struct engine_counter *(*attach)(struct engine *, const struct target *, struct error *);
+
+    /* Fills all the counts. Unless the state is COUNT_EXACT, it also sets the reason, which lives
+     * as long as the engine. */
+    enum count_state (*read)(struct engine_counter *, uint64_t counts[SIM_COUNTS],
+                             const char **reason);
+    void (*release)(struct engine_counter *);
+
+    /* Only for a program that --sim-only allows, and for which obstacles_find found nothing. */
+    void (*plan_exec)(struct engine *, const struct image *, struct exec_plan *);
+
+    void (*drain)(struct engine_counter *);
+    void (*drain_all)(struct engine *);
+    void (*destroy)(struct engine *);
+};
+
+/* Each engine starts with this, and owns the descriptor. */
+struct engine {
+    const struct engine_ops *ops;
+    const struct task_hooks *hooks; /* or NULL */
+    int sample_fd;                  /* to poll, or -1 */
+};
+
+/* The source is for source_notice, and outlives the engine. The settings do too. */
+typedef struct engine *engine_open(struct source *, const struct sim_settings *, struct error *);
