@@ -30,7 +30,7 @@ static void resume(struct supervisor *supervisor, struct task *task, int signal)
     bool leaving = supervisor->detaching && !task->replacement && !task->exiting;
     if (!leaving)
         ptrace(PTRACE_CONT, task->tid, NULL, (long)signal);
-    else if (ptrace(PTRACE_DETACH, task->tid, NULL, (long)signal) == 0)
+    else if (tasks_detach(task, signal))
         tasks_forget(supervisor, task);
 }
 
@@ -69,10 +69,16 @@ static bool is_crash(int signal) {
            signal == SIGFPE;
 }
 
+static bool dumps_core(int signal) {
+    return is_crash(signal) || signal == SIGQUIT || signal == SIGTRAP || signal == SIGSYS ||
+           signal == SIGXCPU || signal == SIGXFSZ;
+}
+
 static void on_exit_stop(struct supervisor *supervisor, struct task *task) {
     struct process_state *state = supervisor_state(supervisor, task->process);
-    bool in_simulator = supervisor->source->geometry && task->ledger.counter;
-    if (state->faulting_tid == task->tid && !in_simulator) {
+    /* Valgrind's registers are not the program's, so it sends the crash as a sample. */
+    bool in_valgrind = supervisor->source->simulated && task->ledger.counter && !ledger_hooks(task);
+    if (state->faulting_tid == task->tid && !in_valgrind) {
         int status = (int)event_message(task->tid);
         if (WIFSIGNALED(status) && is_crash(WTERMSIG(status))) stacks_task_crash(task->stacks);
     }
@@ -87,6 +93,8 @@ static void on_signal(struct supervisor *supervisor, struct task *task, int sign
     if (is_crash(signal)) supervisor_state(supervisor, task->process)->faulting_tid = task->tid;
     bool ours = (signal == SIGTRAP && exec_recover(supervisor, task)) ||
                 (task->process->id == 0 && signals_is_echo(supervisor, task->tid, signal));
+    const struct task_hooks *hooks = ledger_hooks(task);
+    if (hooks && !ours && dumps_core(signal)) hooks->core_signal(task->ledger.counter, signal);
     resume(supervisor, task, ours ? 0 : signal);
 }
 
@@ -101,6 +109,8 @@ static void on_group_stop(struct supervisor *supervisor, struct task *task, int 
 
 static void on_pause(struct supervisor *supervisor, struct task *task) {
     if (task->process->id == 0) signals_root_stopped(supervisor, 0);
+    const struct task_hooks *hooks = ledger_hooks(task);
+    if (hooks) hooks->interrupted(task->ledger.counter);
     resume(supervisor, task, 0);
 }
 

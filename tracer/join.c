@@ -41,7 +41,7 @@ static void seize_threads(struct supervisor *supervisor, pid_t pid, const struct
         struct proc_status status;
         if (tasks_find(supervisor, tids[i])) continue;
         if (!tasks_is_traced(tids[i]) && !launch_seize(tids[i], &refusal)) {
-            if (proc_status(tids[i], &status) && !status.zombie) *error = refusal;
+            if (proc_status_read(tids[i], &status) && status.state != 'Z') *error = refusal;
             continue;
         }
         ptrace(PTRACE_INTERRUPT, tids[i], NULL, NULL);
@@ -57,7 +57,7 @@ static void seize_relatives(struct supervisor *supervisor) {
     for (size_t i = 0; i < count; i++) {
         struct proc_status status;
         struct error error = {0};
-        if (pids[i] == getpid() || !proc_status(pids[i], &status)) continue;
+        if (pids[i] == getpid() || !proc_status_read(pids[i], &status)) continue;
         const struct process *parent = tasks_find_process(supervisor, status.parent);
         if (!parent && pids[i] != supervisor->root.pid) continue;
         seize_threads(supervisor, pids[i], parent, &error);
@@ -79,7 +79,7 @@ static void await_stops(const struct supervisor *supervisor) {
 bool join_tree(struct supervisor *supervisor, struct error *error) {
     struct proc_status status;
     pid_t asked = supervisor->job->pid;
-    if (!proc_status(asked, &status))
+    if (!proc_status_read(asked, &status))
         return error_set(error, ESRCH, "cannot join process %d: there is no such process", asked);
     if (status.pid == getpid())
         return error_set(error, EINVAL, "cannot join process %d: it is this papitree", asked);

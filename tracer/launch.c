@@ -59,7 +59,7 @@ void launch_destroy(struct launch *launch) {
 
 static bool explain_refusal(pid_t tid, int cause, struct error *error) {
     struct proc_status status = {0};
-    proc_status(tid, &status);
+    proc_status_read(tid, &status);
     enum tracee tracee = status.parent == getpid() ? TRACEE_CHILD : TRACEE_RUNNING;
 
     error_set(error, cause, "%s", strerror(cause));

@@ -10,37 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "report/runs/run.h"
-
-/* Each label starts with a newline, which the kernel escapes in the task's name. */
-static const char *value_of(const char *text, const char *label, const char *otherwise) {
-    const char *line = strstr(text, label);
-    return line ? line + strlen(label) : otherwise;
-}
-
-static pid_t pid_of(const char *text, const char *label) {
-    return (pid_t)strtol(value_of(text, label, "0"), NULL, 10);
-}
-
-bool proc_status(pid_t tid, struct proc_status *status) {
-    char text[16384];
-    if (file_read(text, sizeof text, "/proc/%d/status", tid) <= 0) return false;
-    const char *peak = value_of(text, "\nVmHWM:", NULL);
-    char state = *value_of(text, "\nState:\t", "");
-    *status = (struct proc_status){
-        .pid = pid_of(text, "\nTgid:"),
-        .parent = pid_of(text, "\nPPid:"),
-        .tracer = pid_of(text, "\nTracerPid:"),
-        .zombie = state == 'Z',
-        .stopped = state == 'T' || state == 't',
-        .busy = state == 'R' || state == 'D',
-        .peak_rss_kib = peak ? strtoll(peak, NULL, 10) : NOT_MEASURED,
-        .pending = strtoull(value_of(text, "\nShdPnd:", "0"), NULL, 16),
-    };
-    return true;
-}
 
 bool proc_is_ours(void) {
     char link[24] = "";

@@ -6,14 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct proc_status {
-    pid_t pid, parent, tracer;  /* `pid` is the thread group's */
-    bool zombie, stopped, busy; /* busy: runnable, or waiting for a disk */
-    int64_t peak_rss_kib;       /* or NOT_MEASURED */
-    uint64_t pending;           /* signals sent to the whole process: signal N is bit N - 1 */
-};
-
-bool proc_status(pid_t tid, struct proc_status *status);
+#include "base/proc_status.h"
 
 /* Whether /proc is mounted, and numbers processes as we do. */
 bool proc_is_ours(void);

@@ -130,7 +130,8 @@ static bool job_is_busy(const struct supervisor *supervisor) {
     pid_t job = getpgid(supervisor->root.pid);
     for (const struct task *task = supervisor->tasks; task; task = task->hh.next) {
         struct proc_status status;
-        if (getpgid(task->tid) == job && proc_status(task->tid, &status) && status.busy)
+        if (getpgid(task->tid) == job && proc_status_read(task->tid, &status) &&
+            (status.state == 'R' || status.state == 'D'))
             return true;
     }
     return false;
@@ -144,8 +145,9 @@ bool signals_stop_must_wait(const struct supervisor *supervisor) {
 /* A traced root can't act on a signal while we are stopped, so there it shows as pending. */
 static bool root_is_woken(pid_t root) {
     struct proc_status status;
-    if (!proc_status(root, &status)) return true;
-    return !status.stopped || (status.pending & (1U << (SIGCONT - 1) | 1U << (SIGKILL - 1)));
+    if (!proc_status_read(root, &status)) return true;
+    return (status.state != 'T' && status.state != 't') ||
+           (status.pending & (1U << (SIGCONT - 1) | 1U << (SIGKILL - 1)));
 }
 
 /* Someone may continue or kill the root alone. This child then wakes us to let it go on. */

@@ -94,7 +94,8 @@ enum supervision supervise(const struct job *job, struct source *source, struct 
         .released_fd = -1,
     };
     record_describe(supervisor.run, job);
-    supervisor.stacks = stacks_create(supervisor.run);
+    struct stacks_options options = {.annotate = job->annotate, .data = job->data};
+    supervisor.stacks = stacks_create(supervisor.run, options);
     supervisor.origin_ns = supervisor_now(&supervisor);
 
     enum supervision result =

@@ -12,6 +12,7 @@ struct job {
         *command; /* NULL-terminated; NULL with `pid`, or to count the system until Ctrl-C */
     pid_t pid;    /* a running process to join, or 0 */
     bool all_cpus, per_cpu, wait_all;
+    bool annotate, data;        /* as in struct stacks_options */
     unsigned interval_ms;       /* 0 for none */
     const char *const *release; /* globs of programs to run untraced */
     size_t release_count;

@@ -1,5 +1,6 @@
 #include "tracer/tasks.h"
 
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -86,8 +87,8 @@ bool tasks_has_news(pid_t tid) {
 
 struct task *tasks_adopt(struct supervisor *supervisor, pid_t tid) {
     if (!tasks_is_traced(tid) || supervisor->run->process_count == 0) return NULL;
-    struct proc_status status = {.pid = tid};
-    proc_status(tid, &status);
+    struct proc_status status;
+    if (!proc_status_read(tid, &status)) status.pid = tid;
 
     struct process *process = status.pid == tid ? NULL : tasks_find_process(supervisor, status.pid);
     if (!process) {
@@ -121,6 +122,12 @@ void tasks_announce(struct supervisor *supervisor, const struct task *creator, p
     } else {
         tasks_add(supervisor, tid, creator->process);
     }
+}
+
+bool tasks_detach(const struct task *task, int signal) {
+    const struct task_hooks *hooks = ledger_hooks(task);
+    if (hooks) hooks->detaching(task->ledger.counter);
+    return ptrace(PTRACE_DETACH, task->tid, NULL, (long)signal) == 0;
 }
 
 void tasks_remove(struct supervisor *supervisor, struct task *task) {

@@ -32,6 +32,9 @@ void tasks_announce(struct supervisor *supervisor, const struct task *creator, p
 /* A thread that execs takes its leader's tid, which must have left the table. */
 void tasks_promote(struct supervisor *supervisor, struct task *task);
 
+/* The only way to PTRACE_DETACH, since the source must hear of it. False if it was killed. */
+bool tasks_detach(const struct task *task, int signal);
+
 /* Takes a task out of the table, frees one that is out, or does both. */
 void tasks_remove(struct supervisor *supervisor, struct task *task);
 void tasks_free(struct supervisor *supervisor, struct task *task);

@@ -26,6 +26,10 @@ struct count ledger_since(struct run *run, const struct reading *now,
     return count;
 }
 
+const struct task_hooks *ledger_hooks(const struct task *task) {
+    return task->ledger.counter ? task->ledger.counter->source->hooks : NULL;
+}
+
 void ledger_read(struct supervisor *supervisor, struct task *task) {
     struct ledger *ledger = &task->ledger;
     struct run *run = supervisor->run;
@@ -36,6 +40,10 @@ void ledger_read(struct supervisor *supervisor, struct task *task) {
         supervisor->source->ops->read(ledger->counter, now);
     else
         memcpy(now, ledger->latest, run->event_count * sizeof *now);
+
+    /* A source with hooks can leave a task to go on natively, and its readings then say why. */
+    if (ledger_hooks(task) && now[0].state >= COUNT_PARTIAL)
+        task->process->flags |= PROCESS_NOT_SIMULATED;
 
     struct count *own = task->process->threads[task->thread].own;
     for (size_t i = 0; i < run->event_count; i++) {
@@ -79,7 +87,7 @@ static void begin_stretch(struct supervisor *supervisor, struct task *task, stru
 void ledger_skip(struct supervisor *supervisor, struct task *task, const char *reason) {
     struct reading none = {.state = COUNT_NOT_COUNTED, .reason = run_text(supervisor->run, reason)};
     begin_stretch(supervisor, task, none);
-    if (supervisor->source->geometry) task->process->flags |= PROCESS_NOT_SIMULATED;
+    if (supervisor->source->simulated) task->process->flags |= PROCESS_NOT_SIMULATED;
 }
 
 void ledger_pause(struct supervisor *supervisor, struct task *task) {
@@ -111,7 +119,7 @@ void ledger_count(struct supervisor *supervisor, struct task *task, enum target_
     if (kind == TARGET_TASK) target.sink = stacks_task_sink(task->stacks);
     task->ledger.counter = ledger_attach(supervisor->source, &target, &error);
     if (task->ledger.counter) {
-        if (supervisor->source->geometry)
+        if (supervisor->source->simulated)
             supervisor_state(supervisor, task->process)->simulated = true;
     } else if (error.code == ESRCH) {
         ledger_never_ran(supervisor, task);

@@ -1,6 +1,7 @@
 /* A task's readings into the record: its thread's counts, its exec's, and the interval's. */
 #pragma once
 
+#include "counters/task_hooks.h"
 #include "tracer/supervisor.h"
 
 void ledger_create(const struct supervisor *supervisor, struct task *task);
@@ -16,6 +17,9 @@ void ledger_pause(struct supervisor *supervisor, struct task *task);
 
 /* For a task that died before its first instruction. */
 void ledger_never_ran(struct supervisor *supervisor, struct task *task);
+
+/* NULL unless the task has a counter from a source that runs code inside it. */
+const struct task_hooks *ledger_hooks(const struct task *task);
 
 /* Takes a fresh reading, unless the final one was taken at the exit stop. */
 void ledger_read(struct supervisor *supervisor, struct task *task);

@@ -19,6 +19,8 @@ struct run *record_create(const struct job *job, const struct source *source) {
     run->source = run_text(run, source->name);
     run->recipe = run_text(run, source->recipe);
     run->geometry = run_text(run, source->geometry);
+    run->sim_engine = run_text(run, source->sim_engine);
+    run->sim_model = run_text(run, source->sim_model);
     run->sampled_event = run_text(run, source->sampled_event);
     for (size_t i = 0; i < source->event_count; i++) {
         const struct source_event *from = &source->events[i];
@@ -77,8 +79,9 @@ void record_cpu_time(struct supervisor *supervisor, struct process *process) {
 
 void record_memory(struct supervisor *supervisor, struct process *process, pid_t tid) {
     struct proc_status status;
-    if (!is_measurable(supervisor, process) || !proc_status(tid, &status)) return;
-    if (status.peak_rss_kib > process->max_rss_kib) process->max_rss_kib = status.peak_rss_kib;
+    if (!is_measurable(supervisor, process) || !proc_status_read(tid, &status)) return;
+    int64_t peak_kib = (int64_t)status.peak_rss_kib;
+    if (peak_kib > 0 && peak_kib > process->max_rss_kib) process->max_rss_kib = peak_kib;
 }
 
 static void each_task(struct supervisor *supervisor,

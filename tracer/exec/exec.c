@@ -32,10 +32,14 @@ static const char *name_of(const struct process *process) {
     return name ? name : "";
 }
 
-static void run_uncounted(struct supervisor *supervisor, struct task *task, const char *reason) {
-    ledger_skip(supervisor, task, reason);
+static void note_uncounted(struct supervisor *supervisor, struct task *task, const char *reason) {
     run_notice(supervisor->run, "%s was not simulated: %s", basename(name_of(task->process)),
                reason);
+}
+
+static void run_uncounted(struct supervisor *supervisor, struct task *task, const char *reason) {
+    ledger_skip(supervisor, task, reason);
+    note_uncounted(supervisor, task, reason);
 }
 
 static void follow_plan(struct supervisor *supervisor, struct task *task,
@@ -59,6 +63,10 @@ static void follow_plan(struct supervisor *supervisor, struct task *task,
         ledger_pause(supervisor, task);
         task->replacement = replacement_create(task->tid, &plan, &error);
         if (!task->replacement) run_uncounted(supervisor, task, error.cause);
+    } else if (plan.action == EXEC_COUNT) {
+        ledger_count(supervisor, task, TARGET_TASK);
+        const char *reason = task->ledger.counter ? NULL : task->ledger.latest[0].reason;
+        if (reason) note_uncounted(supervisor, task, reason);
     } else if (plan.unexpected) {
         run_uncounted(supervisor, task, plan.reason);
     } else {

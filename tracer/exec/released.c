@@ -1,7 +1,6 @@
 #include "tracer/exec/released.h"
 
 #include <sys/epoll.h>
-#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -27,7 +26,7 @@ void released_add(struct supervisor *supervisor, struct task *task) {
     else
         ledger_skip(supervisor, task, "a released program runs outside the simulator");
     watch(supervisor, task);
-    ptrace(PTRACE_DETACH, task->tid, NULL, 0L);
+    tasks_detach(task, 0);
     tasks_remove(supervisor, task);
     DL_APPEND(supervisor->released, task);
 }
