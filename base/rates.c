@@ -16,6 +16,7 @@ const struct rate rates[] = {
     {"branch-mpki", "BR MPKI", RATE_PER_THOUSAND, "branch-misses", "instructions"},
     {"dtlb-mpki", "dTLB MPKI", RATE_PER_THOUSAND, "dtlb-misses", "instructions"},
     {"itlb-mpki", "iTLB MPKI", RATE_PER_THOUSAND, "itlb-misses", "instructions"},
+    {"cost-pki", "COST PKI", RATE_PER_THOUSAND, "memory-cost", "instructions"},
 };
 const size_t rate_count = sizeof rates / sizeof *rates;
 

@@ -12,11 +12,21 @@
 static const struct caption {
     const char *name, *heading, *noun;
 } captions[] = {
-    {"instructions", "INSTR", "instructions"},   {"cycles", "CYCLES", "cycles"},
-    {"l1d-accesses", "L1d ACC", "L1d accesses"}, {"l1d-misses", "L1d MISS", "L1d misses"},
-    {"l2-accesses", "L2 ACC", "L2 accesses"},    {"l2-misses", "L2 MISS", "L2 misses"},
-    {"llc-accesses", "LLC ACC", "LLC accesses"}, {"llc-misses", "LLC MISS", "LLC misses"},
+    {"instructions", "INSTR", "instructions"},
+    {"cycles", "CYCLES", "cycles"},
+    {"l1d-accesses", "L1d ACC", "L1d accesses"},
+    {"l1d-misses", "L1d MISS", "L1d misses"},
+    {"l2-accesses", "L2 ACC", "L2 accesses"},
+    {"l2-misses", "L2 MISS", "L2 misses"},
+    {"llc-accesses", "LLC ACC", "LLC accesses"},
+    {"llc-misses", "LLC MISS", "LLC misses"},
+    {"memory-cost", "COST", "memory cost"},
+    {"prefetched-lines", "PREFETCHED", "prefetched lines"},
+    {"sharing-misses", "SHARING", "sharing misses"},
 };
+
+static const char *const cpu_model_events[METRICS_CPU_MODEL_EVENTS] = {
+    "memory-cost", "prefetched-lines", "sharing-misses", "dtlb-accesses", "dtlb-misses"};
 
 static const struct metric resources[] = {
     {.key = "cpu", .role = "cpu-time", .heading = "CPU", .noun = "CPU time", .kind = METRIC_CPU},
@@ -39,15 +49,24 @@ static struct metric *add(struct metrics *metrics, struct metric metric) {
     return &metrics->items[metrics->count++];
 }
 
-static void add_event(struct metrics *metrics, const struct event *event) {
+static bool is_of_cpu_model(const struct run *run, const char *role) {
+    for (size_t i = 0; i < LENGTH(cpu_model_events); i++)
+        if (strcmp(role, cpu_model_events[i]) == 0) return run_is_simulated(run);
+    return false;
+}
+
+static void add_event(struct metrics *metrics, const struct run *run, const struct event *event) {
+    const char *role = event->role ? event->role : event->name;
     struct caption caption = {event->name, event->name, event->name};
     for (size_t i = 0; i < LENGTH(captions); i++)
         if (strcmp(event->name, captions[i].name) == 0) caption = captions[i];
     add(metrics, (struct metric){.key = event->name,
-                                 .role = event->role ? event->role : event->name,
+                                 .role = role,
                                  .heading = caption.heading,
                                  .noun = caption.noun,
                                  .is_clock = strcasestr(event->name, "-clock") != NULL,
+                                 .is_miss = strstr(role, "-misses") != NULL,
+                                 .of_cpu_model = is_of_cpu_model(run, role),
                                  .kind = METRIC_COUNT});
 }
 
@@ -66,16 +85,24 @@ static void add_rate(struct metrics *metrics, const struct rate *rate) {
                                  .heading = rate->heading,
                                  .noun = rate->heading,
                                  .kind = METRIC_RATE,
+                                 .of_cpu_model = part->of_cpu_model,
                                  .rate = rate,
                                  .part = part->slot,
                                  .whole = whole->slot});
 }
 
 static const struct metric *choose_lead(const struct metrics *metrics) {
-    const struct metric *lead = event_with_role(metrics, "l1d-misses");
+    const struct metric *lead =
+        metrics->cost ? metrics->cost : event_with_role(metrics, "l1d-misses");
     for (size_t i = 0; !lead && i < metrics->event_count; i++)
-        if (strstr(metrics->items[i].role, "-misses")) lead = &metrics->items[i];
+        if (metrics->items[i].is_miss) lead = &metrics->items[i];
     return lead ? lead : &metrics->items[0];
+}
+
+static const struct metric *rate_named(const struct metrics *metrics, const char *name) {
+    for (const struct metric *rate = metrics->rates; rate < metrics->end; rate++)
+        if (strcmp(rate->key, name) == 0) return rate;
+    return NULL;
 }
 
 struct metrics *metrics_create(const struct run *run) {
@@ -83,16 +110,18 @@ struct metrics *metrics_create(const struct run *run) {
     metrics->items =
         xcalloc(run->event_count + LENGTH(resources) + rate_count, sizeof *metrics->items);
     metrics->event_count = run->event_count;
-    for (size_t i = 0; i < run->event_count; i++) add_event(metrics, &run->events[i]);
+    for (size_t i = 0; i < run->event_count; i++) add_event(metrics, run, &run->events[i]);
     metrics->cpu = add(metrics, resources[METRIC_CPU]);
     metrics->elapsed = add(metrics, resources[METRIC_ELAPSED]);
     metrics->memory = add(metrics, resources[METRIC_MEMORY]);
     for (size_t i = 0; i < rate_count; i++) add_rate(metrics, &rates[i]);
     metrics->rates = metrics->memory + 1;
     metrics->end = metrics->items + metrics->count;
+    metrics->cost = event_with_role(metrics, "memory-cost");
     metrics->lead = choose_lead(metrics);
-    const struct metric *hit = metrics_find(metrics, "l1d-hit");
-    metrics->l1d_hit = hit && hit->rate ? hit : NULL;
+    metrics->l1d_hit = rate_named(metrics, "l1d-hit");
+    metrics->versus = rate_named(metrics, "cost-pki");
+    if (!metrics->versus) metrics->versus = metrics->l1d_hit;
     return metrics;
 }
 
@@ -118,6 +147,10 @@ const struct metric *metrics_find(const struct metrics *metrics, const char *nam
         if (metrics_same_name(name, metric->role) || metrics_same_name(name, metric->heading))
             return metric;
     return NULL;
+}
+
+bool metric_adds_up(const struct metric *metric) {
+    return metric->kind == METRIC_COUNT || metric->kind == METRIC_CPU;
 }
 
 struct value metric_value(const struct metric *metric, const struct count *tally) {

@@ -23,6 +23,8 @@ struct metric {
     const char *noun;    /* for a sentence: "L1d misses" */
     enum metric_kind kind;
     bool is_clock;           /* an event that counts nanoseconds */
+    bool is_miss;            /* an event that counts misses of some cache or predictor */
+    bool of_cpu_model;       /* an event that only --sim-model=cpu simulates, or a rate of one */
     size_t slot;             /* in a tally; an event's is its index; a rate's whole is the next */
     const struct rate *rate; /* the rest is for rates only */
     size_t part, whole;      /* indexes of events */
@@ -33,9 +35,14 @@ struct metrics {
     size_t count, event_count, slot_count;
     const struct metric *cpu, *elapsed, *memory;
     const struct metric *rates, *end; /* the first rate, and the place after the last */
-    const struct metric *lead;        /* what rows are ranked by: L1d misses if they were counted */
-    const struct metric *l1d_hit;     /* or NULL */
+    /* What rows are ranked by: memory cost, or else L1d misses, the first kind of miss, the first
+     * event or CPU time. */
+    const struct metric *lead;
+    const struct metric *cost, *l1d_hit; /* each may be NULL */
+    const struct metric *versus; /* the rate behind VS PARENT: cost-pki, or else l1d-hit; or NULL */
 };
+
+enum { METRICS_CPU_MODEL_EVENTS = 5 };
 
 /* A rate of fewer than this many accesses says more about chance than about the program. */
 enum { METRIC_FEW = 1000 };
@@ -55,6 +62,9 @@ void metrics_destroy(struct metrics *metrics);
 const struct metric *metrics_find(const struct metrics *metrics, const char *name);
 /* Whether two names are the same by that rule. */
 bool metrics_same_name(const char *a, const char *b);
+
+/* Whether the figure of several processes is the sum of theirs, so that each has a share of it. */
+bool metric_adds_up(const struct metric *metric);
 
 struct value metric_value(const struct metric *metric, const struct count *tally);
 

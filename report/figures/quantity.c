@@ -56,6 +56,16 @@ struct quantity quantity_percent(double fraction) {
     return tenths(100 * fraction, "%");
 }
 
+struct quantity quantity_whole_percent(double fraction) {
+    bool whole = fraction == 1 || (fraction >= 0.095 && fraction < 0.995);
+    return whole ? written("%.0f%%", 100 * fraction) : quantity_percent(fraction);
+}
+
+struct quantity quantity_bytes(double bytes) {
+    if (bytes >= 10 * 1024) return quantity_memory(bytes / 1024);
+    return written("%.0f byte%s", bytes, bytes == 1 ? "" : "s");
+}
+
 struct quantity quantity_times(double factor) {
     if (factor > 0 && factor < 0.05) return written("<0.1x");
     return factor < 99.95 ? tenths(factor, "x") : written("%.0fx", factor);

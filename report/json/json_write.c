@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/figures/critical_path.h"
 #include "report/formats.h"
 #include "report/json/json_names.h"
 #include "report/labels/label.h"
@@ -272,6 +273,15 @@ static json_t *from_source_files(const struct run *run) {
     return array;
 }
 
+static json_t *from_critical_path(const struct run *run) {
+    struct critical_path path = critical_path_find(run);
+    json_t *array = json_array();
+    for (size_t i = 0; i < path.count; i++)
+        json_array_append_new(array, from_unsigned(path.steps[i].id));
+    critical_path_destroy(&path);
+    return array;
+}
+
 /* Everything but the two lists that grow with the run. */
 static json_t *from_header(const struct writer *writer) {
     const struct run *run = writer->run;
@@ -289,6 +299,7 @@ static json_t *from_header(const struct writer *writer) {
     set(object, "notices", from_texts(run->notices, run->notice_count));
     set(object, "advice", from_texts(run->advice, run->advice_count));
     set(object, "cpus", from_cpus(writer, run->cpus, run->cpu_count));
+    set(object, "critical_path", from_critical_path(run));
     if (run->source_file_count) set(object, "source_files", from_source_files(run));
     return object;
 }

@@ -25,7 +25,8 @@ const char *distinct_args_base_name(const char *path) {
 const char *distinct_args_program(const struct args *args) {
     const char *path = args_first(args);
     if (!path || !*path) return "?";
-    return strstr(path, ": ") ? path : distinct_args_base_name(path);
+    return strstr(path, ": ") || path[strlen(path) - 1] == ':' ? path
+                                                               : distinct_args_base_name(path);
 }
 
 static const char *extension_of(const char *name) {
@@ -41,27 +42,31 @@ static bool is_temporary(const char *path, const char *name) {
     return strncmp(name, "cc", 2) == 0 && strspn(name + 2, ALPHANUMERIC) == MKSTEMP_LETTERS;
 }
 
-enum telling distinct_args_of(const char *before, const char *arg) {
-    if (arg[0] == '-' || strpbrk(arg, "=|;<>\n") || strcmp(arg, "/dev/null") == 0)
-        return TELLS_NOTHING;
-    bool script = strcmp(before, "-c") == 0 || strcmp(before, "-e") == 0;
-    if (script && strchr(arg, ' ')) return TELLS_NOTHING;
-
-    const char *name = distinct_args_base_name(arg), *extension = extension_of(name);
-    if (is_temporary(arg, name)) return TELLS_NOTHING;
-    if (strcmp(before, "-o") == 0) return TELLS_FILE;
-    if (!extension) return TELLS_NOTHING;
-    for (size_t i = 0; i < LENGTH(source_extensions); i++)
-        if (strcasecmp(extension, source_extensions[i]) == 0) return TELLS_SOURCE;
-    return arg[0] == '/' ? TELLS_SYSTEM_FILE : TELLS_FILE;
+bool distinct_args_has_temporary(const char *arg) {
+    const char *equals = strrchr(arg, '='), *path = equals ? equals + 1 : arg;
+    return is_temporary(path, distinct_args_base_name(path));
 }
 
-enum telling distinct_args_best(const struct args *args) {
-    enum telling best = TELLS_NOTHING;
+enum arg_kind distinct_args_of(const char *before, const char *arg) {
+    if (arg[0] == '-' || strpbrk(arg, "=|;<>\n") || strcmp(arg, "/dev/null") == 0) return ARG_OTHER;
+    bool script = strcmp(before, "-c") == 0 || strcmp(before, "-e") == 0;
+    if (script && strchr(arg, ' ')) return ARG_OTHER;
+
+    const char *name = distinct_args_base_name(arg), *extension = extension_of(name);
+    if (is_temporary(arg, name)) return ARG_OTHER;
+    if (strcmp(before, "-o") == 0) return ARG_FILE;
+    if (!extension) return ARG_OTHER;
+    for (size_t i = 0; i < LENGTH(source_extensions); i++)
+        if (strcasecmp(extension, source_extensions[i]) == 0) return ARG_SOURCE;
+    return arg[0] == '/' ? ARG_SYSTEM_FILE : ARG_FILE;
+}
+
+enum arg_kind distinct_args_best(const struct args *args) {
+    enum arg_kind best = ARG_OTHER;
     const char *before = args_first(args);
     for (const char *arg; before && (arg = args_next(args, before)); before = arg) {
-        enum telling telling = distinct_args_of(before, arg);
-        if (telling > best) best = telling;
+        enum arg_kind kind = distinct_args_of(before, arg);
+        if (kind > best) best = kind;
     }
     return best;
 }

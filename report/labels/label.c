@@ -72,6 +72,10 @@ static size_t width_of(uint32_t point) {
     return width < 0 ? 1 : (size_t)width;
 }
 
+const char *label_ellipsis(enum charset charset) {
+    return ellipses[charset];
+}
+
 size_t label_width(const char *label) {
     size_t width = 0;
     for (uint32_t point; *label; width += width_of(point)) {
@@ -218,8 +222,8 @@ static bool is_among(const char *name, const char *const *names, size_t count) {
 
 /* The subcommand, if there is one, and the files that tell most. */
 static void put_files(struct line *line, const struct args *args) {
-    enum telling best = distinct_args_best(args);
-    if (best == TELLS_NOTHING) return put_without_folders(line, args);
+    enum arg_kind best = distinct_args_best(args);
+    if (best == ARG_OTHER) return put_without_folders(line, args);
 
     const char *names[MOST_FILES_NAMED], *before = args->text;
     size_t count = 0;

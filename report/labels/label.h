@@ -22,5 +22,8 @@ char *label_short(const struct args *args, size_t width, enum charset charset);
 /* As much of `text` as fits in `width` columns, escaped, with a mark if it was cut. */
 char *label_fit(const char *text, size_t width, enum charset charset);
 
+/* What marks a cut. */
+const char *label_ellipsis(enum charset charset);
+
 /* The columns that an escaped text takes on a terminal. */
 size_t label_width(const char *label);

@@ -17,7 +17,7 @@ static const struct default_event {
     enum importance importance;
 } default_events[] = {
     {"instructions", true, false, SHOW_BACKGROUND}, {"l1d-accesses", false, true, SHOW_IF_ROOMY},
-    {"l1d-misses", true, true, SHOW_ALWAYS},        {"l2-accesses", false, true, SHOW_IF_ROOMY},
+    {"l1d-misses", true, true, SHOW_IF_ROOMY},      {"l2-accesses", false, true, SHOW_IF_ROOMY},
     {"l2-misses", true, true, SHOW_IF_ROOMY},       {"llc-accesses", false, true, SHOW_IF_ROOMY},
     {"llc-misses", true, true, SHOW_IF_ROOMY},
 };
@@ -39,7 +39,9 @@ struct choice {
     const struct row_figures *sheet;
     enum subject subject;
     struct column sort; /* its heading is NULL if there is none */
-    bool compact;
+    const struct metric *lead;
+    bool compact;         /* most of the default set was counted */
+    bool whole_cpu_model; /* and so were all the events that --sim-model=cpu adds to that set */
     struct column *columns;
     size_t count;
 };
@@ -63,8 +65,7 @@ static struct column of_kind(const struct row_figures *sheet, enum subject subje
 
 static bool applies(const struct row_figures *sheet, enum subject subject, enum column_kind kind) {
     if (kind == COLUMN_VS_PARENT)
-        return subject == SUBJECT_PROCESSES && has_counts(sheet, subject) &&
-               sheet->metrics->l1d_hit;
+        return subject == SUBJECT_PROCESSES && has_counts(sheet, subject) && sheet->metrics->versus;
     if (kind == COLUMN_PROCESSES) return subject == SUBJECT_PROGRAMS;
     return kind != COLUMN_NUMBER || subject != SUBJECT_PROGRAMS;
 }
@@ -99,6 +100,34 @@ bool columns_find(const struct row_figures *sheet, enum subject subject, const c
     return refuse_key(sheet, subject, key, error);
 }
 
+static bool was_counted(const struct row_figures *sheet, enum subject subject,
+                        const struct metric *metric) {
+    if (metric->kind >= METRIC_COUNT && !has_counts(sheet, subject)) return false;
+    return count_known((struct count){.state = sums_mean(sheet, sheet->total, metric).state});
+}
+
+bool columns_sort_key(const struct row_figures *sheet, enum subject subject,
+                      const struct view *view, struct column *column) {
+    struct column found;
+    if (!view->sort || !columns_find(sheet, subject, view->sort, &found, &(struct error){0}))
+        return false;
+    if (found.kind == COLUMN_METRIC && !was_counted(sheet, subject, found.metric)) return false;
+    if (found.kind == COLUMN_SPREAD && sheet->repeats->count == 1) return false;
+    *column = found;
+    return true;
+}
+
+const struct metric *columns_lead_of_view(const struct row_figures *sheet, enum subject subject,
+                                          const struct view *view) {
+    struct column key;
+    if (!columns_sort_key(sheet, subject, view, &key)) return columns_lead(sheet, subject);
+    const struct metric *metric = key.metric;
+    if (metric->rate)
+        return &sheet->metrics
+                    ->items[metric->rate->kind == RATE_RATIO ? metric->whole : metric->part];
+    return metric_adds_up(metric) ? metric : columns_lead(sheet, subject);
+}
+
 static bool is_sort_key(const struct choice *choice, enum column_kind kind,
                         const struct metric *metric) {
     return choice->sort.heading && choice->sort.kind == kind && choice->sort.metric == metric;
@@ -110,19 +139,31 @@ static void add(struct choice *choice, struct column column) {
 }
 
 static void add_kind(struct choice *choice, enum column_kind kind) {
-    if (applies(choice->sheet, choice->subject, kind))
-        add(choice, of_kind(choice->sheet, choice->subject, kind));
+    if (!applies(choice->sheet, choice->subject, kind)) return;
+    struct column column = of_kind(choice->sheet, choice->subject, kind);
+    column.metric = choice->lead;
+    add(choice, column);
 }
 
 static void add_metric(struct choice *choice, const struct metric *metric,
                        enum importance importance) {
-    bool lead = metric == columns_lead(choice->sheet, choice->subject);
+    bool lead = metric == choice->lead;
+    if (metric == columns_lead(choice->sheet, choice->subject))
+        importance = MAX(importance, SHOW_COMPARISON);
     add(choice,
         (struct column){COLUMN_METRIC, metric->heading, metric, lead ? SHOW_ALWAYS : importance});
     if (!lead || choice->subject == SUBJECT_INTERVAL) return;
     if (choice->sheet->repeats->count > 1) add_kind(choice, COLUMN_SPREAD);
     if (choice->subject != SUBJECT_CPUS || choice->sheet->first->cpu_count)
         add_kind(choice, COLUMN_SHARE);
+}
+
+/* COST stands for the cpu model's other figures, unless the user picked among them or sorts by one.
+ */
+static bool is_left_out(const struct choice *choice, const struct metric *metric) {
+    return choice->whole_cpu_model && metric->of_cpu_model &&
+           metric != choice->sheet->metrics->cost && metric != choice->lead &&
+           !is_sort_key(choice, COLUMN_METRIC, metric);
 }
 
 static const struct default_event *as_default(const char *name) {
@@ -132,13 +173,13 @@ static const struct default_event *as_default(const char *name) {
 }
 
 static void add_events(struct choice *choice, bool after_rates) {
-    static const struct default_event asked_for = {"", true, false, SHOW_ASKED_FOR};
     const struct metrics *metrics = choice->sheet->metrics;
     for (const struct metric *event = metrics->items; event < metrics->cpu; event++) {
-        const struct default_event *how = choice->compact ? as_default(event->key) : NULL;
-        if (!how) how = &asked_for;
-        bool shown = how->shown || is_sort_key(choice, COLUMN_METRIC, event);
-        if (shown && how->after_rates == after_rates) add_metric(choice, event, how->importance);
+        struct default_event how = {event->key, !is_left_out(choice, event),
+                                    choice->compact && event->of_cpu_model, SHOW_ASKED_FOR};
+        if (choice->compact && as_default(event->key)) how = *as_default(event->key);
+        if ((how.shown || event == choice->lead) && how.after_rates == after_rates)
+            add_metric(choice, event, how.importance);
     }
 }
 
@@ -147,17 +188,17 @@ static void add_rates(struct choice *choice) {
     for (const struct metric *rate = metrics->rates; rate < metrics->end; rate++) {
         enum importance importance = SHOW_ASKED_FOR;
         if (rate->rate->kind == RATE_PER_THOUSAND)
-            importance =
-                choice->compact && as_default(rate->rate->part) ? SHOW_IF_ROOMY : SHOW_BACKGROUND;
-        add_metric(choice, rate, importance);
+            importance = choice->compact && (as_default(rate->rate->part) || rate->of_cpu_model)
+                             ? SHOW_IF_ROOMY
+                             : SHOW_BACKGROUND;
+        if (!is_left_out(choice, rate)) add_metric(choice, rate, importance);
     }
 }
 
 /* A simulated process has no CPU time or memory of its own. */
 static void add_resource(struct choice *choice, const struct metric *metric,
                          enum importance importance) {
-    bool measured = !isnan(sums_mean(choice->sheet, choice->sheet->total, metric).number);
-    if (measured || metric == columns_lead(choice->sheet, choice->subject))
+    if (was_counted(choice->sheet, choice->subject, metric) || metric == choice->lead)
         add_metric(choice, metric, importance);
 }
 
@@ -173,12 +214,16 @@ static void move_extras_right(struct choice *choice) {
 
 struct column *columns_choose(const struct row_figures *sheet, enum subject subject,
                               const struct view *view) {
-    struct choice choice = {.sheet = sheet, .subject = subject};
-    if (view->sort) columns_find(sheet, subject, view->sort, &choice.sort, &(struct error){0});
-    size_t defaults = 0;
-    for (size_t i = 0; i < sheet->first->event_count; i++)
-        defaults += as_default(sheet->first->events[i].name) != NULL;
+    struct choice choice = {
+        .sheet = sheet, .subject = subject, .lead = columns_lead_of_view(sheet, subject, view)};
+    columns_sort_key(sheet, subject, view, &choice.sort);
+    size_t defaults = 0, of_cpu_model = 0;
+    for (const struct metric *event = sheet->metrics->items; event < sheet->metrics->cpu; event++) {
+        defaults += as_default(event->key) != NULL;
+        of_cpu_model += event->of_cpu_model;
+    }
     choice.compact = defaults >= MOST_OF_THE_DEFAULT_SET;
+    choice.whole_cpu_model = choice.compact && of_cpu_model == METRICS_CPU_MODEL_EVENTS;
 
     add_kind(&choice, subject == SUBJECT_PROGRAMS ? COLUMN_PROCESSES : COLUMN_NUMBER);
     if (subject == SUBJECT_PROCESSES || subject == SUBJECT_PROGRAMS) {
@@ -200,9 +245,10 @@ struct column *columns_choose(const struct row_figures *sheet, enum subject subj
 }
 
 struct value columns_miss_rate(const struct row_figures *sheet, const struct count *sums) {
-    if (!sheet->metrics->l1d_hit) return (struct value){.number = NAN};
-    struct value rate = sums_mean(sheet, sums, sheet->metrics->l1d_hit);
-    rate.number = 1 - rate.number;
+    const struct metric *versus = sheet->metrics->versus;
+    if (!versus) return (struct value){.number = NAN};
+    struct value rate = sums_mean(sheet, sums, versus);
+    rate.number = versus == sheet->metrics->l1d_hit ? 1 - rate.number : rate.number / 1000;
     return rate;
 }
 

@@ -47,8 +47,17 @@ struct figures {
 
 enum { NO_NUMBER = -1 };
 
-/* What SHARE is a share of, and what --top ranks by unless told otherwise. */
+/* What SHARE is a share of and what --top ranks by, without --sort. */
 const struct metric *columns_lead(const struct row_figures *sheet, enum subject subject);
+
+/* The same in a view. It is --sort's column if that adds up, and for a rate the event behind it:
+ * L2 misses for L2 HIT, and cycles for IPC. */
+const struct metric *columns_lead_of_view(const struct row_figures *sheet, enum subject subject,
+                                          const struct view *view);
+
+/* The column of --sort. False if there is none, or if no row has a figure in it. */
+bool columns_sort_key(const struct row_figures *sheet, enum subject subject,
+                      const struct view *view, struct column *column);
 
 /* The column that a --sort key names. */
 bool columns_find(const struct row_figures *sheet, enum subject subject, const char *key,
@@ -62,7 +71,8 @@ struct column *columns_choose(const struct row_figures *sheet, enum subject subj
 struct value column_value(const struct row_figures *sheet, const struct column *column,
                           const struct figures *figures);
 
-/* The L1d miss rate; COUNT_EMPTY if the run lacks its events. */
+/* What VS PARENT compares: the memory cost per instruction or, if `metrics->versus` is l1d-hit,
+ * the L1d miss rate. COUNT_EMPTY if the run lacks its events. */
 struct value columns_miss_rate(const struct row_figures *sheet, const struct count *sums);
 
 /* A place in a ranking: the worst first, then rates of few accesses, then what wasn't counted. */

@@ -48,10 +48,6 @@ void sums_add_process(const struct row_figures *sheet, struct count *sums, size_
     }
 }
 
-static bool adds_up(const struct metric *metric) {
-    return metric->kind == METRIC_COUNT || metric->kind == METRIC_CPU;
-}
-
 struct value sums_mean(const struct row_figures *sheet, const struct count *sums,
                        const struct metric *metric) {
     size_t runs = sheet->repeats->count, known = 0;
@@ -70,7 +66,7 @@ struct value sums_mean(const struct row_figures *sheet, const struct count *sums
     struct value mean = metric_value(&alone, halves);
     mean.few = few;
     if (known && metric->kind != METRIC_RATE)
-        mean.number /= (double)(adds_up(metric) ? runs : known);
+        mean.number /= (double)(metric_adds_up(metric) ? runs : known);
     return mean;
 }
 
@@ -99,7 +95,7 @@ struct spread sums_spread(const struct row_figures *sheet, const struct count *s
     for (size_t run = 0; run < runs; run++, sums += sheet->metrics->slot_count) {
         struct value value = metric_value(metric, sums);
         numbers[run] =
-            value.state == COUNT_EMPTY && adds_up(metric) && any_known ? 0 : value.number;
+            value.state == COUNT_EMPTY && metric_adds_up(metric) && any_known ? 0 : value.number;
     }
     struct spread spread = spread_of(numbers, runs);
     free(numbers);

@@ -63,9 +63,7 @@ struct rows *rows_create(const struct row_figures *sheet, const struct view *vie
 
     enum subject subject = view->by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES;
     struct builder builder = {rows, sheet, view, {.metric = columns_lead(sheet, subject)}};
-    if (view->sort) columns_find(sheet, subject, view->sort, &builder.key, &(struct error){0});
-    if (sheet->first->scope != SCOPE_TREE && builder.key.metric->kind >= METRIC_COUNT)
-        builder.key.metric = columns_lead(sheet, subject);
+    columns_sort_key(sheet, subject, view, &builder.key);
     if (view->by_program)
         rows_build_programs(&builder);
     else

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/labels/distinct_args.h"
+#include "report/labels/distinct_labels.h"
 #include "report/runs/ranks.h"
 #include "report/table/rows_build.h"
 
 static const char *program_name(const struct run *tree, size_t id) {
-    return distinct_args_program(tree->processes[id]->args);
+    return distinct_labels_program(tree->processes[id]);
 }
 
 static int compare_programs(const void *a, const void *b, void *tree) {

@@ -12,6 +12,7 @@
 struct view {
     bool threads, execs, subtree, by_program, all_rows, full_args;
     bool annotate, data, critical_path;
+    bool no_intervals;
     const char *sort; /* a column's key as typed, or NULL for the order of birth */
     size_t top;       /* 0 for a tree */
     size_t depth;     /* levels below the root, or ANY_DEPTH */
@@ -27,4 +28,5 @@ bool view_check(const struct run *shape, const struct view *view, struct error *
 struct screen {
     size_t width; /* 0 if it is not a terminal */
     bool color, utf8;
+    size_t height; /* 0 if it is not known */
 };

@@ -1,12 +1,12 @@
 #include "report/figures/profile.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "report/labels/function_name.h"
 #include "report/labels/label.h"
 
 enum {
@@ -14,9 +14,7 @@ enum {
     TOP_SINGLES = 3,
     CRASH_LINES = 24,
     NARROWEST = 40, /* a line is never cut to less, however deep its indent */
-    LONG_NAME = 60,
     LONGEST_NAME = 200,
-    ABSURD_NAME = 1 << 14, /* not worth shortening, which takes quadratic time */
 };
 static const double LEAST_SHARE = 0.01, LEAST_CALLER_SHARE = 0.05;
 static const double SOLE_CALLER_SHARE = 0.995; /* which would be printed as 100% */
@@ -56,42 +54,9 @@ static char *where_is(const struct frame *frame, enum charset charset) {
     return text;
 }
 
-static size_t length_before_parameters(const char *function) {
-    const char *at = strrchr(function, ')');
-    if (at && strpbrk(at, ":+>")) at = NULL; /* as in f()::local, a(1)+0x10 or f<void (int)> */
-    for (int depth = 0; at && at > function; at--) {
-        depth += (*at == ')') - (*at == '(');
-        if (depth > 0) continue;
-        if (at[-1] != '.' && at[-1] != ' ') return at - function;
-        break;
-    }
-    return strlen(function);
-}
-
-/* Given a `<`, its `>`; NULL if there is none, as after operator<. */
-static char *closing_bracket(char *at) {
-    for (int depth = 0; *at; at++) {
-        depth += (*at == '<') - (*at == '>');
-        if (depth == 0) return at;
-    }
-    return NULL;
-}
-
-/* In place. The brackets of Rust's `<T as Trait>::f` follow no name, and keep what they hold. */
-static void drop_template_arguments(char *name) {
-    for (char *open = name; (open = strchr(open, '<')); open++) {
-        char *close = closing_bracket(open);
-        if (!close) return;
-        if (open > name && (isalnum((unsigned char)open[-1]) || open[-1] == '_'))
-            memmove(open + 1, close, strlen(close) + 1);
-    }
-}
-
 /* Leaves out the parts of a C++ name that would crowd out the function itself and its callers. */
 static char *short_name(const char *function, size_t width, enum charset charset) {
-    char *bare = xasprintf("%.*s", (int)length_before_parameters(function), function);
-    size_t length = strlen(bare);
-    if (length > MIN(width, LONG_NAME) && length < ABSURD_NAME) drop_template_arguments(bare);
+    char *bare = function_name_short(function, MIN(width, FUNCTION_NAME_LONG));
     char *name = label_fit(bare, MIN(width, LONGEST_NAME), charset);
     free(bare);
     return name;

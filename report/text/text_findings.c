@@ -6,52 +6,31 @@
 
 #include "base/memory.h"
 #include "report/figures/profile.h"
+#include "report/labels/distinct_labels.h"
+#include "report/table/conclusion.h"
 #include "report/text/text_parts.h"
 
-enum { NAME_WIDTH = 40 };
-
-/* In a sentence a process needs no sign that it had more arguments. */
-static char *name_of(const struct text_writer *writer, const struct process *process) {
-    char *label = label_short(process->args, NAME_WIDTH, writer->charset),
-         *last = strrchr(label, ' ');
-    if (last && (strcmp(last, " …") == 0 || strcmp(last, " ...") == 0)) *last = '\0';
-    char *name = xasprintf("%s%s", label, text_pid(process).text);
-    free(label);
-    return name;
-}
-
-void text_note_leader(struct text_writer *writer, const struct rows *rows) {
-    const struct row_figures *sheet = writer->sheet;
-    struct column share = {.kind = COLUMN_SHARE, .metric = columns_lead(sheet, SUBJECT_PROCESSES)};
-    size_t count = sheet->repeats->tree->process_count, leader = 0;
-    double most = 0;
-    for (size_t id = 0; id < count; id++) {
-        struct figures figures = rows_figures(rows, &(struct row){.id = id});
-        double part = column_value(sheet, &share, &figures).number;
-        if (part > most) most = part, leader = id;
-    }
-    if (count < 2 || most == 0) return;
-
-    char *name = name_of(writer, repeats_example(sheet->repeats, leader));
-    struct quantity percent = quantity_percent(most);
-    if (most >= 0.095 && most < 0.995)
-        snprintf(percent.text, sizeof percent.text, "%.0f%%", 100 * most);
-    bool partial = sums_mean(sheet, sheet->total, share.metric).state == COUNT_PARTIAL;
-    text_writer_note(writer, STYLE_PLAIN, "Most %s: %s, %s of all%s", share.metric->noun, name,
-                     percent.text, partial ? " that were counted" : "");
-    free(name);
+void text_note_conclusion(struct text_writer *writer) {
+    struct conclusion conclusion = conclusion_of(writer->sheet, writer->view, writer->charset);
+    if (conclusion.text) text_writer_note(writer, STYLE_PLAIN, "%s", conclusion.text);
+    free(conclusion.text);
 }
 
 void text_note_crashes(struct text_writer *writer, const bool *shown) {
-    for (size_t id = 0; id < writer->sheet->repeats->tree->process_count; id++) {
-        const struct process *process = repeats_example(writer->sheet->repeats, id);
+    const struct repeats *repeats = writer->sheet->repeats;
+    char **labels = NULL;
+    for (size_t id = 0; id < repeats->tree->process_count; id++) {
+        const struct process *process = repeats_example(repeats, id);
         if (shown[id] || repeats_fate(process) != FATE_CRASHED) continue;
-        char *name = name_of(writer, process);
+        if (!labels)
+            labels = distinct_labels_of_run(repeats->tree, CONCLUSION_NAME_WIDTH, writer->charset);
+        char *name = conclusion_name(process, labels[id]);
         text_writer_note(writer, STYLE_FAILURE, "Crashed: %s, %s", name,
                          quantity_outcome(process->exit).text);
         if (process->crash_depth) profile_print_crash(writer->out, process, "  ", writer->screen);
         free(name);
     }
+    if (labels) distinct_labels_free(labels, repeats->tree->process_count);
 }
 
 void text_note_samples(struct text_writer *writer, double listed) {

@@ -1,11 +1,10 @@
 /* What is said of the processes below their table. */
 #pragma once
 
-#include "report/table/rows.h"
 #include "report/text/text_writer.h"
 
-/* The process with the largest share. */
-void text_note_leader(struct text_writer *writer, const struct rows *rows);
+/* The row with the largest share. */
+void text_note_conclusion(struct text_writer *writer);
 
 /* Crashed processes that the view left without a row. `shown` is by id. */
 void text_note_crashes(struct text_writer *writer, const bool *shown);

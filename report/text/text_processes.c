@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "report/figures/profile.h"
+#include "report/labels/distinct_labels.h"
 #include "report/runs/ranks.h"
 #include "report/table/marks.h"
 #include "report/table/rows.h"
@@ -81,9 +82,8 @@ static char *label_of(const struct printer *printer, const struct row *row, size
         if (!ranks_is_branch(process_of(printer, row))) return text_command(writer, args, width);
         return label_fit(args->count ? args->text : "", width, writer->charset);
     case ROW_PROGRAM:
-        inner = label_program(args, writer->charset);
-        label = label_fit(inner, writer->view->full_args ? SIZE_MAX : width, writer->charset);
-        break;
+        return label_fit(distinct_labels_program(writer->sheet->repeats->tree->processes[row->id]),
+                         writer->view->full_args ? SIZE_MAX : width, writer->charset);
     case ROW_OTHERS:
         return xasprintf("%zu other%s", row->census.processes,
                          text_writer_plural(row->census.processes, "s"));
@@ -206,7 +206,7 @@ void text_processes(struct text_writer *writer) {
     lay_out(&printer);
     print_table(&printer);
 
-    text_note_leader(writer, printer.rows);
+    text_note_conclusion(writer);
     text_note_crashes(writer, printer.shown);
     text_note_samples(writer, printer.listed);
     if (printer.rows->folded)

@@ -1,0 +1,102 @@
+#include "report/figures/annotation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "report/figures/profile.h"
+
+static bool same_text(const char *a, const char *b) {
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+static int by_number(const void *left, const void *right) {
+    const struct annotated_line *a = left, *b = right;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static int by_share(const void *left, const void *right) {
+    const struct annotated_line *a = left, *b = right;
+    if (a->share != b->share) return a->share < b->share ? 1 : -1;
+    return by_number(a, b);
+}
+
+/* The function's lines that have samples, the heaviest first. The caller frees them. */
+static struct annotated_line *sampled_lines(const struct profile *profile,
+                                            const struct frame *function, size_t *count) {
+    struct annotated_line *lines = xcalloc(profile->stack_count, sizeof *lines);
+    double weight = (double)profile_weight(profile);
+    size_t found = 0;
+    for (size_t i = 0; i < profile->stack_count; i++) {
+        const struct stack *stack = &profile->stacks[i];
+        const struct frame *frame = stack->depth ? &profile->frames[stack->frames[0]] : NULL;
+        if (frame && frame->line && same_text(frame->function, function->function) &&
+            same_text(frame->object, function->object) && same_text(frame->file, function->file))
+            lines[found++] =
+                (struct annotated_line){.number = frame->line,
+                                        .samples = stack->samples,
+                                        .share = weight ? (double)stack->weight / weight : 0};
+    }
+    qsort(lines, found, sizeof *lines, by_number);
+    *count = 0;
+    for (size_t i = 0; i < found; i++) {
+        if (*count == 0 || lines[*count - 1].number != lines[i].number) {
+            lines[(*count)++] = lines[i];
+            continue;
+        }
+        lines[*count - 1].samples += lines[i].samples;
+        lines[*count - 1].share += lines[i].share;
+    }
+    qsort(lines, *count, sizeof *lines, by_share);
+    return lines;
+}
+
+static struct annotated_line *find_line(struct annotated_line *lines, size_t count, int number) {
+    for (size_t i = 0; i < count; i++)
+        if (lines[i].number == number) return &lines[i];
+    return NULL;
+}
+
+static void add_saved_lines(struct annotation *annotation, int leader,
+                            struct annotated_line *sampled, size_t sampled_count) {
+    for (size_t i = 0; annotation->file && i < annotation->file->line_count; i++) {
+        const struct source_line *saved = &annotation->file->lines[i];
+        if (labs((long)saved->number - leader) > ANNOTATION_CONTEXT_LINES) continue;
+        struct annotated_line *line =
+            find_line(annotation->lines, annotation->count, saved->number);
+        if (!line) {
+            const struct annotated_line *figures = find_line(sampled, sampled_count, saved->number);
+            line = &annotation->lines[annotation->count++];
+            *line = figures ? *figures : (struct annotated_line){.number = saved->number};
+        }
+        line->text = saved->text;
+    }
+}
+
+struct annotation annotation_of(const struct run *run, const struct profile *profile,
+                                const struct frame *heaviest) {
+    struct annotation annotation = {.path = heaviest->file};
+    if (!annotation.path) return annotation;
+    for (size_t i = 0; i < run->source_file_count && !annotation.file; i++)
+        if (same_text(run->source_files[i].path, annotation.path))
+            annotation.file = &run->source_files[i];
+
+    size_t count;
+    struct annotated_line *sampled = sampled_lines(profile, heaviest, &count);
+    for (size_t i = 0; i < count && i < ANNOTATION_LEADING_LINES; i++) {
+        if (i > 0 && sampled[i].share < ANNOTATION_LEADING_SHARE) break;
+        if (!find_line(annotation.lines, annotation.count, sampled[i].number))
+            annotation.lines[annotation.count++] = sampled[i];
+        add_saved_lines(&annotation, sampled[i].number, sampled, count);
+    }
+    free(sampled);
+    qsort(annotation.lines, annotation.count, sizeof *annotation.lines, by_number);
+    return annotation;
+}
+
+const char *annotation_warning(const struct annotation *annotation) {
+    if (!annotation->file || annotation->file->state == SOURCE_CURRENT) return NULL;
+    return annotation->file->state == SOURCE_MISSING
+               ? "is missing"
+               : "is newer than the program, so these may be the wrong lines";
+}

@@ -1,0 +1,30 @@
+/* The source around the lines on which a function's samples fell, for --annotate. */
+#pragma once
+
+#include "report/runs/run.h"
+
+/* A line leads if it has this part of its process's events, or is its function's heaviest. */
+#define ANNOTATION_LEADING_SHARE 0.01
+enum { ANNOTATION_LEADING_LINES = 4, ANNOTATION_CONTEXT_LINES = 2 };
+
+struct annotated_line {
+    int number;
+    const char *text; /* not escaped; NULL if the run doesn't have it */
+    uint64_t samples; /* those in this function */
+    double share;     /* of the process's events, from 0 to 1 */
+};
+
+struct annotation {
+    const char *path;               /* NULL if the function has no line numbers */
+    const struct source_file *file; /* NULL if the run has nothing of that file */
+    /* In rising order, with gaps: the leading lines, and the saved lines around them. */
+    struct annotated_line lines[ANNOTATION_LEADING_LINES * (1 + 2 * ANNOTATION_CONTEXT_LINES)];
+    size_t count;
+};
+
+/* `heaviest` is the `frame` of one of the profile's hot functions. */
+struct annotation annotation_of(const struct run *run, const struct profile *profile,
+                                const struct frame *heaviest);
+
+/* Why the text is absent or may be wrong, as words that follow the path; or NULL. */
+const char *annotation_warning(const struct annotation *annotation);

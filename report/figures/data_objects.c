@@ -1,0 +1,120 @@
+#include "report/figures/data_objects.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/memory.h"
+#include "report/figures/profile.h"
+#include "report/figures/quantity.h"
+#include "report/labels/function_name.h"
+#include "report/labels/words.h"
+
+enum { MOST_ALLOCATION_FRAMES = 3 };
+
+double data_share(const struct process *process, const struct data_object *object) {
+    double listed = 0, sampled = process->profile ? (double)profile_weight(process->profile) : 0;
+    for (size_t i = 0; i < process->data_count; i++) listed += (double)process->data[i].weight;
+    return object->weight ? (double)object->weight / MAX(listed, sampled) : 0;
+}
+
+static char *frame_in_words(const struct frame *frame) {
+    char *name = function_name_short(frame->function, FUNCTION_NAME_LONG);
+    char *place = profile_place(frame);
+    char *text = place ? xasprintf("%s (%s)", name, place) : xstrdup(name);
+    free(name);
+    free(place);
+    return text;
+}
+
+/* Frees the piece. */
+static void append(char **text, const char *separator, char *piece) {
+    words_add(text, separator, piece);
+    free(piece);
+}
+
+/* Library code, such as std::vector's or strdup, says little of whose blocks they are. */
+static bool is_users_code(const struct frame *frame) {
+    static const char *const prefixes[] = {"std::", "__gnu_cxx::", "alloc::", "operator new"};
+    for (size_t i = 0; i < LENGTH(prefixes); i++)
+        if (strncmp(frame->function, prefixes[i], strlen(prefixes[i])) == 0) return false;
+    return frame->file && strncmp(frame->file, "/usr/include/", strlen("/usr/include/")) != 0 &&
+           !(frame->object && strstr(frame->object, "/libc.so"));
+}
+
+/* The first frame of the user's own code, and its caller, in case that one is a mere xmalloc. */
+static void append_allocation(char **text, const struct data_object *object) {
+    size_t depth = object->allocation_depth, first = 0;
+    while (first < depth && !is_users_code(&object->allocation[first])) first++;
+    if (first == depth) first = 0;
+    for (size_t i = first; i < depth && i < first + MOST_ALLOCATION_FRAMES; i++) {
+        append(text, " from ", frame_in_words(&object->allocation[i]));
+        if (!strcasestr(object->allocation[i].function, "alloc")) return;
+    }
+}
+
+static char *what_it_is(const struct data_object *object) {
+    const char *name = object->name ? object->name : "?";
+    switch (object->kind) {
+    case DATA_HEAP:
+        if (!object->blocks) return xstrdup("the heap");
+        return xasprintf("%s block%s", quantity_count((double)object->blocks).text,
+                         object->blocks == 1 ? "" : "s");
+    case DATA_GLOBAL: return xasprintf("the global %s", name);
+    case DATA_STACK: return xstrdup(object->blocks > 1 ? "the threads' stacks" : "the stack");
+    case DATA_FILE: return xasprintf("the mapped file %s", name);
+    case DATA_OTHER: break;
+    }
+    return object->name ? xasprintf("other memory (%s)", name) : xstrdup("other memory");
+}
+
+char *data_description(const struct data_object *object) {
+    char *text = object->bytes ? xstrdup(quantity_bytes((double)object->bytes).text) : NULL;
+    append(&text, " in ", what_it_is(object));
+    append_allocation(&text, object);
+    if (object->line_use >= 0)
+        append(&text, ", ",
+               xasprintf("%s of each line used", quantity_whole_percent(object->line_use).text));
+    return text;
+}
+
+static char *false_sharing(const struct cause *cause) {
+    char *text = xasprintf("false sharing: %s of this cost is threads writing different bytes of "
+                           "one line",
+                           quantity_whole_percent(cause->share).text);
+    for (size_t i = 0; i < LENGTH(cause->writers) && cause->writers[i].function; i++)
+        append(&text, i ? " and " : ", in ", frame_in_words(&cause->writers[i]));
+    return text;
+}
+
+char *data_cause(const struct data_object *object) {
+    static const struct {
+        const char *name, *evidence;
+    } causes[] = {
+        [CAUSE_POINTER_CHASING] = {"pointer chasing", "misses that wait for the one before"},
+        [CAUSE_SCATTERED] = {"scattered look-ups", "misses that nothing fetches ahead"},
+        [CAUSE_SPARSE_LINES] = {"few bytes used of each line", "lines that go mostly unread"},
+        [CAUSE_SET_CONFLICTS] = {"set conflicts", "lines evicting each other from a few sets"},
+        [CAUSE_TLB_MISSES] = {"TLB misses", "looking up pages"},
+    };
+    const struct cause *cause = &object->cause;
+    struct quantity share = quantity_whole_percent(cause->share);
+    switch (cause->kind) {
+    case CAUSE_UNCLEAR: return NULL;
+    case CAUSE_FALSE_SHARING: return false_sharing(cause);
+    case CAUSE_WIDE_STRIDE:
+        return xasprintf("wide stride: %s of this cost is accesses %llu bytes apart, a line each",
+                         share.text, (unsigned long long)cause->stride_bytes);
+    default:
+        return xasprintf("%s: %s of this cost is %s", causes[cause->kind].name, share.text,
+                         causes[cause->kind].evidence);
+    }
+}
+
+const char *data_absence(const struct run *run) {
+    for (size_t id = 0; id < run->process_count; id++)
+        if (run->processes[id]->data_count) return NULL;
+    if (!run_is_simulated(run))
+        return "--data needs the simulator: run the command with --source=sim --data.";
+    return "No data was sampled: the command must be run with --data, and for long enough.";
+}

@@ -1,0 +1,16 @@
+/* What --data found, in words. Texts are not escaped, and are the caller's to free. */
+#pragma once
+
+#include "report/runs/run.h"
+
+/* The object's part of the process's sampled events, from 0 to 1. */
+double data_share(const struct process *process, const struct data_object *object);
+
+/* "45.8 MiB in 2.0M heap blocks from add_edge (graph.c:31), 25% of each line used" */
+char *data_description(const struct data_object *object);
+
+/* "pointer chasing: 97% of this cost is misses that wait for the one before"; NULL if unclear. */
+char *data_cause(const struct data_object *object);
+
+/* Why a run has no data objects, as a sentence that names the way out; NULL if it has some. */
+const char *data_absence(const struct run *run);
