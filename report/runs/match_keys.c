@@ -146,10 +146,10 @@ static uint64_t hash_base_name(const struct match_keys *keys, uint64_t hash, con
 
 /* A source file's name is never taken to be random: test101.c is not test102.c. */
 static uint64_t hash_file(const struct match_keys *keys, uint64_t hash, const char *arg,
-                          enum telling kind) {
+                          enum arg_kind kind) {
     const char *name = distinct_args_base_name(arg);
-    return kind == TELLS_SOURCE ? hash_text(hash, name, strlen(name))
-                                : hash_base_name(keys, hash, arg);
+    return kind == ARG_SOURCE ? hash_text(hash, name, strlen(name))
+                              : hash_base_name(keys, hash, arg);
 }
 
 static uint64_t hash_command(const struct match_keys *keys, const struct level *level,
@@ -160,9 +160,9 @@ static uint64_t hash_command(const struct match_keys *keys, const struct level *
     uint64_t hash = level->arg_depth == WHOLE_PATH
                         ? hash_paths(keys, 0, process->id, before, WHOLE_PATH)
                         : hash_base_name(keys, 0, before);
-    enum telling best = distinct_args_best(args);
+    enum arg_kind best = distinct_args_best(args);
     for (const char *arg; (arg = args_next(args, before)); before = arg) {
-        if (best != TELLS_NOTHING && distinct_args_of(before, arg) == best)
+        if (best != ARG_OTHER && distinct_args_of(before, arg) == best)
             hash = hash_file(keys, hash, arg, best);
         bool is_path = arg[0] != '-' && strchr(arg, '/');
         if (level->args == ALL_ARGS || (level->args == PATH_ARGS && is_path))

@@ -47,6 +47,8 @@ static struct job job_of(struct session *session) {
         .all_cpus = options->all_cpus,
         .per_cpu = options->per_cpu,
         .wait_all = options->wait_all,
+        .annotate = options->view.annotate,
+        .data = options->view.data,
         .interval_ms = (unsigned)options->interval_ms,
         .release = options->release.items,
         .release_count = options->release.count,

@@ -24,7 +24,7 @@ static const struct {
     size_t least, most;
     const char *operands;
 } commandless[] = {
-    [MODE_LOAD] = {" load output json csv html trace quiet" STACKS VIEWS, 1, SIZE_MAX,
+    [MODE_LOAD] = {" load output json csv html trace quiet no-intervals" STACKS VIEWS, 1, SIZE_MAX,
                    "one or more saved runs"},
     [MODE_COMPARE] = {" compare fail-above output quiet all-rows full-args ", 2, 2,
                       "two saved runs, OLD and NEW"},

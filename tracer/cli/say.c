@@ -25,6 +25,7 @@ struct screen screen_of(FILE *stream) {
     if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0) return screen;
     const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
     screen.width = size.ws_col ? size.ws_col : 80;
+    screen.height = size.ws_row;
     screen.color = !(no_color && *no_color) && !(terminal && strcmp(terminal, "dumb") == 0);
     return screen;
 }

@@ -61,7 +61,8 @@ bool final_report(struct outputs *outputs, struct run *const *runs, size_t count
     if (stream) {
         struct screen screen = outputs_screen(outputs);
         bool follows_command = options->mode == MODE_RUN && !options->files[FILE_TEXT];
-        if (follows_command || runs[count - 1]->interval_count) fputc('\n', stream);
+        bool follows_intervals = runs[count - 1]->interval_count && !options->view.no_intervals;
+        if (follows_command || follows_intervals) fputc('\n', stream);
         text_write(stream, runs, count, &options->view, &screen);
         finish(outputs, FILE_TEXT);
     }
