@@ -54,6 +54,11 @@ struct sample {
      * the same function. Unwind from `ip`, and then put this in its place. 0 if it is `ip`. */
     uint64_t access_ip;
 
+    /* A source that follows every call and return gives the return addresses, innermost first, and
+     * neither registers nor a stack. NULL if the stack has to be unwound. */
+    const uint64_t *callers;
+    size_t caller_count;
+
     /* With --data; else NULL. Globals and mapped files are PLACE_UNKNOWN: the mappings tell. */
     const struct sample_access *access;
     enum data_place place;
