@@ -11,7 +11,7 @@
 #include "base/memory.h"
 
 /* Every line that is parsed fits in KEPT_BYTES; the rest of a longer one is skipped. */
-enum { CHUNK_BYTES = 4096, KEPT_BYTES = 96 };
+enum { CHUNK_BYTES = 4096, KEPT_BYTES = 320 };
 
 #define FIELD(key, member, format)                                                                 \
     { key ":\t", sizeof(key) + 1, offsetof(struct proc_status, member), format }
@@ -19,7 +19,7 @@ enum { CHUNK_BYTES = 4096, KEPT_BYTES = 96 };
 static const struct field {
     const char *key;
     size_t key_length, offset;
-    enum { NAME, LETTER, DECIMAL_32, FOUR_IDS, DECIMAL_64, HEX_64 } format;
+    enum { NAME, LETTER, DECIMAL_32, LAST_PID, FOUR_IDS, DECIMAL_64, HEX_64 } format;
 } fields[] = {
     FIELD("Name", name, NAME),
     FIELD("State", state, LETTER),
@@ -28,6 +28,7 @@ static const struct field {
     FIELD("TracerPid", tracer, DECIMAL_32),
     FIELD("Uid", uids, FOUR_IDS),
     FIELD("Gid", gids, FOUR_IDS),
+    FIELD("NStgid", inner_pid, LAST_PID),
     FIELD("VmHWM", peak_rss_kib, DECIMAL_64),
     FIELD("Threads", threads, DECIMAL_32),
     FIELD("ShdPnd", pending, HEX_64),
@@ -60,6 +61,7 @@ static void store(const struct field *field, char *text, void *to) {
     case NAME: unescape_name(text, to); break;
     case LETTER: *(char *)to = *text; break;
     case DECIMAL_32: *(uint32_t *)to = (uint32_t)strtoul(text, NULL, 10); break;
+    case LAST_PID: *(pid_t *)to = (pid_t)strtol(strrchr(text - 1, '\t'), NULL, 10); break;
     case FOUR_IDS:
         for (int i = 0; i < 4; i++) ((uint32_t *)to)[i] = (uint32_t)strtoul(text, &text, 10);
         break;

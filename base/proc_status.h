@@ -13,6 +13,7 @@ struct proc_status {
     char name[TASK_NAME_SIZE]; /* the thread's comm */
     char state;                /* R, S, D, T, t, Z and so on, as in ps */
     pid_t pid, parent, tracer; /* `pid` is the thread group's */
+    pid_t inner_pid;           /* `pid` as the process itself sees it, in its own pid namespace */
     uid_t uids[4];             /* real, effective, saved and file system */
     gid_t gids[4];
     uint64_t peak_rss_kib; /* 0 once the task has no memory map */

@@ -3,17 +3,16 @@
  * the task's registers, but never resumes it. */
 #pragma once
 
+#include <stdbool.h>
+
 struct counter;
 
 struct task_hooks {
-    /* At a PTRACE_EVENT_STOP that is no group stop. The source may have caused it itself, with
-     * PTRACE_INTERRUPT from drain_all. */
-    void (*interrupted)(struct counter *);
-
     /* At the signal-delivery stop of a signal whose default action dumps core. If that will end
      * the task, the source puts the program's own registers in place, so that the crash stack and
-     * the core file are made as for any other task. */
-    void (*core_signal)(struct counter *, int signal);
+     * the core file are made as for any other task. True means that the fault was the source's own
+     * and is dealt with, so that the task is resumed without the signal. */
+    bool (*core_signal)(struct counter *, int signal);
 
     /* Just before PTRACE_DETACH, at a stop of any kind. The task then goes on natively. */
     void (*detaching)(struct counter *);

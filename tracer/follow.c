@@ -90,11 +90,13 @@ static void on_exit_stop(struct supervisor *supervisor, struct task *task) {
 }
 
 static void on_signal(struct supervisor *supervisor, struct task *task, int signal) {
-    if (is_crash(signal)) supervisor_state(supervisor, task->process)->faulting_tid = task->tid;
     bool ours = (signal == SIGTRAP && exec_recover(supervisor, task)) ||
                 (task->process->id == 0 && signals_is_echo(supervisor, task->tid, signal));
     const struct task_hooks *hooks = ledger_hooks(task);
-    if (hooks && !ours && dumps_core(signal)) hooks->core_signal(task->ledger.counter, signal);
+    if (hooks && !ours && dumps_core(signal))
+        ours = hooks->core_signal(task->ledger.counter, signal);
+    if (!ours && is_crash(signal))
+        supervisor_state(supervisor, task->process)->faulting_tid = task->tid;
     resume(supervisor, task, ours ? 0 : signal);
 }
 
@@ -109,8 +111,6 @@ static void on_group_stop(struct supervisor *supervisor, struct task *task, int 
 
 static void on_pause(struct supervisor *supervisor, struct task *task) {
     if (task->process->id == 0) signals_root_stopped(supervisor, 0);
-    const struct task_hooks *hooks = ledger_hooks(task);
-    if (hooks) hooks->interrupted(task->ledger.counter);
     resume(supervisor, task, 0);
 }
 

@@ -11,7 +11,7 @@ Test(proc_status, fields_after_a_groups_line_of_any_length_are_read) {
     for (int groups = 1980; groups < 65536; groups += groups < 2050 ? 1 : 20000) {
         int fd = memfd_create("status", 0);
         FILE *file = fdopen(fd, "w");
-        fputs("Name:\tx\nUid:\t1\t2\t3\t4\nGroups:\t", file);
+        fputs("Name:\tx\nUid:\t1\t2\t3\t4\nNStgid:\t900\t80\t7\nGroups:\t", file);
         for (int i = 0; i < groups; i++) fputs("7 ", file);
         fputs("\nVmHWM:\t  1234 kB\nCapEff:\t000001ffffffffff\nSeccomp:\t2\nSeccomp_filters:\t3\n",
               file);
@@ -21,6 +21,7 @@ Test(proc_status, fields_after_a_groups_line_of_any_length_are_read) {
         struct proc_status status;
         cr_assert(proc_status_parse(fd, &status));
         cr_assert_eq(status.uids[3], 4);
+        cr_assert_eq(status.inner_pid, 7);
         cr_assert_eq(status.peak_rss_kib, 1234);
         cr_assert_eq(status.capabilities, 0x1ffffffffff);
         cr_assert_eq(status.seccomp_mode, 2);
