@@ -35,7 +35,7 @@ all: $(BUILD)/papitree
 # A part with rules of its own keeps them in a build.mk beside its code. It may append to
 # SOURCES, PROJECT_CFLAGS, PROJECT_LIBS and HEADERS, which are all read after this line.
 # The tests' rules come last, as they use the whole of SOURCES.
-PARTS := $(filter-out $(BUILD)/%,$(wildcard */build.mk */*/build.mk */*/*/build.mk))
+PARTS := $(filter-out $(BUILD)/%,$(wildcard */build.mk */*/build.mk */*/*/build.mk */*/*/*/build.mk))
 include $(filter-out tests/%,$(PARTS)) $(filter tests/%,$(PARTS))
 
 $(BUILD)/papitree: $(call objects,$(SOURCES))

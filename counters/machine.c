@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 #include "base/cpu_list.h"
 #include "base/file.h"
 
@@ -83,6 +87,25 @@ void machine_identify(struct machine *machine) {
     if (machine->core_count > 0) return;
     machine->core_count = 1;
     machine->cores[0] = (struct core_type){.type = PERF_TYPE_RAW};
+}
+
+static bool cpuid_says_hybrid(void) {
+#if defined(__x86_64__)
+    enum { EDX_HYBRID = 1 << 15 };
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) && (edx & EDX_HYBRID);
+#else
+    return false;
+#endif
+}
+
+/* A hypervisor may clear CPUID's bit, so the name that the kernel gives an unknown model's PMU,
+ * "generic_arch_v2+" or "generic_arch_v5+", is enough. */
+bool machine_may_hide_core_types(const struct machine *machine) {
+    char name[32];
+    if (*machine->cores[0].pmu || file_read(name, sizeof name, PMUS "/cpu/caps/pmu_name") <= 0)
+        return false;
+    return strstr(name, "generic_arch") || cpuid_says_hybrid();
 }
 
 bool machine_has_pmu(void) {

@@ -41,5 +41,9 @@ static inline bool machine_is_hybrid(const struct machine *machine) {
     return machine->core_count > 1;
 }
 
+/* On Intel: the kernel has one PMU for all cores, though it does not know this model, or CPUID says
+ * that the cores differ. */
+bool machine_may_hide_core_types(const struct machine *machine);
+
 /* Whether the kernel has a driver for the cores' counters. Needs no permission to count. */
 bool machine_has_pmu(void);

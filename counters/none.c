@@ -1,5 +1,6 @@
 #include "counters/none.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -36,4 +37,12 @@ struct source *none_create(void) {
         (struct source){.ops = &ops, .name = "none", .abilities = NONE_ABILITIES, .sample_fd = -1};
     none->counter.source = &none->source;
     return &none->source;
+}
+
+struct source *none_probe(const struct request *request, struct error *error) {
+    if (!request->events) return none_create();
+    error_set(error, EINVAL, "--source=none counts no events");
+    error_classify(error, ERROR_BAD_REQUEST);
+    error_remedy(error, "drop -e, or choose another source");
+    return NULL;
 }

@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "counters/machine.h"
@@ -19,32 +22,73 @@ int obstacle_setting(const char *name) {
     return (int)strtol(text, NULL, 10);
 }
 
-/* Capabilities, as hexadecimal, and the seccomp mode. */
-static uint64_t own_status(const char *key) {
-    char text[8192] = "";
-    file_read(text, sizeof text, "/proc/self/status");
-    const char *line = strstr(text, key);
-    return line ? strtoull(line + strlen(key), NULL, 16) : 0;
+static bool has_capability(int capability) {
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    return syscall(SYS_capget, &header, sets) == 0 &&
+           (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
 }
 
-/* Only capabilities in the first user namespace, which maps every id, count for perf. */
-static bool is_privileged(void) {
+/* perf_event_open honours only capabilities held in the initial user namespace, whose uid_map
+ * covers every id. */
+static bool in_user_namespace(void) {
     char map[256] = "";
-    if (file_read(map, sizeof map, "/proc/self/uid_map") >= 0 && !strstr(map, " 4294967295"))
-        return false;
-    return own_status("\nCapEff:") & (UINT64_C(1) << CAP_SYS_ADMIN | UINT64_C(1) << CAP_PERFMON);
+    return file_read(map, sizeof map, "/proc/self/uid_map") >= 0 && !strstr(map, " 4294967295");
+}
+
+static bool has_perf_capability(int capability) {
+    return has_capability(capability) && !in_user_namespace();
+}
+
+static bool has_seccomp_filter(void) {
+    return syscall(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0, 0) > 0;
+}
+
+/* Above level 2, Debian's kernels (from 3) and Ubuntu's (from 4) refuse every event to anyone
+ * without CAP_SYS_ADMIN. Other kernels treat those levels as 2, so only a try can tell. */
+static bool paranoid_bars_everything(int level) {
+    if (level <= PARANOID_USER) return false;
+    struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+                                   .size = sizeof attr,
+                                   .config = PERF_COUNT_SW_DUMMY,
+                                   .exclude_kernel = 1};
+    int fd = (int)syscall(SYS_perf_event_open, &attr, 0, ANY_CPU, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd >= 0) close(fd);
+    return fd < 0 && errno == EACCES;
+}
+
+/* Offers a capability in place of lowering a setting, in the way that suits who is asking. */
+static bool advise(struct error *error, const char *capability, const char *setting, int value) {
+    if (geteuid() != 0)
+        return error_remedy(error,
+                            "run as root or with CAP_%s, or have root run: sysctl kernel.%s=%d",
+                            capability, setting, value);
+    return error_remedy(error,
+                        "this root lacks CAP_%s: start the container with --cap-add %s, or on the "
+                        "host run: sysctl kernel.%s=%d",
+                        capability, capability, setting, value);
 }
 
 static bool paranoid_allows(int needed, struct error *error) {
-    int level = obstacle_setting("perf_event_paranoid");
-    if (level <= needed || is_privileged()) return true;
-    const char *forbidden = level > PARANOID_USER     ? "all counting"
-                            : needed == PARANOID_CPUS ? "counting whole CPUs"
-                                                      : "counting in kernel mode";
-    error_set(error, EACCES, "kernel.perf_event_paranoid is %d, which forbids this user %s", level,
-              forbidden);
-    return error_remedy(
-        error, "run as root, or have root run: sysctl kernel.perf_event_paranoid=%d", needed);
+    static const char setting[] = "perf_event_paranoid";
+    int level = obstacle_setting(setting);
+    if (level <= needed || has_perf_capability(CAP_SYS_ADMIN)) return true;
+    bool barred = paranoid_bars_everything(level), has_perfmon = has_perf_capability(CAP_PERFMON);
+    if (!barred && (has_perfmon || needed == PARANOID_USER)) return true;
+
+    error_set(error, EACCES, "kernel.%s is %d, which forbids this user %s%s", setting, level,
+              barred                    ? "all counting"
+              : needed == PARANOID_CPUS ? "counting whole CPUs"
+                                        : "counting in kernel mode",
+              has_perfmon ? ", even with CAP_PERFMON" : "");
+    error_classify(error, ERROR_FORBIDDEN);
+    if (in_user_namespace())
+        return error_remedy(error,
+                            "no capability counts inside a user namespace; have the host's root "
+                            "run: sysctl kernel.%s=%d",
+                            setting, needed);
+    return advise(error, barred ? "SYS_ADMIN" : "PERFMON", setting,
+                  has_perfmon ? PARANOID_USER : needed);
 }
 
 bool obstacle_may_count_cpus(struct error *error) {
@@ -53,18 +97,30 @@ bool obstacle_may_count_cpus(struct error *error) {
 
 bool obstacle_may_trace(enum tracee tracee, struct error *error) {
     enum { YAMA_NOBODY = 3 };
+    static const char setting[] = "yama.ptrace_scope";
     int scope = obstacle_setting("yama/ptrace_scope"), needed = tracee == TRACEE_CHILD ? 1 : 0;
-    bool privileged = own_status("\nCapEff:") & UINT64_C(1) << CAP_SYS_PTRACE;
-    if (scope <= needed || (privileged && scope < YAMA_NOBODY)) return true;
-    error_set(error, EPERM, "Yama forbids it: kernel.yama.ptrace_scope is %d", scope);
+    if (scope <= needed || (scope < YAMA_NOBODY && has_capability(CAP_SYS_PTRACE))) return true;
+    error_set(error, EPERM, "Yama forbids it: kernel.%s is %d", setting, scope);
+    error_classify(error, ERROR_FORBIDDEN);
     if (scope >= YAMA_NOBODY)
         return error_remedy(error,
                             "change that setting for the next boot; until then it is locked");
-    return error_remedy(error, "run as root, or have root run: sysctl kernel.yama.ptrace_scope=%d",
-                        needed);
+    return advise(error, "SYS_PTRACE", setting, needed);
 }
 
-static bool no_pmu(struct error *error) {
+/* Docker's default profile allows the call to a container that has CAP_PERFMON or CAP_SYS_ADMIN.
+ * The kernel's own check comes next, and above level 2 it may need the second. */
+static bool blame_seccomp(int code, struct error *error) {
+    static const char profile[] = "a seccomp profile that allows perf_event_open";
+    error_set(error, code, "a seccomp filter, such as a container's, blocks perf_event_open");
+    bool needs_admin = obstacle_setting("perf_event_paranoid") > PARANOID_USER;
+    if (has_capability(CAP_SYS_ADMIN) || (!needs_admin && has_capability(CAP_PERFMON)))
+        return error_remedy(error, "start the container with %s", profile);
+    return error_remedy(error, "start the container with --cap-add %s, or with %s",
+                        needs_admin ? "SYS_ADMIN" : "PERFMON", profile);
+}
+
+bool obstacle_no_pmu(struct error *error) {
     if (!machine_cpu().is_virtual)
         return error_set(error, ENODEV, "the kernel offers no hardware counters on this machine");
     error_set(error, ENODEV, "this virtual machine has no hardware counters");
@@ -73,11 +129,10 @@ static bool no_pmu(struct error *error) {
 
 static bool explain_refusal(int code, const struct perf_event_attr *attr,
                             const struct target *target, struct error *error) {
-    /* A task other than our own is only tried once the probe has passed every other obstacle. */
+    /* The trial on our own thread has passed, so what differs is the ptrace access check. */
     if (target->kind != TARGET_CPU && target->tid != 0)
         return error_set(error, code,
                          "no permission to count it: it is set-uid, unreadable or another user's");
-    bool filtered = own_status("\nSeccomp:") != 0;
     int needed = target->kind == TARGET_CPU ? PARANOID_CPUS
                  : attr->exclude_kernel     ? PARANOID_USER
                                             : PARANOID_KERNEL;
@@ -85,11 +140,7 @@ static bool explain_refusal(int code, const struct perf_event_attr *attr,
     if (code == EACCES && !paranoid_allows(needed, error)) return false;
     if (obstacle_setting("perf_event_paranoid") == NO_SETTING && code == ENOSYS)
         return error_set(error, code, "this kernel was built without perf events");
-    if (filtered) {
-        error_set(error, code, "a seccomp filter, such as a container's, blocks perf_event_open");
-        return error_remedy(error, "start the container with --cap-add PERFMON, or with a seccomp "
-                                   "profile that allows perf_event_open");
-    }
+    if (has_seccomp_filter()) return blame_seccomp(code, error);
     if (!paranoid_allows(needed, error)) return false;
     error_set(error, code, "a security policy, such as SELinux's, forbids perf_event_open");
     return error_remedy(error, "see the system's audit log");
@@ -110,12 +161,14 @@ bool obstacle_explain(int code, const struct perf_event_attr *attr, const struct
     default: break;
     }
     bool hardware = attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
-    /* No permission would help where there is nothing to permit. */
-    if (hardware && !machine_has_pmu()) return no_pmu(error);
+    /* The kernel checks permission first, but without a PMU no permission would help. */
+    if (hardware && !machine_has_pmu()) return obstacle_no_pmu(error);
     switch (code) {
     case EACCES:
     case EPERM:
-    case ENOSYS: return explain_refusal(code, attr, target, error);
+    case ENOSYS:
+        explain_refusal(code, attr, target, error);
+        return error_classify(error, ERROR_FORBIDDEN);
     case ENODEV:
         if (target->cpu != ANY_CPU) return error_set(error, ENXIO, "the CPU is offline");
         /* fall through */

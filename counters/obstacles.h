@@ -10,7 +10,10 @@
 bool obstacle_explain(int code, const struct perf_event_attr *attr, const struct target *target,
                       struct error *error);
 
-/* These two go by the settings alone, and try nothing. */
+/* Says that there is no PMU, with the code ENODEV. Returns false. */
+bool obstacle_no_pmu(struct error *error);
+
+/* These two go by the kernel's settings and our capabilities, before any target exists. */
 enum tracee { TRACEE_CHILD, TRACEE_RUNNING };
 bool obstacle_may_count_cpus(struct error *error);
 bool obstacle_may_trace(enum tracee tracee, struct error *error);

@@ -128,7 +128,7 @@ enum { MAX_SOURCE_NOTICES = 32 };
 struct source {
     const struct source_ops *ops;
     const struct task_hooks *hooks; /* NULL unless the source runs code inside the tasks */
-    const char *name;               /* papi, perf, sim or none */
+    const char *name;               /* as in source_table.c */
     const char *recipe;             /* such as "Intel retired loads", or NULL */
     const char *geometry; /* of simulated caches, as --sim-cache takes it; NULL if not simulated */
     const char *sim_engine, *sim_model; /* NULL if not simulated */
@@ -150,6 +150,11 @@ struct source {
 /* Probes by really counting, and leaves open no descriptor that would survive exec. A named source
  * that can't do what is asked is an error; `auto` falls back, and says why in a notice. */
 struct source *source_choose(const struct request *request, struct error *error);
+
+/* Whether the fault is in what the user typed, so that no other source or machine would help. */
+static inline bool error_is_users(const struct error *error) {
+    return error->kind == ERROR_UNKNOWN_NAME || error->kind == ERROR_BAD_REQUEST;
+}
 
 /* Adds a copy of a notice, unless the source already has it. Freed by source_destroy. */
 void source_notice(struct source *source, const char *format, ...)

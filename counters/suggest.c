@@ -87,7 +87,8 @@ void suggest_events(const char *events, struct error *error) {
     machine_identify(&machine);
     struct resolver resolver = {&machine, DOMAIN_USER, papi_preset_expand};
     for (size_t i = 0; i < list.count; i++) {
-        if (event_resolve(&resolver, list.names[i], &event, &why) || why.code != 0) continue;
+        if (event_resolve(&resolver, list.names[i], &event, &why)) continue;
+        if (why.kind != ERROR_UNKNOWN_NAME) continue;
         suggest(list.names[i], error);
         return;
     }

@@ -30,11 +30,49 @@ static struct term term_create(int core, uint32_t type, uint64_t config, enum do
     };
 }
 
+/* Before Linux 6.6, Arm's driver refuses a generic event that names a PMU in its config. Raw events
+ * always could, and these are the codes to which the driver maps the generic ones. */
+static bool find_arm_code(const struct perf_event_attr *attr, uint64_t *code) {
+    enum { MISS = PERF_COUNT_HW_CACHE_RESULT_MISS << 16 };
+    static const struct {
+        uint32_t type, config, code;
+    } codes[] = {
+        {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 0x08},
+        {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0x11},
+        {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, 0x10},
+        {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES, 0x04},
+        {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, 0x03},
+        {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1D, 0x04},
+        {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1D | MISS, 0x03},
+        {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_LL, 0x36},
+        {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_LL | MISS, 0x37},
+    };
+    for (size_t i = 0; i < LENGTH(codes); i++) {
+        if (codes[i].type != attr->type || codes[i].config != attr->config) continue;
+        *code = codes[i].code;
+        return true;
+    }
+    return false;
+}
+
+/* Makes a generic event count on its own type of core only. */
+static void confine_generic(struct term *term, const struct machine *machine) {
+    if (term->core == SOFTWARE || !machine_is_hybrid(machine)) return;
+    uint32_t pmu = machine->cores[term->core].type;
+    uint64_t code = 0;
+    if (machine->cpu.id.vendor == VENDOR_ARM && find_arm_code(&term->attr, &code)) {
+        term->attr.type = pmu;
+        term->attr.config = code;
+    } else {
+        term->attr.config |= (uint64_t)pmu << PMU_TYPE_SHIFT;
+    }
+}
+
 struct term term_generic(const struct machine *machine, int core, uint32_t type, uint64_t config,
                          enum domain domain) {
-    if (core != SOFTWARE && machine_is_hybrid(machine))
-        config |= (uint64_t)machine->cores[core].type << PMU_TYPE_SHIFT;
-    return term_create(core, type, config, domain);
+    struct term term = term_create(core, type, config, domain);
+    confine_generic(&term, machine);
+    return term;
 }
 
 void term_describe(const struct term *term, const struct machine *machine, char *text) {
@@ -75,24 +113,35 @@ static void add_raw(const struct resolver *resolver, int core, const char *name,
     add_term(event, name, term_create(core, type, code, resolver->domain));
 }
 
+static void add_formula(const struct resolver *resolver, int core, const struct core_recipe *recipe,
+                        const char *formula, struct resolved_event *event) {
+    for (const char *digit = formula; *digit; digit++) {
+        if (*digit == '-') continue;
+        const struct ingredient *ingredient = &recipe->ingredients[*digit - '0'];
+        if (ingredient->code)
+            add_raw(resolver, core, ingredient->name, ingredient->code, event);
+        else
+            add_generic(resolver, core, named_event_find(ingredient->name), event);
+        if (digit > formula && digit[-1] == '-') event->terms[event->term_count - 1].weight = -1;
+    }
+}
+
 static bool resolve_by_recipe(const struct resolver *resolver, const char *name,
                               struct resolved_event *event, struct error *error) {
     const struct machine *machine = resolver->machine;
+    if (recipe_cores_are_mixed_up(machine)) {
+        error_set(error, ENOENT, "this kernel does not tell the CPU's P-cores from its E-cores");
+        return error_remedy(error, "use a kernel that is newer than the CPU");
+    }
     event->from_recipe = true;
     size_t column = 0;
     while (strcmp(default_events[column], name) != 0) column++;
     for (int core = 0; core < (int)machine->core_count; core++) {
         const struct core_recipe *recipe =
             recipe_for_core(recipe_for(machine), &machine->cores[core]);
-        if (!*recipe->sums[column])
+        if (!*recipe->formulas[column])
             return error_set(error, ENOENT, "no suitable event is known for this CPU");
-        for (const char *digit = recipe->sums[column]; *digit; digit++) {
-            const struct ingredient *ingredient = &recipe->ingredients[*digit - '0'];
-            if (ingredient->code)
-                add_raw(resolver, core, ingredient->name, ingredient->code, event);
-            else
-                add_generic(resolver, core, named_event_find(ingredient->name), event);
-        }
+        add_formula(resolver, core, recipe, recipe->formulas[column], event);
     }
     return true;
 }
@@ -103,6 +152,7 @@ static bool resolve_named(const struct resolver *resolver, const struct named_ev
         return resolve_by_recipe(resolver, named->name, event, error);
     if (named->type == TYPE_SIMULATED) {
         error_set(error, EINVAL, "only the simulator has this event");
+        error_classify(error, ERROR_BAD_REQUEST);
         return error_remedy(error, "use --source=sim, with --sim-model=cpu");
     }
     if (named->type == PERF_TYPE_SOFTWARE)
@@ -133,13 +183,12 @@ static bool add_native(const struct resolver *resolver, const char *name, int we
     bool generic = term.attr.type == PERF_TYPE_HARDWARE || term.attr.type == PERF_TYPE_HW_CACHE;
     size_t before = event->term_count;
     for (term.core = 0; term.core < (int)machine->core_count; term.core++) {
-        uint64_t type = machine->cores[term.core].type;
+        uint32_t type = machine->cores[term.core].type;
         if (hybrid && !generic && type != term.attr.type) continue;
         if (event->term_count == MAX_TERMS)
             return error_set(error, E2BIG, "it is made of more than %d events", MAX_TERMS);
-        if (hybrid && generic)
-            term.attr.config = (uint32_t)term.attr.config | type << PMU_TYPE_SHIFT;
         add_term(event, name, term);
+        if (generic) confine_generic(&event->terms[event->term_count - 1], machine);
     }
     return event->term_count > before ||
            error_set(error, ENOENT, "it belongs to none of this CPU's types of core");
@@ -149,6 +198,7 @@ static bool resolve_preset(const struct resolver *resolver, const char *name,
                            struct resolved_event *event, struct error *error) {
     if (!resolver->expand_preset) {
         error_set(error, EINVAL, "PAPI's presets are not available without PAPI");
+        error_classify(error, ERROR_BAD_REQUEST);
         return error_remedy(error, "name the native events that it is made of");
     }
     struct preset preset;
@@ -168,7 +218,7 @@ static bool resolve_native(const struct resolver *resolver, const char *name,
         return true;
     }
     if (add_native(resolver, name, 1, event, error)) return true;
-    if (error->code == 0 && why.code != 0) *error = why;
+    if (error->kind == ERROR_UNKNOWN_NAME && why.kind != ERROR_UNKNOWN_NAME) *error = why;
     return false;
 }
 
@@ -179,6 +229,7 @@ static bool resolve(const struct resolver *resolver, const char *name, struct re
     if (strncasecmp(name, "PAPI_", 5) == 0) return resolve_preset(resolver, name, event, error);
     if (strchr(name, '/')) {
         error_set(error, EINVAL, "perf's PMU/FIELDS/ syntax is not supported");
+        error_classify(error, ERROR_BAD_REQUEST);
         return error_remedy(error, "give the event's name, or its raw code, such as r81d0");
     }
     if (!event_is_raw(name)) return resolve_native(resolver, name, event, error);
@@ -203,6 +254,23 @@ static enum domain cut_domain(char *name, enum domain otherwise) {
     return otherwise;
 }
 
+/* A trial branches unpredictably, and loads from new pages lines that it has evicted. */
+static bool always_occurs(const char *role) {
+    static const char *const others[] = {"cycles", "branches", "branch-misses", "dtlb-accesses",
+                                         "dtlb-misses"};
+    for (size_t i = 0; role && i < DEFAULT_EVENT_COUNT; i++)
+        if (strcmp(role, default_events[i]) == 0) return true;
+    for (size_t i = 0; role && i < LENGTH(others); i++)
+        if (strcmp(role, others[i]) == 0) return true;
+    return false;
+}
+
+bool event_is_sum(const struct resolved_event *event) {
+    for (size_t i = 1; i < event->term_count; i++)
+        if (event->terms[i].core == event->terms[i - 1].core) return true;
+    return false;
+}
+
 bool event_resolve(const struct resolver *resolver, const char *name, struct resolved_event *event,
                    struct error *error) {
     char bare[MAX_EVENT_NAME];
@@ -214,7 +282,8 @@ bool event_resolve(const struct resolver *resolver, const char *name, struct res
 
     snprintf(event->name, sizeof event->name, "%s", name);
     event->role = own.domain == resolver->domain ? event_role(bare) : NULL;
-    event->from_recipe = false;
+    event->from_recipe = event->has_silent_term = false;
+    event->always_occurs = always_occurs(event_role(bare));
     event->term_count = 0;
     if (!resolve(&own, bare, event, error)) return false;
     for (size_t i = 0; i < event->term_count; i++) {

@@ -24,6 +24,8 @@ struct resolved_event {
     char name[MAX_EVENT_NAME];
     const char *role;
     bool from_recipe;
+    bool always_occurs;   /* in a trial's work, so that a count of 0 there shows a dead counter */
+    bool has_silent_term; /* it is a sum, and one of its terms read 0 in the trial */
     struct term terms[MAX_TERMS];
     size_t term_count;
 };
@@ -42,10 +44,13 @@ struct resolver {
     bool (*expand_preset)(const char *name, struct preset *, struct error *);
 };
 
-/* Opens nothing. The error's code is 0 for a name that is no event, EINVAL for one that is
- * malformed, and another errno value for an event that this machine can't give. */
+/* Opens nothing. The error's kind is ERROR_UNKNOWN_NAME for a name that is no event, and
+ * ERROR_BAD_REQUEST for one that is malformed. */
 bool event_resolve(const struct resolver *resolver, const char *name, struct resolved_event *event,
                    struct error *error);
+
+/* Whether it has several terms on one type of core. */
+bool event_is_sum(const struct resolved_event *event);
 
 /* Whether a name is a raw code, as in r81d0. */
 bool event_is_raw(const char *name);

@@ -46,7 +46,7 @@ static bool add_item(struct event_list *list, const char *item, size_t length,
     return true;
 }
 
-bool event_list_parse(struct event_list *list, const char *text, struct error *error) {
+static bool parse(struct event_list *list, const char *text, struct error *error) {
     list->count = 0;
     list->implied = 0;
     for (const char *item = text ? text : "cache"; *item;) {
@@ -58,4 +58,8 @@ bool event_list_parse(struct event_list *list, const char *text, struct error *e
     if (list->count > 0) return true;
     error_set(error, 0, "the list of events is empty");
     return error_remedy(error, "name at least one; papitree --list shows them");
+}
+
+bool event_list_parse(struct event_list *list, const char *text, struct error *error) {
+    return parse(list, text, error) || error_classify(error, ERROR_BAD_REQUEST);
 }

@@ -1,9 +1,11 @@
 #include "counters/events/event_names.h"
 
 #include <linux/perf_event.h>
+#include <string.h>
 #include <strings.h>
 
 #include "base/memory.h"
+#include "base/rates.h"
 
 #define RECIPE(name) name, NULL, name, TYPE_FROM_RECIPE, 0, NULL
 #define SIMULATED(name) name, NULL, name, TYPE_SIMULATED, 0, NULL
@@ -91,6 +93,12 @@ const struct named_event *named_event_find(const char *name) {
         if (event->alias && strcasecmp(name, event->alias) == 0) return event;
     }
     return NULL;
+}
+
+bool role_is_cache_miss(const char *role) {
+    for (size_t i = 0; role && i < rate_count; i++)
+        if (rates[i].kind == RATE_HIT && strcmp(rates[i].part, role) == 0) return true;
+    return false;
 }
 
 const char *event_role(const char *name) {

@@ -26,6 +26,9 @@ extern const size_t named_event_count;
 /* By name or alias, in any letter case. NULL if there is none. */
 const struct named_event *named_event_find(const char *name);
 
+/* Whether a role, which may be NULL, is the misses of a cache level's hit rate. */
+bool role_is_cache_miss(const char *role);
+
 /* The canonical name of a named event or a PAPI preset, such as "l1d-misses" for
  * L1-dcache-load-misses or PAPI_L1_DCM. NULL if no rate uses it. */
 const char *event_role(const char *name);

@@ -28,6 +28,18 @@ static bool is_uncore(int index) {
            pfm_get_pmu_info(event.pmu, &pmu) == PFM_SUCCESS && pmu.type == PFM_PMU_TYPE_UNCORE;
 }
 
+static bool explain(int result, struct error *error) {
+    switch (result) {
+    case PFM_ERR_NOTFOUND: error_set(error, 0, "there is no such event"); break;
+    case PFM_ERR_ATTR: error_set(error, 0, "the event has no such mask or modifier"); break;
+    case PFM_ERR_UMASK: error_set(error, 0, "the event needs a mask"); break;
+    default:
+        error_set(error, EINVAL, "libpfm4 cannot encode it: %s", pfm_strerror(result));
+        return error_classify(error, ERROR_BAD_REQUEST);
+    }
+    return error_classify(error, ERROR_UNKNOWN_NAME);
+}
+
 bool native_encode(const char *name, enum domain domain, struct perf_event_attr *attr,
                    struct error *error) {
     static const int levels[] = {
@@ -40,15 +52,10 @@ bool native_encode(const char *name, enum domain domain, struct perf_event_attr 
     int result = start()
                      ? pfm_get_os_event_encoding(name, levels[domain], PFM_OS_PERF_EVENT, &encoding)
                      : PFM_ERR_NOTFOUND;
-    if (result == PFM_ERR_NOTFOUND) return error_set(error, 0, "there is no such event");
-    if (result == PFM_ERR_ATTR)
-        return error_set(error, 0, "the event has no such mask or modifier");
-    if (result == PFM_ERR_UMASK) return error_set(error, 0, "the event needs a mask");
-    if (result != PFM_SUCCESS)
-        return error_set(error, EINVAL, "libpfm4 cannot encode it: %s", pfm_strerror(result));
-    if (is_uncore(encoding.index))
-        return error_set(error, EINVAL, "it is counted outside the cores, for a whole package");
-    return true;
+    if (result != PFM_SUCCESS) return explain(result, error);
+    if (!is_uncore(encoding.index)) return true;
+    error_set(error, EINVAL, "it is counted outside the cores, for a whole package");
+    return error_classify(error, ERROR_BAD_REQUEST);
 }
 
 bool native_spell(char *name, size_t size) {

@@ -6,7 +6,7 @@
 
 #include "counters/source.h"
 
-/* Error codes are as for event_resolve. */
+/* Errors are as for event_resolve. */
 bool native_encode(const char *name, enum domain domain, struct perf_event_attr *attr,
                    struct error *error);
 

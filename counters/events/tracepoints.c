@@ -23,6 +23,7 @@ static const char *find_folder(struct error *error) {
     }
     if (first_cause == EACCES) {
         error_set(error, EACCES, "this user may not read the tracepoints in /sys/kernel/tracing");
+        error_classify(error, ERROR_FORBIDDEN);
         error_remedy(error, "run as root");
     } else {
         error_set(error, ENOENT, "tracepoints can't be looked up, as tracefs is not mounted");
@@ -53,6 +54,7 @@ static void make_pattern(const char *folder, const char *name, char *pattern) {
 bool tracepoint_find(const char *name, uint64_t *id, struct error *error) {
     const char *colon = strchr(name, ':');
     error_set(error, 0, "there is no such tracepoint");
+    error_classify(error, ERROR_UNKNOWN_NAME);
     if (!colon || strlen(name) >= MAX_EVENT_NAME) return false;
     if (!is_word(name, (size_t)(colon - name)) || !is_word(colon + 1, strlen(colon + 1)))
         return false;

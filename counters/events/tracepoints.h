@@ -5,7 +5,8 @@
 
 #include "base/error.h"
 
-/* Takes SYSTEM:NAME in any letter case. The error's code is 0 if it is simply not a tracepoint. */
+/* Takes SYSTEM:NAME in any letter case. The error's kind is ERROR_UNKNOWN_NAME, unless tracefs
+ * can't be read. */
 bool tracepoint_find(const char *name, uint64_t *id, struct error *error);
 
 /* Tracepoints have no descriptions. False if they can't be listed. */

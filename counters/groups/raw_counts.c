@@ -30,8 +30,8 @@ void raw_counts_destroy(struct raw_counts *counts) {
     free(counts);
 }
 
-/* Each stretch is scaled by itself, so the estimate never falls. A stretch with no time on a
- * counter says nothing, and becomes part of the next one. */
+/* The gain since the last read is scaled by that period's own time_enabled / time_running, so the
+ * estimate never falls. A period with no time_running is joined to the next one. */
 void raw_counts_record(struct raw_counts *counts, size_t member, uint64_t raw, uint64_t enabled_ns,
                        uint64_t running_ns) {
     struct member *m = &counts->members[member];
@@ -49,6 +49,10 @@ void raw_counts_record(struct raw_counts *counts, size_t member, uint64_t raw, u
     m->running_ns = running_ns;
 }
 
+uint64_t raw_counts_of(const struct raw_counts *counts, size_t member) {
+    return counts->members[member].raw;
+}
+
 void raw_counts_lose(struct raw_counts *counts, size_t member, const char *reason) {
     if (!counts->members[member].lost) counts->members[member].lost = reason;
 }
@@ -62,9 +66,11 @@ static struct reading read_event(struct raw_counts *counts, size_t index) {
     struct reading reading = {.state = COUNT_EXACT};
     int64_t sum = 0;
     const char *missing = counts->doubt;
+    bool has_zero = false;
     for (size_t i = 0; i < event->term_count; i++) {
         const struct member *m = &counts->members[counts->layout->member_of[index][i]];
         sum += event->terms[i].weight * (int64_t)m->scaled;
+        has_zero |= m->raw == 0;
         if (m->lost && !counts->doubt)
             missing = m->lost;
         else if (m->enabled_ns > 0 && m->running_ns == 0 && !missing)
@@ -76,6 +82,8 @@ static struct reading read_event(struct raw_counts *counts, size_t index) {
         reading.running_ns += m->running_ns;
     }
     if (sum < 0 && !missing) missing = "what the event subtracts exceeded what it adds";
+    if (event->has_silent_term && has_zero && !missing)
+        missing = "one of the native events that it is made of read 0";
     if (sum > (int64_t)counts->highest[index]) counts->highest[index] = (uint64_t)sum;
     reading.value = counts->highest[index];
     reading.reason = missing;

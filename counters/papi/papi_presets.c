@@ -86,7 +86,10 @@ bool papi_preset_expand(const char *name, struct preset *preset, struct error *e
     static const char remedy[] = "use papitree's or perf's names; papitree --list shows them";
     if (papi_library_start(error) < 0) return error_remedy(error, remedy);
     PAPI_event_info_t info;
-    if (!find(name, &info)) return error_set(error, 0, "there is no such event");
+    if (!find(name, &info)) {
+        error_set(error, 0, "there is no such event");
+        return error_classify(error, ERROR_UNKNOWN_NAME);
+    }
     if (info.count == 0) {
         error_set(error, ENOENT, "PAPI does not define this preset for this CPU");
         return error_remedy(error, remedy);

@@ -3,7 +3,7 @@
 
 #include "counters/events/event.h"
 
-/* Takes any letter case. Error codes are as for event_resolve. */
+/* Takes any letter case. Errors are as for event_resolve. */
 bool papi_preset_expand(const char *name, struct preset *preset, struct error *error);
 
 /* Finds each term's weight in a formula such as "N0|N1|4|*|+|". False unless it is a sum of whole

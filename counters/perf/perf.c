@@ -2,12 +2,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "counters/events/event_names.h"
 #include "counters/groups/cpu_watch.h"
 #include "counters/groups/groups.h"
 #include "counters/perf/perf_sampler.h"
 #include "counters/plan/plan.h"
+#include "counters/plan/trial.h"
 
 struct perf_source {
     struct source source;
@@ -15,6 +16,7 @@ struct perf_source {
     struct sampler *sampler;
     const char *sampled_role;
     size_t sampled[MAX_CORE_TYPES]; /* members: one for each type of core */
+    unsigned precise_ip[MAX_CORE_TYPES];
     size_t sampled_count;
 };
 
@@ -38,8 +40,11 @@ static void perf_release(struct counter *base) {
 
 static void prepare_sampling(void *context, size_t member, struct perf_event_attr *attr) {
     struct perf_source *perf = context;
-    for (size_t i = 0; i < perf->sampled_count; i++)
-        if (perf->sampled[i] == member) sampler_prepare(perf->sampler, attr, perf->sampled_role);
+    for (size_t i = 0; i < perf->sampled_count; i++) {
+        if (perf->sampled[i] != member) continue;
+        attr->precise_ip = perf->precise_ip[i];
+        sampler_prepare(perf->sampler, attr, perf->sampled_role);
+    }
 }
 
 static bool start(struct perf_source *perf, struct perf_counter *counter,
@@ -114,28 +119,39 @@ static const struct source_ops perf_ops = {
     .destroy = perf_destroy,
 };
 
-/* Only a single native event can be sampled, not a sum. */
-static bool is_single(const struct resolved_event *event) {
-    for (size_t i = 1; i < event->term_count; i++)
-        if (event->terms[i].core == event->terms[i - 1].core) return false;
-    return true;
-}
-
+/* The kernel samples a single perf event, so a sum won't do. */
 static size_t choose_sampled(const struct plan *plan) {
     for (size_t i = 0; plan->starts_with_default && i < plan->event_count; i++) {
         const struct resolved_event *event = &plan->events[i];
-        if (event->from_recipe && strstr(event->name, "-misses") && is_single(event)) return i;
+        if (event->from_recipe && role_is_cache_miss(event->role) && !event_is_sum(event)) return i;
     }
     return 0;
+}
+
+/* Without precise_ip, a sample names an instruction some way after the one that missed. Which
+ * levels work depends on the core, the event and the rest of its group, so each is tried in turn.
+ * Only Intel has them: AMD's driver would hand the event to IBS, which counts something else. */
+static void find_precision(struct perf_source *perf) {
+    enum { MOST_PRECISE = 3 };
+    const struct layout *layout = &perf->plan->layout;
+    struct groups_options options = {
+        .pinned = !layout->multiplexed, .prepare = prepare_sampling, .context = perf};
+    if (layout->machine->cpu.id.vendor != VENDOR_INTEL) return;
+    for (size_t i = 0; i < perf->sampled_count; i++) {
+        if (layout->members[perf->sampled[i]]->core == SOFTWARE) continue;
+        perf->precise_ip[i] = MOST_PRECISE;
+        while (perf->precise_ip[i] > 0 && !trial_of_layout(layout, &options)) perf->precise_ip[i]--;
+    }
 }
 
 static bool set_up_sampling(struct perf_source *perf, struct error *error) {
     const struct plan *plan = perf->plan;
     size_t index = choose_sampled(plan);
     const struct resolved_event *event = &plan->events[index];
-    if (!is_single(event)) {
+    if (event_is_sum(event)) {
         error_set(error, EINVAL, "cannot sample '%s': on this CPU it is a sum of several events",
                   event->name);
+        error_classify(error, ERROR_BAD_REQUEST);
         return error_remedy(error, "put a single event first; papitree --list shows their parts");
     }
     for (size_t i = 0; i < event->term_count && i < MAX_CORE_TYPES; i++)
@@ -143,6 +159,7 @@ static bool set_up_sampling(struct perf_source *perf, struct error *error) {
     perf->sampled_role = event->role;
     perf->sampler = sampler_create(error);
     if (!perf->sampler) return false;
+    find_precision(perf);
     perf->source.sampled_event = event->name;
     perf->source.sample_fd = sampler_fd(perf->sampler);
     return true;
@@ -157,7 +174,8 @@ struct source *perf_source_create(struct plan *plan, unsigned needs, struct erro
     perf->plan = plan;
     perf->source = (struct source){
         .ops = &perf_ops, .name = "perf", .abilities = PERF_ABILITIES, .sample_fd = -1};
-    /* There groups are pinned, and a task's death clears the error of one that was lost. */
+    /* Groups are pinned on a hybrid CPU. One that loses its counters reads as end-of-file, but only
+     * until its task exits: the kernel then clears the error, and returns the short count. */
     if (machine_is_hybrid(&plan->machine)) perf->source.abilities &= ~CAN_READ_DEAD;
     if ((needs & CAN_SAMPLE) && !set_up_sampling(perf, error)) {
         free(perf);

@@ -43,6 +43,12 @@ void perf_record_request(struct perf_event_attr *attr) {
     attr->sample_regs_user = REGISTER_MASK;
     attr->sample_stack_user = STACK_COPY_BYTES;
     attr->sample_id_all = attr->mmap = attr->mmap2 = 1;
+    /* PEBS gives the instruction pointer at the event. Only with PERF_SAMPLE_REGS_INTR does Intel's
+     * driver take the other registers from there too, not from the later interrupt, and unwinding
+     * needs them to match. The copy that this adds at the end of the record is never read. */
+    if (attr->precise_ip == 0) return;
+    attr->sample_type |= PERF_SAMPLE_REGS_INTR;
+    attr->sample_regs_intr = REGISTER_MASK;
 }
 
 static const uint64_t *body_of(const struct perf_event_header *record) {

@@ -10,6 +10,12 @@ static bool fits(const struct trial *trial, event_set set) {
     return trial_run(trial, set, NULL, &error);
 }
 
+static bool counts_together(const struct trial *trial, event_set set) {
+    struct error error;
+    struct silence silence;
+    return trial_run(trial, set, &silence, &error) && !silence.dead;
+}
+
 event_set fit_with_role(const struct trial *trial, event_set set, const char *role) {
     event_set found = 0;
     for (size_t i = 0; i < trial->event_count; i++)
@@ -47,7 +53,7 @@ size_t fit_into_bins(const struct trial *trial, event_set set, event_set *bins) 
     return used;
 }
 
-event_set fit_default(const struct trial *trial, event_set set) {
+event_set fit_default(const struct trial *trial, event_set named, event_set implied) {
     /* From the least useful to the most, each worth more than all before it together. */
     static const char *const parts[][2] = {
         {"llc-accesses", "llc-misses"},
@@ -55,11 +61,11 @@ event_set fit_default(const struct trial *trial, event_set set) {
         {"l2-accesses", "l2-misses"},
         {"l1d-accesses", "l1d-misses"},
     };
-    event_set kept = 0;
+    event_set kept = named;
     for (size_t i = LENGTH(parts); i-- > 0;) {
         event_set part =
-            fit_with_role(trial, set, parts[i][0]) | fit_with_role(trial, set, parts[i][1]);
-        if (part && fits(trial, kept | part)) kept |= part;
+            fit_with_role(trial, implied, parts[i][0]) | fit_with_role(trial, implied, parts[i][1]);
+        if (part && counts_together(trial, kept | part)) kept |= part;
     }
     return kept;
 }

@@ -11,7 +11,7 @@
 #include "counters/obstacles.h"
 #include "counters/plan/fit.h"
 
-/* A plan in the making. Events keep their places in the list until the end. */
+/* A plan while it is being made. An event that is left out keeps its index until compact(). */
 struct draft {
     struct plan *plan;
     struct event_list list;
@@ -86,35 +86,84 @@ static void omit_halves(struct draft *draft) {
     }
 }
 
-static void shrink_default(struct draft *draft) {
-    event_set fitting = fit_default(&draft->trial, draft->kept);
+/* Some hypervisors back only the first few of the counters that they advertise. The kernel then
+ * accepts a larger group, and the members that land on the other counters read 0. */
+static bool blame_dead_counters(struct error *error) {
+    error_set(error, ENOSPC,
+              "this machine has fewer working counters than it advertises, and the "
+              "rest read 0");
+    return error_remedy(error, "count fewer events in one run");
+}
+
+static void shrink_default(struct draft *draft, const struct error *why) {
+    event_set implied = draft->kept & draft->list.implied;
+    event_set fitting = fit_default(&draft->trial, draft->kept & ~implied, implied);
     for (size_t i = 0; i < draft->list.count; i++)
-        if (draft->kept & ~fitting & EVENT_BIT(i))
-            error_set(&draft->omissions[i], ENOSPC, "too few hardware counters are free");
+        if (draft->kept & ~fitting & EVENT_BIT(i)) draft->omissions[i] = *why;
     draft->kept = fitting;
+}
+
+static void note_doubtful(struct draft *draft, event_set doubtful) {
+    for (size_t i = 0; i < draft->list.count; i++) {
+        if (!(doubtful & EVENT_BIT(i))) continue;
+        draft->plan->events[i].has_silent_term = true;
+        add_notice(
+            draft->plan,
+            "one of the native events that %s is made of read 0 in a trial; where it does so "
+            "in the run, the count is marked",
+            draft->list.names[i]);
+    }
+}
+
+/* Multiplexing is no way round dead counters: the kernel would put two small groups on at once. */
+static bool check_bins(struct draft *draft, const event_set *bins, size_t count,
+                       struct error *error) {
+    for (size_t i = 0; i < count; i++) {
+        struct silence silence;
+        if (!trial_run(&draft->trial, bins[i], &silence, error)) return false;
+        note_doubtful(draft, silence.doubtful);
+        if (!silence.dead) continue;
+        blame_dead_counters(error);
+        return obstacle_blame(error, "cannot count '%s' beside the other events",
+                              draft->list.names[__builtin_ctzll(silence.dead)]);
+    }
+    return true;
+}
+
+/* For events that each count alone, but not all at once. `have_room` means that some read 0. */
+static size_t divide(struct draft *draft, bool have_room, event_set *bins, struct error *error) {
+    size_t count = 1;
+    if (!have_room && draft->list.implied != all_of(draft)) {
+        draft->trial.with_clock = true;
+        count = fit_into_bins(&draft->trial, draft->kept, bins);
+    } else {
+        struct error why;
+        error_set(&why, ENOSPC, "too few hardware counters are free");
+        if (have_room) blame_dead_counters(&why);
+        shrink_default(draft, &why);
+        bins[0] = draft->kept;
+    }
+    return check_bins(draft, bins, count, error) ? count : 0;
 }
 
 /* Returns the number of bins, or 0 on failure. Usually the first trial is the only one. */
 static size_t fit(struct draft *draft, event_set *bins, struct error *error) {
     struct error why;
-    event_set silent = 0;
+    struct silence silence;
     omit_halves(draft);
-    bool together = trial_run(&draft->trial, draft->kept, &silent, &why);
-    if (!together || silent) {
+    bool have_room = trial_run(&draft->trial, draft->kept, &silence, &why);
+    if (!have_room || silence.dead) {
         if (!try_each(draft, error)) return 0;
         omit_halves(draft);
-        together = trial_run(&draft->trial, draft->kept, NULL, &why);
+        have_room = trial_run(&draft->trial, draft->kept, &silence, &why);
     }
-    if (!together && (why.code == EMFILE || why.code == ENFILE || why.code == ENOMEM)) {
+    if (!have_room && (why.code == EMFILE || why.code == ENFILE || why.code == ENOMEM)) {
         *error = why;
         return 0;
     }
     settle_roles(draft);
-    if (!together && draft->list.implied != all_of(draft)) {
-        draft->trial.with_clock = true;
-        return fit_into_bins(&draft->trial, draft->kept, bins);
-    }
-    if (!together) shrink_default(draft);
+    if (!have_room || silence.dead) return divide(draft, have_room, bins, error);
+    note_doubtful(draft, silence.doubtful);
     bins[0] = draft->kept;
     return 1;
 }
@@ -167,6 +216,11 @@ static void announce_layout(struct plan *plan, size_t bin_count) {
             core == event->terms[event->term_count - 1].core)
             add_notice(plan, "%s counts only while a task runs on a %s core", event->name,
                        machine->cores[core].pmu);
+        if (event->terms[0].attr.type == PERF_TYPE_RAW && recipe_cores_are_mixed_up(machine))
+            add_notice(plan,
+                       "this kernel does not tell the CPU's P-cores from its E-cores, so %s may "
+                       "count a different event on each",
+                       event->name);
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include "counters/groups/layout.h"
 
-enum { MAX_PLAN_NOTICES = 4 };
+enum { MAX_PLAN_NOTICES = 16 };
 
 struct plan {
     struct machine machine;
@@ -22,7 +22,7 @@ struct plan {
 
 /* Resolves the request's events and tries them on the calling thread. What `cache` implies is left
  * out, with a notice, where it can't be counted. `expand_preset` is as in struct resolver, and
- * error codes are as for event_resolve. */
+ * errors are as for event_resolve. */
 struct plan *plan_create(const struct request *request,
                          bool (*expand_preset)(const char *, struct preset *, struct error *),
                          struct error *error);

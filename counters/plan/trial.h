@@ -1,23 +1,33 @@
-/* Counts a moment of papitree's own work. A stopped task is never given a counter, so only this
- * shows whether events fit the PMU together, and whether they count at all. */
+/* Counts a moment of papitree's own work. The kernel schedules no counter for a task in a ptrace
+ * stop, so only this shows beforehand whether events fit the PMU together, and count at all. */
 #pragma once
 
-#include "counters/groups/layout.h"
+#include "counters/groups/groups.h"
 
 struct trial {
     const struct machine *machine;
     const struct resolved_event *events;
     size_t event_count;
-    bool with_clock; /* leave room for the event that times turns on a hybrid CPU */
+    bool with_clock; /* leave room for the pinned event that times multiplexing on a hybrid CPU */
 };
 
-/* Whether the set's events count all at once, on each type of core. The error's code is ENOSPC if
- * they open but find no room. `silent` may be NULL; otherwise it receives the events that the work
- * must have caused and that read 0 all the same. */
-bool trial_run(const struct trial *trial, event_set set, event_set *silent, struct error *error);
+/* Events with a term that read 0, though the work must have caused the event. */
+struct silence {
+    event_set dead;
+    /* Sums of PAPI's in which other terms counted. The silent one may just be rare. */
+    event_set doubtful;
+};
 
-/* Whether one event counts by itself. The error's code is ENODATA if it is silent. */
+/* Whether the set's events can be on the counters all at once, on each type of core. The error's
+ * code is ENOSPC if they open but find no room. `silence` may be NULL. */
+bool trial_run(const struct trial *trial, event_set set, struct silence *silence,
+               struct error *error);
+
+/* Whether one event counts by itself. The error's code is ENODATA if it is dead. */
 bool trial_alone(const struct trial *trial, size_t index, struct error *error);
+
+/* Whether a finished layout opens and reads with these options. */
+bool trial_of_layout(const struct layout *layout, const struct groups_options *options);
 
 /* How many copies of an event that needs a general counter fit on one type of core. */
 size_t trial_count_counters(const struct machine *machine, int core);

@@ -1,5 +1,6 @@
 #include "counters/self-check/workload.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -24,29 +25,35 @@ static struct line *make_ring(size_t count) {
     return lines;
 }
 
-static void follow(const struct line *line, int loads) {
-    for (int i = 0; i < loads; i += 8) line = line->next->next->next->next->next->next->next->next;
+static void follow(const struct line *line, size_t loads) {
+    for (size_t i = 0; i < loads; i += 8)
+        line = line->next->next->next->next->next->next->next->next;
 }
 
-/* The ring is built here, so that the child's counts hold little but its loads. */
-static bool run_child(size_t lines, int loads) {
-    const struct line *ring = lines ? make_ring(lines) : NULL;
+static bool pin(long cpu) {
+    if (cpu < 0) return true;
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(cpu, &cpus);
+    return sched_setaffinity(0, sizeof cpus, &cpus) == 0;
+}
+
+/* The parent builds the ring, so that the child's counts hold little but its loads. */
+int main(int argc, char **argv) {
+    size_t lines = argc == 4 ? strtoul(argv[1], NULL, 10) : 0;
+    if (lines == 0) {
+        fputs("this program is a part of papitree --doctor\n", stderr);
+        return 2;
+    }
+    size_t loads = strtoul(argv[2], NULL, 10);
+    /* An ignored SIGCHLD is inherited, and would leave no child to wait for. */
+    signal(SIGCHLD, SIG_DFL);
+    const struct line *ring = pin(strtol(argv[3], NULL, 10)) ? make_ring(lines) : NULL;
     pid_t child = ring ? fork() : -1;
     if (child == 0) {
         follow(ring, loads);
         _exit(0);
     }
     int status = 0;
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
-}
-
-int main(int argc, char **argv) {
-    if (argc != 3) {
-        fputs("this program is a part of papitree --doctor\n", stderr);
-        return 2;
-    }
-    /* An ignored SIGCHLD is inherited, and would leave no child to wait for. */
-    signal(SIGCHLD, SIG_DFL);
-    return !(run_child(strtoul(argv[1], NULL, 10), SELF_CHECK_LOOP_LOADS) &&
-             run_child(strtoul(argv[2], NULL, 10), SELF_CHECK_CHASE_LOADS));
+    return !(child > 0 && waitpid(child, &status, 0) == child && status == 0);
 }

@@ -1,5 +1,5 @@
-/* `self-check LOOP_LINES CHASE_LINES` runs two children, one after the other. Each follows a ring
- * of pointers, one to a cache line, for a known number of loads. Both sizes are powers of two. */
+/* `self-check LINES LOADS CPU` links LINES cache lines into a ring of pointers, and forks a child
+ * that follows it for LOADS loads. LINES is a power of two. Both run on CPU, unless it is -1. */
 #pragma once
 
-enum { SELF_CHECK_LINE = 64, SELF_CHECK_LOOP_LOADS = 1 << 22, SELF_CHECK_CHASE_LOADS = 1 << 18 };
+enum { SELF_CHECK_LINE = 64 };

@@ -1,6 +1,7 @@
 load fake_pmu
 
 EPERM=1 ENOMEM=12 EACCES=13 EBUSY=16 EINVAL=22 ENFILE=23 EMFILE=24 ENOSYS=38 EOPNOTSUPP=95
+CAP_SYS_ADMIN=21 CAP_PERFMON=38
 
 @test "auto takes PAPI where it works, and says nothing beforehand" {
     fake -- sh -c 'echo started >&2'
@@ -25,18 +26,24 @@ EPERM=1 ENOMEM=12 EACCES=13 EBUSY=16 EINVAL=22 ENFILE=23 EMFILE=24 ENOSYS=38 EOP
     contains "$output" "without hardware counters"
 }
 
-@test "with no PMU, auto simulates, and says why and at what cost before the command starts" {
+@test "with no PMU, auto simulates, and says so in one line, once, with the way to hide it" {
     need_sim
     FAKE_PMU_CPU=no-pmu fake -- sh -c 'echo started >&2'
     equal "$(field .source)" sim
-    before=$(sed '/^started$/,$d' said)
-    for part in "has no hardware counters" "virtual PMU" "many times slower" --source=none; do
-        contains "$before" "$part"
-    done
-    after=$(sed '1,/^started$/d' said)
-    contains "$after" "has no hardware counters"
-    lacks "$after" "virtual PMU"
-    lacks "$after" "many times slower"
+    equal "$(sed -n 2p said)" started
+    contains "$(head -1 said)" "has no hardware counters, so the caches are simulated, which is slower (--source=sim hides"
+    lacks "$(<said)" "cannot count"
+    equal "$(grep -c 'hardware counters' said)" 1
+    FAKE_PMU_CPU=no-pmu fake --source=sim -- sh -c 'echo started >&2'
+    equal "$(head -1 said)" started
+}
+
+@test "where a setting forces the simulator, its remedy comes too, and both come once" {
+    need_sim
+    FAKE_PMU_PARANOID=3 fake -- true
+    contains "$(sed -n 1p said)" "perf_event_paranoid is 3"
+    contains "$(sed -n 2p said)" "sysctl kernel.perf_event_paranoid=2"
+    equal "$(grep -c paranoid said)" 2
 }
 
 @test "counters that give no hit rate are passed over for the simulator" {
@@ -139,6 +146,52 @@ EOF
 1 0 -a
 EOF
     FAKE_PMU_PARANOID=2 count --source=perf
+}
+
+# advice LEVEL OPTION
+advice() {
+    FAKE_PMU_PARANOID=$1 refused --source=perf "$2"
+}
+
+@test "CAP_PERFMON is advised only where it is enough, and never to someone who has it" {
+    advice 2 -a
+    contains "$output" "with CAP_PERFMON"
+    advice 3 -a
+    contains "$output" "with CAP_SYS_ADMIN"
+    lacks "$output" CAP_PERFMON
+
+    export FAKE_PMU_CAPABILITY=$CAP_PERFMON
+    FAKE_PMU_PARANOID=2 count --source=perf --domain=all
+    for option in --domain=user --domain=all -a; do
+        advice 4 $option
+        contains "$output" "all counting, even with CAP_PERFMON"
+        contains "$output" "sysctl kernel.perf_event_paranoid=2"
+    done
+    FAKE_PMU_CAPABILITY=$CAP_SYS_ADMIN FAKE_PMU_PARANOID=4 count --source=perf --domain=all
+}
+
+@test "a level that this kernel treats as 2 is not said to forbid everything" {
+    export FAKE_PMU_ALL_BARRED=4
+    FAKE_PMU_PARANOID=3 count --source=perf
+    advice 3 --domain=all
+    contains "$output" "forbids this user counting in kernel mode"
+    contains "$output" "with CAP_PERFMON"
+}
+
+@test "root without the capability is not told to run as root" {
+    FAKE_PMU_UID=0 advice 2 -a
+    contains "$output" "--cap-add PERFMON"
+    lacks "$output" "run as root"
+}
+
+@test "a container is advised the capability that it lacks, and that would do" {
+    export FAKE_PMU_ERRNO=$EPERM FAKE_PMU_SECCOMP=1
+    advice 2 --domain=user
+    contains "$output" "--cap-add PERFMON"
+    advice 4 --domain=user
+    contains "$output" "--cap-add SYS_ADMIN"
+    FAKE_PMU_CAPABILITY=$CAP_PERFMON advice 2 --domain=user
+    lacks "$output" --cap-add
 }
 
 @test "auto does not answer a request for kernel mode with something else" {

@@ -160,7 +160,9 @@ EOF
 
 @test "--list shows what an event is made of and whether it opens" {
     FAKE_PMU_CPU=zen3 run -0 "$FAKE_PMU" --list L2-MISSES
-    [[ $output =~ l2-misses\ +yes\ .*\ =\ .*INT_CACHE\ \+\ .*MEM_IO_RMT ]]
+    [[ $output =~ l2-misses\ +yes\ .*\ =\ .*INT_CACHE:.*MEM_IO_RMT ]]
+    FAKE_PMU_CPU=arrow-lake run -0 "$FAKE_PMU" --list llc-misses
+    contains "$output" "L2_MISS/ - cpu_atom/MEM_LOAD_UOPS_RETIRED:L3_HIT/ + cpu_core/"
     lacks "$output" "page-faults"
     run -0 "$FAKE_PMU" --list 'node-*s'
     [[ $output =~ node-loads\ +no\ \[1\] ]]

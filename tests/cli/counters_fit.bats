@@ -14,9 +14,39 @@ kept() {
     done
 }
 
-@test "on Zen, where the last level needs no counter of its own, instructions go first" {
+@test "where instructions have no counter of their own, the last level goes before them" {
     FAKE_PMU_CPU=zen3 FAKE_PMU_COUNTERS=4 count
-    equal "$(kept)" "l1d-accesses l1d-misses l2-accesses l2-misses llc-accesses llc-misses"
+    equal "$(kept)" "instructions l1d-accesses l1d-misses l2-accesses l2-misses"
+}
+
+@test "an event that counts alone but reads 0 in its group is left out, not shown as 100% hits" {
+    for source in papi perf; do
+        FAKE_PMU_WORKING=3 count --source=$source
+        equal "$(weights)" "4000 1000 100 100 40"
+        contains "$(field .notices)" "left out llc-accesses, llc-misses: this machine has fewer working"
+        FAKE_PMU_WORKING=1 refused --source=$source -e l1d-accesses,l1d-misses
+        contains "$output" "cannot count 'l1d-misses' beside the other events"
+    done
+    FAKE_PMU_WORKING=3 FAKE_PMU_COUNTERS=8 count -e cache,branches
+    equal "$(weights)" "4000 1000 100 800"
+}
+
+@test "a dead term of a recipe's difference, or on one type of core, takes its level out" {
+    need_two_cpus
+    for machine in "arrow-lake 1cd1" "meteor-lake 02d4" "meteor-lake 20d1"; do
+        FAKE_PMU_CPU=${machine% *} FAKE_PMU_SILENT=${machine#* } count
+        equal "$(kept)" "instructions l1d-accesses l1d-misses l2-accesses l2-misses"
+        contains "$(field .notices)" "left out llc-accesses, llc-misses"
+    done
+}
+
+@test "a preset with a dead term is marked as partial, with a notice" {
+    need_intel_tables
+    for source in papi perf; do
+        FAKE_PMU_SILENT=2424 count --source=$source -e PAPI_L2_DCM
+        holds 'all(.processes[].status.PAPI_L2_DCM; .state == "partial" and (.reason | test("read 0")))'
+        contains "$(field .notices)" "PAPI_L2_DCM is made of read 0"
+    done
 }
 
 @test "a set that opens but is too large to count never reads as zeros" {
@@ -144,10 +174,35 @@ kept() {
     count --stacks
     equal "$(field '[.source, .sampled_event]')" '["perf","l1d-misses"]'
     equal "$(weights)" "4000 1000 100 100 40 40 10"
-    FAKE_PMU_CPU=zen3 count --stacks
-    equal "$(field .sampled_event)" llc-misses
     count --stacks -e page-faults,cache
     equal "$(field .sampled_event)" page-faults
-    FAKE_PMU_CPU=zen3 refused --stacks -e l1d-misses
+    need_two_cpus
+    FAKE_PMU_CPU=arrow-lake refused --stacks -e llc-misses
     contains "$output" "a sum of several events"
+}
+
+@test "--stacks samples L1d and L2 misses on Zen and Gracemont, each with one combined mask" {
+    while read -r cpu event code; do
+        FAKE_PMU_CPU=$cpu FAKE_PMU_LOG=$cpu-$event count --stacks -e "$event"
+        equal "$(cut -d' ' -f1 "$cpu-$event" | sort -u)" "$code"
+    done <<EOF
+zen2 cache 5b43
+zen3 l2-misses 5e43
+zen5 l1d-misses df43
+alder-lake-n cache 8d1
+alder-lake-n l2-misses 10d1
+EOF
+}
+
+@test "--stacks takes the highest precise_ip that Intel's driver accepts, with registers to match" {
+    local regs_intr=$((1 << 18))
+    for level in 0 1 2 3; do
+        FAKE_PMU_PRECISE=$level FAKE_PMU_LOG=log$level count --stacks
+        read -r _ precise sample_type <log$level
+        equal "$precise $((0x$sample_type & regs_intr))" "$level $((level ? regs_intr : 0))"
+        holds '.processes[1].own."l1d-misses" > 0'
+    done
+    # AMD's driver would give a precise event to IBS, which counts something else.
+    FAKE_PMU_CPU=zen4 FAKE_PMU_PRECISE=3 FAKE_PMU_LOG=amd count --stacks
+    equal "$(cut -d' ' -f2 amd | sort -u)" 0
 }

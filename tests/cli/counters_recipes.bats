@@ -13,7 +13,7 @@ recipe() {
 }
 
 @test "Intel's big cores count retired loads and their misses, through perf" {
-    for cpu in haswell broadwell skylake ice-lake sapphire-rapids granite-rapids; do
+    for cpu in ivy-bridge ivy-town haswell broadwell skylake ice-lake sapphire-rapids granite-rapids; do
         recipe $cpu perf "$INTEL"
         equal "$(field .recipe)" "Intel retired loads"
     done
@@ -21,15 +21,14 @@ recipe() {
 
 @test "Intel's big cores give the same through PAPI" {
     need_intel_tables
-    for cpu in haswell broadwell skylake ice-lake sapphire-rapids; do
+    for cpu in ivy-bridge haswell broadwell skylake ice-lake sapphire-rapids; do
         recipe $cpu papi "$INTEL"
     done
 }
 
 @test "Intel's small cores use their own events" {
-    recipe alder-lake-n perf "4000 500 $((30 + 15 + 5)) $((30 + 15 + 5)) $((15 + 5)) $((15 + 5)) 5"
-    recipe sierra-forest perf "4000 600 80 80 20"
-    contains "$(<said)" "left out llc-accesses, llc-misses: no suitable event is known"
+    recipe alder-lake-n perf "4000 500 50 50 20 20 5"
+    recipe sierra-forest perf "4000 600 80 80 20 20 9"
 }
 
 # zen FILLS_FROM_AFAR
@@ -40,8 +39,7 @@ zen() {
 @test "a Zen level's misses are the fills from everything beyond it, through perf" {
     recipe zen2 perf "$(zen 2)"
     recipe zen3 perf "$(zen 3)"
-    for cpu in zen4 zen4-desktop zen5; do recipe $cpu perf "$(zen 6)"; done
-    equal "$(field '[.events[].terms | length] | join(" ")')" "1 1 3 3 2 2 1"
+    for cpu in zen4 zen4-desktop zen5 zen5-d0 zen6; do recipe $cpu perf "$(zen 6)"; done
 }
 
 @test "Zen gives the same through PAPI" {
@@ -51,12 +49,30 @@ zen() {
     recipe zen4 papi "$(zen 6)"
 }
 
-@test "Neoverse counts each level's accesses and refills, the last level if there is room" {
-    for cpu in neoverse-n1 neoverse-v2; do
+@test "an Arm core counts each level's accesses and refills, the last level if there is room" {
+    for cpu in neoverse-n1 neoverse-v2 neoverse-v3ae cortex-a76; do
         recipe $cpu perf "4000 1500 150 200 50"
         contains "$(<said)" "left out llc-accesses, llc-misses: too few hardware counters"
         FAKE_PMU_COUNTERS=7 recipe $cpu perf "4000 1500 150 200 50 60 12"
     done
+}
+
+@test "an Arm core with two levels of cache gets a rate for both" {
+    recipe cortex-a72 perf "4000 1300 150 200 50"
+    contains "$(<said)" "left out llc-accesses, llc-misses: no suitable event is known"
+}
+
+@test "a hybrid CPU that the kernel drives as one PMU gets no cache rate, and a raw code a notice" {
+    export FAKE_PMU_CPU=alder-lake-one-pmu FAKE_PMU_NAME=generic_arch_v2+
+    count --source=perf
+    equal "$(field '.totals | keys')" '["instructions"]'
+    contains "$(field .notices)" "does not tell the CPU's P-cores from its E-cores"
+    refused --source=perf -e l2-misses
+    contains "$output" "a kernel that is newer than the CPU"
+    count -e r08d1
+    contains "$(field .notices)" "r08d1 may count a different event on each"
+    # All the cores of a server are alike, whether or not the kernel knows them.
+    recipe granite-rapids perf "$INTEL"
 }
 
 @test "an unknown CPU gets the generic L1d and last-level events, and no L2" {
@@ -75,8 +91,14 @@ zen() {
     done <<EOF
 alder-lake 0 $INTEL
 alder-lake 1 4000 500 50 50 20 20 5
-meteor-lake 0 4000 1000 100 100 40
-meteor-lake 1 4000 600 80 80 20
+meteor-lake 0 $INTEL
+meteor-lake 1 4000 600 80 80 20 20 8
+arrow-lake 1 4000 600 80 80 20 20 $((20 - 16))
+lunar-lake 1 4000 600 80 80 20 20 19
+panther-lake 1 4000 600 80 80 20 20 9
+wildcat-lake 1 4000 600 80 80 20 20 9
+big-little 0 4000 1500 150 200 50
+big-little 1 4000 700 150 200 50
 unknown-hybrid 1 4000 900 45 30 6
 EOF
 }

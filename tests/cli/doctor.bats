@@ -11,28 +11,90 @@ says() {
     return 1
 }
 
+# examine STATUS [OPTION]...: --doctor, on a fake CPU whose counters are true unless told otherwise
+examine() {
+    FAKE_PMU_CACHES=1 run "-$1" timeout 120 "$FAKE_PMU" --doctor "${@:2}"
+}
+
+# Each of four kernels has seven counts, and a rate for each level that its loads reach.
+FIGURES=$((4 * 7 + 1 + 2 + 3 + 3))
+
 @test "the simulator passes the self-check, at any geometry" {
     need_sim
-    for geometry in L1=32K:8,L2=256K:4,LLC=2M:16 L1=1K:2,L2=4K:4,LLC=3M:12; do
-        run -0 timeout 120 "$PAPITREE" --doctor --source=sim --sim-cache $geometry
-        equal "$(grep -c '^  ok ' <<<"$output")" 7
-        says "The counts agree"
+    for geometry in L1=32K:8,L2=256K:4,LLC=2M:16 L1=1K:2,L2=8K:4,LLC=96K:12; do
+        run -0 timeout 120 "$PAPITREE" --doctor --sim-cache $geometry
+        says "All $FIGURES figures agree"
     done
 }
 
-@test "counts that disagree with the known answers fail the self-check" {
-    run -1 timeout 120 "$FAKE_PMU" --doctor
-    says "Self-check of papi"
-    says "WRONG chase .* l1d-misses"
-    says "The counts disagree"
-    says "l2-misses = MEM_LOAD_RETIRED:L2_MISS"
+@test "true counters pass at every level, through both papi and perf" {
+    need_intel_tables
+    for cpu in skylake zen3; do
+        FAKE_PMU_CPU=$cpu examine 0
+        says "expected papi perf verdict"
+        says "L2 HIT 75 to 100% 100.0% 100.0% ok"
+        says "All $FIGURES figures agree"
+    done
     says "L2 HIT = 1 - l2-misses / l2-accesses"
+    says "kernel $(uname -r)"
+    examine 0 --source=perf
+    says "l2-misses = MEM_LOAD_RETIRED:L2_MISS"
+    says "expected perf verdict"
+}
+
+@test "a level that does not fit beside the others is checked by itself" {
+    FAKE_PMU_CPU=neoverse-v2 examine 0 --source=perf
+    says "All $FIGURES figures agree"
+    FAKE_PMU_CPU=neoverse-v2 FAKE_PMU_WRONG=37=36 examine 1 --source=perf
+    says "LLC HIT .* WRONG"
+    FAKE_PMU_CPU=cortex-a72 examine 0 --source=perf
+    says "Not checked through perf: .*llc-misses.*no suitable event"
+}
+
+@test "each event is caught when it counts what any other does, or nothing that matters" {
+    for code in 81d0 08d1 10d1 20d1; do
+        for other in 81d0 08d1 10d1 20d1 02d1 04d1 82d0; do
+            [[ $code != "$other" ]] || continue
+            FAKE_PMU_WRONG=$code=$other examine 1 --source=perf
+            says "[0-9]+ of $FIGURES figures disagree"
+        done
+    done
+}
+
+@test "each event is caught when it is dead, or counts double" {
+    for event in l1d-accesses=81d0 l1d-misses=08d1 l2-misses=10d1 llc-misses=20d1; do
+        FAKE_PMU_SILENT=${event#*=} examine 1
+        says "DEAD through perf: .*'${event%=*}'"
+        FAKE_PMU_TIMES=${event#*=}=2 examine 1
+        says "${event%=*} .* 2.000 WRONG"
+    done
+}
+
+@test "dead counters fail the check even though a run would simulate" {
+    need_sim
+    FAKE_PMU_SILENT=81d0,08d1,10d1,20d1 examine 1
+    says "A run would use sim"
+    says "Some counters are dead"
+}
+
+@test "each type of core is checked, and a fault on one is caught" {
+    need_two_cpus
+    FAKE_PMU_CPU=arrow-lake examine 0
+    says "Self-check of perf on CPU 1 \(cpu_atom\)"
+    says "All $((2 * FIGURES)) figures agree"
+    FAKE_PMU_CPU=meteor-lake FAKE_PMU_WRONG=02d4=80d1 examine 1
+    lacks "${output#*(cpu_core):}" WRONG
+}
+
+@test "a kernel that gets no count fails the check, with the reason" {
+    FAKE_PMU_SHARE=0 examine 1 --source=perf
+    says "No count of l1d-misses through perf: .*never had a turn"
 }
 
 @test "a self-check that can't run is a failure" {
     cp "$FAKE_PMU" alone
     run -1 ./alone --doctor
-    says "It could not run: .*self-check is not installed"
+    says "The self-check of perf could not run: .*self-check is not installed"
 }
 
 @test "the counters are found by trial, also where too large a group opens" {
@@ -98,4 +160,5 @@ says() {
     FAKE_PMU_CPU=no-pmu run -1 "$FAKE_PMU" --doctor --source=perf
     says "A run would be refused"
     run -125 "$FAKE_PMU" --doctor --source=pappi
+    run -125 "$FAKE_PMU" --doctor --sim-cache L9=1
 }

@@ -7,13 +7,23 @@
  * FAKE_PMU_CPU=NAME       a row of cpus.c (skylake). A hybrid has CPU 0 big and CPU 1 small
  * FAKE_PMU_COUNTERS=N     general counters (the row's)
  * FAKE_PMU_OVERFULL=1     a group that is too large opens, and then never counts
+ * FAKE_PMU_WORKING=N      a group's general counters after the Nth read 0
+ * FAKE_PMU_NAME=TEXT      the PMU's caps/pmu_name in sysfs
+ * FAKE_PMU_PRECISE=N      the highest precise_ip that a raw event may have (0)
+ * FAKE_PMU_LOG=FILE       gets the config, precise_ip and sample_type of each sampling event
  * FAKE_PMU_SHARE=PERCENT  of the time that another task's unpinned groups get (equal turns)
  * FAKE_PMU_UNEQUAL=1      groups that take turns get time in proportion to their size
  * FAKE_PMU_LOSE_AT=N      another task's pinned group is lost at its Nth page fault
  * FAKE_PMU_SILENT=CODES   raw events, in hexadecimal, that always read 0
+ * FAKE_PMU_WRONG=A=B,...  raw event A counts what B should
+ * FAKE_PMU_TIMES=A=N,...  raw event A counts N times too much
+ * FAKE_PMU_CACHES=1       the CPU has the caches of chase.c, and counts --doctor's kernels truly
  * FAKE_PMU_ERRNO=N        perf_event_open fails so; with FAKE_PMU_TASK_ERRNO, for other tasks only
  * FAKE_PMU_PARANOID=N     kernel.perf_event_paranoid, for a user with no capabilities
- * FAKE_PMU_SECCOMP=1      /proc says that there is a seccomp filter
+ * FAKE_PMU_ALL_BARRED=N   the level from which only CAP_SYS_ADMIN may count (3, as on Debian)
+ * FAKE_PMU_CAPABILITY=N   the number of a capability that the user has after all
+ * FAKE_PMU_UID=N          what geteuid gives, for that user (1000)
+ * FAKE_PMU_SECCOMP=1      there is a seccomp filter
  * FAKE_PMU_YAMA=N         kernel.yama.ptrace_scope
  * FAKE_PMU_TRACEFS=DIR    stands for /sys/kernel/tracing; a tracepoint's weight is its id */
 #pragma once
@@ -21,10 +31,15 @@
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
+
+/* Where a load finds its line. */
+enum { FROM_L1 = 1, FROM_L2 = 2, FROM_LLC = 4, FROM_MEMORY = 8 };
 
 struct weight {
     uint64_t code;
     unsigned weight;
+    unsigned loads; /* those of a pointer chase that it counts: a set of FROM_ bits */
 };
 
 enum { BIG_CORE_TYPE = 4, SMALL_CORE_TYPE = 10 };
@@ -39,9 +54,34 @@ struct fake_cpu {
 };
 
 const struct fake_cpu *fake_cpu(void);
+bool fake_is_arm(void);
 
-/* 0 for an event that reads nothing, and -1 for one that the CPU does not have. */
-int fake_weight(uint32_t type, uint64_t config);
+struct fake_event {
+    unsigned weight, loads;
+    unsigned factor; /* 1 unless the event is faulty */
+};
+
+/* False if the CPU does not have the event. */
+bool fake_find_event(uint32_t type, uint64_t config, struct fake_event *event);
+
+/* The loads that a process makes, if it is one of --doctor's kernels and FAKE_PMU_CACHES is set. */
+struct chase {
+    uint64_t loads; /* 0 for any other process */
+    unsigned from;
+};
+struct chase fake_chase(pid_t pid);
+
+/* The text of a file such as "index0/size" in a CPU's cache folder, or NULL. */
+const char *fake_cache_file(const char *name);
+
+/* The errno value with which perf_event_open refuses this user, or 0. */
+struct perf_event_attr;
+int fake_refusal(const struct perf_event_attr *attr, pid_t pid);
+
+/* Answers capget and prctl(PR_GET_SECCOMP) for that user. False for any other system call. */
+bool fake_identity_call(long number, const long *arguments, long *result);
+
+bool fake_is_other_task(pid_t pid);
 
 enum { UNSET = -100 };
 long fake_setting(const char *name);

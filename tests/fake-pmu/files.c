@@ -14,6 +14,7 @@
 #include "tests/fake-pmu/fake.h"
 
 #define PMUS "/sys/bus/event_source/devices/"
+#define CPUS "/sys/devices/system/cpu/"
 #define TRACEFS "/sys/kernel/tracing"
 #define PARANOID "/proc/sys/kernel/perf_event_paranoid"
 
@@ -21,15 +22,22 @@ static const char *after(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
+static const char *big_pmu(void) {
+    return fake_is_arm() ? "armv8_cortex_a76/" : "cpu_core/";
+}
+
+static const char *small_pmu(void) {
+    return fake_is_arm() ? "armv8_cortex_a55/" : "cpu_atom/";
+}
+
 static const char *pmu_file(const char *name) {
-    static const char *const hybrid[][2] = {{"cpu_core/type", "4\n"},
-                                            {"cpu_core/cpus", "0\n"},
-                                            {"cpu_atom/type", "10\n"},
-                                            {"cpu_atom/cpus", "1\n"}};
-    if (!fake_cpu()->small_core_weights)
+    if (!fake_cpu()->small_core_weights) {
+        if (strcmp(name, "cpu/caps/pmu_name") == 0) return getenv("FAKE_PMU_NAME");
         return fake_cpu()->counters && strcmp(name, "cpu/type") == 0 ? "4\n" : NULL;
-    for (size_t i = 0; i < sizeof hybrid / sizeof *hybrid; i++)
-        if (strcmp(name, hybrid[i][0]) == 0) return hybrid[i][1];
+    }
+    const char *big = after(name, big_pmu()), *file = big ? big : after(name, small_pmu());
+    if (file && strcmp(file, "type") == 0) return big ? "4\n" : "10\n";
+    if (file && strcmp(file, "cpus") == 0) return big ? "0\n" : "1\n";
     return NULL;
 }
 
@@ -41,14 +49,6 @@ static const char *setting_file(const char *path) {
     return NULL;
 }
 
-/* The real lines follow, and whoever looks for these finds them first. */
-static const char *status_lines(void) {
-    if (getenv("FAKE_PMU_SECCOMP")) return "\nCapEff:\t0\nSeccomp:\t2\n";
-    bool unprivileged =
-        getenv("FAKE_PMU_PARANOID") || getenv("FAKE_PMU_YAMA") || getenv("FAKE_PMU_ERRNO");
-    return unprivileged ? "\nCapEff:\t0\nSeccomp:\t0\n" : NULL;
-}
-
 static int file_holding(const char *text) {
     if (!text) {
         errno = ENOENT;
@@ -57,14 +57,6 @@ static int file_holding(const char *text) {
     int fd = memfd_create("fake-pmu", MFD_CLOEXEC);
     if (fd >= 0 && pwrite(fd, text, strlen(text), 0) < 0) abort();
     return fd;
-}
-
-static int prefixed(const char *prefix, int fd) {
-    char text[8192] = "";
-    char *end = stpcpy(text, prefix);
-    if (read(fd, end, sizeof text - strlen(prefix) - 1) < 0) abort();
-    close(fd);
-    return file_holding(text);
 }
 
 /* `moved` holds PATH_MAX bytes. */
@@ -87,8 +79,9 @@ int open(const char *path, int flags, ...) {
     if (strcmp(path, "/proc/cpuinfo") == 0) return file_holding(fake_cpu()->cpuinfo);
     if (after(path, PMUS)) return file_holding(pmu_file(after(path, PMUS)));
     if (setting_file(path)) return file_holding(setting_file(path));
-    if (strcmp(path, "/proc/self/status") == 0 && status_lines())
-        return prefixed(status_lines(), real(path, flags));
+    const char *cache = after(path, CPUS) ? strstr(path, "/cache/") : NULL;
+    if (cache && getenv("FAKE_PMU_CACHES"))
+        return file_holding(fake_cache_file(after(cache, "/cache/")));
     char moved[PATH_MAX];
     return real(move_tracefs(path, moved), flags, mode);
 }
@@ -100,9 +93,9 @@ FILE *fopen(const char *path, const char *mode) {
     return fdopen(file_holding(setting_file(path) ? setting_file(path) : "2\n"), mode);
 }
 
-static void rename_match(char **match, const char *prefix, const char *rest) {
+static void rename_match(char **match, const char *prefix, const char *rest, const char *end) {
     char *renamed = NULL;
-    if (asprintf(&renamed, "%s%s", prefix, rest) < 0) abort();
+    if (asprintf(&renamed, "%s%s%s", prefix, rest, end) < 0) abort();
     free(*match);
     *match = renamed;
 }
@@ -113,14 +106,14 @@ int glob(const char *pattern, int flags, int (*on_error)(const char *, int), glo
         if (!fake_cpu()->small_core_weights) return GLOB_NOMATCH;
         /* Any two matches will do for a result that globfree can free. */
         if (real("/{proc,sys}", GLOB_BRACE | GLOB_NOCHECK, NULL, found) != 0) abort();
-        rename_match(&found->gl_pathv[0], PMUS, "cpu_atom/cpus");
-        rename_match(&found->gl_pathv[1], PMUS, "cpu_core/cpus");
+        rename_match(&found->gl_pathv[0], PMUS, small_pmu(), "cpus");
+        rename_match(&found->gl_pathv[1], PMUS, big_pmu(), "cpus");
         return 0;
     }
     char moved[PATH_MAX];
     const char *actual = move_tracefs(pattern, moved), *folder = getenv("FAKE_PMU_TRACEFS");
     int result = real(actual, flags, on_error, found);
     for (size_t i = 0; result == 0 && folder && actual == moved && i < found->gl_pathc; i++)
-        rename_match(&found->gl_pathv[i], TRACEFS, after(found->gl_pathv[i], folder));
+        rename_match(&found->gl_pathv[i], TRACEFS, after(found->gl_pathv[i], folder), "");
     return result;
 }

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -18,8 +19,9 @@ struct event {
     pid_t pid;
     int cpu;
     bool hardware, leads;
+    struct chase chase;
     /* The event itself, and then the members of its group. */
-    unsigned weights[MAX_MEMBERS];
+    struct fake_event members[MAX_MEMBERS];
     unsigned member_count, counters_used, fixed_used;
 };
 
@@ -31,23 +33,13 @@ static struct event *event_at(int fd) {
     return fd >= 0 && fd < MAX_FDS ? __atomic_load_n(&events[fd], __ATOMIC_ACQUIRE) : NULL;
 }
 
-static bool is_other_task(pid_t pid) {
+bool fake_is_other_task(pid_t pid) {
     return pid > 0 && pid != gettid();
 }
 
 static unsigned counters(void) {
     long setting = fake_setting("FAKE_PMU_COUNTERS");
     return setting == UNSET ? fake_cpu()->counters : (unsigned)setting;
-}
-
-static int refusal(const struct perf_event_attr *attr, pid_t pid) {
-    long code = fake_setting("FAKE_PMU_ERRNO"), task_code = fake_setting("FAKE_PMU_TASK_ERRNO");
-    if (code != UNSET) return (int)code;
-    if (task_code != UNSET && is_other_task(pid)) return (int)task_code;
-    long paranoid = fake_setting("FAKE_PMU_PARANOID");
-    bool forbidden =
-        paranoid > 2 || (paranoid > 1 && !attr->exclude_kernel) || (paranoid > 0 && pid == -1);
-    return forbidden ? EACCES : 0;
 }
 
 /* On a hybrid, the only CPU on which a hardware event counts. */
@@ -57,7 +49,7 @@ static int home_cpu(const struct perf_event_attr *attr) {
 }
 
 /* Gives an errno value. */
-static int join(struct event *group, const struct event *event, unsigned weight) {
+static int join(struct event *group, const struct event *event, struct fake_event member) {
     uint32_t id = (uint32_t)event->attr.config;
     bool has_fixed = fake_cpu()->fixed_counters && event->attr.type == PERF_TYPE_HARDWARE &&
                      id <= PERF_COUNT_HW_INSTRUCTIONS && !(group->fixed_used & 1U << id);
@@ -67,25 +59,40 @@ static int join(struct event *group, const struct event *event, unsigned weight)
     if (overfull && fake_setting("FAKE_PMU_OVERFULL") == UNSET) return EINVAL;
     group->counters_used += general;
     group->fixed_used |= has_fixed ? 1U << id : 0;
-    group->weights[group->member_count++] = weight;
+    long working = fake_setting("FAKE_PMU_WORKING");
+    if (general && working != UNSET && group->counters_used > working) member.factor = 0;
+    group->members[group->member_count++] = member;
     return 0;
 }
 
-static int weight_of(const struct perf_event_attr *attr) {
-    if (attr->type == PERF_TYPE_SOFTWARE) return 1;
-    if (attr->type == PERF_TYPE_TRACEPOINT) return (int)attr->config;
-    return fake_weight(attr->type, attr->config);
+static bool find(const struct perf_event_attr *attr, struct fake_event *found) {
+    if (attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT)
+        return fake_find_event(attr->type, attr->config, found);
+    *found = (struct fake_event){attr->type == PERF_TYPE_SOFTWARE ? 1 : attr->config, 0, 1};
+    return true;
+}
+
+static void log_sampling(const struct event *event) {
+    const char *path = getenv("FAKE_PMU_LOG");
+    if (!path || !event->attr.sample_period || !fake_is_other_task(event->pid)) return;
+    FILE *log = fopen(path, "ae");
+    if (!log) abort();
+    fprintf(log, "%llx %d %llx\n", event->attr.config, event->attr.precise_ip,
+            event->attr.sample_type);
+    fclose(log);
 }
 
 static int admit(struct event *event, struct event *leader) {
-    int code = refusal(&event->attr, event->pid);
+    int code = fake_refusal(&event->attr, event->pid);
     if (code) return code;
-    int weight = weight_of(&event->attr);
+    struct fake_event found;
     int home = event->hardware ? home_cpu(&event->attr) : -1;
-    if (weight < 0 || (home >= 0 && event->cpu >= 0 && event->cpu != home)) return ENOENT;
+    if (!find(&event->attr, &found) || (home >= 0 && event->cpu >= 0 && event->cpu != home))
+        return ENOENT;
+    if (event->attr.precise_ip > MAX(0, fake_setting("FAKE_PMU_PRECISE"))) return EOPNOTSUPP;
     if (home >= 0) event->cpu = home;
-    code = join(event, event, (unsigned)weight);
-    return code || !leader ? code : join(leader, event, (unsigned)weight);
+    code = join(event, event, found);
+    return code || !leader ? code : join(leader, event, found);
 }
 
 /* For a whole CPU: the caller's child if it has one, such as a command about to run, else itself.
@@ -107,6 +114,7 @@ static long open_event(long (*real)(long, ...), const struct perf_event_attr *at
     event->cpu = cpu;
     event->leads = group_fd < 0;
     event->hardware = attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
+    if (event->hardware) event->chase = fake_chase(pid);
 
     struct perf_event_attr actual = *attr;
     actual.size = sizeof actual;
@@ -127,6 +135,7 @@ static long open_event(long (*real)(long, ...), const struct perf_event_attr *at
     if (fd >= 0) __atomic_store_n(&events[fd], event, __ATOMIC_RELEASE);
     if (fd >= fd_limit) fd_limit = (int)fd + 1;
     pthread_mutex_unlock(&lock);
+    if (fd >= 0) log_sampling(event);
     if (fd >= 0) return fd;
     free(event);
     errno = code;
@@ -136,11 +145,12 @@ static long open_event(long (*real)(long, ...), const struct perf_event_attr *at
 /* It reads six arguments however many were passed, as the C library's own does. */
 __attribute__((no_sanitize_address)) long syscall(long number, ...) {
     REAL(syscall);
-    long a[6];
+    long a[6], result = 0;
     va_list arguments;
     va_start(arguments, number);
     for (int i = 0; i < 6; i++) a[i] = va_arg(arguments, long);
     va_end(arguments);
+    if (fake_identity_call(number, a, &result)) return result;
     if (number != SYS_perf_event_open) return real(number, a[0], a[1], a[2], a[3], a[4], a[5]);
     return open_event(real, (void *)a[0], (pid_t)a[1], (int)a[2], (int)a[3], (unsigned long)a[4]);
 }
@@ -150,7 +160,7 @@ static double share_of(const struct event *group) {
     if (group->counters_used > counters()) return 0;
     if (group->attr.pinned || !group->hardware) return 1;
     long percent = fake_setting("FAKE_PMU_SHARE");
-    if (percent != UNSET && is_other_task(group->pid)) return (double)percent / 100;
+    if (percent != UNSET && fake_is_other_task(group->pid)) return (double)percent / 100;
     unsigned rivals = 0, wanted = 0;
     pthread_mutex_lock(&lock);
     for (int fd = 0; fd < fd_limit; fd++) {
@@ -174,8 +184,14 @@ static size_t first_value(const struct event *event) {
 static bool is_lost(const struct event *group, double share, const uint64_t *words) {
     if (!group->attr.pinned || !group->hardware) return false;
     long limit = fake_setting("FAKE_PMU_LOSE_AT");
-    return share == 0 || (limit != UNSET && is_other_task(group->pid) &&
+    return share == 0 || (limit != UNSET && fake_is_other_task(group->pid) &&
                           words[first_value(group)] >= (uint64_t)limit);
+}
+
+/* A chase that took no page fault here ran on the other type of core. */
+static uint64_t true_count(const struct event *group, struct fake_event member, uint64_t faults) {
+    if (group->chase.loads == 0 || faults == 0) return faults * member.weight;
+    return member.loads & group->chase.from ? group->chase.loads : 0;
 }
 
 static void rewrite(const struct event *event, double share, uint64_t *words) {
@@ -185,7 +201,8 @@ static void rewrite(const struct event *event, double share, uint64_t *words) {
     if (timed) words[2] = (uint64_t)((double)words[2] * share);
     uint64_t *values = words + first_value(event);
     for (uint64_t i = 0, count = grouped ? words[0] : 1; i < count; i++)
-        values[i] = (uint64_t)((double)(values[i] * event->weights[i]) * share);
+        values[i] = (uint64_t)((double)true_count(event, event->members[i], values[i]) *
+                               event->members[i].factor * share);
 }
 
 ssize_t read(int fd, void *buffer, size_t size) {

@@ -1,7 +1,7 @@
-#include <errno.h>
 #include <string.h>
 #include <sys/utsname.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/rates.h"
 #include "counters/catalog.h"
@@ -9,7 +9,8 @@
 #include "counters/obstacles.h"
 #include "counters/papi/papi_library.h"
 #include "counters/plan/trial.h"
-#include "tracer/cli/mode_doctor_check.h"
+#include "counters/source_table.h"
+#include "tracer/cli/doctor/check.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/say.h"
 
@@ -37,15 +38,25 @@ static void print_counters(const struct machine *machine) {
     }
 }
 
+/* Prints a one-line file of /proc or /sys, if it is there. */
+static void print_file(const char *label, const char *path) {
+    char text[64];
+    if (file_read(text, sizeof text, "%s", path) > 0)
+        printf(LABEL "%.*s\n", label, (int)strcspn(text, "\n"), text);
+}
+
 static void print_machine(const struct machine *machine) {
     const struct recipe *recipe = recipe_for(machine);
     bool arm = machine->cpu.id.vendor == VENDOR_ARM;
     struct utsname system = {0};
     uname(&system);
     puts("Machine");
-    printf(LABEL "%s%s%s 0x%x, %s 0x%x\n", "CPU", machine->cpu.name, *machine->cpu.name ? ", " : "",
-           arm ? "implementer" : "family", machine->cpu.id.family, arm ? "part" : "model",
-           machine->cpu.id.model);
+    printf(LABEL "%s%s%s 0x%x, %s 0x%x%s\n", "CPU", machine->cpu.name,
+           *machine->cpu.name ? ", " : "", arm ? "implementer" : "family", machine->cpu.id.family,
+           arm ? "part" : "model", machine->cpu.id.model,
+           machine->cpu.is_virtual ? ", in a virtual machine" : "");
+    print_file("hyper-threading", "/sys/devices/system/cpu/smt/control");
+    print_file("PMU driver", "/sys/bus/event_source/devices/cpu/caps/pmu_name");
     if (recipe_is_generic(recipe))
         printf(LABEL "none: this CPU is unknown, so it gets the kernel's generic events\n",
                "recipe");
@@ -53,7 +64,7 @@ static void print_machine(const struct machine *machine) {
         printf(LABEL "%s, for %s\n", "recipe", recipe->name, recipe->cpus);
     print_counters(machine);
     printf(LABEL "%s %s\n", "kernel", system.release, system.machine);
-    printf(LABEL "%s\n", "PAPI", papi_library_version());
+    printf(LABEL "%s, with PAPI %s\n", "papitree", PAPITREE_VERSION, papi_library_version());
 }
 
 static bool can_choose(const struct request *request, struct error *error) {
@@ -116,16 +127,15 @@ static void print_events(const struct source *source) {
 }
 
 static void print_sources(enum domain domain) {
-    static const char *const names[] = {"papi", "perf", "sim", "none"};
     struct error error, last = {0};
     puts("\nSources, for the default events");
-    for (size_t i = 0; i < LENGTH(names); i++) {
-        struct request request = {.source = names[i], .domain = domain};
+    for (size_t i = 0; i < source_type_count; i++) {
+        struct request request = {.source = source_types[i].name, .domain = domain};
         struct source *source = source_choose(&request, &error);
         if (source && source->event_count > 0 && source->event_count < DEFAULT_EVENT_COUNT)
             print_events(source);
         else
-            print_verdict(names[i], source ? NULL : &error, last.remedy);
+            print_verdict(source_types[i].name, source ? NULL : &error, last.remedy);
         source_destroy(source);
     }
 }
@@ -138,11 +148,15 @@ static bool has_role(const struct source *source, const char *role) {
 
 static void print_choice(const struct source *source) {
     printf("\nA run would use %s\n", source->name);
-    if (source->geometry) printf(LABEL "%s\n", "simulated caches", source->geometry);
-    for (size_t i = 0; !source->geometry && i < source->event_count; i++) {
+    if (source->simulated) printf(LABEL "%s\n", "simulated caches", source->geometry);
+    for (size_t i = 0; !source->simulated && i < source->event_count; i++) {
         const struct source_event *event = &source->events[i];
-        for (size_t j = 0; j < event->term_count; j++)
-            printf(LABEL "%s %s\n", j == 0 ? event->name : "", j == 0 ? "=" : "+", event->terms[j]);
+        for (size_t j = 0; j < event->term_count; j++) {
+            bool subtracted = j > 0 && *event->terms[j] == '-';
+            const char *sign = subtracted ? "-" : "+";
+            printf(LABEL "%s %s\n", j == 0 ? event->name : "", j == 0 ? "=" : sign,
+                   event->terms[j] + subtracted);
+        }
     }
     for (size_t i = 0; i < rate_count; i++)
         if (rates[i].kind == RATE_HIT && has_role(source, rates[i].part))
@@ -154,7 +168,7 @@ static void print_choice(const struct source *source) {
 int mode_doctor(const struct options *options) {
     struct error error;
     struct source *source = source_choose(&options->request, &error);
-    if (!source && (error.code == 0 || error.code == EINVAL)) return say_error(&error);
+    if (!source && error_is_users(&error)) return say_error(&error);
 
     struct machine machine;
     machine_identify(&machine);
@@ -167,7 +181,7 @@ int mode_doctor(const struct options *options) {
     if (source && options->request.domain != DOMAIN_USER)
         puts("\nThe self-check has known answers only for --domain=user.");
     else if (source)
-        healthy = doctor_check(source);
+        healthy = doctor_check(&options->request, source);
     source_destroy(source);
     return say_finish(healthy ? 0 : EXIT_CHECK_FAILED);
 }

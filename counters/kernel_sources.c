@@ -1,0 +1,36 @@
+#include "counters/kernel_sources.h"
+
+#include "counters/obstacles.h"
+#include "counters/papi/papi.h"
+#include "counters/papi/papi_presets.h"
+#include "counters/perf/perf.h"
+#include "counters/plan/plan.h"
+#include "counters/suggest.h"
+
+static struct source *probe_with(struct source *(*create)(struct plan *, unsigned, struct error *),
+                                 const struct request *request, struct error *error) {
+    if ((request->needs & CAN_COUNT_CPUS) && !obstacle_may_count_cpus(error)) return NULL;
+    struct plan *plan = plan_create(request, papi_preset_expand, error);
+    if (!plan && error->kind == ERROR_UNKNOWN_NAME) suggest_events(request->events, error);
+    struct source *source = plan ? create(plan, request->needs, error) : NULL;
+    if (!source) plan_destroy(plan);
+    return source;
+}
+
+struct source *probe_papi(const struct request *request, struct error *error) {
+    return probe_with(papi_source_create, request, error);
+}
+
+struct source *probe_perf(const struct request *request, struct error *error) {
+    return probe_with(perf_source_create, request, error);
+}
+
+static struct source *create_either(struct plan *plan, unsigned needs, struct error *error) {
+    struct source *source =
+        (needs & ~PAPI_ABILITIES) ? NULL : papi_source_create(plan, needs, error);
+    return source ? source : perf_source_create(plan, needs, error);
+}
+
+struct source *probe_papi_or_perf(const struct request *request, struct error *error) {
+    return probe_with(create_either, request, error);
+}
