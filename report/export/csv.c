@@ -1,4 +1,5 @@
-/* RFC 4180: one row for each process, or for each CPU where those were counted instead. */
+/* RFC 4180: one row for each process and each of its regions, or for each CPU where those were
+ * counted instead. Scripts count columns, so those of later releases come after `rank`. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -27,16 +28,16 @@ static bool could_be_formula(const char *text) {
     return false;
 }
 
-/* Each of these writes one cell and the comma after it. This one frees its label. */
+/* Each of these writes a comma and one cell. This one frees its label. */
 static void put_label(FILE *out, char *label) {
     bool quoted = strpbrk(label, "\",;") != NULL;
-    if (quoted) fputc('"', out);
+    fputs(quoted ? ",\"" : ",", out);
     if (could_be_formula(label)) fputc('\'', out);
     for (const char *at = label; *at; at++) {
         if (*at == '"') putc_unlocked('"', out);
         putc_unlocked(*at, out);
     }
-    fputs(quoted ? "\"," : ",", out);
+    if (quoted) fputc('"', out);
     free(label);
 }
 
@@ -45,8 +46,8 @@ static void put_text(FILE *out, const char *text) {
 }
 
 static void put_number(FILE *out, bool known, uint64_t number) {
-    if (known) fprintf(out, "%" PRIu64, number);
     fputc(',', out);
+    if (known) fprintf(out, "%" PRIu64, number);
 }
 
 static void put_measured(FILE *out, int64_t number) {
@@ -71,39 +72,64 @@ static void put_events_in(const struct writer *writer, const struct count *count
     free(names);
 }
 
-static void put_heading(const struct writer *writer, const char *start) {
-    fputs(start, writer->out);
-    for (size_t i = 0; i < writer->metrics->count; i++)
-        if (writer->metrics->items[i].kind >= METRIC_COUNT)
-            put_text(writer->out, writer->metrics->items[i].key);
-    fputs("estimated,partial,source,host,rank\r\n", writer->out);
+enum metric_group { FIRST_METRICS, CPU_MODEL_METRICS };
+
+static bool is_in(const struct metric *metric, enum metric_group group) {
+    return metric->kind >= METRIC_COUNT && metric->of_cpu_model == (group == CPU_MODEL_METRICS);
 }
 
-static void end_row(const struct writer *writer, const struct count *counts, struct origin origin) {
-    const struct metrics *metrics = writer->metrics;
-    tally_clear(metrics, writer->tally);
-    tally_add_counts(metrics, writer->tally, counts);
-    for (size_t i = 0; i < metrics->event_count; i++)
-        put_number(writer->out, count_known(counts[i]), counts[i].value);
-    for (const struct metric *rate = metrics->rates; rate < metrics->end; rate++) {
-        double number = metric_value(rate, writer->tally).number;
-        if (!isnan(number)) fprintf(writer->out, "%.6f", number);
-        fputc(',', writer->out);
+static void put_keys(const struct writer *writer, enum metric_group group) {
+    for (const struct metric *metric = writer->metrics->items; metric < writer->metrics->end;
+         metric++)
+        if (is_in(metric, group)) put_text(writer->out, metric->key);
+}
+
+static void put_figures(const struct writer *writer, enum metric_group group) {
+    for (const struct metric *metric = writer->metrics->items; metric < writer->metrics->end;
+         metric++) {
+        if (!is_in(metric, group)) continue;
+        struct count count = writer->tally[metric->slot];
+        double number = metric_value(metric, writer->tally).number;
+        if (metric->rate && !isnan(number))
+            fprintf(writer->out, ",%.6f", number);
+        else
+            put_number(writer->out, !isnan(number), count.value);
     }
+}
+
+static void put_heading(const struct writer *writer, const char *first, const char *later) {
+    fputs(first, writer->out);
+    put_keys(writer, FIRST_METRICS);
+    fprintf(writer->out, ",estimated,partial,source,host,rank%s", later);
+    put_keys(writer, CPU_MODEL_METRICS);
+    fputs("\r\n", writer->out);
+}
+
+/* From the first event to `rank`. */
+static void put_counts(const struct writer *writer, const struct count *counts,
+                       struct origin origin) {
+    tally_clear(writer->metrics, writer->tally);
+    tally_add_counts(writer->metrics, writer->tally, counts);
+    put_figures(writer, FIRST_METRICS);
     put_events_in(writer, counts, COUNT_ESTIMATED);
     put_events_in(writer, counts, COUNT_PARTIAL);
     put_text(writer->out, writer->run->source);
     put_text(writer->out, origin.host);
-    if (origin.rank != NOT_MEASURED) fprintf(writer->out, "%d", origin.rank);
+    put_measured(writer->out, origin.rank);
+}
+
+static void end_row(const struct writer *writer) {
+    put_figures(writer, CPU_MODEL_METRICS);
     fputs("\r\n", writer->out);
 }
 
-static void put_process(const struct writer *writer, const struct process *process,
-                        struct origin origin) {
+/* The row of a process or, if `region` is not NULL, of that region of it. */
+static void put_row(const struct writer *writer, const struct process *process,
+                    const struct region *region, struct origin origin) {
     FILE *out = writer->out;
     bool has_parent = process->parent != NO_PARENT &&
                       !ranks_is_title(writer->run, writer->run->processes[process->parent]);
-    put_number(out, true, process->id);
+    fprintf(out, "%zu", process->id);
     put_number(out, has_parent, process->parent);
     put_number(out, !ranks_is_branch(process), (uint64_t)process->pid);
     put_label(out, label_program(process->args, CHARSET_UTF8));
@@ -111,11 +137,16 @@ static void put_process(const struct writer *writer, const struct process *proce
     put_number(out, process->exit.kind == OUTCOME_CODE, (uint64_t)process->exit.value);
     put_number(out, process->exit.kind == OUTCOME_SIGNAL, (uint64_t)process->exit.value);
     put_flags(out, process->flags);
-    put_number(out, true, process->start_ns);
-    put_number(out, true, process->end_ns);
-    put_measured(out, process->cpu_ns);
-    put_measured(out, process->max_rss_kib);
-    end_row(writer, process->own, origin);
+    put_number(out, !region, process->start_ns);
+    put_number(out, !region, process->end_ns);
+    put_measured(out, region ? NOT_MEASURED : process->cpu_ns);
+    put_measured(out, region ? NOT_MEASURED : process->max_rss_kib);
+    put_counts(writer, region ? region->own : process->own, origin);
+    put_text(out, process->title);
+    put_text(out, process->cwd);
+    put_text(out, region ? region->name : NULL);
+    put_number(out, region, region ? region->calls : 0);
+    end_row(writer);
 }
 
 static void put_processes(const struct writer *writer) {
@@ -123,24 +154,30 @@ static void put_processes(const struct writer *writer) {
     struct origin *origins = ranks_origins(run);
     put_heading(
         writer,
-        "id,parent,pid,program,command,exit_code,signal,flags,start_ns,end_ns,cpu_ns,max_rss_kib,");
-    for (size_t id = 0; id < run->process_count && !ferror(writer->out); id++)
-        if (!ranks_is_title(run, run->processes[id]))
-            put_process(writer, run->processes[id], origins[id]);
+        "id,parent,pid,program,command,exit_code,signal,flags,start_ns,end_ns,cpu_ns,max_rss_kib",
+        ",title,cwd,region,calls");
+    for (size_t id = 0; id < run->process_count && !ferror(writer->out); id++) {
+        const struct process *process = run->processes[id];
+        if (!ranks_is_title(run, process)) put_row(writer, process, NULL, origins[id]);
+        for (size_t i = 0; i < process->region_count; i++)
+            put_row(writer, process, &process->regions[i], origins[id]);
+    }
     free(origins);
 }
 
 static void put_cpus(const struct writer *writer) {
     const struct run *run = writer->run;
     struct origin origin = {run->rank, run->host};
-    put_heading(writer, "cpu,");
+    put_heading(writer, "cpu", "");
     for (size_t i = 0; i < run->cpu_count; i++) {
-        put_measured(writer->out, run->cpus[i].cpu);
-        end_row(writer, run->cpus[i].totals, origin);
+        fprintf(writer->out, "%d", run->cpus[i].cpu);
+        put_counts(writer, run->cpus[i].totals, origin);
+        end_row(writer);
     }
     if (run->cpu_count) return;
-    put_text(writer->out, "all");
-    end_row(writer, run->totals, origin);
+    fputs("all", writer->out);
+    put_counts(writer, run->totals, origin);
+    end_row(writer);
 }
 
 void csv_write(FILE *out, const struct run *run) {

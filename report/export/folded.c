@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/labels/label.h"
+#include "report/labels/distinct_labels.h"
 
 /* A chain of processes can be as long as the run, and every line repeats it. */
 enum { MAX_ANCESTORS = 256 };
@@ -30,7 +30,8 @@ static void print_ancestry(FILE *out, const struct run *run, const struct proces
         chain[length++] = run->processes[id];
     if (id != NO_PARENT) fputs("[truncated];", out);
     while (length-- > 0) {
-        char *name = without_semicolons(label_program(chain[length]->args, CHARSET_UTF8));
+        char *name =
+            without_semicolons(label_escape(distinct_labels_program(chain[length]), CHARSET_UTF8));
         fprintf(out, "%s (%d)%s", name, chain[length]->pid, length ? ";" : "");
         free(name);
     }

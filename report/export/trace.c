@@ -8,7 +8,7 @@
 #include "report/export/lanes.h"
 #include "report/figures/quantity.h"
 #include "report/formats.h"
-#include "report/labels/label.h"
+#include "report/labels/distinct_labels.h"
 #include "report/runs/flags.h"
 #include "report/runs/ranks.h"
 
@@ -20,6 +20,7 @@ struct trace {
     struct metrics *metrics;
     struct count *tally;
     size_t *lanes;
+    char **labels; /* by id */
     const char *separator;
 };
 
@@ -91,12 +92,11 @@ static void emit_arrow_end(struct trace *trace, const struct process *child, con
 
 static void emit_process(struct trace *trace, const struct process *process) {
     uint64_t end_ns = process->end_ns > process->start_ns ? process->end_ns : process->start_ns;
-    emit(trace,
-         json_pack("{ss so ss sI sf sf so}", "ph", "X", "name",
-                   json_out_label(label_short(process->args, NAME_WIDTH, CHARSET_UTF8)), "cat",
-                   "process", "tid", tid_of(trace, process->id), "ts",
-                   microseconds(process->start_ns), "dur", microseconds(end_ns - process->start_ns),
-                   "args", slice_arguments(trace, process)));
+    emit(trace, json_pack("{ss so ss sI sf sf so}", "ph", "X", "name",
+                          json_string(trace->labels[process->id]), "cat", "process", "tid",
+                          tid_of(trace, process->id), "ts", microseconds(process->start_ns), "dur",
+                          microseconds(end_ns - process->start_ns), "args",
+                          slice_arguments(trace, process)));
     if (process->parent == NO_PARENT) return;
     emit_arrow_end(trace, process, "s", process->parent);
     emit_arrow_end(trace, process, "f", process->id);
@@ -142,7 +142,8 @@ static char *track_name(const struct trace *trace, const struct metric *metric, 
     }
     char cpu[32] = "";
     if (place < run->cpu_count) snprintf(cpu, sizeof cpu, "CPU %d ", run->cpus[place].cpu);
-    char *figure = figure_name(trace, metric, worst, metric->rate ? "" : " per second");
+    const char *unit = metric->kind == METRIC_CPU ? " ns per second" : " per second";
+    char *figure = figure_name(trace, metric, worst, metric->rate ? "" : unit);
     char *name = xasprintf("%s%s%s", cpu, figure, gaps ? " (held over gaps)" : "");
     free(figure);
     return name;
@@ -171,13 +172,20 @@ static void emit_tracks(struct trace *trace) {
     for (size_t place = 0; place <= trace->run->cpu_count; place++) {
         for (size_t i = 0; i < trace->metrics->count; i++) {
             const struct metric *metric = &trace->metrics->items[i];
-            if (metric->kind == METRIC_COUNT || metric->rate) emit_track(trace, metric, place);
+            if (metric->kind >= METRIC_COUNT || metric->kind == METRIC_CPU)
+                emit_track(trace, metric, place);
         }
     }
 }
 
 void trace_write(FILE *out, const struct run *run) {
-    struct trace trace = {out, run, metrics_create(run), NULL, lanes_assign(run), ""};
+    struct trace trace = {out,
+                          run,
+                          metrics_create(run),
+                          NULL,
+                          lanes_assign(run),
+                          distinct_labels_of_run(run, NAME_WIDTH, CHARSET_UTF8),
+                          ""};
     trace.tally = tally_create(trace.metrics);
     json_t *title = run->command->count
                         ? json_out_label(label_short(run->command, NAME_WIDTH, CHARSET_UTF8))
@@ -192,6 +200,7 @@ void trace_write(FILE *out, const struct run *run) {
     emit_tracks(&trace);
     fputs("\n]}\n", out);
 
+    distinct_labels_free(trace.labels, run->process_count);
     free(trace.lanes);
     free(trace.tally);
     metrics_destroy(trace.metrics);

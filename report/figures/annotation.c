@@ -2,9 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "report/figures/profile.h"
+
+enum { TAB_WIDTH = 4 };
 
 static bool same_text(const char *a, const char *b) {
     return a == b || (a && b && strcmp(a, b) == 0);
@@ -21,24 +24,32 @@ static int by_share(const void *left, const void *right) {
     return by_number(a, b);
 }
 
-/* The function's lines that have samples, the heaviest first. The caller frees them. */
-static struct annotated_line *sampled_lines(const struct profile *profile,
-                                            const struct frame *function, size_t *count) {
-    struct annotated_line *lines = xcalloc(profile->stack_count, sizeof *lines);
-    double weight = (double)profile_weight(profile);
-    size_t found = 0;
-    for (size_t i = 0; i < profile->stack_count; i++) {
+/* Appends a line for each of the function's stacks, with its weight for a share. */
+static void add_stacks(struct annotated_line **lines, size_t *count, const struct profile *profile,
+                       const struct frame *function) {
+    for (size_t i = 0; profile && i < profile->stack_count; i++) {
         const struct stack *stack = &profile->stacks[i];
         const struct frame *frame = stack->depth ? &profile->frames[stack->frames[0]] : NULL;
         if (frame && frame->line && same_text(frame->function, function->function) &&
             same_text(frame->object, function->object) && same_text(frame->file, function->file))
-            lines[found++] =
-                (struct annotated_line){.number = frame->line,
-                                        .samples = stack->samples,
-                                        .share = weight ? (double)stack->weight / weight : 0};
+            *APPEND(*lines, *count) = (struct annotated_line){
+                .number = frame->line, .samples = stack->samples, .share = (double)stack->weight};
     }
-    qsort(lines, found, sizeof *lines, by_number);
+}
+
+/* The function's lines that have samples, the heaviest first. The caller frees them. */
+static struct annotated_line *sampled_lines(const struct run *run, const struct profile *profile,
+                                            const struct frame *function, size_t *count) {
+    struct annotated_line *lines = NULL;
+    size_t found = 0;
+    add_stacks(&lines, &found, profile, function);
+    for (size_t id = 0; !profile && id < run->process_count; id++)
+        add_stacks(&lines, &found, run->processes[id]->profile, function);
     *count = 0;
+    if (!lines) return NULL;
+    uint64_t weight = profile ? profile_weight(profile) : profile_totals(run).weight;
+    for (size_t i = 0; i < found; i++) lines[i].share /= (double)MAX(weight, 1);
+    qsort(lines, found, sizeof *lines, by_number);
     for (size_t i = 0; i < found; i++) {
         if (*count == 0 || lines[*count - 1].number != lines[i].number) {
             lines[(*count)++] = lines[i];
@@ -82,7 +93,7 @@ struct annotation annotation_of(const struct run *run, const struct profile *pro
             annotation.file = &run->source_files[i];
 
     size_t count;
-    struct annotated_line *sampled = sampled_lines(profile, heaviest, &count);
+    struct annotated_line *sampled = sampled_lines(run, profile, heaviest, &count);
     for (size_t i = 0; i < count && i < ANNOTATION_LEADING_LINES; i++) {
         if (i > 0 && sampled[i].share < ANNOTATION_LEADING_SHARE) break;
         if (!find_line(annotation.lines, annotation.count, sampled[i].number))
@@ -94,9 +105,32 @@ struct annotation annotation_of(const struct run *run, const struct profile *pro
     return annotation;
 }
 
+/* Also drops the white space at the end, such as the CR of a file from Windows. */
+static char *expand_tabs(const char *text) {
+    char *expanded = xcalloc(strlen(text) + 1, TAB_WIDTH), *end = expanded;
+    for (; *text; text++) {
+        *end++ = (char)(*text == '\t' ? ' ' : *text);
+        while (*text == '\t' && (end - expanded) % TAB_WIDTH) *end++ = ' ';
+    }
+    while (end > expanded && strchr(" \r\n", end[-1])) *--end = '\0';
+    return expanded;
+}
+
+char *annotation_text(const struct annotation *annotation, const struct annotated_line *line) {
+    char *text = expand_tabs(line->text ? line->text : "");
+    size_t indent = strspn(text, " ");
+    for (size_t i = 0; i < annotation->count; i++) {
+        if (!annotation->lines[i].text) continue;
+        char *other = expand_tabs(annotation->lines[i].text);
+        if (*other) indent = MIN(indent, strspn(other, " "));
+        free(other);
+    }
+    return memmove(text, text + indent, strlen(text + indent) + 1);
+}
+
 const char *annotation_warning(const struct annotation *annotation) {
     if (!annotation->file || annotation->file->state == SOURCE_CURRENT) return NULL;
     return annotation->file->state == SOURCE_MISSING
                ? "is missing"
-               : "is newer than the program, so these may be the wrong lines";
+               : "is newer than the program, so lines may have moved";
 }

@@ -22,9 +22,14 @@ struct annotation {
     size_t count;
 };
 
-/* `heaviest` is the `frame` of one of the profile's hot functions. */
+/* `heaviest` is the `frame` of one of the profile's hot functions. A NULL profile stands for all
+ * the run's processes together. */
 struct annotation annotation_of(const struct run *run, const struct profile *profile,
                                 const struct frame *heaviest);
+
+/* A line's text with its tabs expanded, less the indent that all the annotation's lines have; ""
+ * if the run lacks it. Not escaped, and the caller's to free. */
+char *annotation_text(const struct annotation *annotation, const struct annotated_line *line);
 
 /* Why the text is absent or may be wrong, as words that follow the path; or NULL. */
 const char *annotation_warning(const struct annotation *annotation);

@@ -207,12 +207,32 @@ void tally_add_counts(const struct metrics *metrics, struct count *tally,
     add_halves(metrics, tally, counts);
 }
 
+static struct count measured(int64_t value) {
+    if (value == NOT_MEASURED) return (struct count){.state = COUNT_NOT_COUNTED};
+    return (struct count){.value = (uint64_t)value, .state = COUNT_EXACT};
+}
+
+void tally_add_thread(const struct metrics *metrics, struct count *tally,
+                      const struct thread *thread) {
+    tally_add_counts(metrics, tally, thread->own);
+    if (thread->cpu_ns != NOT_MEASURED)
+        count_add(&tally[metrics->cpu->slot], measured(thread->cpu_ns));
+}
+
+void tally_add_active(const struct metrics *metrics, struct count *tally,
+                      const struct interval_process *active) {
+    tally_add_counts(metrics, tally, active->own);
+    count_add(&tally[metrics->cpu->slot], measured(active->cpu_ns));
+}
+
 /* Its totals alone don't tell which processes or CPUs have both halves of a rate. */
 void tally_add_interval(const struct metrics *metrics, struct count *tally,
                         const struct interval *interval) {
     counts_add(tally, interval->totals, metrics->event_count);
-    for (size_t i = 0; i < interval->process_count; i++)
+    for (size_t i = 0; i < interval->process_count; i++) {
         add_halves(metrics, tally, interval->processes[i].own);
+        count_add(&tally[metrics->cpu->slot], measured(interval->processes[i].cpu_ns));
+    }
     for (size_t i = 0; i < interval->cpu_count; i++)
         add_halves(metrics, tally, interval->cpus[i].totals);
     /* The totals also tell of those that were not counted, and so are not listed. */
@@ -223,11 +243,6 @@ void tally_add_interval(const struct metrics *metrics, struct count *tally,
         if (listed) rest[i].value = 0;
     }
     add_halves(metrics, tally, rest);
-}
-
-static struct count measured(int64_t value) {
-    if (value == NOT_MEASURED) return (struct count){.state = COUNT_NOT_COUNTED};
-    return (struct count){.value = (uint64_t)value, .state = COUNT_EXACT};
 }
 
 void tally_add_process(const struct metrics *metrics, struct count *tally,

@@ -76,6 +76,11 @@ void tally_add_counts(const struct metrics *metrics, struct count *tally,
                       const struct count *counts);
 void tally_add_process(const struct metrics *metrics, struct count *tally,
                        const struct process *process);
+void tally_add_thread(const struct metrics *metrics, struct count *tally,
+                      const struct thread *thread);
+/* What one process did during an interval. */
+void tally_add_active(const struct metrics *metrics, struct count *tally,
+                      const struct interval_process *active);
 void tally_add_interval(const struct metrics *metrics, struct count *tally,
                         const struct interval *interval);
 /* The whole of a run, whatever its scope. */

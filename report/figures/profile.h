@@ -2,10 +2,7 @@
  * so a share goes by weight, and is not a ratio of sample counts. */
 #pragma once
 
-#include <stdio.h>
-
 #include "report/runs/run.h"
-#include "report/table/view.h"
 
 enum { HOT_CALLERS = 3 };
 
@@ -40,13 +37,3 @@ size_t profile_top_of_run(const struct run *run, struct hot_function *top, size_
 /* A frame's source line ("gun.c:12"), or else its binary; NULL if that would tell nothing that its
  * function's name doesn't. Not escaped, and the caller's to free. */
 char *profile_place(const struct frame *frame);
-
-/* The lines that stand under a process's row in the text report, each after `indent`. */
-void profile_print(FILE *out, const struct profile *profile, const char *indent,
-                   const struct screen *screen);
-void profile_print_crash(FILE *out, const struct process *process, const char *indent,
-                         const struct screen *screen);
-
-/* The top functions of the whole run, without a heading. */
-void profile_print_run(FILE *out, const struct run *run, const char *indent,
-                       const struct screen *screen);

@@ -31,8 +31,10 @@ struct cell cell_of_metric(const struct metric *metric, struct value value) {
 
 struct cell cell_of_column(const struct row_figures *sheet, const struct column *column,
                            const struct figures *figures) {
-    if (column->kind == COLUMN_NUMBER && figures->is_total)
-        return cell_of("", "total", STYLE_PLAIN, 0);
+    bool is_first =
+        column->kind == COLUMN_NUMBER || (column->kind == COLUMN_PROCESSES && !figures->processes);
+    if (is_first && figures->is_total) return cell_of("", "total", STYLE_PLAIN, 0);
+    if (column->kind == COLUMN_PROCESSES && !figures->processes) return (struct cell){0};
     struct value value = column_value(sheet, column, figures);
     struct cell cell = {0};
     if (column->kind == COLUMN_METRIC) return cell_of_metric(column->metric, value);

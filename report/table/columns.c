@@ -225,10 +225,13 @@ struct column *columns_choose(const struct row_figures *sheet, enum subject subj
     choice.compact = defaults >= MOST_OF_THE_DEFAULT_SET;
     choice.whole_cpu_model = choice.compact && of_cpu_model == METRICS_CPU_MODEL_EVENTS;
 
-    add_kind(&choice, subject == SUBJECT_PROGRAMS ? COLUMN_PROCESSES : COLUMN_NUMBER);
+    bool of_programs =
+        subject == SUBJECT_PROGRAMS ||
+        (subject == SUBJECT_INTERVAL && view->by_program && sheet->first->scope == SCOPE_TREE);
+    add(&choice, of_kind(sheet, subject, of_programs ? COLUMN_PROCESSES : COLUMN_NUMBER));
+    if (subject != SUBJECT_CPUS) add_resource(&choice, sheet->metrics->cpu, SHOW_TIME);
     if (subject == SUBJECT_PROCESSES || subject == SUBJECT_PROGRAMS) {
         enum importance importance = has_counts(sheet, subject) ? SHOW_IF_ROOMY : SHOW_TIME;
-        add_resource(&choice, sheet->metrics->cpu, SHOW_TIME);
         add_resource(&choice, sheet->metrics->elapsed, importance);
         add_resource(&choice, sheet->metrics->memory, importance);
     }

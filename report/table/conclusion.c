@@ -50,13 +50,10 @@ static const struct metric *ranked_by(const struct row_figures *sheet, const str
     return columns_lead_of_view(sheet, subject, view);
 }
 
-static char *sentence(const struct row_figures *sheet, const struct metric *metric,
-                      const char *name, double number) {
-    if (!metric_adds_up(metric))
-        return xasprintf("Most %s: %s, %s", metric->noun, name, quantity_of(metric, number).text);
+static char *how_much(const struct row_figures *sheet, const struct metric *metric, double number) {
+    if (!metric_adds_up(metric)) return xstrdup(quantity_of(metric, number).text);
     struct value total = sums_mean(sheet, sheet->total, metric);
-    return xasprintf("Most %s: %s, %s of all%s", metric->noun, name,
-                     quantity_whole_percent(number / total.number).text,
+    return xasprintf("%s of all%s", quantity_whole_percent(number / total.number).text,
                      total.state == COUNT_PARTIAL ? " that were counted" : "");
 }
 
@@ -75,9 +72,13 @@ struct conclusion conclusion_of(const struct row_figures *sheet, const struct vi
     if (number > 0) {
         char *name = view->by_program ? name_of_program(sheet->repeats->tree, row, charset)
                                       : name_of_process(sheet->repeats, row, charset);
-        char *text = sentence(sheet, metric, name, number);
-        conclusion = (struct conclusion){label_escape(text, charset), row->id};
-        free(text);
+        char *noun = label_escape(metric->noun, charset), *amount = how_much(sheet, metric, number);
+        conclusion.text = xasprintf("Most %s: %s, %s", noun, name, amount);
+        conclusion.name_start = strlen("Most : ") + strlen(noun);
+        conclusion.name_end = conclusion.name_start + strlen(name);
+        conclusion.id = row->id;
+        free(noun);
+        free(amount);
         free(name);
     }
     rows_destroy(rows);

@@ -11,7 +11,8 @@ struct conclusion {
     /* "Most L1d misses: cc1 gun.c (41202), 80% of all". Escaped, and the caller's to free. NULL if
      * there is only one process, or if nothing was counted. */
     char *text;
-    size_t id; /* of that process; with --by-program, of the program's first */
+    size_t name_start, name_end; /* the bytes of `text` that name the row */
+    size_t id;                   /* of that process; with --by-program, of the program's first */
 };
 
 /* Follows --sort, --by-program and --depth. */

@@ -41,6 +41,14 @@ void rows_add(struct builder *builder, struct row row) {
     *APPEND(builder->rows->items, builder->rows->count) = row;
 }
 
+void rows_add_in_order(struct builder *builder, const struct row *rows, size_t count) {
+    struct place *places = xcalloc(count, sizeof *places);
+    for (size_t i = 0; i < count; i++) places[i] = rows_place(builder, &rows[i], i);
+    if (builder->view->sort) places_sort(places, count);
+    for (size_t i = 0; i < count; i++) rows_add(builder, rows[places[i].index]);
+    free(places);
+}
+
 void rows_absorb(const struct builder *builder, struct row *sum, const struct row *row) {
     if (!sum->sums) sum->sums = sums_create(builder->sheet);
     sums_add(builder->sheet, sum->sums, rows_figures(builder->rows, row).sums);

@@ -7,10 +7,11 @@ enum row_kind {
     ROW_PROCESS,
     ROW_PROGRAM,
     ROW_OTHERS, /* the sum of those that have no rows of their own */
-    /* Parts of the process above: */
+    /* Parts of the process or program above: */
     ROW_THREAD,
     ROW_EXEC,
     ROW_BEFORE_EXEC,
+    ROW_REGION,
 };
 
 /* The processes that a row stands for. */
@@ -23,6 +24,8 @@ struct row {
     bool last;   /* among its siblings; for a part, its process has no children below it */
     size_t id;   /* of the process in the repeats' tree; for a program, of its first process */
     size_t part; /* the index of the thread or exec */
+    const char *region; /* its name */
+    double calls;       /* of the region; with repeats, their mean */
     size_t depth;
     struct census census;
     struct value parent_miss_rate;

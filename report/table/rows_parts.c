@@ -1,4 +1,4 @@
-/* The rows under a process for --threads and --execs. */
+/* The rows under a process for --threads, --execs and its regions. */
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -26,23 +26,18 @@ void rows_sum_part(const struct row_figures *sheet, struct count *sums, const st
         if (!process) continue;
         if (row->kind == ROW_BEFORE_EXEC) add_before_exec(sheet->metrics, tally, process);
         if (row->kind == ROW_THREAD && row->part < process->thread_count)
-            tally_add_counts(sheet->metrics, tally, process->threads[row->part].own);
+            tally_add_thread(sheet->metrics, tally, &process->threads[row->part]);
         if (row->kind == ROW_EXEC && row->part < process->exec_count)
             tally_add_counts(sheet->metrics, tally, process->execs[row->part].own);
     }
 }
 
 static void add_threads(struct builder *builder, struct row row, size_t count) {
-    struct place *places = xcalloc(count, sizeof *places);
+    struct row *threads = xcalloc(count, sizeof *threads);
     row.kind = ROW_THREAD;
-    for (row.part = 0; row.part < count; row.part++)
-        places[row.part] = rows_place(builder, &row, row.part);
-    if (builder->view->sort) places_sort(places, count);
-    for (size_t i = 0; i < count; i++) {
-        row.part = places[i].index;
-        rows_add(builder, row);
-    }
-    free(places);
+    for (row.part = 0; row.part < count; row.part++) threads[row.part] = row;
+    rows_add_in_order(builder, threads, count);
+    free(threads);
 }
 
 static void add_execs(struct builder *builder, struct row row, size_t count) {
@@ -58,7 +53,7 @@ static void add_execs(struct builder *builder, struct row row, size_t count) {
 }
 
 void rows_add_parts(struct builder *builder, struct row process, bool childless) {
-    if (!builder->view->execs && !builder->view->threads) return;
+    if (!builder->view->execs && !builder->view->threads && !builder->view->regions) return;
     const struct process *example = repeats_example(builder->sheet->repeats, process.id);
     struct row part = {.id = process.id,
                        .depth = process.depth + 1,
@@ -68,4 +63,5 @@ void rows_add_parts(struct builder *builder, struct row process, bool childless)
     if (builder->view->execs && example->exec_count) add_execs(builder, part, example->exec_count);
     if (builder->view->threads && example->thread_count > 1)
         add_threads(builder, part, example->thread_count);
+    if (builder->view->regions) rows_add_regions(builder, part, &process.id, 1);
 }

@@ -17,39 +17,54 @@ static int compare_programs(const void *a, const void *b, void *tree) {
     return order ? order : (x > y) - (x < y);
 }
 
-static size_t sum_programs(const struct builder *builder, struct row **programs) {
+struct program {
+    struct row row;
+    const size_t *ids;
+    size_t id_count;
+};
+
+/* `ids` has room for every process, and the programs point into it. */
+static size_t sum_programs(const struct builder *builder, size_t *ids, struct program **programs) {
     const struct run *tree = builder->sheet->repeats->tree;
-    size_t *ids = xcalloc(tree->process_count, sizeof *ids), id_count = 0, count = 0;
+    size_t id_count = 0, count = 0;
     for (size_t id = 0; id < tree->process_count; id++)
         if (!ranks_is_title(builder->sheet->first, repeats_example(builder->sheet->repeats, id)))
             ids[id_count++] = id;
     qsort_r(ids, id_count, sizeof *ids, compare_programs, (void *)tree);
     for (size_t i = 0; i < id_count; i++) {
         if (i == 0 || strcmp(program_name(tree, ids[i - 1]), program_name(tree, ids[i])) != 0)
-            *APPEND(*programs, count) = (struct row){.kind = ROW_PROGRAM, .id = ids[i]};
-        rows_absorb(builder, &(*programs)[count - 1],
+            *APPEND(*programs, count) =
+                (struct program){{.kind = ROW_PROGRAM, .id = ids[i]}, &ids[i], 0};
+        struct program *program = &(*programs)[count - 1];
+        program->id_count++;
+        rows_absorb(builder, &program->row,
                     &(struct row){.id = ids[i], .census = rows_census(builder, ids[i])});
     }
-    free(ids);
     return count;
 }
 
 void rows_build_programs(struct builder *builder) {
-    struct row *programs = NULL, others = {.kind = ROW_OTHERS};
-    size_t count = sum_programs(builder, &programs), top = builder->view->top;
+    struct program *programs = NULL;
+    struct row others = {.kind = ROW_OTHERS};
+    size_t *ids = xcalloc(builder->sheet->repeats->tree->process_count, sizeof *ids);
+    size_t count = sum_programs(builder, ids, &programs), top = builder->view->top;
     struct place *places = xcalloc(count, sizeof *places);
-    for (size_t i = 0; i < count; i++) places[i] = rows_place(builder, &programs[i], i);
+    for (size_t i = 0; i < count; i++) places[i] = rows_place(builder, &programs[i].row, i);
     places_sort(places, count);
     for (size_t i = 0; i < count; i++) {
-        struct row *program = &programs[places[i].index];
-        if (!top || i < top) {
-            rows_add(builder, *program);
-        } else {
-            rows_absorb(builder, &others, program);
-            free(program->sums);
+        struct program *program = &programs[places[i].index];
+        if (top && i >= top) {
+            rows_absorb(builder, &others, &program->row);
+            free(program->row.sums);
+            continue;
         }
+        rows_add(builder, program->row);
+        if (builder->view->regions)
+            rows_add_regions(builder, (struct row){.id = program->row.id, .depth = 1, .last = true},
+                             program->ids, program->id_count);
     }
     if (others.sums) rows_add(builder, others);
     free(places);
     free(programs);
+    free(ids);
 }

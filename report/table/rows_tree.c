@@ -4,15 +4,15 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "report/figures/critical_path.h"
 #include "report/runs/ranks.h"
+#include "report/table/fold.h"
 #include "report/table/rows_build.h"
 
 #define NONE SIZE_MAX
 
-/* A tree longer than this keeps only its leaders, whatever has a percent of the whole, what has
- * crashed, what has failed unless many did, and their ancestors. */
-enum { LONG_TREE = 50, LEADERS = 15 };
-static const double significant_share = 0.01;
+/* A folded tree keeps failed and running processes unless there are more than this. */
+enum { FEW_FAILURES = 5 };
 
 struct node {
     size_t first_child, next_sibling, depth;
@@ -83,22 +83,65 @@ static void sum_subtrees(struct tree *tree) {
     }
 }
 
-static void mark_significant(struct tree *tree, const struct place *ranking, size_t count) {
+/* NaN where the metric was not counted. */
+static double share_of(const struct tree *tree, struct row row, const struct metric *metric) {
+    struct figures figures = rows_figures(tree->builder->rows, &row);
+    struct column share = {.kind = COLUMN_SHARE, .metric = metric};
+    return column_value(tree->builder->sheet, &share, &figures).number;
+}
+
+/* By a run's ids: each process's part of the critical path or, if that is more, of all the time in
+ * which processes lived without a child. A process that sleeps or waits for I/O has only this. */
+static double *shares_of_time(const struct run *run) {
+    struct critical_path path = critical_path_find(run);
+    double *shares = xcalloc(run->process_count, sizeof *shares), childless_ns = 1;
+    for (size_t id = 0; id < run->process_count; id++)
+        childless_ns += (double)path.childless_ns[id];
+    for (size_t id = 0; id < run->process_count; id++)
+        shares[id] = (double)path.childless_ns[id] / childless_ns;
+    for (const struct critical_step *step = path.steps; step < path.steps + path.count; step++)
+        shares[step->id] = fmax(shares[step->id], step->share);
+    critical_path_destroy(&path);
+    return shares;
+}
+
+static double worth_of(const struct tree *tree, size_t id, const struct metric *lead) {
     const struct row_figures *sheet = tree->builder->sheet;
-    struct column share = {.kind = COLUMN_SHARE, .metric = columns_lead(sheet, SUBJECT_PROCESSES)};
-    for (size_t i = 0; i < count; i++) {
-        size_t id = ranking[i].index;
-        struct row row = counted_row(tree, id);
-        struct figures figures = rows_figures(tree->builder->rows, &row);
-        tree->nodes[id].kept = i < LEADERS || is_branch(tree, id) ||
-                               column_value(sheet, &share, &figures).number >= significant_share;
-    }
     struct census all = tree->nodes[0].census;
-    enum fate notable = all.failed + all.running <= LEADERS ? FATE_RUNNING : FATE_CRASHED;
+    enum fate notable = all.failed + all.running <= FEW_FAILURES ? FATE_RUNNING : FATE_CRASHED;
+    if (repeats_fate(repeats_example(sheet->repeats, id)) >= notable) return 1;
+    if (share_of(tree, subtree_row(tree, id), lead) >= FOLD_LARGE_SHARE) return 1;
+    return fmax(share_of(tree, counted_row(tree, id), lead),
+                share_of(tree, counted_row(tree, id), sheet->metrics->cpu));
+}
+
+static void choose_kept(struct tree *tree, const struct place *ranking, size_t visible,
+                        size_t budget) {
+    const struct row_figures *sheet = tree->builder->sheet;
+    const struct view *view = tree->builder->view;
+    const struct metric *lead = columns_lead_of_view(sheet, SUBJECT_PROCESSES, view);
+    struct fold_node *nodes = xcalloc(tree->count, sizeof *nodes);
+    double *time = shares_of_time(sheet->first);
     for (size_t id = tree->count; id-- > 0;) {
-        tree->nodes[id].kept |= repeats_fate(repeats_example(sheet->repeats, id)) >= notable;
-        tree->nodes[parent_of(tree, id)].kept |= tree->nodes[id].kept;
+        const struct process *timed = repeats_process(sheet->repeats, id, 0);
+        struct fold_node *node = &nodes[id];
+        node->parent = tree->processes[id]->parent;
+        node->worth = fmax(node->worth, timed ? time[timed->id] : 0);
+        if (in_view(tree, id)) {
+            node->worth = fmax(node->worth, worth_of(tree, id, lead));
+            node->lines = 1 + repeats_example(sheet->repeats, id)->region_count;
+        } else {
+            nodes[node->parent].worth = fmax(nodes[node->parent].worth, node->worth);
+        }
     }
+    for (size_t i = 0; view->sort && i < visible; i++) {
+        struct fold_node *leader = &nodes[ranking[i].index];
+        leader->worth = fmax(leader->worth, FOLD_LARGE_SHARE / (double)(i + 1));
+    }
+    fold_choose(nodes, tree->count, budget);
+    for (size_t id = 0; id < tree->count; id++) tree->nodes[id].kept = nodes[id].kept;
+    free(time);
+    free(nodes);
 }
 
 static void link_child(struct tree *tree, size_t id) {
@@ -220,14 +263,13 @@ void rows_build_tree(struct builder *builder, const struct screen *screen) {
         .builder = builder, .processes = run->processes, .count = run->process_count};
     size_t visible = create_nodes(&tree);
     bool wants_every_row = view->all_rows || view->threads || view->execs || view->top;
-    tree.folding = screen->width && visible > LONG_TREE && !wants_every_row;
+    tree.folding = screen->width && visible > fold_longest_whole(screen) && !wants_every_row;
     if (tree.folding || view->subtree || visible < tree.count ||
         (tree.count && is_branch(&tree, 0)))
         sum_subtrees(&tree);
 
-    struct place *ranking =
-        view->sort || view->top || tree.folding ? rank_processes(&tree, visible) : NULL;
-    if (tree.folding) mark_significant(&tree, ranking, visible);
+    struct place *ranking = view->sort || view->top ? rank_processes(&tree, visible) : NULL;
+    if (tree.folding) choose_kept(&tree, ranking, visible, fold_budget(screen));
     for (size_t i = view->sort ? visible : tree.count; i-- > 0;) {
         size_t id = view->sort ? ranking[i].index : i;
         if (in_view(&tree, id)) link_child(&tree, id);

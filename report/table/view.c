@@ -22,6 +22,7 @@ static bool check_options(const struct run *shape, const struct view *view, stru
         return error_remedy(error, "drop one of the two");
     }
     if (!option) option = view->by_program ? "--by-program" : view->top ? "--top" : NULL;
+    if (!option && view->critical_path) option = "--critical-path";
     if (!option || shape->scope != SCOPE_SYSTEM) return true;
     error_set(error, EINVAL, "%s shows processes, and a count of all CPUs has none", option);
     return error_remedy(error, "drop %s", option);

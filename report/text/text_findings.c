@@ -5,10 +5,14 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/figures/data_objects.h"
 #include "report/figures/profile.h"
+#include "report/figures/quantity.h"
 #include "report/labels/distinct_labels.h"
+#include "report/table/columns.h"
 #include "report/table/conclusion.h"
-#include "report/text/text_parts.h"
+#include "report/text/text_data.h"
+#include "report/text/text_stacks.h"
 
 void text_note_conclusion(struct text_writer *writer) {
     struct conclusion conclusion = conclusion_of(writer->sheet, writer->view, writer->charset);
@@ -21,29 +25,77 @@ void text_note_crashes(struct text_writer *writer, const bool *shown) {
     char **labels = NULL;
     for (size_t id = 0; id < repeats->tree->process_count; id++) {
         const struct process *process = repeats_example(repeats, id);
-        if (shown[id] || repeats_fate(process) != FATE_CRASHED) continue;
+        if ((shown && shown[id]) || repeats_fate(process) != FATE_CRASHED) continue;
         if (!labels)
             labels = distinct_labels_of_run(repeats->tree, CONCLUSION_NAME_WIDTH, writer->charset);
         char *name = conclusion_name(process, labels[id]);
         text_writer_note(writer, STYLE_FAILURE, "Crashed: %s, %s", name,
                          quantity_outcome(process->exit).text);
-        if (process->crash_depth) profile_print_crash(writer->out, process, "  ", writer->screen);
+        if (process->crash_depth) text_crash(writer->out, process, "  ", writer->screen);
         free(name);
     }
     if (labels) distinct_labels_free(labels, repeats->tree->process_count);
 }
 
+const struct run *text_annotated_run(const struct text_writer *writer,
+                                     const struct process *process) {
+    const struct repeats *repeats = writer->sheet->repeats;
+    const struct run *run = writer->sheet->first;
+    for (size_t i = 0; process && i < repeats->count; i++)
+        if (process->id < repeats->runs[i]->process_count &&
+            repeats->runs[i]->processes[process->id] == process)
+            run = repeats->runs[i];
+    return writer->view->annotate || run->source_file_count ? run : NULL;
+}
+
+static void note_how_to_go_deeper(struct text_writer *writer) {
+    const struct row_figures *sheet = writer->sheet;
+    const struct metric *lead = columns_lead(sheet, SUBJECT_PROCESSES);
+    if (lead->kind != METRIC_COUNT || !(sums_mean(sheet, sheet->total, lead).number > 0)) return;
+    text_writer_note(writer, STYLE_FAINT, "To see where, run with --stacks (functions)%s.",
+                     run_is_simulated(sheet->first) ? ", --annotate (lines) or --data"
+                                                    : " or --annotate (lines)");
+}
+
+static bool has_line_numbers(const struct run *run) {
+    for (size_t id = 0; id < run->process_count; id++) {
+        const struct profile *profile = run->processes[id]->profile;
+        for (size_t i = 0; profile && i < profile->stack_count; i++)
+            if (profile->stacks[i].depth && profile->frames[profile->stacks[i].frames[0]].file)
+                return true;
+    }
+    return false;
+}
+
+/* What --annotate or --data was asked for and could not show. */
+static void note_absences(struct text_writer *writer, uint64_t samples) {
+    const struct run *run = writer->sheet->first;
+    struct hot_function top;
+    if (writer->view->annotate && samples && profile_top_of_run(run, &top, 1) && !top.frame->file)
+        text_writer_note(writer, STYLE_PLAIN,
+                         "A function without source lines needs debug information: build it with "
+                         "-g, or install its debug package.");
+    else if (writer->view->annotate && !run->source_file_count && has_line_numbers(run))
+        text_writer_note(writer, STYLE_PLAIN,
+                         "This run holds no source text: run the command again with --annotate.");
+    if (writer->view->data && data_absence(run))
+        text_writer_note(writer, STYLE_PLAIN, "%s", data_absence(run));
+}
+
 void text_note_samples(struct text_writer *writer, double listed) {
     const struct run *run = writer->sheet->first;
-    if (!run->sampled_event) return;
     struct profile_totals totals = profile_totals(run);
     uint64_t kept = totals.samples, lost = totals.lost_samples;
-    if (kept && listed < 0.5) {
+    if (kept && listed < 0.5 && run->sampled_event) {
         text_writer_note(writer, STYLE_PLAIN,
                          "In all processes together, from %" PRIu64 " sample%s:", kept,
                          text_writer_plural(kept, "s"));
-        profile_print_run(writer->out, run, "  ", writer->screen);
+        text_profile_of_run(writer->out, run, text_annotated_run(writer, NULL), "  ",
+                            writer->screen);
+        text_data_of_run(writer, run, "  ");
     }
+    note_absences(writer, kept);
+    if (!run->sampled_event) return note_how_to_go_deeper(writer);
     if (kept)
         text_writer_note(writer, STYLE_PLAIN, "Functions are ranked by samples of %s%s.",
                          run->sampled_event,

@@ -6,9 +6,16 @@
 /* The row with the largest share. */
 void text_note_conclusion(struct text_writer *writer);
 
-/* Crashed processes that the view left without a row. `shown` is by id. */
+/* Crashed processes that the view left without a row. `shown` is by id, or NULL if no
+ * process has a row. */
 void text_note_crashes(struct text_writer *writer, const bool *shown);
 
-/* With --stacks: what was sampled, and that samples were lost or that there were none. `listed` is
- * the share of the events whose functions the table has; if it is small, the whole run's follow. */
+/* The run that has a process's source lines; NULL if lines are not to be shown. A NULL process
+ * stands for the first run. */
+const struct run *text_annotated_run(const struct text_writer *writer,
+                                     const struct process *process);
+
+/* Without --stacks: how to ask for it. With it: what was sampled, and that samples were lost or
+ * that there were none. `listed` is the share of the events whose functions the table has; if it is
+ * small, the whole run's follow. */
 void text_note_samples(struct text_writer *writer, double listed);

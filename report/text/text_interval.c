@@ -1,125 +1,118 @@
-/* One interval's lines. They depend on nothing that happens later, so that a saved run gives the
- * same as the live one did. */
-#include <math.h>
+/* One interval's lines. They depend on no later interval, so that a saved run gives the same as
+ * the live one did. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
-#include "report/runs/ranks.h"
+#include "report/labels/distinct_labels.h"
+#include "report/runs/slice.h"
+#include "report/table/marks.h"
+#include "report/text/row_labels.h"
 #include "report/text/table.h"
 #include "report/text/text.h"
 #include "report/text/text_parts.h"
 
-enum { TIME_WIDTH = 10, LINES_PER_HEADING = 20, WANTED_WIDTH = 20 };
+enum { TIME_WIDTH = 10, LINES_PER_HEADING = 20, WANTED_WIDTH = 20, SHORTEST_LABEL = 8 };
 
 struct printer {
     struct text_writer *writer;
     struct table *table;
-    struct count *sums;
     char time[32];
 };
 
-/* The command line that a process had at a time: before its first exec, the one it was born with.
- */
-static const struct args *args_at(const struct run *run, const struct process *process,
-                                  uint64_t time_ns) {
-    while (process->exec_count && process->execs[0].start_ns > time_ns) {
-        if (process->joined_args) return process->joined_args;
-        if (process->parent == NO_PARENT || ranks_is_branch(run->processes[process->parent]))
-            return run->command;
-        time_ns = process->start_ns;
-        process = run->processes[process->parent];
-    }
-    size_t count = process->exec_count;
-    while (count > 1 && process->execs[count - 1].start_ns > time_ns) count--;
-    return count ? process->execs[count - 1].args : process->args;
+/* The CPU time of an interval in which no process was active: 0 if the last one that was had its
+ * CPU time recorded. The first release recorded none. */
+static struct count idle_cpu_time(const struct run *run, size_t index) {
+    while (index > 0 && !run->intervals[index].process_count) index--;
+    const struct interval *busy = &run->intervals[index];
+    bool recorded = busy->process_count && busy->processes[0].cpu_ns != NOT_MEASURED;
+    return (struct count){.state = recorded ? COUNT_EXACT : COUNT_NOT_COUNTED};
 }
 
-static struct figures figures_of(const struct printer *printer, const struct count *counts,
-                                 long number) {
-    const struct metrics *metrics = printer->writer->sheet->metrics;
-    tally_clear(metrics, printer->sums);
-    tally_add_counts(metrics, printer->sums, counts);
-    return (struct figures){.sums = printer->sums, .number = number};
+/* Without --subtree, the ancestors that a slice has for --depth stand for nothing. */
+static bool is_idle(const struct row_figures *sheet, const struct count *sums) {
+    bool counted = sheet->metrics->event_count && sums[0].state != COUNT_EMPTY;
+    return !counted && sums[sheet->metrics->cpu->slot].value == 0;
 }
 
-static void print_total(const struct printer *printer, const struct interval *interval) {
-    const struct metrics *metrics = printer->writer->sheet->metrics;
-    tally_clear(metrics, printer->sums);
-    tally_add_interval(metrics, printer->sums, interval);
-    text_writer_put(printer->writer, STYLE_BOLD, printer->time);
-    table_print_line(printer->table, &(struct figures){.sums = printer->sums, .is_total = true});
-}
-
-static void print_processes(const struct printer *printer, const struct interval *interval) {
+static void print_processes(const struct printer *printer) {
     const struct text_writer *writer = printer->writer;
-    const struct run *run = writer->sheet->first;
-    size_t count = interval->process_count;
-    size_t room =
-        text_room(writer, TIME_WIDTH + TABLE_GAP + table_width(printer->table), WANTED_WIDTH);
-    struct column key = {.metric = writer->sheet->metrics->lead};
-    if (writer->view->sort)
-        columns_find(writer->sheet, SUBJECT_INTERVAL, writer->view->sort, &key, &(struct error){0});
-
-    struct place *places = xcalloc(count, sizeof *places);
-    for (size_t i = 0; i < count; i++) {
-        const struct process *process = run->processes[interval->processes[i].id];
-        struct figures figures = figures_of(printer, interval->processes[i].own, process->pid);
-        places[i] =
-            column_place(writer->sheet, &key, &figures, args_at(run, process, interval->end_ns), i);
+    struct rows *rows = rows_create(writer->sheet, writer->view, &(struct screen){0});
+    size_t *widths = xcalloc(rows->count, sizeof *widths);
+    size_t taken = TIME_WIDTH + TABLE_GAP + table_width(printer->table);
+    for (size_t i = 0; i < rows->count; i++) {
+        size_t marks = strlen(marks_of_row(writer->sheet->repeats, &rows->items[i]).text);
+        widths[i] = marks ? text_room(writer, taken + marks + strlen("  []"), SHORTEST_LABEL)
+                          : text_room(writer, taken, WANTED_WIDTH);
     }
-    if (writer->view->sort || writer->view->top) places_sort(places, count);
-    for (size_t i = 0; i < count && (!writer->view->top || i < writer->view->top); i++) {
-        const struct interval_process *active = &interval->processes[places[i].index];
-        const struct process *process = run->processes[active->id];
-        struct figures figures =
-            figures_of(printer, active->own, ranks_is_branch(process) ? NO_NUMBER : process->pid);
-        char *label = text_command(writer, args_at(run, process, interval->end_ns), room);
+    char **labels = row_labels(writer, rows, widths);
+    for (size_t i = 0; i < rows->count; i++) {
+        struct figures figures = rows_figures(rows, &rows->items[i]);
+        struct marks marks = marks_of_row(writer->sheet->repeats, &rows->items[i]);
+        if (is_idle(writer->sheet, figures.sums)) continue;
         text_writer_put(writer, STYLE_FAINT, printer->time);
         table_print_start(printer->table, &figures);
-        fprintf(writer->out, "%s\n", label);
-        free(label);
+        fputs(labels[i], writer->out);
+        if (*marks.text) fprintf(writer->out, "  [%s]", marks.text);
+        fputc('\n', writer->out);
     }
-    free(places);
+    distinct_labels_free(labels, rows->count);
+    free(widths);
+    rows_destroy(rows);
+}
+
+static void print_cpus(const struct printer *printer, const struct interval *interval) {
+    const struct metrics *metrics = printer->writer->sheet->metrics;
+    struct count *sums = tally_create(metrics);
+    for (size_t i = 0; i < interval->cpu_count; i++) {
+        tally_clear(metrics, sums);
+        tally_add_counts(metrics, sums, interval->cpus[i].totals);
+        text_writer_put(printer->writer, STYLE_FAINT, printer->time);
+        table_print_line(printer->table,
+                         &(struct figures){.sums = sums, .number = interval->cpus[i].cpu});
+    }
+    free(sums);
 }
 
 static void print_heading(const struct printer *printer, size_t index) {
     const struct text_writer *writer = printer->writer;
     const struct run *run = writer->sheet->first;
+    const char *last = writer->view->by_program ? "PROGRAM" : "COMMAND";
     if (index) fputc('\n', writer->out);
     text_writer_put(writer, STYLE_BOLD, run_is_simulated(run) ? " SIMULATED  " : "      TIME  ");
-    table_print_heading(printer->table, run->scope == SCOPE_TREE ? "COMMAND" : "");
+    table_print_heading(printer->table, run->scope == SCOPE_TREE ? last : "");
 }
 
 void text_write_interval(FILE *out, const struct run *run, size_t index, const struct view *view,
                          const struct screen *screen) {
-    /* Unlike row_figures_create, this doesn't take longer as the run grows. */
-    struct repeats alone = {.count = 1, .tree = run};
-    struct row_figures sheet = {.repeats = &alone, .first = run, .metrics = metrics_create(run)};
-    struct text_writer writer = text_writer_begin(out, &sheet, view, screen);
-    struct printer printer = {&writer, table_create(&writer, SUBJECT_INTERVAL),
-                              tally_create(sheet.metrics), ""};
+    if (view->no_intervals) return;
     const struct interval *interval = &run->intervals[index];
-    sheet.total = tally_create(sheet.metrics);
-    tally_add_counts(sheet.metrics, sheet.total, interval->totals);
+    bool of_processes = run->scope == SCOPE_TREE;
+    bool needs_tree = view->subtree || view->depth != ANY_DEPTH;
+    struct run *slice =
+        slice_create(run, interval, needs_tree ? SLICE_WITH_ANCESTORS : SLICE_ACTIVE);
+    struct row_figures *sheet = row_figures_create(&slice, 1);
+    struct count *cpu_time = &sheet->total[sheet->metrics->cpu->slot];
+    sums_clear(sheet, sheet->total);
+    tally_add_interval(sheet->metrics, sheet->total, interval);
+    if (!interval->process_count) *cpu_time = idle_cpu_time(run, index);
+    if (!of_processes) *cpu_time = (struct count){0};
+
+    struct text_writer writer = text_writer_begin(out, sheet, view, screen);
+    struct printer printer = {&writer, table_create(&writer, SUBJECT_INTERVAL), ""};
     snprintf(printer.time, sizeof printer.time, "%*.3f s  ", TIME_WIDTH - 2,
              (double)interval->end_ns / 1e9);
     table_make_room(printer.table);
-    table_fit(printer.table,
-              TIME_WIDTH + TABLE_GAP + (run->scope == SCOPE_TREE ? WANTED_WIDTH : 0));
+    table_fit(printer.table, TIME_WIDTH + TABLE_GAP + (of_processes ? WANTED_WIDTH : 0));
 
-    bool one_line = run->scope != SCOPE_TREE && !interval->cpu_count;
+    bool one_line = !of_processes && !interval->cpu_count;
     if (!one_line || index % LINES_PER_HEADING == 0) print_heading(&printer, index);
-    print_total(&printer, interval);
-    if (run->scope == SCOPE_TREE) print_processes(&printer, interval);
-    for (size_t i = 0; i < interval->cpu_count; i++) {
-        struct figures figures =
-            figures_of(&printer, interval->cpus[i].totals, interval->cpus[i].cpu);
-        text_writer_put(&writer, STYLE_FAINT, printer.time);
-        table_print_line(printer.table, &figures);
-    }
+    text_writer_put(&writer, STYLE_BOLD, printer.time);
+    table_print_line(printer.table, &(struct figures){.sums = sheet->total, .is_total = true});
+    if (of_processes) print_processes(&printer);
+    print_cpus(&printer, interval);
 
-    free(printer.sums);
-    free(sheet.total);
     table_destroy(printer.table);
-    metrics_destroy(sheet.metrics);
+    row_figures_destroy(sheet);
+    run_destroy(slice);
 }

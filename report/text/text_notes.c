@@ -6,6 +6,7 @@
 
 #include "report/figures/quantity.h"
 #include "report/runs/flags.h"
+#include "report/table/columns.h"
 #include "report/text/text_parts.h"
 
 enum { MOST_REASONS = 8, MOST_NOTICES = 12, MOST_EVENTS_NAMED = 4 };
@@ -128,7 +129,37 @@ static void note_notices(struct text_writer *writer) {
     }
 }
 
+static void note_idle_sort(struct text_writer *writer) {
+    const struct row_figures *sheet = writer->sheet;
+    const struct view *view = writer->view;
+    enum subject subject = view->by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES;
+    struct column key;
+    if (!view->sort || columns_sort_key(sheet, subject, view, &key) ||
+        (sheet->first->scope != SCOPE_TREE && columns_sort_key(sheet, SUBJECT_CPUS, view, &key)) ||
+        !columns_find(sheet, subject, view->sort, &key, &(struct error){0}))
+        return;
+    if (key.kind == COLUMN_SPREAD)
+        return text_writer_note(writer, STYLE_WARNING,
+                                "--sort spread was ignored: one run has no spread; use -r N.");
+    bool simulated = key.metric->kind < METRIC_COUNT && run_is_simulated(sheet->first);
+    text_writer_note(writer, STYLE_WARNING, "--sort %s was ignored: it was not counted%s.",
+                     key.metric->key, simulated ? " under the simulator; try --source=none" : "");
+}
+
+static void note_simulator(struct text_writer *writer) {
+    const struct run *run = writer->sheet->first;
+    if (writer->shows_cost)
+        text_writer_note(writer, STYLE_PLAIN,
+                         "COST is an estimate of the cycles spent on data accesses.");
+    if (run->sim_engine && strcmp(run->sim_engine, "valgrind") == 0)
+        text_writer_note(writer, STYLE_PLAIN,
+                         "Under Valgrind threads take turns, long double and rounding modes are "
+                         "inexact, the CPU looks plainer, and new system calls fail.");
+}
+
 void text_notes(struct text_writer *writer) {
+    note_idle_sort(writer);
+    note_simulator(writer);
     note_signs(writer);
     for (size_t bit = 0; bit < flags_count; bit++)
         if (writer->flags & 1U << bit && flags_named[bit].meaning)

@@ -14,6 +14,7 @@ void text_facts(FILE *out, const struct row_figures *sheet);
 /* "Counted by PAPI, user mode" */
 void text_method(const struct text_writer *writer);
 void text_processes(struct text_writer *writer);
+void text_critical_path(struct text_writer *writer);
 void text_cpus(struct text_writer *writer);
 void text_spread(const struct text_writer *writer);
 void text_notes(struct text_writer *writer);

@@ -9,9 +9,12 @@
 #include "report/runs/ranks.h"
 #include "report/table/marks.h"
 #include "report/table/rows.h"
+#include "report/text/row_labels.h"
 #include "report/text/table.h"
+#include "report/text/text_data.h"
 #include "report/text/text_findings.h"
 #include "report/text/text_parts.h"
+#include "report/text/text_stacks.h"
 
 enum {
     LEVEL_WIDTH = 3,
@@ -73,35 +76,9 @@ static unsigned write_marks(const struct printer *printer, const struct row *row
     return marks.flags;
 }
 
-static char *label_of(const struct printer *printer, const struct row *row, size_t width) {
-    const struct text_writer *writer = printer->writer;
-    const struct args *args = rows_args(printer->rows, row);
-    char *label = NULL, *inner = NULL;
-    switch (row->kind) {
-    case ROW_PROCESS:
-        if (!ranks_is_branch(process_of(printer, row))) return text_command(writer, args, width);
-        return label_fit(args->count ? args->text : "", width, writer->charset);
-    case ROW_PROGRAM:
-        return label_fit(distinct_labels_program(writer->sheet->repeats->tree->processes[row->id]),
-                         writer->view->full_args ? SIZE_MAX : width, writer->charset);
-    case ROW_OTHERS:
-        return xasprintf("%zu other%s", row->census.processes,
-                         text_writer_plural(row->census.processes, "s"));
-    case ROW_THREAD: return xstrdup(row->part ? "thread" : "main thread");
-    case ROW_BEFORE_EXEC: return xstrdup("before exec");
-    case ROW_EXEC:
-        inner = text_command(writer, args, width - strlen("exec "));
-        label = xasprintf("exec %s", inner);
-        break;
-    }
-    free(inner);
-    return label;
-}
-
-static void print_label(struct printer *printer, const struct row *row) {
-    struct text_writer *writer = printer->writer;
-    const struct strokes *stroke = &strokes[writer->charset];
-    char prefix[PREFIX_BYTES], marks[MARKS_BYTES];
+/* What stands before a row's label. Rows must come in their order. */
+static void write_prefix(const struct printer *printer, const struct row *row, char *prefix) {
+    const struct strokes *stroke = &strokes[printer->writer->charset];
     if (is_part(row)) {
         draw(printer, row->depth, row->last ? "   " : stroke->stem, prefix);
         stpcpy(prefix + strlen(prefix), stroke->part);
@@ -109,30 +86,49 @@ static void print_label(struct printer *printer, const struct row *row) {
         printer->continues[row->depth] = !row->last;
         draw(printer, row->depth, row->last ? stroke->last_branch : stroke->branch, prefix);
     }
-    writer->flags |= write_marks(printer, row, marks);
+}
 
-    size_t taken = table_width(printer->table) + label_width(prefix) + strlen(marks);
-    char *label = label_of(printer, row, text_room(writer, taken, SHORTEST_LABEL));
-    bool branch = row->kind == ROW_PROCESS && ranks_is_branch(process_of(printer, row));
+static char **fit_labels(const struct printer *printer) {
+    const struct rows *rows = printer->rows;
+    size_t *widths = xcalloc(rows->count, sizeof *widths);
+    for (size_t i = 0; i < rows->count; i++) {
+        char prefix[PREFIX_BYTES], marks[MARKS_BYTES];
+        write_prefix(printer, &rows->items[i], prefix);
+        write_marks(printer, &rows->items[i], marks);
+        size_t taken = table_width(printer->table) + label_width(prefix) + strlen(marks);
+        widths[i] = text_room(printer->writer, taken, SHORTEST_LABEL);
+    }
+    char **labels = row_labels(printer->writer, rows, widths);
+    free(widths);
+    return labels;
+}
+
+static void print_label(struct printer *printer, const struct row *row, const char *label) {
+    struct text_writer *writer = printer->writer;
+    char prefix[PREFIX_BYTES], marks[MARKS_BYTES];
+    write_prefix(printer, row, prefix);
+    writer->flags |= write_marks(printer, row, marks);
+    enum style style =
+        row->kind >= ROW_OTHERS && row->kind != ROW_REGION ? STYLE_FAINT : STYLE_PLAIN;
+    if (row->kind == ROW_PROCESS && ranks_is_branch(process_of(printer, row))) style = STYLE_BOLD;
     text_writer_put(writer, STYLE_FAINT, prefix);
-    text_writer_put(writer,
-                    branch                    ? STYLE_BOLD
-                    : row->kind >= ROW_OTHERS ? STYLE_FAINT
-                                              : STYLE_PLAIN,
-                    label);
+    text_writer_put(writer, style, label);
     text_writer_put(writer, row->census.failed ? STYLE_FAILURE : STYLE_WARNING, marks);
     fputc('\n', writer->out);
-    free(label);
 }
 
 static void print_stacks(struct printer *printer, const struct process *process) {
     static const char indent[] = "          ";
-    const struct text_writer *writer = printer->writer;
-    if (process->crash_depth) profile_print_crash(writer->out, process, indent, writer->screen);
-    if (!process->profile) return;
-    double share = (double)profile_weight(process->profile) / printer->sampled;
-    if (!(share >= significant_samples) && !writer->view->all_rows && !writer->view->top) return;
-    profile_print(writer->out, process->profile, indent, writer->screen);
+    struct text_writer *writer = printer->writer;
+    if (process->crash_depth) text_crash(writer->out, process, indent, writer->screen);
+    double share =
+        process->profile ? (double)profile_weight(process->profile) / printer->sampled : 0;
+    bool worth_lines = share >= significant_samples || writer->view->all_rows || writer->view->top;
+    if (process->profile && !worth_lines) return;
+    if (process->profile)
+        text_profile(writer->out, process->profile, text_annotated_run(writer, process), indent,
+                     writer->screen);
+    text_data(writer, process, indent);
     printer->listed += share;
 }
 
@@ -143,30 +139,42 @@ static struct figures total_figures(const struct printer *printer) {
     return total;
 }
 
-/* Gives commands what they need to be told apart, and numbers the rest. */
+/* What the commands need to be told apart, within reason. */
+static size_t wanted_width(const struct printer *printer) {
+    const struct rows *rows = printer->rows;
+    size_t *widths = xcalloc(rows->count, sizeof *widths), wanted = 0;
+    for (size_t i = 0; i < rows->count; i++) widths[i] = WANTED_WIDTH;
+    char **labels = row_labels(printer->writer, rows, widths);
+    for (size_t i = 0; i < rows->count; i++) {
+        char marks[MARKS_BYTES];
+        write_marks(printer, &rows->items[i], marks);
+        size_t indent = LEVEL_WIDTH * rows->items[i].depth;
+        size_t needed = MIN(indent + label_width(labels[i]), WANTED_WIDTH);
+        if (*marks) needed = MIN(needed, indent + USEFUL_LABEL) + strlen(marks);
+        wanted = MAX(wanted, needed);
+    }
+    distinct_labels_free(labels, rows->count);
+    free(widths);
+    return MAX(MIN(wanted, printer->writer->screen->width * 9 / 20), SHORTEST_LABEL);
+}
+
+/* Shares the screen's width between the numbers, the tree's branches and the commands. */
 static void lay_out(struct printer *printer) {
-    size_t screen = printer->writer->screen->width, wanted = 0, deepest = 0,
-           reserved = USEFUL_LABEL;
+    size_t deepest = 0, reserved = USEFUL_LABEL;
+    bool on_terminal = printer->writer->screen->width;
     struct figures total = total_figures(printer);
     table_measure(printer->table, &total);
-    for (const struct row *row = printer->rows->items;
-         row < printer->rows->items + printer->rows->count; row++) {
+    for (size_t i = 0; i < printer->rows->count; i++) {
+        const struct row *row = &printer->rows->items[i];
         struct figures figures = rows_figures(printer->rows, row);
         table_measure(printer->table, &figures);
-        if (row->depth > deepest) deepest = row->depth;
-        if (!screen) continue;
-        char marks[MARKS_BYTES], *label = label_of(printer, row, WANTED_WIDTH);
+        deepest = MAX(deepest, row->depth);
+        if (!on_terminal) continue;
+        char marks[MARKS_BYTES];
         write_marks(printer, row, marks);
-        size_t needed = LEVEL_WIDTH * row->depth + label_width(label),
-               useful = LEVEL_WIDTH * row->depth + USEFUL_LABEL;
-        if (needed > WANTED_WIDTH) needed = WANTED_WIDTH;
-        if (*marks) needed = (needed < useful ? needed : useful) + strlen(marks);
-        if (needed > wanted) wanted = needed;
-        if (SHORTEST_LABEL + strlen(marks) > reserved) reserved = SHORTEST_LABEL + strlen(marks);
-        free(label);
+        reserved = MAX(reserved, SHORTEST_LABEL + strlen(marks));
     }
-    if (wanted > screen * 9 / 20) wanted = screen * 9 / 20;
-    table_fit(printer->table, wanted > SHORTEST_LABEL ? wanted : SHORTEST_LABEL);
+    if (on_terminal) table_fit(printer->table, wanted_width(printer));
 
     size_t levels =
         text_room(printer->writer, table_width(printer->table) + reserved, 0) / LEVEL_WIDTH;
@@ -176,17 +184,20 @@ static void lay_out(struct printer *printer) {
 
 static void print_table(struct printer *printer) {
     const struct text_writer *writer = printer->writer;
+    const struct rows *rows = printer->rows;
+    char **labels = fit_labels(printer);
     fputc('\n', writer->out);
     table_print_heading(printer->table, writer->view->by_program ? "PROGRAM" : "COMMAND");
-    for (size_t i = 0; i < printer->rows->count && !ferror(writer->out); i++) {
-        const struct row *row = &printer->rows->items[i];
-        struct figures figures = rows_figures(printer->rows, row);
+    for (size_t i = 0; i < rows->count && !ferror(writer->out); i++) {
+        const struct row *row = &rows->items[i];
+        struct figures figures = rows_figures(rows, row);
         table_print_start(printer->table, &figures);
-        print_label(printer, row);
+        print_label(printer, row, labels[i]);
         if (row->kind != ROW_PROCESS) continue;
         printer->shown[row->id] = true;
         print_stacks(printer, process_of(printer, row));
     }
+    distinct_labels_free(labels, rows->count);
     struct figures total = total_figures(printer);
     if (!writer->view->by_program) return table_print_line(printer->table, &total);
     table_print_start(printer->table, &total);
@@ -194,14 +205,14 @@ static void print_table(struct printer *printer) {
 }
 
 void text_processes(struct text_writer *writer) {
-    const struct run *first = writer->sheet->first;
+    struct view view = *writer->view;
+    view.regions = true;
     struct printer printer = {
         .writer = writer,
-        .rows = rows_create(writer->sheet, writer->view, writer->screen),
-        .table =
-            table_create(writer, writer->view->by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES),
+        .rows = rows_create(writer->sheet, &view, writer->screen),
+        .table = table_create(writer, view.by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES),
         .shown = xcalloc(writer->sheet->repeats->tree->process_count, sizeof *printer.shown),
-        .sampled = (double)profile_totals(first).weight,
+        .sampled = (double)profile_totals(writer->sheet->first).weight,
     };
     lay_out(&printer);
     print_table(&printer);
@@ -210,8 +221,9 @@ void text_processes(struct text_writer *writer) {
     text_note_crashes(writer, printer.shown);
     text_note_samples(writer, printer.listed);
     if (printer.rows->folded)
-        text_writer_note(writer, STYLE_PLAIN,
-                         "Small rows are summed as \"others\"; --all-rows shows them.");
+        text_writer_note(
+            writer, STYLE_PLAIN,
+            "Small rows are summed as \"others\": see --by-program, --top N or --all-rows.");
     table_note_hidden(printer.table);
 
     free(printer.shown);

@@ -47,23 +47,29 @@ static char *line_break(char *text, size_t room) {
     return NULL;
 }
 
+void text_writer_hanging(const struct text_writer *writer, enum style style, size_t column,
+                         const char *text) {
+    char *safe = label_fit(text, LONGEST_LINE, writer->charset), *rest = safe;
+    size_t screen = writer->screen->width;
+    size_t width = screen > column + HANGING_INDENT ? screen - column : SIZE_MAX;
+    for (char *space; (space = line_break(rest, rest == safe ? width : width - HANGING_INDENT));
+         rest = space + 1) {
+        *space = '\0';
+        text_writer_put(writer, style, rest);
+        fputc('\n', writer->out);
+        text_writer_pad(writer, column + HANGING_INDENT);
+    }
+    text_writer_put(writer, style, rest);
+    fputc('\n', writer->out);
+    free(safe);
+}
+
 __attribute__((format(printf, 3, 0))) static void put_wrapped(const struct text_writer *writer,
                                                               enum style style, const char *format,
                                                               va_list arguments) {
     char raw[4 * LONGEST_LINE];
     vsnprintf(raw, sizeof raw, format, arguments);
-    char *text = label_fit(raw, LONGEST_LINE, writer->charset), *rest = text;
-    size_t width = writer->screen->width > HANGING_INDENT ? writer->screen->width : SIZE_MAX;
-    for (char *space; (space = line_break(rest, rest == text ? width : width - HANGING_INDENT));
-         rest = space + 1) {
-        *space = '\0';
-        text_writer_put(writer, style, rest);
-        fputc('\n', writer->out);
-        text_writer_pad(writer, HANGING_INDENT);
-    }
-    text_writer_put(writer, style, rest);
-    fputc('\n', writer->out);
-    free(text);
+    text_writer_hanging(writer, style, 0, raw);
 }
 
 void text_writer_line(const struct text_writer *writer, enum style style, const char *format, ...) {

@@ -20,6 +20,7 @@ struct text_writer {
     enum charset charset;
     unsigned signs;    /* enum sign */
     unsigned flags;    /* enum process_flag, likewise */
+    bool shows_cost;   /* a COST column has been printed */
     bool in_paragraph; /* the next note needs no empty line before it */
 };
 
@@ -34,7 +35,11 @@ void text_writer_pad(const struct text_writer *writer, size_t columns);
 void text_writer_line(const struct text_writer *writer, enum style style, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* The same as part of the paragraph under the tables. */
+/* The rest of a line that is already `column` wide, escaped and wrapped to that column. */
+void text_writer_hanging(const struct text_writer *writer, enum style style, size_t column,
+                         const char *text);
+
+/* The same as text_writer_line, as part of the paragraph under the tables. */
 void text_writer_note(struct text_writer *writer, enum style style, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

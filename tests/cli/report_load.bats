@@ -134,9 +134,9 @@ END
     report -q --csv out
     equal "$(grep -c $'\r$' out)" 8
     equal "$(tr -d '\r' <out | sed -n '1p; 5,6p')" \
-        "id,parent,pid,program,command,exit_code,signal,flags,start_ns,end_ns,cpu_ns,max_rss_kib,instructions,l1d-accesses,l1d-misses,l2-accesses,l2-misses,llc-accesses,llc-misses,l1d-hit,l2-hit,llc-hit,l1d-mpki,l2-mpki,llc-mpki,estimated,partial,source,host,rank
-3,1,41203,as,as -o gun.o,0,,,810000000,890000000,20000000,4096,20000000,10000000,940000,940000,94000,94000,47000,0.906000,0.900000,0.500000,47.000000,4.700000,2.350000,llc-accesses llc-misses,,perf,node1,
-4,0,41204,check,./check \\xff\\x01,,11,,910000000,1200000000,250000000,1024,5000000,2000000,1000000,1000000,,,,0.500000,,,200.000000,,,,,perf,node1,"
+        "id,parent,pid,program,command,exit_code,signal,flags,start_ns,end_ns,cpu_ns,max_rss_kib,instructions,l1d-accesses,l1d-misses,l2-accesses,l2-misses,llc-accesses,llc-misses,l1d-hit,l2-hit,llc-hit,l1d-mpki,l2-mpki,llc-mpki,estimated,partial,source,host,rank,title,cwd,region,calls
+3,1,41203,as,as -o gun.o,0,,,810000000,890000000,20000000,4096,20000000,10000000,940000,940000,94000,94000,47000,0.906000,0.900000,0.500000,47.000000,4.700000,2.350000,llc-accesses llc-misses,,perf,node1,,,,,
+4,0,41204,check,./check \\xff\\x01,,11,,910000000,1200000000,250000000,1024,5000000,2000000,1000000,1000000,,,,0.500000,,,200.000000,,,,,perf,node1,,,,,"
 }
 
 @test "CSV cells are quoted, and none is a formula" {

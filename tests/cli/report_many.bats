@@ -59,7 +59,7 @@ scaled() {
     holds '.totals["l1d-misses"] == 4e7 and ([.processes[] | select(.parent == null)] | length) == 1'
     holds '.processes[11:] | all(.parent >= 10)'
     report | diff out -
-    equal "$(grep -c $',node2,0\r$' csv) $(grep -c $',node1,1\r$' csv) $(wc -l <csv)" "7 7 15"
+    equal "$(grep -c ',node2,0,' csv) $(grep -c ',node1,1,' csv) $(wc -l <csv)" "7 7 15"
     for file in html trace folded; do grep -q 'rank 1 on node1' $file; done
 }
 

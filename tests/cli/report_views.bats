@@ -72,9 +72,10 @@ load report
     generate 1000 0
     jq '.processes[3].exit = {signal: 11} | .processes[4].exit = {code: 1}' run.json >long.json
     NO_COLOR=1 on_terminal 100 --load long.json >out
-    equal "$(pids <out)" "1000 1003 1004 $(seq -s ' ' 1985 1999)"
-    # 1 + 2 + ... + 984, less 3 and 4
-    contains "$(line others <out)" "484.6k 97.0% └─ 982 others"
+    # A terminal of unknown height gets 40 lines of tree.
+    equal "$(pids <out)" "1000 1003 1004 $(seq -s ' ' 1964 1999)"
+    # 1 + 2 + ... + 963, less 3 and 4
+    contains "$(line others <out)" "464.2k 92.9% └─ 961 others"
     contains "$(<out)" --all-rows
     equal "$(on_terminal 100 --load long.json --all-rows | grep -c '─ .*job')" 999
     equal "$("$PAPITREE" --load long.json | grep -c '─ job')" 999

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "report/figures/profile.h"
 #include "report/formats.h"
+#include "report/text/text_stacks.h"
 
 enum { MAIN, LOAD, SAVE, COPY_10, COPY_20, OTHER_COPY };
 
@@ -66,7 +67,7 @@ Test(profile, a_run_sums_the_kept_and_the_lost_samples_of_its_processes) {
 static void print(size_t width) {
     free(text);
     FILE *out = open_memstream(&text, &text_size);
-    profile_print(out, &profile, "> ", &(struct screen){.width = width});
+    text_profile(out, &profile, NULL, "> ", &(struct screen){.width = width});
     fclose(out);
 }
 
@@ -87,7 +88,7 @@ Test(profile, a_run_ranks_each_function_over_all_its_processes) {
     run_add_process(run)->profile = &profile;
     run_add_process(run)->profile = &loader;
     FILE *out = open_memstream(&text, &text_size);
-    profile_print_run(out, run, "", &(struct screen){0});
+    text_profile_of_run(out, run, NULL, "", &(struct screen){0});
     fclose(out);
     run_destroy(run);
     cr_assert_str_eq(text, " 50.0%  18  load (app) from main\n"
@@ -117,7 +118,7 @@ Test(profile, the_text_leaves_out_parameters_and_long_template_arguments_and_not
                                   .crash_depth = 1};
         free(text);
         FILE *out = open_memstream(&text, &text_size);
-        profile_print_crash(out, &process, "", &(struct screen){0});
+        text_crash(out, &process, "", &(struct screen){0});
         fclose(out);
         text[text_size - 1] = '\0';
         cr_assert_str_eq(text + strlen("died in "), cases[i][1]);

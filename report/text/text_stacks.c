@@ -1,4 +1,4 @@
-#include "report/figures/profile.h"
+#include "report/text/text_stacks.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -6,6 +6,9 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "report/figures/annotation.h"
+#include "report/figures/profile.h"
+#include "report/labels/distinct_args.h"
 #include "report/labels/function_name.h"
 #include "report/labels/label.h"
 
@@ -15,8 +18,9 @@ enum {
     CRASH_LINES = 24,
     NARROWEST = 40, /* a line is never cut to less, however deep its indent */
     LONGEST_NAME = 200,
+    LONGEST_SOURCE_LINE = 160,
 };
-static const double LEAST_SHARE = 0.01, LEAST_CALLER_SHARE = 0.05;
+static const double LEAST_SHARE = 0.01, LEAST_CALLER_SHARE = 0.05, LEAST_ANNOTATED_SHARE = 0.05;
 static const double SOLE_CALLER_SHARE = 0.995; /* which would be printed as 100% */
 
 /* A line that is being printed. */
@@ -91,11 +95,47 @@ struct ranking {
     struct hot_function top[TOP_FUNCTIONS];
     size_t count;
     uint64_t samples;
+    const struct profile *profile; /* NULL for the whole run */
+    const struct run *annotated;   /* NULL for no source lines */
 };
+
+static void put_cut(struct line *line, const char *text) {
+    put(line, label_fit(text, MIN(line->room, LONGEST_SOURCE_LINE), line->charset));
+}
+
+static void print_annotation(FILE *out, const struct annotation *annotation, const char *indent,
+                             const struct screen *screen) {
+    const char *warning = annotation_warning(annotation);
+    if (warning) {
+        struct line line = start_line(out, indent, screen);
+        size_t room = line.room - MIN(line.room / 2, strlen(warning) + 1);
+        const char *path = annotation->path;
+        if (strlen(path) > room) path = distinct_args_base_name(path);
+        char *text = xasprintf("%s %s", path, warning);
+        put_cut(&line, text);
+        fputc('\n', out);
+        free(text);
+    }
+    if (!annotation->count) return;
+    int digits = snprintf(NULL, 0, "%d", annotation->lines[annotation->count - 1].number);
+    for (size_t i = 0; i < annotation->count; i++) {
+        const struct annotated_line *source = &annotation->lines[i];
+        if (i && source->text && source->number - 1 != source[-1].number)
+            fprintf(out, "%s%*s\n", indent, digits + (int)strlen("100.0%   :"), ":");
+        struct line line = start_line(out, indent, screen);
+        put(&line, source->samples ? xasprintf("%5.1f%%", 100 * source->share) : xstrdup("      "));
+        put(&line, xasprintf("  %*d |", digits, source->number));
+        char *text = annotation_text(annotation, source);
+        if (*text && put(&line, xstrdup(" "))) put_cut(&line, text);
+        fputc('\n', out);
+        free(text);
+    }
+}
 
 static void print_ranking(FILE *out, const struct ranking *ranking, const char *indent,
                           const struct screen *screen) {
     int digits = snprintf(NULL, 0, "%" PRIu64, ranking->samples);
+    char *deeper = xasprintf("%s%*s", indent, digits + (int)strlen("100.0%  "), "");
     for (size_t i = 0; i < ranking->count && is_worth_a_line(&ranking->top[i], i); i++) {
         const struct hot_function *hot = &ranking->top[i];
         struct line line = start_line(out, indent, screen);
@@ -103,12 +143,18 @@ static void print_ranking(FILE *out, const struct ranking *ranking, const char *
         put_frame(&line, hot->frame);
         put_callers(&line, hot);
         fputc('\n', out);
+        if (!ranking->annotated || (i > 0 && hot->share < LEAST_ANNOTATED_SHARE)) continue;
+        struct annotation annotation =
+            annotation_of(ranking->annotated, ranking->profile, hot->frame);
+        print_annotation(out, &annotation, deeper, screen);
     }
+    free(deeper);
 }
 
-void profile_print(FILE *out, const struct profile *profile, const char *indent,
-                   const struct screen *screen) {
-    struct ranking ranking = {.samples = profile_samples(profile)};
+void text_profile(FILE *out, const struct profile *profile, const struct run *annotated,
+                  const char *indent, const struct screen *screen) {
+    struct ranking ranking = {
+        .samples = profile_samples(profile), .profile = profile, .annotated = annotated};
     ranking.count = profile_top(profile, ranking.top, TOP_FUNCTIONS);
     fprintf(out, "%s%" PRIu64 " sample%s", indent, ranking.samples,
             ranking.samples == 1 ? "" : "s");
@@ -117,9 +163,9 @@ void profile_print(FILE *out, const struct profile *profile, const char *indent,
     print_ranking(out, &ranking, indent, screen);
 }
 
-void profile_print_run(FILE *out, const struct run *run, const char *indent,
-                       const struct screen *screen) {
-    struct ranking ranking = {.samples = profile_totals(run).samples};
+void text_profile_of_run(FILE *out, const struct run *run, const struct run *annotated,
+                         const char *indent, const struct screen *screen) {
+    struct ranking ranking = {.samples = profile_totals(run).samples, .annotated = annotated};
     ranking.count = profile_top_of_run(run, ranking.top, TOP_FUNCTIONS);
     print_ranking(out, &ranking, indent, screen);
 }
@@ -128,8 +174,8 @@ static bool same_frame(const struct frame *a, const struct frame *b) {
     return a->line == b->line && strcmp(a->function, b->function) == 0;
 }
 
-void profile_print_crash(FILE *out, const struct process *process, const char *indent,
-                         const struct screen *screen) {
+void text_crash(FILE *out, const struct process *process, const char *indent,
+                const struct screen *screen) {
     const struct frame *frames = process->crash;
     size_t depth = process->crash_depth, next = 0;
     for (int lines = 0; next < depth && lines < CRASH_LINES; lines++) {
