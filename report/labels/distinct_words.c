@@ -35,7 +35,6 @@ struct distinct_words {
 /* A word in its place in one command. */
 struct use {
     const struct word *word;
-    const char *arg;
     bool kept;
 };
 
@@ -148,41 +147,42 @@ static char *put_word(char *end, const struct draft *draft, const struct word *w
     return mempcpy(end, word->text + start, word->length - start);
 }
 
-/* The kept words, as a command line. */
-static char *render(const struct draft *draft) {
-    const char *ellipsis = label_ellipsis(draft->charset), *arg = NULL;
-    size_t room = strlen(draft->program) + 1 + sizeof "... ";
+/* A label ends in an ellipsis if words were left out, unless a word that matters needs the room. */
+enum ending { WITH_ELLIPSIS, WITHOUT_ELLIPSIS };
+
+/* The program and the kept words, with an ellipsis for each gap. */
+static char *render(const struct draft *draft, enum ending ending) {
+    const char *ellipsis = label_ellipsis(draft->charset);
+    size_t room = strlen(draft->program) + sizeof " ...";
     for (size_t i = 0; i < draft->count; i++)
-        if (draft->uses[i].kept) room += draft->uses[i].word->length + 2 * sizeof "... ";
-    struct args *args = xcalloc(1, sizeof *args + room);
-    char *end = stpcpy(args->text, draft->program);
-    bool in_gap = false, dropped = false;
+        if (draft->uses[i].kept) room += draft->uses[i].word->length + 2 * sizeof " ...";
+    char *text = xcalloc(room, 1), *end = stpcpy(text, draft->program);
+    bool in_gap = false;
     for (const struct use *use = draft->uses; use < draft->uses + draft->count; use++) {
-        dropped |= !use->kept;
-        bool shown = use->kept || (!in_gap && !draft->of_files);
-        in_gap = !use->kept;
-        if (!shown) continue;
-        *end++ = use->arg == arg ? ' ' : '\0';
-        arg = use->arg;
-        end = use->kept ? put_word(end, draft, use->word) : stpcpy(end, ellipsis);
+        in_gap |= !use->kept;
+        if (!use->kept) continue;
+        if (in_gap && !draft->of_files) {
+            end = stpcpy(stpcpy(end, " "), ellipsis);
+            in_gap = false;
+        }
+        end = put_word(stpcpy(end, " "), draft, use->word);
     }
-    args->size = (size_t)(end + 1 - args->text);
-    args->count = 1; /* label_full needs to know only that there is one */
-    char *label = label_full(args, draft->charset);
-    free(args);
-    if (!draft->of_files || !dropped ||
-        label_width(label) + 1 + label_width(ellipsis) > draft->width)
-        return label;
-    char *marked = xasprintf("%s %s", label, ellipsis);
-    free(label);
-    return marked;
+    if (in_gap && ending == WITH_ELLIPSIS) stpcpy(stpcpy(end, " "), ellipsis);
+    char *label = label_escape(text, draft->charset);
+    free(text);
+    return label;
 }
 
-static bool try_to_keep(struct draft *draft, struct use *use) {
-    use->kept = true;
-    char *label = render(draft);
-    use->kept = label_width(label) <= draft->width;
+static bool fits(const struct draft *draft, enum ending ending) {
+    char *label = render(draft, ending);
+    size_t width = label_width(label);
     free(label);
+    return width <= draft->width;
+}
+
+static bool try_to_keep(struct draft *draft, struct use *use, enum ending ending) {
+    use->kept = true;
+    use->kept = fits(draft, ending);
     return use->kept;
 }
 
@@ -216,7 +216,7 @@ static void keep_rare_words(struct draft *draft, size_t commands, enum temporary
             rare[count++] = use;
     qsort(rare, count, sizeof *rare, by_worth);
     for (size_t i = 0; i < count && i < MOST_TRIES; i++)
-        if (!is_kept(draft, rare[i]->word) && try_to_keep(draft, rare[i]) &&
+        if (!is_kept(draft, rare[i]->word) && try_to_keep(draft, rare[i], WITHOUT_ELLIPSIS) &&
             rare[i]->word->commands == 1)
             break;
     free(rare);
@@ -227,14 +227,14 @@ static void keep_context(struct draft *draft) {
     struct use *main_file = draft->uses, *end = draft->uses + draft->count;
     for (struct use *use = draft->uses; use < end; use++) {
         if (!draft->of_files && !use->kept &&
-            (use == draft->uses + MOST_TRIES || !try_to_keep(draft, use)))
+            (use == draft->uses + MOST_TRIES || !try_to_keep(draft, use, WITH_ELLIPSIS)))
             return;
         if (use->word->kind > main_file->word->kind ||
             (use->word->kind == main_file->word->kind && use->kept))
             main_file = use;
     }
     if (draft->of_files && main_file < end && !is_kept(draft, main_file->word))
-        try_to_keep(draft, main_file);
+        try_to_keep(draft, main_file, WITH_ELLIPSIS);
 }
 
 /* The whole command with `program` for its name, or NULL if that doesn't fit. */
@@ -268,7 +268,7 @@ static bool begin_draft(struct draft *draft, const struct distinct_words *words,
         size_t length;
         for (const char *at = arg; (length = next_word(&at)); at += length) {
             const struct word *word = find(words->arguments, at, length);
-            *APPEND(draft->uses, draft->count) = (struct use){word, arg, false};
+            *APPEND(draft->uses, draft->count) = (struct use){word, false};
             unique |= word->commands == 1 && !word->temporary;
         }
     }
@@ -303,7 +303,7 @@ char *distinct_words_label(struct distinct_words *words, const struct args *args
     if (!command) {
         keep_rare_words(&draft, words->commands, temporary);
         keep_context(&draft);
-        command = render(&draft);
+        command = render(&draft, fits(&draft, WITH_ELLIPSIS) ? WITH_ELLIPSIS : WITHOUT_ELLIPSIS);
     }
     char *fitted = label_fit(command, draft.width, charset);
     char *label = xasprintf("%s%s", fitted, suffix);

@@ -64,17 +64,20 @@ struct conclusion conclusion_of(const struct row_figures *sheet, const struct vi
     const struct metric *metric = ranked_by(sheet, view);
     struct view leader = {.by_program = view->by_program,
                           .sort = metric->key,
-                          .top = 1,
+                          .top = 2,
                           .depth = view->depth ? view->depth : ANY_DEPTH};
     struct rows *rows = rows_create(sheet, &leader, &(struct screen){0});
     const struct row *row = rows->items;
+    bool below_root = metric->kind == METRIC_ELAPSED && rows->count > 1 && row->id == 0;
+    row += below_root; /* that the root lived longest is no news */
     double number = rows->count ? sums_mean(sheet, rows_figures(rows, row).sums, metric).number : 0;
     if (number > 0) {
         char *name = view->by_program ? name_of_program(sheet->repeats->tree, row, charset)
                                       : name_of_process(sheet->repeats, row, charset);
         char *noun = label_escape(metric->noun, charset), *amount = how_much(sheet, metric, number);
-        conclusion.text = xasprintf("Most %s: %s, %s", noun, name, amount);
-        conclusion.name_start = strlen("Most : ") + strlen(noun);
+        const char *where = below_root ? " below the root" : "";
+        conclusion.text = xasprintf("Most %s%s: %s, %s", noun, where, name, amount);
+        conclusion.name_start = strlen("Most : ") + strlen(noun) + strlen(where);
         conclusion.name_end = conclusion.name_start + strlen(name);
         conclusion.id = row->id;
         free(noun);

@@ -134,7 +134,7 @@ static void choose_kept(struct tree *tree, const struct place *ranking, size_t v
             nodes[node->parent].worth = fmax(nodes[node->parent].worth, node->worth);
         }
     }
-    for (size_t i = 0; view->sort && i < visible; i++) {
+    for (size_t i = 0; i < visible; i++) {
         struct fold_node *leader = &nodes[ranking[i].index];
         leader->worth = fmax(leader->worth, FOLD_LARGE_SHARE / (double)(i + 1));
     }
@@ -268,7 +268,8 @@ void rows_build_tree(struct builder *builder, const struct screen *screen) {
         (tree.count && is_branch(&tree, 0)))
         sum_subtrees(&tree);
 
-    struct place *ranking = view->sort || view->top ? rank_processes(&tree, visible) : NULL;
+    struct place *ranking =
+        view->sort || view->top || tree.folding ? rank_processes(&tree, visible) : NULL;
     if (tree.folding) choose_kept(&tree, ranking, visible, fold_budget(screen));
     for (size_t i = view->sort ? visible : tree.count; i-- > 0;) {
         size_t id = view->sort ? ranking[i].index : i;

@@ -37,3 +37,9 @@ def build: [
   (process(3; ["cc1", "b.c"]; counts(1000000; 300000)) | during(500; 900)),
   (process(3; ["as", "-o", "b.o"]; counts(10; 10)) | during(900; 1000))
 ];
+
+# What the simulator's cpu model counts, from the instructions and the cost.
+def costly($instructions; $cost):
+  {instructions: $instructions, "l1d-accesses": 100000, "l1d-misses": 10000, "l2-accesses": 10000,
+   "l2-misses": 5000, "llc-accesses": 5000, "llc-misses": 1000, "memory-cost": $cost,
+   "prefetched-lines": 7, "sharing-misses": 0, "dtlb-accesses": 100000, "dtlb-misses": 100};
