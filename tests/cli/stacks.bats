@@ -19,6 +19,11 @@ sample() {
         --folded run.folded "$@"
 }
 
+# all_faults PATTERN FAULTS: the matching stacks stand for that many, give or take a few periods
+all_faults() {
+    near "$(events "$1")" "$2" 10
+}
+
 # At any one period, every tenth sample is light's, so each change of period can misplace at most one
 # sample. Even at 4,000 faults to a sample, that is a standard deviation of 0.7 points.
 @test "two functions that fault 9 to 1 get their shares and their callers, in the report too" {
@@ -45,10 +50,12 @@ sample() {
 
 @test "processes that live a millisecond have stacks, rooted in the tree" {
     sample -- sh -c "'$HOTSPOTS' faults 0; '$HOTSPOTS' faults 0; :"
-    local shell id
+    local shell id count
     shell=$(field '.processes[0].pid')
     for id in 1 2; do
-        between 1 "$(events "^sh \($shell\);hotspots \($(field ".processes[$id].pid")\);")" 1000
+        # Its last sample is less than one period of 23 before its end.
+        count=$(field ".processes[$id].own.\"page-faults\"")
+        between $((count - 22)) "$(events "^sh \($shell\);hotspots \($(field ".processes[$id].pid")\);")" "$count"
     done
 }
 
@@ -78,10 +85,10 @@ sample() {
 @test "libraries that take turns at one address keep their own names, across threads" {
     build_plugin first
     build_plugin second
-    sample -- "$HOTSPOTS" plugins 20 ./first.so ./second.so
+    sample -- "$HOTSPOTS" --patient plugins 20 ./first.so ./second.so
     always_under ';worker;entry;in_(first|second);faults;calls_heavy' heavy
-    between 1 "$(events ';in_first;')" 20100
-    between 1 "$(events ';in_second;')" 20100
+    all_faults ';in_first;' 20000
+    all_faults ';in_second;' 20000
 }
 
 @test "a stack goes through a signal handler to the code that was interrupted" {
@@ -166,9 +173,10 @@ END
 @test "a binary that is overwritten or emptied after it ran is shown by offsets" {
     cp "$HOTSPOTS" emptied
     cp "$HOTSPOTS" overwritten
-    sample -- sh -c "./emptied faults 20; ./overwritten faults 20; : >emptied; cat '$HAZARDS' >overwritten"
-    between 1 "$(events ';emptied\+0x[0-9a-f]+$')" 20100
-    between 1 "$(events ';overwritten\+0x[0-9a-f]+$')" 20100
+    sample -- sh -c "./emptied --patient faults 20; ./overwritten --patient faults 20
+        : >emptied; cat '$HAZARDS' >overwritten"
+    all_faults ';emptied\+0x[0-9a-f]+$' 20000
+    all_faults ';overwritten\+0x[0-9a-f]+$' 20000
     lacks "$(<run.folded)" heavy
 }
 
@@ -180,8 +188,8 @@ END
             awk -v name=".$section" '$1 == name { print $4, $5 }') || continue
         printf '%*s' $((16#$size)) '' |
             dd of=program bs=4096 seek=$((16#$offset)) oflag=seek_bytes conv=notrunc status=none
-        sample -- ./program faults 2
-        between 1 "$(events ';heavy$')" 2100
+        sample -- ./program --patient faults 2
+        all_faults ';(heavy|light)$' 2000
     done
 }
 

@@ -3,7 +3,7 @@
  * In each round, heavy() touches nine times as many pages as light(). Each touch is a page fault
  * or, in the `misses` mode, an L1d miss. The modes differ in where the rounds are called from.
  *
- * With --patient it keeps waiting for its parent, which is papitree, to collect the samples so far.
+ * With --patient it keeps waiting for papitree, its tracer, to collect the samples so far.
  * How many are kept then doesn't depend on the machine's load. */
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -27,7 +27,7 @@ enum { PAGES = 1000 };
 static long rounds;
 static char **arguments;
 static size_t page_bytes;
-static int parent_stat = -1;
+static int tracer_stat = -1;
 
 static void require(int condition, const char *what) {
     if (condition) return;
@@ -37,17 +37,22 @@ static void require(int condition, const char *what) {
 
 static void become_patient(void) {
     char path[32];
-    snprintf(path, sizeof path, "/proc/%d/stat", getppid());
-    parent_stat = open(path, O_RDONLY | O_CLOEXEC);
-    require(parent_stat >= 0, path);
+    char status[1024] = "";
+    int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+    require(read(fd, status, sizeof status - 1) > 0, "/proc/self/status");
+    close(fd);
+    snprintf(path, sizeof path, "/proc/%ld/stat",
+             strtol(strstr(status, "TracerPid:") + strlen("TracerPid:"), NULL, 10));
+    tracer_stat = open(path, O_RDONLY | O_CLOEXEC);
+    require(tracer_stat >= 0, path);
 }
 
 /* papitree sleeps only when nothing waits for it. This takes at least 0.1 ms. */
-static void let_parent_catch_up(void) {
+static void let_tracer_catch_up(void) {
     char text[64] = "";
-    while (parent_stat >= 0 && !strstr(text, ") S ")) {
+    while (tracer_stat >= 0 && !strstr(text, ") S ")) {
         usleep(100);
-        require(pread(parent_stat, text, sizeof text - 1, 0) > 0, "the parent's state");
+        require(pread(tracer_stat, text, sizeof text - 1, 0) > 0, "the tracer's state");
     }
 }
 
@@ -83,7 +88,7 @@ NOINLINE void faults(void) {
         for (size_t page = 0; page < PAGES; page += 10) {
             calls_heavy(pages + page * page_bytes, 1);
             calls_light(pages + (page + 9) * page_bytes, 1);
-            if (page % 100 == 0) let_parent_catch_up();
+            if (page % 100 == 0) let_tracer_catch_up();
         }
         madvise(pages, PAGES * page_bytes, MADV_DONTNEED);
     }
@@ -95,7 +100,7 @@ NOINLINE void misses(void) {
     for (long round = 0; round < rounds; round++) {
         calls_heavy(pages, PAGES / 10);
         calls_light(pages + PAGES / 10 * 9 * page_bytes, PAGES / 10);
-        if (round % 100 == 0) let_parent_catch_up();
+        if (round % 100 == 0) let_tracer_catch_up();
     }
 }
 
@@ -174,7 +179,7 @@ NOINLINE void reads_clock(void) {
     struct timespec now;
     for (long round = 0; round < rounds; round++) {
         for (int i = 0; i < 100000; i++) clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-        let_parent_catch_up();
+        let_tracer_catch_up();
     }
 }
 
@@ -186,7 +191,7 @@ NOINLINE void reads_zeros(void) {
     for (long round = 0; round < rounds; round++) {
         require(read(fileno(zeros), pages, PAGES * page_bytes) > 0, "read");
         madvise(pages, PAGES * page_bytes, MADV_DONTNEED);
-        let_parent_catch_up();
+        let_tracer_catch_up();
     }
     fclose(zeros);
 }
@@ -221,6 +226,21 @@ NOINLINE void corrupt(void) {
     scribble(&start);
 }
 
+/* Each ARG is a line for the perf map, in which START stands for the code's address. */
+static void write_perf_map(const void *start) {
+    char path[32];
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+    FILE *map = fopen(path, "w");
+    require(map != NULL, path);
+    for (char **line = arguments; *line; line++) {
+        if (strncmp(*line, "START", strlen("START")) == 0)
+            fprintf(map, "%lx%s\n", (unsigned long)start, *line + strlen("START"));
+        else
+            fprintf(map, "%s\n", *line);
+    }
+    fclose(map);
+}
+
 /* Code that keeps a frame pointer and calls its argument. */
 NOINLINE void generated(void) {
 #if defined(__x86_64__)
@@ -231,6 +251,7 @@ NOINLINE void generated(void) {
     char *copy = memcpy(map_pages(PROT_READ | PROT_WRITE | PROT_EXEC), code, sizeof code);
     __builtin___clear_cache(copy, copy + sizeof code);
     ((void (*)(void (*)(void)))copy)(faults);
+    if (*arguments) write_perf_map(copy);
     KEEP_FRAME();
 }
 

@@ -65,6 +65,20 @@ static uint32_t number_frame(struct numbered_frame **table, const struct frame *
     return found->number;
 }
 
+static struct histogram_entry *find_named_entry(struct histogram *named,
+                                                struct numbered_frame **table,
+                                                const struct code *code,
+                                                const struct histogram_entry *entry) {
+    size_t depth;
+    struct frame *frames = code_frames(code, entry->numbers, entry->depth, &depth);
+    uint32_t *numbers = xcalloc(depth, sizeof *numbers);
+    for (size_t i = 0; i < depth; i++) numbers[i] = number_frame(table, &frames[i]);
+    struct histogram_entry *found = find_entry(named, numbers, depth);
+    free(numbers);
+    free(frames);
+    return found;
+}
+
 /* Frees the table. */
 static void move_frames(struct profile *profile, struct numbered_frame *table, struct run *run) {
     profile->frame_count = HASH_COUNT(table);
@@ -99,10 +113,7 @@ const struct profile *histogram_profile(const struct histogram *histogram, const
     struct numbered_frame *frames = NULL;
     struct histogram named = {0};
     for (const struct histogram_entry *entry = histogram->entries; entry; entry = entry->hh.next) {
-        uint32_t numbers[MAX_DEPTH];
-        for (size_t i = 0; i < entry->depth; i++)
-            numbers[i] = number_frame(&frames, code_frame(code, entry->numbers[i]));
-        struct histogram_entry *merged = find_entry(&named, numbers, entry->depth);
+        struct histogram_entry *merged = find_named_entry(&named, &frames, code, entry);
         merged->samples += entry->samples;
         merged->weight += entry->weight;
     }

@@ -1,7 +1,7 @@
 /* One process's samples, summed by stack. */
 #pragma once
 
-#include "tracer/stacks/unwind.h"
+#include "tracer/stacks/unwind/unwind.h"
 
 /* Zeroed, it is empty. */
 struct histogram {

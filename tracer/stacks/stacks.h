@@ -17,8 +17,6 @@ struct stacks_options {
 
 /* Samples are expected if the run has a sampled_event. */
 struct stacks *stacks_create(struct run *run, struct stacks_options options);
-#define stacks_create(...) STACKS_CREATE(__VA_ARGS__, (struct stacks_options){0}, 0)
-#define STACKS_CREATE(run, options, ...) (stacks_create)(run, options)
 
 /* Brings every process's profile and crash stack in the record up to date. May be repeated. */
 void stacks_publish(struct stacks *stacks);

@@ -1,6 +1,5 @@
-#include "tracer/stacks/object_file.h"
+#include "tracer/stacks/files/object_file.h"
 
-#include <fcntl.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,11 +43,8 @@ static struct object_file *adopt(int fd) {
     return NULL;
 }
 
-struct object_file *object_file_open(const char *path) {
-    /* Merely opening a device or a FIFO can have effects. */
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return NULL;
-    return adopt(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+struct object_file *object_file_open(const struct process_root *root, const char *path) {
+    return adopt(process_root_open(root, path));
 }
 
 struct object_file *object_file_open_vdso(void) {
@@ -89,6 +85,29 @@ bool object_file_address_of(const struct object_file *binary, uint64_t offset, u
     return false;
 }
 
+bool object_file_loads(const struct object_file *binary, uint64_t address) {
+    for (size_t i = 0; i < binary->segment_count; i++) {
+        const GElf_Phdr *segment = &binary->segments[i];
+        if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+/* A mapping starts at a page, so with lld it starts before its segment, inside the one before. */
+bool object_file_bias(const struct object_file *binary, uint64_t start, uint64_t offset,
+                      uint64_t *bias) {
+    for (size_t i = 0; i < binary->segment_count; i++) {
+        const GElf_Phdr *segment = &binary->segments[i];
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) ||
+            offset >= segment->p_offset + segment->p_filesz)
+            continue;
+        *bias = start - offset + segment->p_offset - segment->p_vaddr;
+        return true;
+    }
+    return false;
+}
+
 static const char *block_at(struct object_file *binary, uint64_t offset) {
     size_t index = offset / BLOCK_BYTES;
     if (index >= block_count(binary)) return NULL;
@@ -101,7 +120,7 @@ static const char *block_at(struct object_file *binary, uint64_t offset) {
     return NULL;
 }
 
-/* Makes the part of a block that belongs to the address's segment the recent one. */
+/* Points `recent` at the block that holds the address, cut to the address's segment. */
 static bool move_to(struct object_file *binary, uint64_t address) {
     for (size_t i = 0; i < binary->segment_count; i++) {
         const GElf_Phdr *segment = &binary->segments[i];
@@ -131,13 +150,12 @@ bool object_file_read(struct object_file *binary, uint64_t address, void *bytes,
     return true;
 }
 
-Elf_Scn *object_file_section(const struct object_file *binary, const char *name,
-                             GElf_Shdr *header) {
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header) {
     size_t names;
-    if (elf_getshdrstrndx(binary->elf, &names) != 0) return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+    if (elf_getshdrstrndx(elf, &names) != 0) return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS) continue;
-        const char *found = elf_strptr(binary->elf, names, header->sh_name);
+        const char *found = elf_strptr(elf, names, header->sh_name);
         if (found && strcmp(found, name) == 0) return section;
     }
     return NULL;

@@ -1,4 +1,4 @@
-#include "tracer/stacks/unwind_table.h"
+#include "tracer/stacks/files/unwind_table.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -7,22 +7,23 @@
 
 enum { ENTRY_CODE_BYTES = 96 };
 
-/* The forms that every assembler and linker writes. */
+/* The start of .eh_frame_hdr, in the encodings that every linker writes. */
 struct index_header {
     uint8_t version, frames_encoding, count_encoding, entry_encoding;
     int32_t frames;
     uint32_t count;
 };
 
-struct rules_header {
+/* The start of a CIE or an FDE in .eh_frame. */
+struct fde_header {
     uint32_t length;
-    uint32_t common;  /* 0 in a record that describes no function */
+    uint32_t cie;     /* 0 in a CIE, which describes no function */
     int32_t function; /* relative to this field */
     uint32_t function_size;
 };
 
-static uint64_t function_of(const struct rules_header *rules, uint64_t address) {
-    return address + offsetof(struct rules_header, function) + rules->function;
+static uint64_t function_of(const struct fde_header *fde, uint64_t address) {
+    return address + offsetof(struct fde_header, function) + fde->function;
 }
 
 static bool use_index(struct unwind_table *table, struct object_file *binary,
@@ -46,15 +47,14 @@ static int compare_entries(const void *left, const void *right) {
 
 static void build_index(struct unwind_table *table, struct object_file *binary) {
     GElf_Shdr section;
-    if (!object_file_section(binary, ".eh_frame", &section)) return;
+    if (!elf_section_named(binary->elf, ".eh_frame", &section)) return;
     table->base = section.sh_addr;
-    struct rules_header rules;
-    for (uint64_t at = 0; at < section.sh_size; at += sizeof rules.length + rules.length) {
-        if (!object_file_read(binary, table->base + at, &rules, sizeof rules) || !rules.length)
-            break;
-        if (!rules.common) continue;
+    struct fde_header fde;
+    for (uint64_t at = 0; at < section.sh_size; at += sizeof fde.length + fde.length) {
+        if (!object_file_read(binary, table->base + at, &fde, sizeof fde) || !fde.length) break;
+        if (!fde.cie) continue;
         *APPEND(table->built, table->count) =
-            (struct unwind_entry){(int32_t)function_of(&rules, at), (int32_t)at};
+            (struct unwind_entry){(int32_t)function_of(&fde, at), (int32_t)at};
     }
     if (table->built) qsort(table->built, table->count, sizeof *table->built, compare_entries);
 }
@@ -94,12 +94,12 @@ static bool search(const struct unwind_table *table, struct object_file *binary,
         else
             low = middle + 1;
     }
-    struct rules_header rules;
+    struct fde_header fde;
     if (low == 0 || !read_entry(table, binary, low - 1, &entry) ||
-        !object_file_read(binary, table->base + entry.rules, &rules, sizeof rules))
+        !object_file_read(binary, table->base + entry.fde, &fde, sizeof fde))
         return false;
     *start = table->base + entry.function;
-    return address - *start < rules.function_size;
+    return address - *start < fde.function_size;
 }
 
 bool unwind_table_is_entry(const struct unwind_table *table, struct object_file *binary,

@@ -2,23 +2,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tracer/stacks/space.h"
+#include "tracer/stacks/unwind/code_map.h"
 
 static struct run *run;
-static struct space space;
+static struct code_map map;
 
 static void set_up(void) {
     run = run_create();
 }
 
 static void tear_down(void) {
-    space_clear(&space);
+    code_map_clear(&map);
     run_destroy(run);
 }
 
-TestSuite(address_space, .init = set_up, .fini = tear_down);
+TestSuite(code_map, .init = set_up, .fini = tear_down);
 
-Test(address_space, overlapping_mappings_agree_with_a_table_of_every_address) {
+Test(code_map, overlapping_mappings_agree_with_a_table_of_every_address) {
     enum { ADDRESSES = 64 };
     struct {
         uint64_t inode, offset;
@@ -28,27 +28,26 @@ Test(address_space, overlapping_mappings_agree_with_a_table_of_every_address) {
         struct mapping mapping = {.start = rand_r(&seed) % 48, .path = "/a", .inode = inode};
         mapping.end = mapping.start + rand_r(&seed) % 16;
         mapping.file_offset = rand_r(&seed) % 1000;
-        space_map(&space, run, &mapping);
+        code_map_add(&map, run, &mapping);
         for (uint64_t at = mapping.start; at < mapping.end; at++) {
             table[at].inode = inode;
             table[at].offset = mapping.file_offset + at - mapping.start;
         }
         for (uint64_t at = 0; at < ADDRESSES; at++) {
-            const struct code_range *region = space_find(&space, at);
-            cr_assert_eq(region ? region->mapping.inode : 0, table[at].inode);
-            if (!region) continue;
-            cr_assert_eq(region->mapping.file_offset + at - region->mapping.start,
-                         table[at].offset);
+            const struct code_range *range = code_map_find(&map, at);
+            cr_assert_eq(range ? range->mapping.inode : 0, table[at].inode);
+            if (!range) continue;
+            cr_assert_eq(range->mapping.file_offset + at - range->mapping.start, table[at].offset);
         }
     }
 }
 
 static const char *path_kept_for(const char *path) {
-    space_map(&space, run, &(struct mapping){.start = 0, .end = 1, .path = path});
-    return space.regions[0].mapping.path;
+    code_map_add(&map, run, &(struct mapping){.start = 0, .end = 1, .path = path});
+    return map.ranges[0].mapping.path;
 }
 
-Test(address_space, only_files_and_the_vdso_keep_a_path) {
+Test(code_map, only_files_and_the_vdso_keep_a_path) {
     cr_assert_str_eq(path_kept_for("/bin/a b (deleted)"), "/bin/a b");
     cr_assert_str_eq(path_kept_for("[vdso]"), "[vdso]");
     cr_assert_null(path_kept_for("//anon"));
@@ -56,8 +55,8 @@ Test(address_space, only_files_and_the_vdso_keep_a_path) {
     cr_assert_null(path_kept_for(""));
 }
 
-Test(address_space, proc_gives_the_code_and_not_the_data) {
-    space_fill(&space, run, getpid());
-    cr_assert_not_null(space_find(&space, (uintptr_t)set_up));
-    cr_assert_null(space_find(&space, (uintptr_t)&space));
+Test(code_map, proc_gives_the_code_and_not_the_data) {
+    code_map_read_proc(&map, run, getpid());
+    cr_assert_not_null(code_map_find(&map, (uintptr_t)set_up));
+    cr_assert_null(code_map_find(&map, (uintptr_t)&map));
 }

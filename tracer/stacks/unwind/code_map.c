@@ -1,4 +1,4 @@
-#include "tracer/stacks/space.h"
+#include "tracer/stacks/unwind/code_map.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,16 +6,16 @@
 
 #include "base/memory.h"
 
-void space_clear(struct space *space) {
-    free(space->regions);
-    *space = (struct space){0};
+void code_map_clear(struct code_map *map) {
+    free(map->ranges);
+    *map = (struct code_map){0};
 }
 
-static size_t first_ending_after(const struct space *space, uint64_t address) {
+size_t code_map_index_from(const struct code_map *map, uint64_t address) {
     size_t low = 0;
-    for (size_t high = space->count; low < high;) {
+    for (size_t high = map->count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (space->regions[middle].mapping.end <= address)
+        if (map->ranges[middle].mapping.end <= address)
             low = middle + 1;
         else
             high = middle;
@@ -23,10 +23,10 @@ static size_t first_ending_after(const struct space *space, uint64_t address) {
     return low;
 }
 
-struct code_range *space_find(const struct space *space, uint64_t address) {
-    size_t index = first_ending_after(space, address);
-    if (index == space->count || space->regions[index].mapping.start > address) return NULL;
-    return &space->regions[index];
+struct code_range *code_map_find(const struct code_map *map, uint64_t address) {
+    size_t index = code_map_index_from(map, address);
+    if (index == map->count || map->ranges[index].mapping.start > address) return NULL;
+    return &map->ranges[index];
 }
 
 /* perf calls anonymous memory "//anon", and /proc gives it no name or one in brackets. */
@@ -42,31 +42,31 @@ static const char *file_path(struct run *run, const char *path) {
     return kept;
 }
 
-void space_map(struct space *space, struct run *run, const struct mapping *mapping) {
+void code_map_add(struct code_map *map, struct run *run, const struct mapping *mapping) {
     if (mapping->start >= mapping->end) return;
-    size_t first = first_ending_after(space, mapping->start), last = first;
-    while (last < space->count && space->regions[last].mapping.start < mapping->end) last++;
+    size_t first = code_map_index_from(map, mapping->start), last = first;
+    while (last < map->count && map->ranges[last].mapping.start < mapping->end) last++;
 
-    /* The regions from `first` to before `last` give way, but for what sticks out at either end. */
+    /* As with MAP_FIXED, it replaces what it overlaps: the ranges from `first` to before `last`. */
     struct code_range parts[3];
     size_t count = 0;
-    if (first < last && space->regions[first].mapping.start < mapping->start) {
-        parts[count] = space->regions[first];
+    if (first < last && map->ranges[first].mapping.start < mapping->start) {
+        parts[count] = map->ranges[first];
         parts[count++].mapping.end = mapping->start;
     }
     parts[count] = (struct code_range){.mapping = *mapping};
     parts[count++].mapping.path = file_path(run, mapping->path);
-    if (first < last && space->regions[last - 1].mapping.end > mapping->end) {
-        parts[count] = space->regions[last - 1];
+    if (first < last && map->ranges[last - 1].mapping.end > mapping->end) {
+        parts[count] = map->ranges[last - 1];
         parts[count].mapping.file_offset += mapping->end - parts[count].mapping.start;
         parts[count++].mapping.start = mapping->end;
     }
 
-    size_t later = space->count - last;
-    space->regions = xrealloc(space->regions, space->count + count, sizeof *parts);
-    memmove(space->regions + first + count, space->regions + last, later * sizeof *parts);
-    memcpy(space->regions + first, parts, count * sizeof *parts);
-    space->count = first + count + later;
+    size_t later = map->count - last;
+    map->ranges = xrealloc(map->ranges, map->count + count, sizeof *parts);
+    memmove(map->ranges + first + count, map->ranges + last, later * sizeof *parts);
+    memcpy(map->ranges + first, parts, count * sizeof *parts);
+    map->count = first + count + later;
 }
 
 /* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
@@ -84,7 +84,7 @@ static bool parse_code_line(char *line, struct mapping *mapping) {
     return true;
 }
 
-void space_fill(struct space *space, struct run *run, pid_t tid) {
+void code_map_read_proc(struct code_map *map, struct run *run, pid_t tid) {
     char path[32], *line = NULL;
     snprintf(path, sizeof path, "/proc/%d/maps", tid);
     FILE *maps = fopen(path, "re");
@@ -92,8 +92,8 @@ void space_fill(struct space *space, struct run *run, pid_t tid) {
     struct mapping mapping;
     for (size_t size = 0; getline(&line, &size, maps) > 0;) {
         if (!parse_code_line(line, &mapping)) continue;
-        if (!space_find(space, mapping.start) || !space_find(space, mapping.end - 1))
-            space_map(space, run, &mapping);
+        if (!code_map_find(map, mapping.start) || !code_map_find(map, mapping.end - 1))
+            code_map_add(map, run, &mapping);
     }
     free(line);
     fclose(maps);

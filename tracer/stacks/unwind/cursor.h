@@ -4,19 +4,20 @@
 #include <libunwind.h>
 
 #include "counters/sample.h"
-#include "tracer/stacks/code.h"
+#include "tracer/stacks/names/code.h"
 
-/* The unwind rules that have been decoded so far. libunwind's own cache is small, makes two system
- * calls for each frame, and goes by addresses, which differ in every process. */
-struct rule_book;
+/* The call frame information (CFI) of .eh_frame that has been decoded so far, by place. libunwind's
+ * own cache is small, calls sigprocmask twice for each frame, and goes by addresses, which differ
+ * in every process. */
+struct cfi_cache;
 
-struct rule_book *rule_book_create(void);
-void rule_book_destroy(struct rule_book *book);
+struct cfi_cache *cfi_cache_create(void);
+void cfi_cache_destroy(struct cfi_cache *cache);
 
 struct cursor {
     uint64_t ip; /* of the present frame */
 
-    struct rule_book *book;
+    struct cfi_cache *cache;
     struct sample start;   /* the registers that libunwind began with, and any copied stack */
     void *stopped_task;    /* libunwind-ptrace's, or NULL */
     struct object *object; /* whose tables are being read */
@@ -29,20 +30,21 @@ enum step {
     STEP_CALLER,      /* `ip` is a return address */
     STEP_INTERRUPTED, /* `ip` is the very instruction that a signal or a sample fell on */
     STEP_OUTERMOST,
-    STEP_NO_RULES,
+    STEP_NO_CFI,
     STEP_FAILED,
 };
 
 /* A cursor must be closed even if it could not be opened. */
-bool cursor_open_sample(struct cursor *cursor, struct rule_book *book, const struct sample *sample);
-bool cursor_open_stopped(struct cursor *cursor, struct rule_book *book, pid_t tid);
+bool cursor_open_sample(struct cursor *cursor, struct cfi_cache *cache,
+                        const struct sample *sample);
+bool cursor_open_stopped(struct cursor *cursor, struct cfi_cache *cache, pid_t tid);
 void cursor_close(struct cursor *cursor);
 
-/* Leaves a frame that is at this place, which is at this address in the object's file. */
+/* Steps to the caller by the object's CFI. `address` is the place's, in the object's own tables. */
 enum step cursor_step(struct cursor *cursor, struct object *object, uint32_t place,
                       uint64_t address);
 
-/* Leaves a frame that has only just been called, and so has saved nothing. */
+/* Steps to the caller of a function that has only just been called, and so has pushed nothing. */
 enum step cursor_step_from_call(struct cursor *cursor);
 
 /* On arm64, the link register unless the present frame record holds it too; otherwise 0. */

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+#include "tracer/stacks/files/process_root.h"
+
 struct object_file {
     int fd;
     struct stat opened_as;
@@ -23,7 +25,7 @@ struct object_file {
 };
 
 /* NULL unless the path names a regular ELF file. */
-struct object_file *object_file_open(const char *path);
+struct object_file *object_file_open(const struct process_root *root, const char *path);
 /* The kernel's vDSO, which is the same in every process of papitree's word size. */
 struct object_file *object_file_open_vdso(void);
 void object_file_close(struct object_file *binary);
@@ -33,6 +35,12 @@ bool object_file_intact(const struct object_file *binary);
 
 /* Addresses are those in the file's own tables, before relocation. */
 bool object_file_address_of(const struct object_file *binary, uint64_t offset, uint64_t *address);
+/* Whether a PT_LOAD segment holds the address, in the file or in the zeroes that follow. */
+bool object_file_loads(const struct object_file *binary, uint64_t address);
+/* How far the loader moved the addresses, given that it mapped code from `offset` at `start`. */
+bool object_file_bias(const struct object_file *binary, uint64_t start, uint64_t offset,
+                      uint64_t *bias);
 bool object_file_read(struct object_file *binary, uint64_t address, void *bytes, size_t size);
 
-Elf_Scn *object_file_section(const struct object_file *binary, const char *name, GElf_Shdr *header);
+/* NULL if the file has no such section, or not its contents. */
+Elf_Scn *elf_section_named(Elf *elf, const char *name, GElf_Shdr *header);

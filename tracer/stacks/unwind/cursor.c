@@ -1,4 +1,4 @@
-#include "tracer/stacks/cursor.h"
+#include "tracer/stacks/unwind/cursor.h"
 
 #include <libunwind-ptrace.h>
 #include <stdlib.h>
@@ -24,34 +24,34 @@ enum { REGISTER_FP = UNW_AARCH64_X29, REGISTER_SP = UNW_AARCH64_SP, REGISTER_IP 
 #define CODE_ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 #endif
 
-/* Rules hold addresses in their tables. To be shared between processes, they are decoded as if
+/* Decoded CFI points into .eh_frame. To be shared between processes, it is decoded as if
  * every object were loaded here, where no stack can be. */
 #define WINDOW_START (UINT64_C(1) << 62)
 #define WINDOW_BYTES (UINT64_C(1) << 40)
 #define BUILT_TABLE_START (WINDOW_BYTES / 2)
 
-enum { MAX_READS = 1 << 21 }; /* for each stack, since damaged rules can loop */
+enum { MAX_READS = 1 << 21 }; /* for each stack, since damaged CFI can loop */
 
 struct rules {
     bool decoded, signal_frame;
     void *state; /* libunwind's; NULL if there are none */
 };
 
-struct rule_book {
+struct cfi_cache {
     unw_addr_space_t address_space; /* made on first use */
     struct rules *by_place;
     size_t count;
 };
 
-struct rule_book *rule_book_create(void) {
-    return xcalloc(1, sizeof(struct rule_book));
+struct cfi_cache *cfi_cache_create(void) {
+    return xcalloc(1, sizeof(struct cfi_cache));
 }
 
-void rule_book_destroy(struct rule_book *book) {
-    if (book->address_space) unw_destroy_addr_space(book->address_space);
-    for (size_t i = 0; i < book->count; i++) free(book->by_place[i].state);
-    free(book->by_place);
-    free(book);
+void cfi_cache_destroy(struct cfi_cache *cache) {
+    if (cache->address_space) unw_destroy_addr_space(cache->address_space);
+    for (size_t i = 0; i < cache->count; i++) free(cache->by_place[i].state);
+    free(cache->by_place);
+    free(cache);
 }
 
 static bool read_copy(const void *copy, size_t size, uint64_t offset, unw_word_t *value) {
@@ -64,7 +64,7 @@ static bool read_stack(const struct cursor *cursor, uint64_t address, unw_word_t
     const struct sample *start = &cursor->start;
     if (!cursor->stopped_task)
         return read_copy(start->stack, start->stack_size, address - start->stack_address, value);
-    return !_UPT_access_mem(cursor->book->address_space, address, value, 0, cursor->stopped_task);
+    return !_UPT_access_mem(cursor->cache->address_space, address, value, 0, cursor->stopped_task);
 }
 
 static bool read_object(struct object *object, uint64_t address, unw_word_t *value) {
@@ -119,7 +119,7 @@ static int no_dynamic_info(unw_addr_space_t space, unw_word_t *address, void *co
     return -UNW_ENOINFO;
 }
 
-static bool prepare(struct rule_book *book) {
+static bool prepare(struct cfi_cache *cache) {
     static unw_accessors_t accessors = {
         .find_proc_info = find_proc_info,
         .put_unwind_info = put_unwind_info,
@@ -127,19 +127,19 @@ static bool prepare(struct rule_book *book) {
         .access_mem = access_mem,
         .access_reg = access_reg,
     };
-    if (!book->address_space) book->address_space = unw_create_addr_space(&accessors, 0);
-    return book->address_space != NULL;
+    if (!cache->address_space) cache->address_space = unw_create_addr_space(&accessors, 0);
+    return cache->address_space != NULL;
 }
 
 static bool begin(struct cursor *cursor) {
     cursor->ip = cursor->start.ip;
-    return unw_init_remote(&cursor->frame, cursor->book->address_space, cursor) == 0;
+    return unw_init_remote(&cursor->frame, cursor->cache->address_space, cursor) == 0;
 }
 
-bool cursor_open_sample(struct cursor *cursor, struct rule_book *book,
+bool cursor_open_sample(struct cursor *cursor, struct cfi_cache *cache,
                         const struct sample *sample) {
-    *cursor = (struct cursor){.book = book, .start = *sample};
-    return prepare(book) && begin(cursor);
+    *cursor = (struct cursor){.cache = cache, .start = *sample};
+    return prepare(cache) && begin(cursor);
 }
 
 /* libunwind-ptrace would take a 32-bit task's registers for ours. */
@@ -150,12 +150,12 @@ static bool has_native_registers(pid_t tid) {
            place.iov_len == sizeof registers;
 }
 
-bool cursor_open_stopped(struct cursor *cursor, struct rule_book *book, pid_t tid) {
-    *cursor = (struct cursor){.book = book, .stopped_task = _UPT_create(tid)};
-    if (!cursor->stopped_task || !has_native_registers(tid) || !prepare(book)) return false;
+bool cursor_open_stopped(struct cursor *cursor, struct cfi_cache *cache, pid_t tid) {
+    *cursor = (struct cursor){.cache = cache, .stopped_task = _UPT_create(tid)};
+    if (!cursor->stopped_task || !has_native_registers(tid) || !prepare(cache)) return false;
     for (int i = 0; i <= REGISTER_IP; i++) {
         uint64_t *value = i == REGISTER_IP ? &cursor->start.ip : &cursor->start.registers[i];
-        if (_UPT_access_reg(book->address_space, i, value, 0, cursor->stopped_task)) return false;
+        if (_UPT_access_reg(cache->address_space, i, value, 0, cursor->stopped_task)) return false;
     }
     return begin(cursor);
 }
@@ -178,10 +178,11 @@ static int keep_state(void *context, void *state, size_t size, unw_word_t start,
 
 static struct rules decode(const struct cursor *cursor, uint64_t address) {
     struct search search = {.ip = WINDOW_START + address};
-    struct cursor probe = {.book = cursor->book, .object = cursor->object, .start.ip = search.ip};
+    struct cursor probe = {.cache = cursor->cache, .object = cursor->object, .start.ip = search.ip};
     if (begin(&probe)) unw_reg_states_iterate(&probe.frame, keep_state, &search);
 #if defined(__aarch64__)
-    /* Here a signal frame is known by its instructions, and a place is just before a return. */
+    /* libunwind knows the sigreturn trampoline by its instructions, so it needs the return address
+     * itself, and a place is that address less 1. */
     probe.start.ip += probe.start.ip % 2;
     begin(&probe);
 #endif
@@ -191,7 +192,7 @@ static struct rules decode(const struct cursor *cursor, uint64_t address) {
 static int apply(struct cursor *cursor, const struct rules *rules, uint64_t address) {
 #if defined(__aarch64__)
     if (rules->signal_frame) {
-        /* This takes effect, though writing it back to the stack fails. */
+        /* This sets the cursor's IP, though access_mem refuses the write to the stack. */
         unw_set_reg(&cursor->frame, UNW_REG_IP, WINDOW_START + address + address % 2);
         return unw_step(&cursor->frame);
     }
@@ -202,15 +203,15 @@ static int apply(struct cursor *cursor, const struct rules *rules, uint64_t addr
 
 enum step cursor_step(struct cursor *cursor, struct object *object, uint32_t place,
                       uint64_t address) {
-    struct rule_book *book = cursor->book;
-    while (book->count <= place) (void)APPEND(book->by_place, book->count);
-    struct rules *rules = &book->by_place[place];
+    struct cfi_cache *cache = cursor->cache;
+    while (cache->count <= place) (void)APPEND(cache->by_place, cache->count);
+    struct rules *rules = &cache->by_place[place];
     cursor->object = object;
     if (!rules->decoded) *rules = decode(cursor, address);
     int result = apply(cursor, rules, address);
     cursor->object = NULL;
 
-    if (result == -UNW_ENOINFO) return STEP_NO_RULES;
+    if (result == -UNW_ENOINFO) return STEP_NO_CFI;
     if (result < 0 || unw_get_reg(&cursor->frame, UNW_REG_IP, &cursor->ip) != 0) return STEP_FAILED;
     cursor->ip &= CODE_ADDRESS_MASK;
     return rules->signal_frame ? STEP_INTERRUPTED : result == 0 ? STEP_OUTERMOST : STEP_CALLER;

@@ -1,0 +1,129 @@
+#!/usr/bin/env bats
+# Inlined functions, Rust, perf maps, and processes that see other files than papitree does.
+load helpers
+load stacks
+
+HOTSPOTS=$WORKLOADS/hotspots
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    need_perf_events
+}
+
+teardown() {
+    [[ ! -e run.json ]] || rm -f "/tmp/perf-$(field '.processes[0].pid').map"
+}
+
+# sample [OPTION]... -- COMMAND...
+sample() {
+    "$PAPITREE" --source=perf -e "${EVENT:-page-faults}" --stacks -o report --json run.json \
+        --folded run.folded "$@"
+}
+
+# The innermost three frames of the heaviest stack, as FUNCTION:LINE.
+heaviest_stack() {
+    # shellcheck disable=SC2016
+    field '.processes[0].profile | .frames as $all | .stacks | max_by(.weight) |
+        [$all[.frames[:3][]] | "\(.function):\(.line)"] | join(" ")'
+}
+
+@test "an inlined function is a frame, and each caller has the line of its call" {
+    local compiler
+    cat >inlined.c <<'EOF'
+#define INLINE static inline __attribute__((always_inline))
+volatile char pages[1 << 23];
+INLINE void touch(int at) { pages[at] = 1; }
+INLINE void sweep(void) {
+    for (int at = 0; at < sizeof pages; at += 4096)
+        touch(at);
+}
+int main(void) {
+    sweep();
+}
+EOF
+    for compiler in cc 'cc -gdwarf-4' 'cc -gsplit-dwarf' 'cc -flto' clang; do
+        need_program "${compiler% *}"
+        $compiler -O2 -g -o inlined inlined.c
+        sample -- ./inlined
+        equal "$compiler: $(heaviest_stack)" "$compiler: touch:3 sweep:6 main:9"
+    done
+}
+
+@test "a C++ function has the same name where it is inlined and where it is called" {
+    need_program c++
+    c++ -O2 -g -xc++ -o program - <<'EOF'
+volatile char pages[1 << 23];
+namespace shop { inline __attribute__((always_inline)) void touch(long at) { pages[at] = 1; } }
+void (*volatile called)(long) = shop::touch;
+int main() {
+    for (long at = 0; at < 1 << 23; at += 8192) shop::touch(at), called(at + 4096);
+}
+EOF
+    sample -- ./program
+    equal "$(field '[.processes[0].profile.frames[].function | select(test("touch"))] | unique')" \
+        '["shop::touch(long)"]'
+}
+
+@test "Rust's older mangling is undone" {
+    # shellcheck disable=SC2016
+    build hotspots program -Dheavy='_ZN4shop13Cart$LT$T$GT$4fill17h0123456789abcdefE'
+    sample -- ./program faults 2
+    always_under ';calls_heavy' 'shop::Cart<T>::fill'
+}
+
+@test "a perf map names generated code, and its last line for an address counts" {
+    sample -- "$HOTSPOTS" generated 2 'START 20 replaced' $'START 20 JS:*draw app.js:3\r' '10 20 other'
+    always_under ';generated;JS:\*draw app.js:3;faults;calls_heavy' heavy
+    lacks "$(field .notices)" perf-
+}
+
+@test "a perf map's malformed lines cost only their own names, with a notice" {
+    sample -- "$HOTSPOTS" generated 2 'no numbers' 'START 20 kept' 'START ffffffffffffffff wraps' START
+    always_under ';generated;kept;faults;calls_heavy' heavy
+    matches "$(<report)" '/tmp/perf-[0-9]+\.map has lines that are not START SIZE NAME'
+}
+
+@test "a perf map that an earlier process left, or that is a FIFO, is not used" {
+    local case
+    for case in 'touch -d yesterday|older than the process' 'mkfifo|not a regular file'; do
+        sample -- sh -c "${case%|*} /tmp/perf-\$\$.map; exec '$HOTSPOTS' generated 2"
+        teardown
+        always_under ';\[generated code\];faults;calls_heavy' heavy
+        contains "$(field .notices)" "${case#*|}"
+    done
+}
+
+@test "node's functions are named from its perf map" {
+    need_program node
+    EVENT=task-clock sample -- node --perf-basic-prof -e '
+        function spinHere(n) { let x = 1; for (let i = 0; i < n; i++) x = (x * 31 + i) | 0; return x; }
+        for (let i = 0; i < 300; i++) spinHere(1e6);'
+    between 20 "$(share 'spinHere[^;]*$')" 100
+}
+
+# A mount namespace in which a tmpfs hides the folder `inside`. The script runs there.
+in_container() {
+    mkdir -p inside
+    unshare -rm sh -c 'mount -t tmpfs none inside' 2>/dev/null || skip "this user may not make a mount namespace"
+    sample "${@:2}" -- unshare -rm sh -c "mount -t tmpfs none inside && cd inside && $1"
+}
+
+@test "a program, its debug file and its source are found in the process's own mount namespace" {
+    need_program cc
+    mkdir inside
+    cp "$ROOT/tests/workloads/hotspots.c" inside
+    cc -D_GNU_SOURCE -O2 -g -pthread -Wl,--build-id -o program inside/hotspots.c
+    mv inside/hotspots.c .
+    objcopy --only-keep-debug program program.debug
+    objcopy --strip-all --add-gnu-debuglink=program.debug program
+    in_container 'cp -p ../hotspots.c ../program* . && ./program faults 2; :' --annotate
+    always_under ';faults;calls_heavy' heavy
+    holds '.source_files[] | select(.path | endswith("inside/hotspots.c")) | tostring | contains("line of heavy")'
+}
+
+@test "a container's perf map is found in its own /tmp, by its own pid" {
+    unshare -rmpf true 2>/dev/null || skip "this user may not make a pid namespace"
+    in_container "cp '$HOTSPOTS' . && mount -c --bind . /tmp &&
+        unshare -pf ./hotspots generated 2 'START 20 contained'"
+    always_under ';generated;contained;faults;calls_heavy' heavy
+}
