@@ -1,50 +1,38 @@
-/* What changed between two runs of one job, and whether it is more than noise. */
+/* Two versions of one job, lined up: their metrics in pairs, and their processes matched. Each side
+ * is one run or a set of repeats, and a process's id is that in its side's `repeats->tree`. */
 #pragma once
 
-#include "report/figures/metrics.h"
+#include "report/table/region_totals.h"
 
 enum side { OLD, NEW, SIDES };
 extern const char *const side_names[SIDES];
 
-/* A metric that both runs have. */
+/* A metric that both sides have, with the same meaning. */
 struct pair {
     const struct metric *metrics[SIDES];
 };
 
-enum verdict {
-    VERDICT_ABSENT,  /* neither run has a figure */
-    VERDICT_UNKNOWN, /* only one has, or only one is whole */
-    VERDICT_NOISE,
-    VERDICT_CHANGED,
-};
-
-struct change {
-    struct value values[SIDES];
-    enum verdict verdict;
-};
-
 struct comparison {
-    const struct run *runs[SIDES];
-    struct metrics *metrics[SIDES];
-    struct count *totals[SIDES]; /* tallies */
-    size_t *counterparts[SIDES]; /* by id: the id in the other run, or NO_MATCH */
+    struct row_figures *sides[SIDES];
+    struct region_totals regions[SIDES];
+    size_t *counterparts[SIDES]; /* by id: the id on the other side, or NO_MATCH */
+    bool *by_order;              /* by the new side's id, as in match.h */
     struct pair *pairs;
     size_t pair_count;
-    char **warnings; /* not escaped */
-    size_t warning_count;
-    const char *obstacle; /* the first warning that makes the figures unlike, or NULL */
+    const struct pair *lead; /* what changes are ranked by; NULL if no count or time is shared */
+    bool simulated, models_differ; /* both sides are simulated; and with different cache models */
 };
 
-/* Borrows the runs. */
-struct comparison *compare_create(const struct run *old, const struct run *new);
+/* Takes the sides. */
+struct comparison *compare_create(struct row_figures *old, struct row_figures *new);
 void compare_destroy(struct comparison *comparison);
 
-/* By any name that metrics_find knows, in either run; or NULL. */
+/* By any name that metrics_find knows, on either side; or NULL. */
 const struct pair *compare_find(const struct comparison *comparison, const char *name);
 
-/* Between a tally of each run. */
-struct change compare_change(const struct comparison *comparison, const struct pair *pair,
-                             struct count *const tallies[SIDES]);
+/* The other side's metric for the same event or rate, however it was typed there; or NULL. */
+const struct metric *compare_counterpart(const struct comparison *comparison, enum side side,
+                                         const struct metric *metric);
 
-/* As a part of the old figure; infinite from zero. */
-double compare_growth(const struct change *change);
+/* Whether the sides' cache models differ, and give this metric different meanings. */
+bool compare_model_decides(const struct comparison *comparison, const struct metric *metric);

@@ -1,20 +1,13 @@
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "report/compare/compare_text.h"
-#include "report/json/load.h"
+#include "base/memory.h"
+#include "report/compare/phrases.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/output/final.h"
+#include "tracer/cli/saved_runs.h"
 #include "tracer/cli/say.h"
 
 enum { EXIT_TRIPPED = 1 };
-
-static bool check_names(const struct options *options, struct error *error) {
-    if (strcmp(options->operands[OLD], "-") == 0 && strcmp(options->operands[NEW], "-") == 0)
-        return error_set(error, EINVAL, "only one of the runs can come from standard input");
-    return true;
-}
 
 static bool parse_gates(const struct options *options, struct gates *gates, struct error *error) {
     for (size_t i = 0; i < options->fail_above.count; i++)
@@ -22,46 +15,74 @@ static bool parse_gates(const struct options *options, struct gates *gates, stru
     return true;
 }
 
-/* The reason for a status other than 0 is said even with -q, unless it is on stdout already. */
-static int conclude(const struct options *options, const struct gates *gates) {
-    int status = 0;
-    for (size_t i = 0; i < gates->count; i++) {
-        const struct gate *gate = &gates->items[i];
-        if (gate->result == GATE_PASSED) continue;
-        char *verdict = compare_gate_line(gate);
-        if (gate->result == GATE_UNDECIDED || options->quiet || options->files[FILE_TEXT])
-            say(verdict);
-        free(verdict);
-        if (gate->result == GATE_TRIPPED && status == 0) status = EXIT_TRIPPED;
-        if (gate->result == GATE_TRIPPED) continue;
-        if (gate->why.remedy[0]) say(gate->why.remedy);
-        status = EXIT_OWN_FAILURE;
-    }
-    return status;
+static void say_and_free(char *line) {
+    say(line);
+    free(line);
 }
 
-static int compare(const struct options *options, struct outputs *outputs,
-                   struct run *const runs[SIDES], struct gates *gates) {
-    struct comparison *comparison = compare_create(runs[OLD], runs[NEW]);
-    for (size_t i = 0; i < gates->count; i++) gate_judge(&gates->items[i], comparison);
-    bool written = final_comparison(outputs, comparison, gates);
-    int status = conclude(options, gates);
+/* A limit never passes or fails in silence: where the text is not shown, its warnings and the
+ * reason for a status other than 0 go to stderr, even with -q. */
+static int conclude(const struct options *options, const struct findings *findings) {
+    static const int statuses[] = {[GATE_PASSED] = EXIT_SUCCESS,
+                                   [GATE_TRIPPED] = EXIT_TRIPPED,
+                                   [GATE_UNDECIDED] = EXIT_OWN_FAILURE};
+    const struct gates *gates = findings->gates;
+    bool unseen = options->quiet || options->files[FILE_TEXT];
+    for (size_t i = 0; unseen && gates->count && i < findings->warnings.count; i++)
+        if (findings->warnings.items[i] != findings->warnings.obstacle)
+            say_and_free(xasprintf("warning: %s", findings->warnings.items[i]));
+    for (size_t i = 0; i < gates->count; i++) {
+        const struct gate *gate = &gates->items[i];
+        if (gate->result == GATE_PASSED || (gate->result == GATE_TRIPPED && !unseen)) continue;
+        say_and_free(phrase_gate(gate));
+        if (gate->why.remedy[0]) say(gate->why.remedy);
+    }
+    return statuses[gates_result(gates)];
+}
+
+static int compare(struct outputs *outputs, const struct saved_runs sides[SIDES],
+                   struct gates *gates) {
+    const struct gathered *old = &sides[OLD].gathered, *new = &sides[NEW].gathered;
+    struct comparison *comparison = compare_create(row_figures_create(old->repeats, old->count),
+                                                   row_figures_create(new->repeats, new->count));
+    struct findings *findings = findings_create(comparison, gates);
+    bool written = final_comparison(outputs, findings);
+    int status = conclude(outputs->options, findings);
+    findings_destroy(findings);
     compare_destroy(comparison);
     return written ? status : EXIT_OWN_FAILURE;
+}
+
+/* The outputs are checked against the files, not the patterns that named them. */
+static int load_and_compare(const struct options *options, struct saved_runs sides[SIDES],
+                            struct gates *gates) {
+    struct options expanded = *options;
+    expanded.operands = xcalloc(sides[OLD].count + sides[NEW].count + 1, sizeof *expanded.operands);
+    expanded.operand_count = 0;
+    for (enum side side = OLD; side < SIDES; side++)
+        for (size_t i = 0; i < sides[side].count; i++)
+            expanded.operands[expanded.operand_count++] = sides[side].names[i];
+
+    struct error error;
+    struct outputs *outputs = outputs_create(&expanded, &error);
+    bool loaded =
+        outputs && saved_runs_load(&sides[OLD], &error) && saved_runs_load(&sides[NEW], &error);
+    int status = loaded ? compare(outputs, sides, gates) : say_error(&error);
+    outputs_destroy(outputs);
+    free(expanded.operands);
+    return status;
 }
 
 int mode_compare(const struct options *options) {
     struct error error;
     struct gates gates = {0};
-    struct run *runs[SIDES];
-    bool usable = check_names(options, &error) && parse_gates(options, &gates, &error);
-    struct outputs *outputs = usable ? outputs_create(options, &error) : NULL;
-    runs[OLD] = outputs ? load_file(options->operands[OLD], &error) : NULL;
-    runs[NEW] = runs[OLD] ? load_file(options->operands[NEW], &error) : NULL;
-    int status = runs[NEW] ? compare(options, outputs, runs, &gates) : say_error(&error);
-    run_destroy(runs[OLD]);
-    run_destroy(runs[NEW]);
-    outputs_destroy(outputs);
+    struct saved_runs sides[SIDES] = {0};
+    bool usable = parse_gates(options, &gates, &error) &&
+                  saved_runs_divide(options->operands, options->operand_count, &sides[OLD],
+                                    &sides[NEW], &error);
+    int status = usable ? load_and_compare(options, sides, &gates) : say_error(&error);
+    saved_runs_destroy(&sides[OLD]);
+    saved_runs_destroy(&sides[NEW]);
     gates_destroy(&gates);
     return status;
 }

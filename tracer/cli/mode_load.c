@@ -1,20 +1,15 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/memory.h"
-#include "report/json/load.h"
-#include "report/runs/gather.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/output/final.h"
+#include "tracer/cli/saved_runs.h"
 #include "tracer/cli/say.h"
 
-static bool load_all(const struct options *options, struct saved *saved, struct error *error) {
-    for (size_t i = 0; i < options->operand_count; i++) {
-        saved[i] = (struct saved){options->operands[i], load_file(options->operands[i], error)};
-        if (!saved[i].run) return false;
-        if (saved[i].run->sampled_event || (!options->stacks && !options->files[FILE_FOLDED]))
-            continue;
-        error_set(error, EINVAL, "%.300s holds no call stacks", saved[i].name);
+static bool check_stacks(const struct saved_runs *set, struct error *error) {
+    for (size_t i = 0; i < set->count; i++) {
+        if (set->saved[i].run->sampled_event) continue;
+        error_set(error, EINVAL, "%.300s holds no call stacks", set->saved[i].name);
         return error_remedy(error, "run the command again with --stacks");
     }
     return true;
@@ -45,14 +40,11 @@ static int report(const struct options *options, const struct gathered *gathered
 }
 
 int mode_load(const struct options *options) {
-    struct saved *saved = xcalloc(options->operand_count, sizeof *saved);
-    struct gathered gathered = {0};
+    struct saved_runs set = {0};
     struct error error;
-    bool loaded = load_all(options, saved, &error) &&
-                  gather(saved, options->operand_count, &gathered, &error);
-    int status = loaded ? report(options, &gathered) : say_error(&error);
-    gather_destroy(&gathered);
-    for (size_t i = 0; i < options->operand_count; i++) run_destroy(saved[i].run);
-    free(saved);
+    for (size_t i = 0; i < options->operand_count; i++) saved_runs_add(&set, options->operands[i]);
+    bool loaded = saved_runs_load(&set, &error) && (!options->stacks || check_stacks(&set, &error));
+    int status = loaded ? report(options, &set.gathered) : say_error(&error);
+    saved_runs_destroy(&set);
     return status;
 }

@@ -6,7 +6,18 @@
 
 enum mode { MODE_RUN, MODE_LOAD, MODE_COMPARE, MODE_LIST, MODE_DOCTOR, MODE_HELP, MODE_VERSION };
 
-enum file_kind { FILE_TEXT, FILE_JSON, FILE_CSV, FILE_HTML, FILE_TRACE, FILE_FOLDED, FILE_KINDS };
+enum file_kind {
+    FILE_TEXT,
+    FILE_JSON,
+    FILE_CSV,
+    FILE_HTML,
+    FILE_TRACE,
+    FILE_FOLDED,
+    FILE_CALLGRIND,
+    FILE_MARKDOWN,
+    FILE_BENCHMARK,
+    FILE_KINDS
+};
 
 struct texts {
     const char **items;

@@ -17,17 +17,18 @@ const char *const mode_names[] = {
 
 /* Lists of options are words between spaces. */
 #define VIEWS " threads execs subtree sort top by-program critical-path depth all-rows full-args "
-#define STACKS " stacks annotate data folded "
+#define STACKS " stacks annotate data folded callgrind "
 
 static const struct {
     const char *accepts;
     size_t least, most;
     const char *operands;
 } commandless[] = {
-    [MODE_LOAD] = {" load output json csv html trace quiet no-intervals" STACKS VIEWS, 1, SIZE_MAX,
-                   "one or more saved runs"},
-    [MODE_COMPARE] = {" compare fail-above output quiet all-rows full-args ", 2, 2,
-                      "two saved runs, OLD and NEW"},
+    [MODE_LOAD] =
+        {" load output json csv html trace markdown benchmark quiet no-intervals" STACKS VIEWS, 1,
+         SIZE_MAX, "one or more saved runs"},
+    [MODE_COMPARE] = {" compare fail-above output json markdown quiet all-rows full-args ", 2,
+                      SIZE_MAX, "two saved runs, OLD and NEW"},
     [MODE_LIST] = {" list domain ", 0, 1, "at most one pattern"},
     [MODE_DOCTOR] = {" doctor source domain sim-engine sim-model sim-cache ", 0, 0,
                      "no command or file"},

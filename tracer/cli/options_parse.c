@@ -196,7 +196,7 @@ static void complete_request(struct options *options) {
     struct request *request = &options->request;
     const char *preferred = getenv("PAPITREE_SOURCE");
     if (!request->source && preferred && *preferred) request->source = preferred;
-    if (options->mode == MODE_RUN && options->files[FILE_FOLDED]) options->stacks = true;
+    if (options->files[FILE_FOLDED] || options->files[FILE_CALLGRIND]) options->stacks = true;
     if (options->view.annotate || options->view.data) options->stacks = true;
     request->events = options->events;
     request->sim_only = options->sim_only.items;

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "report/compare/compare_text.h"
+#include "report/compare/formats.h"
 #include "report/text/text.h"
 #include "tracer/cli/output/file_name.h"
 #include "tracer/cli/output/formats.h"
@@ -66,16 +66,30 @@ bool final_report(struct outputs *outputs, struct run *const *runs, size_t count
         text_write(stream, runs, count, &options->view, &screen);
         finish(outputs, FILE_TEXT);
     }
-    return !outputs->text_failed;
+    bool written = !outputs->text_failed;
+    for (enum file_kind kind = 0; kind < FILE_KINDS; kind++) {
+        if (!formats[kind].write_summary || !options->files[kind]) continue;
+        stream = begin(outputs, kind);
+        if (stream) formats[kind].write_summary(stream, runs, count, &options->view);
+        written &= stream && finish(outputs, kind);
+    }
+    return written;
 }
 
-bool final_comparison(struct outputs *outputs, const struct comparison *comparison,
-                      const struct gates *gates) {
+bool final_comparison(struct outputs *outputs, const struct findings *findings) {
+    const struct options *options = outputs->options;
     FILE *stream = begin(outputs, FILE_TEXT);
     if (stream) {
         struct screen screen = outputs_screen(outputs);
-        compare_write(stream, comparison, gates, &outputs->options->view, &screen);
+        compare_write_text(stream, findings, &options->view, &screen);
         finish(outputs, FILE_TEXT);
     }
-    return !outputs->text_failed;
+    bool written = !outputs->text_failed;
+    for (enum file_kind kind = 0; kind < FILE_KINDS; kind++) {
+        if (!formats[kind].write_comparison || !options->files[kind]) continue;
+        stream = begin(outputs, kind);
+        if (stream) formats[kind].write_comparison(stream, findings, &options->view);
+        written &= stream && finish(outputs, kind);
+    }
+    return written;
 }

@@ -55,9 +55,10 @@ static bool check_repeats(const struct outputs *outputs, enum file_kind kind, st
     const char *pattern = outputs->options->files[kind];
     size_t repeats = outputs->options->repeat;
     if (repeats == 1) return true;
-    if (kind == FILE_TEXT) {
+    if (!formats[kind].write_run) {
         if (!file_name_has_repeat(pattern)) return true;
-        error_set(error, EINVAL, "-o %.300s: one report covers all %zu runs", pattern, repeats);
+        error_set(error, EINVAL, "%s %.300s: one report covers all %zu runs", formats[kind].option,
+                  pattern, repeats);
         return error_remedy(error, "leave %%n out of its name");
     }
     if (file_name_has_repeat(pattern)) return check_later_names(outputs, kind, error);
