@@ -47,10 +47,12 @@ static bool add_typed(struct sim_events *events, const char *name, enum model_ki
                   "accesses and misses of l1d, l2, llc and dtlb, memory-cost, prefetched-lines "
                   "and sharing-misses",
                   name);
+        error_classify(error, ERROR_BAD_REQUEST);
         return error_remedy(error, "count other events in a run of their own, with --source=perf");
     }
     if (model == MODEL_LRU && !(event->traits & IN_LRU)) {
         error_set(error, 0, "the lru cache model does not count '%s'", name);
+        error_classify(error, ERROR_BAD_REQUEST);
         return error_remedy(error, "drop that event, or use --sim-model=cpu");
     }
     add(events, name, event);
@@ -80,6 +82,7 @@ static bool choose_sampled(struct sim_events *events, struct error *error) {
             events->sampled = &events->events[i];
     if (events->sampled) return true;
     error_set(error, 0, "the simulator samples only misses and their cost");
+    error_classify(error, ERROR_BAD_REQUEST);
     return error_remedy(error, "add memory-cost, l1d-misses, l2-misses or llc-misses to -e");
 }
 
@@ -87,6 +90,7 @@ bool sim_events_choose(struct sim_events *events, const struct request *request,
                        enum model_kind model, struct error *error) {
     if (request->domain != DOMAIN_USER) {
         error_set(error, 0, "the simulator sees only user mode");
+        error_classify(error, ERROR_BAD_REQUEST);
         return error_remedy(error, "drop --domain");
     }
     if (!event_list_parse(&events->names, request->events, error)) return false;

@@ -120,6 +120,7 @@ bool geometry_parse(struct geometry *geometry, const char *text, struct error *e
     free(copy);
     if (!fault && seen) return true;
     if (!fault) error_set(error, 0, "--sim-cache names no cache");
+    error_classify(error, ERROR_BAD_REQUEST);
     return error_remedy(error, "give any of the levels, as in L1=32K:8,L2=1M:8,LLC=32M:16");
 }
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/memory.h"
+#include "base/proc_status.h"
 
 #ifdef __x86_64__
 enum { NATIVE_MACHINE = EM_X86_64 };
@@ -15,30 +15,16 @@ enum { NATIVE_MACHINE = EM_X86_64 };
 enum { NATIVE_MACHINE = EM_AARCH64 };
 #endif
 
-static bool same_field(const char *one, const char *other, const char *name) {
-    one = strstr(one, name);
-    other = strstr(other, name);
-    if (!one || !other) return one == other;
-    return strncmp(one, other, 1 + strcspn(one + 1, "\n") + 1) == 0;
-}
-
-/* Translations are executable code, which is shared only among equals. */
+/* Translations are executable code, which is shared only among processes of equal privilege. */
 static const char *check_credentials(pid_t pid) {
-    static const struct {
-        const char *name, *obstacle;
-    } fields[] = {
-        {"\nUid:", "it runs as another user"},
-        {"\nGid:", "it runs as another group"},
-        {"\nCapEff:", "its capabilities differ from papitree's"},
-        {"\nSeccomp:", "it runs under a seccomp filter"},
-        {"\nSeccomp_filters:", "it runs under a seccomp filter"},
-    };
-    static char ours[1 << 20], theirs[1 << 20]; /* room for NGROUPS_MAX groups */
-    if (file_read(ours, sizeof ours, "/proc/self/status") < 0 ||
-        file_read(theirs, sizeof theirs, "/proc/%d/status", pid) < 0)
+    struct proc_status ours, theirs;
+    if (!proc_status_read(PROC_SELF, &ours) || !proc_status_read(pid, &theirs))
         return "its credentials cannot be read";
-    for (size_t i = 0; i < LENGTH(fields); i++)
-        if (!same_field(ours, theirs, fields[i].name)) return fields[i].obstacle;
+    if (memcmp(ours.uids, theirs.uids, sizeof ours.uids) != 0) return "it runs as another user";
+    if (memcmp(ours.gids, theirs.gids, sizeof ours.gids) != 0) return "it runs as another group";
+    if (ours.capabilities != theirs.capabilities) return "its capabilities differ from papitree's";
+    if (ours.seccomp_mode != theirs.seccomp_mode || ours.seccomp_filters != theirs.seccomp_filters)
+        return "it runs under a seccomp filter";
     return NULL;
 }
 

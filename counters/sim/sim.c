@@ -23,6 +23,7 @@ static const struct engine_kind {
     {"valgrind", valgrind_engine_open, false},
 };
 
+/* The default is the first. */
 static const char *const model_names[] = {[MODEL_CPU] = "cpu", [MODEL_LRU] = "lru"};
 
 struct sim {
@@ -108,10 +109,12 @@ static bool check_engine(const struct engine_kind *kind, const struct request *r
                          struct error *error) {
     if (!kind->open) {
         error_set(error, EINVAL, "the %s engine runs only on x86-64", kind->name);
+        error_classify(error, ERROR_BAD_REQUEST);
         return error_remedy(error, "drop --sim-engine");
     }
     if (kind->names_data || !(request->needs & CAN_NAME_DATA)) return true;
     error_set(error, EINVAL, "the %s engine cannot name the data that misses (--data)", kind->name);
+    error_classify(error, ERROR_BAD_REQUEST);
     return error_remedy(error, "drop --data, or use --sim-engine=translator on x86-64");
 }
 
@@ -120,6 +123,7 @@ static const struct engine_kind *choose_engine(const struct request *request, st
         if (request->sim_engine ? word_is(request->sim_engine, kind->name) : kind->open != NULL)
             return check_engine(kind, request, error) ? kind : NULL;
     error_set(error, EINVAL, "there is no simulator engine '%.100s'", request->sim_engine);
+    error_classify(error, ERROR_BAD_REQUEST);
     error_remedy(error, "choose translator or valgrind");
     return NULL;
 }
@@ -127,9 +131,10 @@ static const struct engine_kind *choose_engine(const struct request *request, st
 static bool choose_model(enum model_kind *kind, const char *typed, struct error *error) {
     for (size_t i = 0; i < LENGTH(model_names); i++) {
         *kind = (enum model_kind)i;
-        if (typed ? word_is(typed, model_names[i]) : i == MODEL_LRU) return true;
+        if (!typed || word_is(typed, model_names[i])) return true;
     }
     error_set(error, EINVAL, "there is no cache model '%.100s'", typed);
+    error_classify(error, ERROR_BAD_REQUEST);
     return error_remedy(error, "choose cpu or lru");
 }
 

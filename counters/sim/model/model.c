@@ -1,113 +1,140 @@
+/* Takes each batch through the steps, and adds up what came of it. */
 #include "counters/sim/model/model.h"
 
-/* Each set holds line numbers plus one, the latest first, and 0 in an empty way. */
-struct cache {
-    struct sim_level shape;
-    uint64_t *lines;
-};
-
-struct model_process {
-    struct cache caches[SIM_LEVELS];
-    uint64_t lines[];
-};
-
-struct model_thread {
-    struct model_process *process;
-};
-
-size_t model_process_size(const struct model_config *config) {
-    size_t lines = 0;
-    for (int i = 0; i < SIM_LEVELS; i++)
-        lines += (size_t)config->levels[i].sets * config->levels[i].ways;
-    return sizeof(struct model_process) + lines * sizeof(uint64_t);
-}
-
-size_t model_thread_size(const struct model_config *config) {
-    (void)config;
-    return sizeof(struct model_thread);
-}
-
-struct model_process *model_process_init(void *memory, const struct model_config *config,
-                                         uint64_t first_stack_pointer) {
-    (void)first_stack_pointer;
-    struct model_process *process = memory;
-    uint64_t *next = process->lines;
-    for (int i = 0; i < SIM_LEVELS; i++) {
-        process->caches[i] = (struct cache){config->levels[i], next};
-        next += (size_t)config->levels[i].sets * config->levels[i].ways;
-    }
-    return process;
-}
-
-struct model_thread *model_thread_init(void *memory, struct model_process *process) {
-    struct model_thread *thread = memory;
-    thread->process = process;
-    return thread;
-}
-
-void model_thread_exit(struct model_thread *thread) {
-    (void)thread;
-}
-
-void model_forked(struct model_thread *thread) {
-    (void)thread;
-}
-
-bool model_needs_lock(const struct model_config *config) {
-    (void)config;
-    return true;
-}
+#include "counters/sim/model/outer.h"
+#include "counters/sim/model/sampler.h"
+#include "counters/sim/model/steps.h"
 
 unsigned model_most_per_record(enum sim_count count) {
-    (void)count;
-    return 1;
+    return count == SIM_COST ? MOST_COST : 1;
 }
 
-/* Makes a line the latest of its set, and says whether it was missing. */
-static bool touch(const struct cache *cache, uint64_t line) {
-    uint32_t sets = cache->shape.sets;
-    size_t index = sets & (sets - 1) ? line % sets : line & (sets - 1);
-    uint64_t *set = cache->lines + index * cache->shape.ways, moving = line + 1;
-    for (uint32_t way = 0; way < cache->shape.ways; way++) {
-        uint64_t found = set[way];
-        set[way] = moving;
-        if (found == line + 1) return false;
-        moving = found;
+/* Where a way of L1 is not one page, an address's offset in its page doesn't give its set. */
+static void find_l1_sets(struct model_thread *thread, size_t first, size_t count, uint32_t *sets) {
+    struct model_process *process = thread->process;
+    const struct cache *l1 = &thread->caches->l1;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = batch_address(&thread->batch, thread->batch.origins[first + i]);
+        if (process->config.kind == MODEL_LRU || LINES_PER_PAGE % l1->sets == 0) {
+            sets[i] = cache_divide(l1, address / SIM_LINE).set;
+        } else {
+            struct physical_line line = pages_translate(&process->pages, address);
+            sets[i] = cache_set(l1, line_in_frame(line.page.frame, line.tag));
+        }
     }
-    return true;
 }
 
-/* How many levels the line missed. */
-static int fetch(const struct model_process *process, uint64_t line) {
-    int level = 0;
-    while (level < SIM_LEVELS && touch(&process->caches[level], line)) level++;
-    return level;
+/* `lookups` are the batch's lines from `first` on. */
+static void play_l1_lines(struct model_thread *thread, size_t first, struct lookups lookups) {
+    struct batch *batch = &thread->batch;
+    size_t count = STEP(thread->process->config.vectors, look_up, &thread->caches->l1, lookups,
+                        batch->scratch);
+    struct miss *misses = batch->misses + batch->miss_count;
+    for (size_t i = 0; i < count; i++)
+        misses[i] = (struct miss){.origin = batch->origins[first + batch->scratch[i]],
+                                  .evidence = ACCESS_MISSED_L1,
+                                  .counted = COUNTED(SIM_MISSES)};
+    batch->miss_count += count;
+}
+
+static void play_l1(struct model_thread *thread) {
+    struct batch *batch = &thread->batch;
+    enum model_vectors vectors = thread->process->config.vectors;
+    uint32_t set_count = thread->caches->l1.sets;
+    if (set_count % LINES_PER_PAGE == 0)
+        STEP(vectors, list_changes, batch, thread->caches->latest);
+    else
+        STEP(vectors, list_lines, batch);
+
+    batch->miss_count = 0;
+    if (set_count == LINES_PER_PAGE) {
+        play_l1_lines(thread, 0,
+                      (struct lookups){batch->keys, batch->keys, set_count - 1, batch->line_count});
+        return;
+    }
+    for (size_t first = 0; first < batch->line_count; first += MISS_GROUP) {
+        size_t count =
+            batch->line_count - first < MISS_GROUP ? batch->line_count - first : MISS_GROUP;
+        uint32_t sets[MISS_GROUP];
+        find_l1_sets(thread, first, count, sets);
+        play_l1_lines(thread, first,
+                      (struct lookups){sets, batch->keys + first, UINT32_MAX, count});
+    }
+}
+
+/* One access is at most one miss of each kind, and waits for the slower of its lines. */
+static void absorb(struct miss *miss, struct miss *earlier) {
+    miss->evidence |= earlier->evidence;
+    miss->counted |= earlier->counted;
+    if (earlier->cost > miss->cost) miss->cost = earlier->cost;
+    if (earlier->tlb_cost > miss->tlb_cost) miss->tlb_cost = earlier->tlb_cost;
+}
+
+static void add_misses(struct batch *batch, uint64_t *counts) {
+    enum { MOST_PER_BYTE = 255 };
+    struct miss *miss = batch->misses, *end = miss + batch->miss_count;
+    end->origin = UINT16_MAX;
+    while (miss < end) {
+        uint64_t cost = 0, bytes = 0; /* a byte for each bit of `counted` */
+        for (struct miss *stop = end - miss > MOST_PER_BYTE ? miss + MOST_PER_BYTE : end;
+             miss < stop; miss++) {
+            if (__builtin_expect((miss[0].origin ^ miss[1].origin) < 2, 0)) {
+                absorb(miss + 1, miss);
+                continue;
+            }
+            cost += miss->cost + miss->tlb_cost;
+            bytes += miss->counted * 0x0002040810204081ULL & 0x0101010101010101;
+        }
+        for (int count = SIM_MISSES; count < SIM_COUNTS; count++, bytes >>= 8)
+            counts[count] += (uint8_t)bytes;
+        counts[SIM_COST] += cost;
+    }
+}
+
+static void play_batch(struct model_thread *thread, uint64_t instructions, uint64_t *counts) {
+    enum { MOST_INSTRUCTIONS = 1 << 23 }; /* keeps the division to 32 bits, where it is fast */
+    const struct model_process *process = thread->process;
+    struct batch *batch = &thread->batch;
+    play_l1(thread);
+    size_t accesses = batch->record_count - batch->prefetch_count;
+    counts[SIM_ACCESSES] += accesses;
+    if (process->config.kind == MODEL_LRU) {
+        lru_play_misses(thread);
+    } else {
+        batch->start = thread->instructions;
+        batch->pace =
+            (uint32_t)(instructions < MOST_INSTRUCTIONS ? instructions : MOST_INSTRUCTIONS) * 256 /
+            (uint32_t)batch->record_count;
+        counts[SIM_COST] +=
+            accesses * COST_HIT + batch->chained_count * (COST_CHAINED_HIT - COST_HIT);
+        cpu_play_misses(thread);
+    }
+    if (process->config.explain) explain_batch(thread);
+    if (process->threads_alive > 1) sharing_play(thread);
+    add_misses(batch, counts);
 }
 
 void model_play(struct model_thread *thread, uint64_t *slots, size_t slot_count,
                 uint64_t instructions, uint64_t *counts, struct model_sampler *sampler) {
-    (void)instructions;
-    for (size_t i = 0; i < slot_count; i++) {
-        uint64_t record = slots[i], tag = record >> RECORD_TAG_SHIFT;
-        slots[i] = 0;
-        if (!record || (tag >> TAG_KIND_SHIFT) % 4 == RECORD_PREFETCH) continue;
-        uint64_t address = record % (1ULL << RECORD_TAG_SHIFT);
-        uint8_t size = record_sizes[tag % RECORD_SIZE_CLASSES];
-        int missed = fetch(thread->process, address / SIM_LINE);
-        if (address % SIM_LINE + size > SIM_LINE) {
-            int second = fetch(thread->process, address / SIM_LINE + 1);
-            if (second > missed) missed = second;
+    enum { USUAL_SLOTS = 2048 };
+    const uint64_t *first = slots;
+    do {
+        size_t count = slot_count <= BATCH_SLOTS ? slot_count : USUAL_SLOTS;
+        uint64_t share = count == slot_count          ? instructions
+                         : instructions == slot_count ? count
+                                                      : instructions * count / slot_count;
+        uint64_t before = sampler ? counts[sampler->count] : 0;
+        STEP(thread->process->config.vectors, take_records, &thread->batch, slots, count);
+        if (thread->batch.record_count) play_batch(thread, share, counts);
+        if (sampler) {
+            int64_t grown = (int64_t)(counts[sampler->count] - before);
+            if (sampler->to_go > 0 && sampler->to_go <= grown)
+                sampler_pick(thread, slots - first, sampler);
+            sampler->to_go -= grown;
         }
-        counts[SIM_ACCESSES]++;
-        for (int level = 0; level < missed; level++) counts[SIM_MISSES + level]++;
-        if (!sampler || (int)sampler->count >= SIM_MISSES + missed || --sampler->to_go != 0)
-            continue;
-        sampler->record = record;
-        sampler->access = (struct sample_access){.address = address, .size = size};
-    }
-}
-
-void model_memory_event(struct model_thread *thread, enum model_memory_event event, uint64_t start,
-                        uint64_t size) {
-    (void)thread, (void)event, (void)start, (void)size;
+        thread->instructions += share;
+        instructions -= share;
+        slots += count;
+        slot_count -= count;
+    } while (slot_count);
 }

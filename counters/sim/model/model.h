@@ -51,6 +51,10 @@ struct model_process *model_process_init(void *memory, const struct model_config
 struct model_thread *model_thread_init(void *memory, struct model_process *process);
 void model_thread_exit(struct model_thread *thread);
 
+/* Before a system call that may sleep. It needs no lock. A thread that takes over a line from one
+ * that sleeps has one sharing miss, where it would have many beside one that runs. */
+void model_thread_waits(struct model_thread *thread);
+
 /* In the child of a fork, where `thread` is the only one left. */
 void model_forked(struct model_thread *thread);
 
@@ -63,6 +67,7 @@ struct model_sampler {
     int64_t to_go;        /* the model subtracts all that the count grows by */
     /* Set by the batch in which to_go falls to 0 or below: */
     uint64_t record;
+    size_t slot; /* its index in `slots` */
     struct sample_access access;
 };
 

@@ -1,38 +1,31 @@
 SOURCES += $(wildcard counters/sim/valgrind/*.c)
 
-# The simulator is a program of its own: Valgrind's core and tool/, without libc. It is left out
-# where Valgrind's headers and static libraries for the target are missing.
+# The tool is a program of its own: Valgrind's core, tool/ and the model, without libc. It is left
+# out where Valgrind's headers and static libraries for the target are missing.
 valgrind_variable = $(shell $(PKG_CONFIG) --variable=$(1) valgrind 2>/dev/null)
 SIM_ARCH := $(call valgrind_variable,arch)
 SIM_MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 SIM_LIBS := $(shell $(PKG_CONFIG) --libs valgrind 2>/dev/null)
 sim_library = $(firstword $(wildcard $(patsubst -L%,%/lib$(1)-$(SIM_ARCH)-linux.a,$(filter -L%,$(SIM_LIBS)))))
 
-# The parts of the tool that need nothing of Valgrind are also unit-tested.
-$(BUILD)/tests/unit: $(call objects,$(addprefix counters/sim/valgrind/tool/,\
-	model.c model_vectors.c elision.c store.c x86_64/lookahead.c))
+# The store needs nothing of Valgrind, and is unit-tested.
+$(BUILD)/tests/unit: $(call objects,counters/sim/valgrind/tool/store.c)
 
 SIM_FOUND := $(and $(filter amd64-x86_64 arm64-aarch64,$(SIM_ARCH)-$(SIM_MACHINE)),$(call sim_library,coregrind))
 
 # The tool reaches into Valgrind's core. These are its files for which this Valgrind lacks a symbol.
 SIM_UNFIT := $(if $(SIM_FOUND),$(shell $(CROSS)nm -gP $(SIM_FOUND) $(call sim_library,vex) 2>/dev/null | \
-	awk -f counters/sim/valgrind/tool/unfit.awk - $(wildcard counters/sim/valgrind/tool/*.[ch] counters/sim/valgrind/tool/*/*.[ch])))
-SIM_COMMON := $(filter-out $(filter %/shortcuts.c,$(SIM_UNFIT)),$(wildcard counters/sim/valgrind/tool/*.c))
-SIM_BLOCKERS := $(filter-out %/shortcuts.c counters/sim/valgrind/tool/x86_64/%,$(SIM_UNFIT))
+	awk -f counters/sim/valgrind/tool/unfit.awk - $(wildcard counters/sim/valgrind/tool/*.[ch])))
+SIM_BLOCKERS := $(filter-out %/shortcuts.c %/prefetches.c,$(SIM_UNFIT))
 
 ifneq ($(SIM_BLOCKERS),)
-$(warning Leaving out the simulator: this Valgrind lacks symbols for $(SIM_BLOCKERS))
+$(warning Leaving out the Valgrind engine: this Valgrind lacks symbols for $(SIM_BLOCKERS))
 else ifneq ($(SIM_FOUND),)
 SIM_TOOL := $(BUILD)/libexec/papitree/sim-$(SIM_ARCH)-linux
 SIM_REFERENCE := $(BUILD)/tests/sim-reference/libexec/papitree/sim-$(SIM_ARCH)-linux
 
-# tool/x86_64 rewrites VEX's machine code, so it is used only with versions that it is known to fit.
-SIM_TUNED := $(and $(filter amd64,$(SIM_ARCH)),$(if $(findstring /x86_64/,$(SIM_UNFIT)),,fit),$(shell \
-	$(PKG_CONFIG) --exists 'valgrind >= 3.19' 'valgrind < 3.28' && echo yes))
-sim_sources = $(SIM_COMMON) $(wildcard counters/sim/valgrind/tool/$(1)/*.c)
-SIM_SOURCES := $(call sim_sources,$(if $(SIM_TUNED),x86_64,portable))
-SIM_REFERENCE_SOURCES := tests/sim-reference/no_shortcuts.c \
-	$(filter-out %/store.c %/elision.c,$(call sim_sources,portable))
+SIM_SOURCES := $(filter-out $(SIM_UNFIT),$(wildcard counters/sim/valgrind/tool/*.c counters/sim/model/*.c))
+SIM_REFERENCE_SOURCES := tests/sim-reference/no_store.c $(filter-out %/store.c,$(SIM_SOURCES))
 
 # The user's CFLAGS are for programs that have a libc: sanitizers and hardening can't work here.
 SIM_CFLAGS := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(WARNINGS) -O2 -g \

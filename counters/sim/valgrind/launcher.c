@@ -33,7 +33,9 @@ static const char *const valgrind_options[] = {
 
 bool launcher_find_tool(struct launcher *launcher, struct error *error) {
     if (file_find_helper(TOOL_NAME, launcher->tool)) return true;
-    error_set(error, ENOENT, "the simulator, libexec/papitree/" TOOL_NAME ", is not installed");
+    error_set(error, ENOENT,
+              "the simulator's Valgrind tool, libexec/papitree/" TOOL_NAME ", is not installed");
+    error_classify(error, ERROR_UNSUPPORTED);
     return error_remedy(error, "install Valgrind with its headers and libraries, and build "
                                "papitree again");
 }
@@ -55,7 +57,8 @@ void launcher_configure(struct launcher *launcher, const struct shared_memory *m
     for (int i = 0; i < SIM_LEVELS; i++)
         add_option(launcher, "--level=%u:%u", settings->model.levels[i].sets,
                    settings->model.levels[i].ways);
-    add_option(launcher, "--sampled-level=%d", settings->sampled_count - SIM_MISSES);
+    add_option(launcher, "--sampled-count=%d", settings->sampled_count);
+    add_option(launcher, "--model=%d:%d", settings->model.kind, settings->model.vectors);
 }
 
 void launcher_clear(struct launcher *launcher) {

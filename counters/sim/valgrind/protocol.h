@@ -1,4 +1,4 @@
-/* What papitree and the simulator agree on. The simulator has no libc, so this is data only. */
+/* What papitree and the Valgrind tool agree on. The tool has no libc, so this is data only. */
 #pragma once
 
 #include <stdint.h>
@@ -9,9 +9,10 @@
 /* The simulator's command line ends with PROGRAM EXECFN ARGV...; the program sees only ARGV. */
 enum { SIM_EXTRA_ARGUMENTS = 2 };
 
-/* Valgrind keeps the host's thread pointer unused, so it carries each task's ticket: that reaches
- * a task in any namespace, and one whose memory is closed to us. Once it has taken its ticket, a
- * task leaves SIM_MARK there for its children to inherit. No real thread pointer is odd. */
+/* A task's ticket names its slot. papitree writes it with ptrace to the task's thread pointer (the
+ * FS base, or TPIDR_EL0), which Valgrind doesn't use: that works in any namespace, and for a task
+ * that is not dumpable. The task reads it and leaves SIM_MARK there, which its children inherit,
+ * and by which papitree knows that they run under the tool. No real thread pointer is odd. */
 enum { SIM_MARK = 0x5157, SIM_SLOT_BITS = 16, SIM_SLOTS = 1 << SIM_SLOT_BITS };
 
 enum sim_trouble {
@@ -20,10 +21,10 @@ enum sim_trouble {
     SIM_GAVE_UP = 1 << 2,
 };
 
-enum { SIM_MAX_THREADS = 4096 };
+enum { SIM_MAX_THREADS = 4096, SIM_FILE_BITS = 12 };
 
-/* One task's counts. It fills the half that `version` does not name and then advances that, so a
- * whole set is always there, even if the task is killed half-way. */
+/* One task's counts, double-buffered: the task writes counts[(version + 1) % 2] and then increments
+ * `version`, so a whole set is there even if it is killed half-way. */
 struct sim_slot {
     uint64_t ticket; /* a serial number above the slot's index; 0 while the slot is free */
     uint64_t version;
@@ -43,7 +44,7 @@ struct sim_message {
             uint64_t start, end, file_offset, inode;
         } mapping;
         struct {
-            uint64_t ip, registers[SAMPLE_REGISTERS], stack_address, weight;
+            uint64_t ip, access_ip, registers[SAMPLE_REGISTERS], stack_address, weight;
         } sample;
     };
 };
@@ -64,6 +65,11 @@ struct sim_ring {
 /* The memory that papitree shares with every simulated task. A task may have changed user or gone
  * wild, so whoever reads a position or a size here checks it. */
 struct sim_shared {
+    uint32_t images; /* how many programs have started under the tool */
+    /* A hash table of the files whose code the run has mapped, for the model's warm start. */
+    struct sim_used_file {
+        uint32_t hash, first_image;
+    } used_files[1 << SIM_FILE_BITS];
     struct sim_ring rings[SIM_MAX_RINGS];
     struct sim_slot slots[SIM_SLOTS];
     char ring_bytes[][SIM_RING_SIZE]; /* as many as the file's size allows */

@@ -20,7 +20,7 @@ static size_t within_file_limit(size_t size) {
     return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size ? limit.rlim_cur : size;
 }
 
-/* Sealed, so that no task can shrink it under another's feet. */
+/* Sealed, because a task that truncated it would give the others SIGBUS. */
 static int create_file(const char *name, size_t size) {
     int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0) return -1;
@@ -72,7 +72,7 @@ bool slot_acquire(struct shared_memory *memory, struct slot_lease *lease) {
     if (memory->free_count == 0 && memory->used_count == SIM_SLOTS) return false;
     uint32_t index =
         memory->free_count ? memory->free_slots[--memory->free_count] : memory->used_count++;
-    /* A ticket must pass for an address, and is always above the mark. */
+    /* ptrace refuses an FS base that is no user address. A ticket is also always above SIM_MARK. */
     memory->last_serial = memory->last_serial % INT32_MAX + 1;
     *lease = (struct slot_lease){.ticket = (memory->last_serial << SIM_SLOT_BITS) | index};
     *slot_of(memory, lease) = (struct sim_slot){.ticket = lease->ticket};
@@ -126,6 +126,7 @@ static void deliver(const struct sim_message *message, const char *tail,
         return;
     }
     struct sample sample = {.ip = message->sample.ip,
+                            .access_ip = message->sample.access_ip,
                             .weight = message->sample.weight,
                             .stack_address = message->sample.stack_address,
                             .stack = tail,

@@ -5,6 +5,7 @@
 #include "counters/sim/valgrind/tool/exec.h"
 #include "counters/sim/valgrind/tool/job_control.h"
 #include "counters/sim/valgrind/tool/journal.h"
+#include "counters/sim/valgrind/tool/models.h"
 #include "counters/sim/valgrind/tool/own_link.h"
 #include "counters/sim/valgrind/tool/tasks.h"
 #include "counters/sim/valgrind/tool/threads.h"
@@ -85,8 +86,17 @@ static void after(ThreadId tid, const struct call *call) {
     }
 }
 
+/* Valgrind grows the main stack when the program faults on it. The kernel doesn't fault, and would
+ * return EFAULT for a buffer in a new page, such as the one in which ld.so looks up $ORIGIN. */
+static void grow_stack(ThreadId tid) {
+    Addr lowest = VG_(get_SP)(tid) - MACHINE_RED_ZONE;
+    if (VG_(am_addr_is_in_extensible_client_stack)(lowest)) VG_(extend_stack)(tid, lowest);
+}
+
 WRAP(void, vgPlain_client_syscall, (ThreadId tid, UInt cause)) {
-    journal_settle();
+    journal_flush();
+    model_thread_waits(models_of(tid));
+    grow_stack(tid);
     struct call call = machine_guest_call(tid);
     long result;
     if (before(tid, &call, &result)) {
@@ -97,4 +107,5 @@ WRAP(void, vgPlain_client_syscall, (ThreadId tid, UInt cause)) {
     REAL(vgPlain_client_syscall)(tid, cause);
     threads_after_call();
     after(tid, &call);
+    models_after_call(tid, &call);
 }

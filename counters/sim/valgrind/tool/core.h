@@ -36,6 +36,8 @@ extern enum { Vg_SmcNone, Vg_SmcStack, Vg_SmcAll, Vg_SmcAllNonFile } VG_(clo_smc
 extern struct vki_rlimit VG_(client_rlimit_data), VG_(client_rlimit_stack);
 
 SysRes VG_(am_mmap_anon_float_valgrind)(SizeT size);
+Bool VG_(am_addr_is_in_extensible_client_stack)(Addr address);
+Bool VG_(extend_stack)(ThreadId tid, Addr address);
 Int VG_(safe_fd)(Int fd);
 Bool VG_(is_valid_tid)(ThreadId tid);
 void VG_(discard_translations)(Addr start, ULong size, const HChar *who);

@@ -1,10 +1,7 @@
 /* Adds to each block the code that counts its instructions and writes its accesses down. */
 #pragma once
 
-#include "counters/sim/valgrind/protocol.h"
 #include "counters/sim/valgrind/tool/core.h"
-
-void instrument_init(const struct sim_level *geometry);
 
 IRSB *instrument_block(VgCallbackClosure *closure, IRSB *block, const VexGuestLayout *layout,
                        const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,

@@ -1,103 +1,114 @@
 #include "counters/sim/valgrind/tool/journal.h"
 
+#include "counters/sim/valgrind/tool/models.h"
 #include "counters/sim/valgrind/tool/samples.h"
 #include "counters/sim/valgrind/tool/tasks.h"
 
 /* A loop without accesses never fills the journal, yet its counts must show. */
-enum { MAX_UNSETTLED_BLOCKS = 50000 };
+enum { MAX_UNFLUSHED_BLOCKS = 50000, USUAL_ROOM = 2048 };
 
-static struct model model;
-static uint64_t records[MODEL_BATCH + JOURNAL_MAX_BLOCK] __attribute__((aligned(64)));
-uint64_t *const journal_limit = records + MODEL_BATCH;
+static _Alignas(SIM_LINE) uint64_t records[USUAL_ROOM + JOURNAL_MAX_BLOCK + MODEL_SLOT_PADDING];
+uint64_t *journal_room_end;
 
-static ThreadId writer; /* whose registers hold the state, or VG_INVALID_THREADID */
-static uint64_t *batch; /* the first record */
+static ThreadId writer; /* whose shadow registers hold the state, or VG_INVALID_THREADID */
 static ULong opened_at_block;
 
-/* A record is at most one miss. So a batch that has room for fewer records than there are misses
- * to go can hold the sampled one only by overrunning, and then it is a single block that began by
- * making room. The position noted at that moment is the sample's. */
+/* Registers are known only between blocks, so a sample must fall in the block that is about to run.
+ * The room is therefore kept too small to reach the next sample. Only a block that overruns the
+ * room can, and such a block begins by calling journal_make_room, which notes the position. */
 static struct {
-    int level;
-    uint64_t misses_to_go, gap, misses_sent;
+    bool on;
+    struct model_sampler sampler;
+    uint64_t gap, weight_sent;
     struct position position;
 } sampling;
 
+static uint64_t records_short_of_sample(void) {
+    return (sampling.sampler.to_go - 1) / model_most_per_record(sampling.sampler.count);
+}
+
 static void open_batch(void) {
-    size_t room = MODEL_BATCH;
-    if (sampling.level >= 0 && sampling.misses_to_go <= room) room = sampling.misses_to_go - 1;
-    batch = journal_limit - room;
-    struct journal_state state = {.cursor = (uintptr_t)batch};
+    journal_room_end =
+        records + (sampling.on ? VG_MIN(records_short_of_sample(), USUAL_ROOM) : USUAL_ROOM);
+    struct journal_state state = {.cursor = records};
     VG_(set_shadow_regs_area)(writer, 1, 0, sizeof state, (const UChar *)&state);
 }
 
+static void start_gap(void) {
+    sampling.gap = samples_next_gap(sampling.sampler.count, sampling.weight_sent);
+    sampling.sampler.to_go += (int64_t)sampling.gap;
+}
+
+/* A record has the low bits of its instruction's address, which lies in the block. */
+static uint64_t sampled_instruction(void) {
+    enum { MOST_BEFORE_BLOCK = 128 };
+    uint64_t site = sampling.sampler.record >> RECORD_TAG_SHIFT >> TAG_SITE_SHIFT;
+    uint64_t lowest = sampling.position.ip - MOST_BEFORE_BLOCK;
+    return lowest + (site - lowest) % TAG_SITES;
+}
+
 /* One block can outrun several gaps, and its sample then stands for them all. */
-static void count_down(uint64_t misses) {
+static void send_sample(void) {
     uint64_t weight = 0;
-    while (misses >= sampling.misses_to_go) {
+    while (sampling.sampler.to_go <= 0) {
         weight += sampling.gap;
-        sampling.misses_sent += sampling.gap;
-        sampling.gap = samples_next_gap(sampling.misses_sent);
-        sampling.misses_to_go += sampling.gap;
+        sampling.weight_sent += sampling.gap;
+        start_gap();
     }
-    sampling.misses_to_go -= misses;
-    if (weight) samples_send(writer, &sampling.position, weight);
+    sampling.position.access_ip = sampled_instruction();
+    samples_send(writer, &sampling.position, weight);
 }
 
 static void start_sampling(ThreadId tid) {
     (void)tid;
-    sampling.misses_sent = 0;
-    sampling.misses_to_go = sampling.gap = samples_next_gap(0);
+    sampling.weight_sent = sampling.sampler.to_go = 0;
+    start_gap();
 }
 
 static void close_batch(void) {
     struct journal_state state;
     VG_(get_shadow_regs_area)(writer, (UChar *)&state, 1, 0, sizeof state);
-    const uint64_t *end = (const uint64_t *)(state.cursor % (1ULL << JOURNAL_CURSOR_BITS));
-    uint64_t misses[SIM_LEVELS] = {0};
-    for (const uint64_t *next = batch; next < end; next += MODEL_BATCH)
-        model_run(&model, next, VG_MIN(end - next, MODEL_BATCH), misses);
+    /* A block that faulted has left records beyond the cursor. */
+    for (int i = 0; i < MODEL_SLOT_PADDING; i++) state.cursor[i] = 0;
 
     struct task *task = task_of(writer);
-    task->counts[SIM_INSTRUCTIONS] +=
-        (state.tally >> JOURNAL_INSTRUCTION_SHIFT) + (state.cursor >> JOURNAL_CURSOR_BITS);
-    task->counts[SIM_ACCESSES] += end - batch + state.tally % (1 << JOURNAL_INSTRUCTION_SHIFT);
-    for (int i = 0; i < SIM_LEVELS; i++) task->counts[SIM_MISSES + i] += misses[i];
+    model_play(models_of(writer), records, state.cursor - records, state.instructions, task->counts,
+               sampling.on ? &sampling.sampler : NULL);
+    task->counts[SIM_INSTRUCTIONS] += state.instructions;
     task_publish(task);
-    if (sampling.level >= 0) count_down(misses[sampling.level]);
+    if (sampling.on && sampling.sampler.to_go <= 0) send_sample();
 }
 
 void journal_make_room(void) {
     close_batch();
     open_batch();
-    if (sampling.level >= 0 && sampling.misses_to_go <= JOURNAL_MAX_BLOCK)
+    if (sampling.on && records_short_of_sample() < JOURNAL_MAX_BLOCK)
         sampling.position = samples_position(writer);
 }
 
-void journal_settle(void) {
+void journal_flush(void) {
     if (writer != VG_INVALID_THREADID) close_batch();
     writer = VG_INVALID_THREADID;
 }
 
-/* Returning from a signal handler brings back old shadow registers. That is a system call, so the
- * journal is settled, and this writes them afresh. */
+/* rt_sigreturn brings back old shadow registers. Every system call flushes the journal, so this
+ * then writes them afresh. */
 static void on_start_code(ThreadId tid, ULong blocks_done) {
-    if (tid == writer && blocks_done - opened_at_block < MAX_UNSETTLED_BLOCKS) return;
-    journal_settle();
+    if (tid == writer && blocks_done - opened_at_block < MAX_UNFLUSHED_BLOCKS) return;
+    journal_flush();
     writer = tid;
     opened_at_block = blocks_done;
     open_batch();
 }
 
 static void on_thread_exit(ThreadId tid) {
-    if (tid == writer) journal_settle();
+    if (tid == writer) journal_flush();
+    models_end_thread(tid);
 }
 
-void journal_init(const struct sim_level *geometry, int sampled_level) {
-    SysRes memory = VG_(am_mmap_anon_float_valgrind)(model_memory_size(geometry));
-    tl_assert(!sr_isError(memory));
-    model_init(&model, geometry, (void *)sr_Res(memory));
-    sampling.level = sampled_level;
+void journal_init(int sampled_count) {
+    sampling.on = sampled_count >= 0;
+    sampling.sampler.count = sampling.on ? sampled_count : SIM_MISSES;
     start_sampling(VG_INVALID_THREADID);
     VG_(atfork)(NULL, NULL, start_sampling);
     VG_(track_start_client_code)(on_start_code);

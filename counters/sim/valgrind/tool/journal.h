@@ -1,25 +1,25 @@
-/* Translated code only writes its accesses down. This plays them through the model, a batch at a
- * time, and credits the thread that made them. */
+/* Translated code only appends a record of each access to a buffer, the journal. This plays the
+ * journal through the model, and adds the counts to the thread that made the accesses. */
 #pragma once
 
+#include "counters/sim/model/model.h"
 #include "counters/sim/valgrind/tool/core.h"
-#include "counters/sim/valgrind/tool/model.h"
 
 /* What translated code keeps at the start of the thread's first shadow registers. */
 struct journal_state {
-    uint64_t cursor; /* where the next record goes, below any instructions that the tally lacks */
-    uint64_t tally;  /* instructions, above the accesses that needed no record */
+    uint64_t *cursor;      /* where the next record goes */
+    uint64_t instructions; /* since the journal was last played */
 };
 
-enum { JOURNAL_CURSOR_BITS = 32, JOURNAL_INSTRUCTION_SHIFT = 20, JOURNAL_MAX_BLOCK = 4096 };
+enum { JOURNAL_MAX_BLOCK = 4096 };
 
-/* A block whose records would reach beyond this first calls journal_make_room. It may then write
- * as many as JOURNAL_MAX_BLOCK, wherever they end. */
-extern uint64_t *const journal_limit;
+/* A block whose records would reach beyond `room_end` first calls journal_make_room. It may then
+ * write as many as JOURNAL_MAX_BLOCK, wherever they end. */
+extern uint64_t *journal_room_end;
 void journal_make_room(void);
 
-/* `sampled_level` is the level whose misses are sampled, or -1. */
-void journal_init(const struct sim_level *geometry, int sampled_level);
+/* `sampled_count` is an enum sim_count, or -1. */
+void journal_init(int sampled_count);
 
-/* Counts and publishes everything so far. Not for use from translated code. */
-void journal_settle(void);
+/* Plays the journal and publishes the counts. Not for use from translated code. */
+void journal_flush(void);

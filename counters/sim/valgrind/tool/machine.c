@@ -43,6 +43,12 @@ bool machine_is_trap(const uint8_t *instruction) {
     return instruction[0] == 0x0f && instruction[1] == 0x0b; /* ud2 */
 }
 
+bool machine_is_prefetch(const uint8_t *instruction) {
+    if (instruction[0] >> 4 == 4) instruction++; /* a REX prefix */
+    if (instruction[0] != 0x0f || (instruction[1] != 0x18 && instruction[1] != 0x0d)) return false;
+    return instruction[2] >> 6 != 3 && (instruction[2] >> 3 & 7) < 4; /* ModRM: memory, /0 to /3 */
+}
+
 int machine_early_push(const uint8_t *instruction) {
     if (instruction[0] >> 4 == 4) instruction++; /* a REX prefix */
     bool push = instruction[0] >> 3 == 0x50 >> 3;
@@ -90,6 +96,13 @@ void machine_guest_registers(ThreadId tid, uint64_t registers[SAMPLE_REGISTERS])
 
 bool machine_is_trap(const uint8_t *instruction) {
     return instruction[2] == 0 && instruction[3] == 0; /* udf */
+}
+
+bool machine_is_prefetch(const uint8_t *instruction) {
+    uint32_t word = *(const uint32_t *)instruction;
+    /* prfm with an immediate offset, with a register offset, and prfum */
+    return (word & 0xffc00000) == 0xf9800000 || (word & 0xffe00c00) == 0xf8a00800 ||
+           (word & 0xffe00c00) == 0xf8800000;
 }
 
 int machine_early_push(const uint8_t *instruction) {

@@ -16,14 +16,14 @@ struct call {
 enum {
     MACHINE_RED_ZONE = 128,
     MACHINE_SP_REGISTER = 7,
-    MACHINE_ADDRESS_TAG_BITS = 0,
+    MACHINE_TAGS_ADDRESSES = false,
     MACHINE_CODE_CHANGES_UNANNOUNCED = true
 };
 #else
 enum {
     MACHINE_RED_ZONE = 0,
     MACHINE_SP_REGISTER = 31,
-    MACHINE_ADDRESS_TAG_BITS = 8,
+    MACHINE_TAGS_ADDRESSES = true,
     MACHINE_CODE_CHANGES_UNANNOUNCED = false
 };
 #endif
@@ -52,6 +52,8 @@ void machine_guest_registers(ThreadId tid, uint64_t registers[SAMPLE_REGISTERS])
 
 /* Whether the instruction is one that is meant to raise SIGILL. */
 bool machine_is_trap(const uint8_t *instruction);
+
+bool machine_is_prefetch(const uint8_t *instruction);
 
 /* Whether the code from `start` to `end` finishes with a call of `target`, or a jump to it that has
  * no condition. */

@@ -1,10 +1,11 @@
-/* The simulator: a Valgrind tool that papitree puts in the place of each program at its exec stop.
+/* The Valgrind tool, which papitree puts in the place of each program at its exec stop.
  * It links Valgrind's core, and has no libc. */
 #include "counters/sim/valgrind/tool/descriptors.h"
 #include "counters/sim/valgrind/tool/exec.h"
 #include "counters/sim/valgrind/tool/instrument.h"
 #include "counters/sim/valgrind/tool/job_control.h"
 #include "counters/sim/valgrind/tool/journal.h"
+#include "counters/sim/valgrind/tool/models.h"
 #include "counters/sim/valgrind/tool/samples.h"
 #include "counters/sim/valgrind/tool/startup.h"
 #include "counters/sim/valgrind/tool/tasks.h"
@@ -12,9 +13,9 @@
 
 static struct {
     const char *shared, *translations;
-    struct sim_level levels[SIM_LEVELS];
-    int level_count, sampled_level;
-} options = {.sampled_level = -1};
+    struct model_config model;
+    int level_count, sampled_count;
+} options = {.sampled_count = -1};
 
 static const char *value_of(const char *option, const char *name) {
     size_t length = VG_(strlen)(name);
@@ -28,10 +29,13 @@ static Bool take_option(const HChar *option) {
         options.shared = value;
     } else if ((value = value_of(option, "--translations="))) {
         options.translations = value;
-    } else if ((value = value_of(option, "--sampled-level="))) {
-        options.sampled_level = (int)VG_(strtoll10)(value, NULL);
+    } else if ((value = value_of(option, "--model="))) {
+        options.model.kind = VG_(strtoll10)(value, &end);
+        options.model.vectors = VG_(strtoll10)(end + 1, NULL);
+    } else if ((value = value_of(option, "--sampled-count="))) {
+        options.sampled_count = (int)VG_(strtoll10)(value, NULL);
     } else if ((value = value_of(option, "--level=")) && options.level_count < SIM_LEVELS) {
-        struct sim_level *level = &options.levels[options.level_count++];
+        struct sim_level *level = &options.model.levels[options.level_count++];
         level->sets = VG_(strtoll10)(value, &end);
         level->ways = VG_(strtoll10)(end + 1, NULL);
     }
@@ -42,19 +46,25 @@ static void print_usage(void) {
     VG_(printf)("    This program is run by papitree --source=sim, and not by hand.\n");
 }
 
+static void on_mmap(Addr start, SizeT size, Bool readable, Bool writable, Bool executable,
+                    ULong debug_info) {
+    (void)readable, (void)writable, (void)debug_info;
+    if (executable) samples_note_new_code();
+    models_note_mapping(start, size);
+}
+
 static void start(void) {
     if (options.level_count != SIM_LEVELS || !options.shared || !options.translations) {
         print_usage();
         VG_(exit)(1);
     }
     tasks_open(options.shared);
-    journal_init(options.levels, options.sampled_level);
-    instrument_init(options.levels);
-    translations_init(options.translations, options.sampled_level >= 0);
-    samples_init();
+    journal_init(options.sampled_count);
+    translations_init(options.translations, options.sampled_count >= 0);
+    VG_(track_new_mem_mmap)(on_mmap);
     descriptors_init();
     exec_init();
-    startup_disguise();
+    models_init(&options.model, startup_disguise());
 }
 
 static void start_thread(ThreadId tid) {
@@ -64,7 +74,7 @@ static void start_thread(ThreadId tid) {
 
 static void finish(Int status) {
     (void)status;
-    journal_settle();
+    journal_flush();
 }
 
 static void describe(void) {

@@ -8,14 +8,8 @@ enum { CRASH_RESERVE = 2 * SIM_CRASH_STACK };
 
 static uint32_t mappings_generation = 1;
 
-static void on_mmap(Addr start, SizeT size, Bool readable, Bool writable, Bool executable,
-                    ULong debug_info) {
-    (void)start, (void)size, (void)readable, (void)writable, (void)debug_info;
-    if (executable) mappings_generation++;
-}
-
-void samples_init(void) {
-    VG_(track_new_mem_mmap)(on_mmap);
+void samples_note_new_code(void) {
+    mappings_generation++;
 }
 
 struct position samples_position(ThreadId tid) {
@@ -24,10 +18,11 @@ struct position samples_position(ThreadId tid) {
     return position;
 }
 
-uint64_t samples_next_gap(uint64_t misses) {
-    enum { LEAST_MEAN = 128, MOST_MEAN = 8192, GROWTH = 16 };
+uint64_t samples_next_gap(enum sim_count count, uint64_t so_far) {
+    enum { LEAST_MEAN = 128, MOST_MEAN = 8192, GROWTH = 16, CYCLES_PER_MISS = 64 };
     static UInt seed = 1;
-    uint64_t mean = VG_MIN(VG_MAX(misses / GROWTH, LEAST_MEAN), MOST_MEAN);
+    uint64_t scale = count == SIM_COST ? CYCLES_PER_MISS : 1;
+    uint64_t mean = VG_MIN(VG_MAX(so_far / GROWTH, LEAST_MEAN * scale), MOST_MEAN * scale);
     return mean / 2 + (VG_(random)(&seed) >> 8) % (mean + 1);
 }
 
@@ -73,10 +68,12 @@ static bool send(struct task *task, enum sim_message_kind kind, const struct pos
     size_t reserve = crash ? 0 : CRASH_RESERVE;
     Addr start = position->sp - MACHINE_RED_ZONE;
     size_t size = find_stack(&start, crash ? SIM_CRASH_STACK : SIM_SAMPLE_STACK);
-    struct sim_message message = {
-        .kind = kind,
-        .tail_size = size,
-        .sample = {.ip = position->ip, .stack_address = start, .weight = weight}};
+    struct sim_message message = {.kind = kind,
+                                  .tail_size = size,
+                                  .sample = {.ip = position->ip,
+                                             .access_ip = position->access_ip,
+                                             .stack_address = start,
+                                             .weight = weight}};
     VG_(memcpy)(message.sample.registers, position->registers, sizeof position->registers);
     return send_mappings(task, reserve) && task_send(task, &message, (void *)start, reserve);
 }

@@ -9,7 +9,8 @@
 
 #define PRELOAD "LD_PRELOAD="
 
-/* The environment is the program's alone, so the core's own variables are answered here. */
+/* The core asks for VALGRIND_LAUNCHER and VALGRIND_LIB, which must not be in the program's
+ * environment, nor be taken from it. */
 WRAP(HChar *, vgPlain_getenv, (const HChar *name)) {
     static HChar no_launcher[] = "/";
     if (VG_STREQ(name, "VALGRIND_LAUNCHER")) return no_launcher;
@@ -43,9 +44,9 @@ static void write_cmdline(char **argv) {
     KERNEL(pwrite64, VG_(cl_cmdline_fd), (long)*argv, *last + VG_(strlen)(*last) + 1 - *argv, 0);
 }
 
-/* The stack holds argc, argv, envp and the auxiliary vector in a row. They close up towards its
- * pointer, which so stays aligned. */
-void startup_disguise(void) {
+/* At the stack pointer lie argc, argv, envp and the auxiliary vector. Entries are removed by moving
+ * the later ones down, so the stack pointer keeps its alignment. */
+Addr startup_disguise(void) {
     UWord count = 1 + VG_(sizeXA)(VG_(args_for_client));
     char **argv = VG_(client_envp) - 1 - count, **from = argv + SIM_EXTRA_ARGUMENTS, **to = argv;
     char *execfn = argv[1];
@@ -68,4 +69,5 @@ void startup_disguise(void) {
     write_cmdline(argv);
     const char *slash = VG_(strrchr)(execfn, '/');
     KERNEL(prctl, PR_SET_NAME, (long)(slash ? slash + 1 : execfn));
+    return (Addr)(argv - 1);
 }

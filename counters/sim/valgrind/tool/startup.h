@@ -1,5 +1,7 @@
-/* Makes the program start as it would without Valgrind: its arguments, environment and name. */
+/* Makes the program's arguments, environment, auxiliary vector and name what execve gave it. */
 #pragma once
 
-/* After the core has built the first stack, and before the first instruction. */
-void startup_disguise(void);
+#include "counters/sim/valgrind/tool/core.h"
+
+/* Returns the program's first stack pointer. */
+Addr startup_disguise(void);

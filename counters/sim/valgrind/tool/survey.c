@@ -1,6 +1,6 @@
 #include "counters/sim/valgrind/tool/survey.h"
 
-#include "counters/sim/valgrind/tool/model.h"
+#include "counters/sim/valgrind/tool/dataflow.h"
 
 /* A value as a temporary plus a constant. Base 0 stands for zero, and N for temporary N - 1. */
 struct sum {
@@ -29,9 +29,11 @@ static void follow_assignment(struct sum *sums, IRTemp target, const IRExpr *val
     sums[target].offset += operation == Iop_Add64 ? step : -step;
 }
 
-static struct access_site site(IRExpr *address, unsigned size, IRExpr *guard) {
+static struct access_site site(enum record_kind kind, IRExpr *address, unsigned size,
+                               IRExpr *guard) {
     bool always = !guard || (guard->tag == Iex_Const && guard->Iex.Const.con->Ico.U1);
-    return (struct access_site){0, address, always ? NULL : guard, model_size_class(size)};
+    return (struct access_site){0, address, always ? NULL : guard,
+                                kind << TAG_KIND_SHIFT | record_size_class(size) << TAG_SIZE_SHIFT};
 }
 
 static unsigned size_of(const IRSB *block, const IRExpr *value) {
@@ -44,35 +46,41 @@ static struct access_site site_of(const IRSB *block, const IRStmt *statement) {
     case Ist_WrTmp: {
         const IRExpr *value = statement->Ist.WrTmp.data;
         if (value->tag != Iex_Load) break;
-        return site(value->Iex.Load.addr, sizeofIRType(value->Iex.Load.ty), NULL);
+        return site(RECORD_LOAD, value->Iex.Load.addr, sizeofIRType(value->Iex.Load.ty), NULL);
     }
     case Ist_Store:
-        return site(statement->Ist.Store.addr, size_of(block, statement->Ist.Store.data), NULL);
+        return site(RECORD_STORE, statement->Ist.Store.addr,
+                    size_of(block, statement->Ist.Store.data), NULL);
     case Ist_StoreG: {
         const IRStoreG *store = statement->Ist.StoreG.details;
-        return site(store->addr, size_of(block, store->data), store->guard);
+        return site(RECORD_STORE, store->addr, size_of(block, store->data), store->guard);
     }
     case Ist_LoadG: {
         const IRLoadG *load = statement->Ist.LoadG.details;
         IRType widened, loaded;
         typeOfIRLoadGOp(load->cvt, &widened, &loaded);
-        return site(load->addr, sizeofIRType(loaded), load->guard);
+        return site(RECORD_LOAD, load->addr, sizeofIRType(loaded), load->guard);
     }
     case Ist_CAS: {
         const IRCAS *swap = statement->Ist.CAS.details;
-        return site(swap->addr, size_of(block, swap->dataLo) * (swap->dataHi ? 2 : 1), NULL);
+        return site(RECORD_STORE, swap->addr, size_of(block, swap->dataLo) * (swap->dataHi ? 2 : 1),
+                    NULL);
     }
     case Ist_LLSC: {
         const IRExpr *data = statement->Ist.LLSC.storedata;
         IRType result = typeOfIRTemp(block->tyenv, statement->Ist.LLSC.result);
-        return site(statement->Ist.LLSC.addr,
+        return site(data ? RECORD_STORE : RECORD_LOAD, statement->Ist.LLSC.addr,
                     data ? size_of(block, data) : (unsigned)sizeofIRType(result), NULL);
     }
     case Ist_Dirty: {
         const IRDirty *call = statement->Ist.Dirty.details;
         if (call->mFx == Ifx_None) break;
-        return site(call->mAddr, call->mSize, call->guard);
+        return site(call->mFx == Ifx_Read ? RECORD_LOAD : RECORD_STORE, call->mAddr, call->mSize,
+                    call->guard);
     }
+    case Ist_AbiHint:
+        if (statement->Ist.AbiHint.len != PREFETCH_HINT_LENGTH) break;
+        return site(RECORD_PREFETCH, statement->Ist.AbiHint.base, 1, NULL);
     default: break;
     }
     return (struct access_site){0};
@@ -84,35 +92,51 @@ bool survey_is_branch(const IRStmt *statement) {
     return kind != Ijk_SigSEGV && kind != Ijk_SigBUS && kind != Ijk_SigILL;
 }
 
-static bool same_span(struct span one, struct span other) {
-    return one.base == other.base && one.start == other.start && one.end == other.end;
+static bool same_bytes(const struct sum *sums, const struct access_site *one,
+                       const struct access_site *other) {
+    struct sum first = sum_of(sums, one->address), second = sum_of(sums, other->address);
+    return first.base == second.base && first.offset == second.offset &&
+           one->tag % RECORD_SIZE_CLASSES == other->tag % RECORD_SIZE_CLASSES;
 }
 
-struct survey survey_block(const IRSB *block) {
-    struct survey survey = {0, LibVEX_Alloc(block->stmts_used * sizeof *survey.sites),
-                            LibVEX_Alloc(block->stmts_used * sizeof *survey.accesses)};
+/* Adds what only the block as a whole can tell. */
+static uint16_t whole_tag(const struct dataflow *flow, const struct access_site *found,
+                          Addr instruction) {
+    const unsigned kind_bits = 3 << TAG_KIND_SHIFT;
+    unsigned tag = found->tag | instruction % TAG_SITES << TAG_SITE_SHIFT;
+    if ((tag & kind_bits) == RECORD_PREFETCH << TAG_KIND_SHIFT) return tag;
+    if (dataflow_is_on_stack(flow, found->address))
+        return (tag & ~kind_bits) | RECORD_STACK << TAG_KIND_SHIFT;
+    return dataflow_is_chained(flow, found->address) ? tag | TAG_CHAINED : tag;
+}
+
+struct survey survey_block(const IRSB *block, const VexGuestLayout *layout) {
+    struct survey survey = {0, LibVEX_Alloc(block->stmts_used * sizeof *survey.sites)};
+    struct dataflow flow = dataflow_of(block, layout);
     struct sum *sums = LibVEX_Alloc(block->tyenv->types_used * sizeof *sums);
     for (int i = 0; i < block->tyenv->types_used; i++) sums[i] = (struct sum){i + 1, 0};
 
-    size_t before_instruction = 0;
+    Addr instruction = 0;
+    struct access_site *last = NULL; /* of this instruction */
     for (int i = 0; i < block->stmts_used; i++) {
         const IRStmt *statement = block->stmts[i];
-        if (statement->tag == Ist_IMark) before_instruction = survey.count;
+        if (statement->tag == Ist_IMark) {
+            instruction = statement->Ist.IMark.addr;
+            last = NULL;
+        }
         if (statement->tag == Ist_WrTmp)
             follow_assignment(sums, statement->Ist.WrTmp.tmp, statement->Ist.WrTmp.data);
-        if (survey.count && survey_is_branch(statement))
-            survey.accesses[survey.count - 1].exit_follows = true;
 
         struct access_site found = site_of(block, statement);
         if (!found.address) continue;
-        struct sum sum = sum_of(sums, found.address);
-        struct span span = {sum.base, sum.offset, sum.offset + model_class_sizes[found.size_class]};
-        if (survey.count > before_instruction &&
-            same_span(span, survey.accesses[survey.count - 1].span))
-            continue;
         found.statement = i;
-        survey.sites[survey.count] = found;
-        survey.accesses[survey.count++] = (struct block_access){span, .guarded = found.guard};
+        found.tag = whole_tag(&flow, &found, instruction);
+        if (last && same_bytes(sums, last, &found)) {
+            last->tag = found.tag; /* the store's */
+            continue;
+        }
+        last = &survey.sites[survey.count++];
+        *last = found;
     }
     return survey;
 }

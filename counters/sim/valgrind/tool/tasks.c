@@ -6,13 +6,33 @@
 
 static struct sim_shared *shared;
 static size_t ring_count;
+static uint32_t image;                         /* this program's number in the run */
 static struct task tasks[SIM_MAX_THREADS + 1]; /* Valgrind numbers threads from 1 */
 
 void tasks_open(const char *shared_path) {
     size_t size;
     shared = machine_map_file(shared_path, PROT_READ | PROT_WRITE, &size);
     if (shared && size < sizeof *shared) shared = NULL;
-    if (shared) ring_count = (size - sizeof *shared) / SIM_RING_SIZE;
+    if (!shared) return;
+    ring_count = (size - sizeof *shared) / SIM_RING_SIZE;
+    image = __atomic_add_fetch(&shared->images, 1, __ATOMIC_RELAXED);
+}
+
+static uint32_t hash_of(uint64_t file) {
+    return file * 0x9e3779b97f4a7c15 >> 32 | 1;
+}
+
+static struct sim_used_file *entry_of(uint64_t file) {
+    return &shared->used_files[hash_of(file) >> (32 - SIM_FILE_BITS)];
+}
+
+bool tasks_file_is_used(uint64_t file) {
+    return shared && entry_of(file)->hash == hash_of(file) && entry_of(file)->first_image != image;
+}
+
+void tasks_use_file(uint64_t file) {
+    if (shared && entry_of(file)->hash != hash_of(file))
+        *entry_of(file) = (struct sim_used_file){hash_of(file), image};
 }
 
 void task_begin(ThreadId tid) {

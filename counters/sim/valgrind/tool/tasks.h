@@ -14,6 +14,11 @@ struct task {
 
 void tasks_open(const char *shared_path);
 
+/* Whether another program of the run has mapped code from a file; and notes that this one has.
+ * `file` is made of the device and the inode. */
+bool tasks_file_is_used(uint64_t file);
+void tasks_use_file(uint64_t file);
+
 /* Called on a new thread, or in a new process, before its first instruction. */
 void task_begin(ThreadId tid);
 

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "counters/sim/valgrind/tool/machine.h"
-#include "counters/sim/valgrind/tool/recorder.h"
+#include "counters/sim/valgrind/tool/store.h"
 
 static struct store store;
 static bool within_functions;
@@ -15,7 +15,6 @@ static struct {
     VexGuestExtents *extents;
     Bool (*may_enter)(void *, Addr);
     struct code_range code;
-    bool fixed;
     bool decoded; /* an unknown instruction ends a block without being among its bytes */
 } current;
 
@@ -72,35 +71,10 @@ static void share(const VexTranslateArgs *request, unsigned instructions) {
     store_add(&store, &translation, current.code);
 }
 
-struct code_range translations_fixed_code(void) {
-    return current.fixed ? current.code : (struct code_range){0};
-}
-
 static bool is_within_reach(Addr address) {
     Addr distance = address - current.extents->base[0];
     return address >= (Addr)current.code.start && address < (Addr)current.code.end &&
            distance == (Addr)(int32_t)distance;
-}
-
-static bool cover(VexGuestExtents *extents, Addr start, Addr end) {
-    enum { MAX_GAP = 64 };
-    int i = 0;
-    while (i < extents->n_used && start - extents->base[i] > extents->len[i] + (Addr)MAX_GAP) i++;
-    if (i == STORE_EXTENTS || !is_within_reach(start)) return false;
-    if (i == extents->n_used) {
-        extents->base[extents->n_used++] = start;
-        extents->len[i] = 0;
-    }
-    extents->len[i] = VG_MAX(extents->len[i], end - extents->base[i]);
-    return true;
-}
-
-bool translations_rely_on(const struct code_range *ranges, size_t count) {
-    VexGuestExtents extents = *current.extents;
-    for (size_t i = 0; i < count; i++)
-        if (!cover(&extents, (Addr)ranges[i].start, (Addr)ranges[i].end)) return false;
-    *current.extents = extents;
-    return true;
 }
 
 /* Whether a block may run on into the target of a jump. It stays within its mapping, so that all
@@ -129,14 +103,12 @@ WRAP(VexTranslateResult, LibVEX_Translate, (VexTranslateArgs * request)) {
         return reuse(request, &found);
 
     if (MACHINE_CODE_CHANGES_UNANNOUNCED) VG_(clo_smc_check) = fixed ? Vg_SmcAllNonFile : Vg_SmcAll;
-    current.fixed = fixed;
     current.extents = request->guest_extents;
     current.may_enter = request->chase_into_ok;
     request->chase_into_ok = may_enter;
     request->finaltidy = note_ending;
     VexTranslateResult result = REAL(LibVEX_Translate)(request);
     if (result.status != VexTransOK) return result;
-    recorder_finish(request);
     if (shared && current.decoded && result.n_sc_extents == 0)
         share(request, result.n_guest_instrs);
     return result;

@@ -1,6 +1,5 @@
-/* Takes the place of store.c and elision.c in the simulator that tests compare the real one with:
- * every process translates for itself, and the model sees every access. */
-#include "counters/sim/valgrind/tool/elision.h"
+/* Takes the place of store.c in the Valgrind tool that tests compare the real one with: every
+ * process translates for itself. */
 #include "counters/sim/valgrind/tool/store.h"
 
 bool store_find(const struct store *store, const uint8_t *address, struct code_range code,
@@ -13,8 +12,4 @@ bool store_add(const struct store *store, const struct translation *translation,
                struct code_range code) {
     (void)store, (void)translation, (void)code;
     return false;
-}
-
-void elision_mark(struct block_access *accesses, size_t count) {
-    (void)accesses, (void)count;
 }

@@ -1,0 +1,108 @@
+/* One piece of an engine's journal, on its way through the model. Each step reads a list and leaves
+ * a shorter one: slots become records, records become lines, lines that would change nothing are
+ * dropped, and what then misses L1 becomes a `struct miss`. */
+#pragma once
+
+#include "counters/sim/model/model.h"
+
+enum {
+    BATCH_SLOTS = 2304,
+    BATCH_LINES = 2 * BATCH_SLOTS, /* every access may straddle two lines */
+    LIST_PADDING = 64,             /* vector code reads and writes this far beyond a list's end */
+    LINES_PER_PAGE = 64,
+};
+
+/* A record's tag, as it lies in the record's upper half. */
+enum {
+    HIGH_TAG_SHIFT = RECORD_TAG_SHIFT - 32,
+    HIGH_KIND = 3 << TAG_KIND_SHIFT << HIGH_TAG_SHIFT,
+    HIGH_CHAINED = TAG_CHAINED << HIGH_TAG_SHIFT,
+};
+
+/* The main thread's stack is moved down by `shift` bytes, so that the first stack pointer has the
+ * same offset in its page in every run. `first` and `span` are in units of 64 KiB. */
+struct stack_move {
+    uint32_t first, span, shift;
+};
+
+/* A line that missed L1, and what came of that. */
+struct miss {
+    uint16_t origin;   /* twice its record's index, plus 1 for the second line of a straddle */
+    uint16_t evidence; /* enum access_evidence */
+    uint16_t cost;     /* in cycles, beyond that of a hit */
+    uint8_t tlb_cost;
+    uint8_t counted; /* COUNTED() of each count that it adds 1 to */
+};
+
+#define COUNTED(count) (1U << ((count)-SIM_MISSES))
+
+struct batch {
+    struct stack_move stack;
+    bool plays_prefetches;
+
+    size_t record_count, prefetch_count, chained_count, line_count, miss_count;
+    uint64_t start; /* the thread's instructions before this batch */
+    uint32_t pace;  /* instructions per 256 records */
+
+    uint8_t used_slots[BATCH_SLOTS / 8]; /* a bit for each slot that held a record */
+
+    /* The halves of each record. */
+    _Alignas(SIM_LINE) uint32_t low[BATCH_SLOTS + LIST_PADDING];
+    uint32_t high[BATCH_SLOTS + LIST_PADDING];
+    /* The line_key and the origin of each line. */
+    uint32_t keys[BATCH_LINES + LIST_PADDING], origins[BATCH_LINES + LIST_PADDING];
+    uint32_t scratch[BATCH_LINES + LIST_PADDING];
+    struct miss misses[BATCH_LINES + BATCH_SLOTS + 1]; /* and the sharing misses, and an end mark */
+};
+
+static inline enum record_kind kind_of(uint32_t high) {
+    return (enum record_kind)((high & HIGH_KIND) >> TAG_KIND_SHIFT >> HIGH_TAG_SHIFT);
+}
+
+static inline unsigned size_of(uint32_t high) {
+    return record_sizes[(high >> HIGH_TAG_SHIFT) % RECORD_SIZE_CLASSES];
+}
+
+static inline unsigned site_of(uint32_t high) {
+    return high >> HIGH_TAG_SHIFT >> TAG_SITE_SHIFT;
+}
+
+static inline uint64_t address_of(uint32_t low, uint32_t high) {
+    return (uint64_t)(uint16_t)high << 32 | low;
+}
+
+/* A bit for each byte that an access touches in its first line. */
+static inline uint64_t bytes_of(uint32_t low, uint32_t high) {
+    return UINT64_MAX >> (SIM_LINE - size_of(high)) << low % SIM_LINE;
+}
+
+/* Without libgcc, __builtin_popcountll may have nothing to call. */
+static inline uint8_t count_bits(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return ((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+}
+
+static inline uint32_t moved_low(struct stack_move stack, uint32_t low, uint32_t high) {
+    return (high << 16 | low >> 16) - stack.first < stack.span ? low - stack.shift : low;
+}
+
+/* L1's tag: a line's number in 32 bits, so that a vector holds many. The address's upper 16 bits
+ * are hashed in. Two lines have one key only if they are over 100 GiB apart, and never if their
+ * distance is a power of two. */
+enum { KEY_FACTOR = 40503 };
+static inline uint32_t line_key(uint32_t low, uint32_t high) {
+    return low / SIM_LINE + (high * KEY_FACTOR << 16);
+}
+
+/* An address in the line that has this origin, once the stack is moved. */
+static inline uint64_t batch_address(const struct batch *batch, unsigned origin) {
+    uint32_t high = batch->high[origin / 2];
+    return address_of(moved_low(batch->stack, batch->low[origin / 2], high) + origin % 2 * SIM_LINE,
+                      high);
+}
+
+/* How many instructions the thread had run when it made a record. */
+static inline uint64_t batch_time(const struct batch *batch, size_t record) {
+    return batch->start + record * batch->pace / 256;
+}

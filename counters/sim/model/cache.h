@@ -1,0 +1,55 @@
+/* One set-associative cache with true LRU replacement. */
+#pragma once
+
+#include "counters/sim/model/model.h"
+
+/* A set is `stride` tags, the most recently used first, with 0 in an empty way. Vector code also
+ * moves tags through the spare lanes beyond `ways`, where they count as evicted. */
+struct cache {
+    uint32_t *tags;
+    uint32_t sets, ways, stride;
+    uint64_t reciprocal; /* (2^64 - 1) / sets, to divide by multiplying */
+};
+
+/* What to look up, in order. Entry N is in set `sets[N] & set_mask`. */
+struct lookups {
+    const uint32_t *sets, *tags;
+    uint32_t set_mask;
+    size_t count;
+};
+
+static inline uint32_t cache_stride(struct sim_level shape) {
+    return (shape.ways + 7) / 8 * 8;
+}
+
+/* A multiple of the line size, so that caches can lie one after another. */
+static inline size_t cache_size(struct sim_level shape) {
+    size_t size = (size_t)shape.sets * cache_stride(shape) * sizeof(uint32_t);
+    return (size + SIM_LINE - 1) / SIM_LINE * SIM_LINE;
+}
+
+static inline struct cache cache_at(void *memory, struct sim_level shape) {
+    return (struct cache){memory, shape.sets, shape.ways, cache_stride(shape),
+                          UINT64_MAX / shape.sets};
+}
+
+/* `line` modulo the number of sets. */
+static inline uint32_t cache_set(const struct cache *cache, uint32_t line) {
+    uint64_t fraction = (cache->reciprocal + 1) * line;
+    return (uint32_t)(((unsigned __int128)fraction * cache->sets) >> 64);
+}
+
+struct set_and_tag {
+    uint32_t set, tag;
+};
+
+/* Divides a virtual line number by the number of sets. With 1,024 sets or more, no two lines of a
+ * 47-bit address space get the same result. With fewer, the quotient's upper bits are hashed in. */
+static inline struct set_and_tag cache_divide(const struct cache *cache, uint64_t line) {
+    uint64_t quotient = (uint64_t)(((unsigned __int128)line * cache->reciprocal) >> 64);
+    uint64_t set = line - quotient * cache->sets;
+    bool short_by_one = set >= cache->sets;
+    quotient += short_by_one;
+    return (struct set_and_tag){(uint32_t)set - (short_by_one ? cache->sets : 0),
+                                (uint32_t)(quotient + (quotient >> 32) * 0x9e3779b1 + 1)};
+}

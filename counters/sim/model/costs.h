@@ -1,0 +1,31 @@
+/* The cpu model's constants, which are those of a common server core and the same on every host.
+ * docs/model.md gives the formula. */
+#pragma once
+
+/* Latencies, in cycles: what an access waits, beyond a hit, when nothing overlaps it. */
+enum {
+    LATENCY_L2 = 10,
+    LATENCY_LLC = 50,
+    LATENCY_MEMORY = 250,
+    LATENCY_OTHER_CORE = 80,
+    LATENCY_SECOND_TLB = 7,
+    LATENCY_PAGE_WALK = 40,
+};
+
+/* Throughputs, in cycles for each access or line: what it costs when its latency is hidden. */
+enum {
+    COST_HIT = 1,
+    COST_CHAINED_HIT = 4,
+    TRANSFER_L2 = 2,
+    TRANSFER_LLC = 8,
+    TRANSFER_MEMORY = 16,
+    TRANSFER_SECOND_TLB = 1,
+};
+
+enum {
+    OVERLAP_WINDOW = 128, /* instructions that a core runs ahead of a miss */
+    PARALLEL_MISSES = 8,
+    PARALLEL_WALKS = 2,
+    PREFETCH_REACH = 2048, /* bytes that a prefetcher runs ahead of the program */
+    MOST_COST = COST_CHAINED_HIT + LATENCY_MEMORY + LATENCY_SECOND_TLB + LATENCY_PAGE_WALK,
+};

@@ -1,0 +1,191 @@
+/* The cpu model beyond L1: the TLB, L2 and the LLC by frame, and what each miss costs. */
+#include "counters/sim/model/outer.h"
+#include "counters/sim/model/steps.h"
+
+/* How many records after a miss are searched for a chained access to its line. */
+enum { CHAIN_LOOKAHEAD = 8 };
+
+struct group {
+    struct miss *misses;
+    size_t count, tlb_count;
+    struct page pages[MISS_GROUP];
+    uint32_t tags[MISS_GROUP], l2_sets[MISS_GROUP];
+    /* Those that missed the first level of the TLB. */
+    uint32_t tlb_misses[MISS_GROUP], tlb_tags[MISS_GROUP], tlb_sets[MISS_GROUP];
+};
+
+static uint32_t least(uint32_t one, uint32_t other) {
+    return one < other ? one : other;
+}
+
+static uint32_t most(uint32_t one, uint32_t other) {
+    return one > other ? one : other;
+}
+
+/* Translates the misses, and gives each the cost of a hit in L2. A page fault changes the caches,
+ * so the group ends before any but its first miss has one. */
+static void translate(struct model_thread *thread, struct group *group) {
+    const struct batch *batch = &thread->batch;
+    const struct cache l2 = thread->caches->l2;
+    struct pages *pages = &thread->process->pages;
+    uint32_t last_line = thread->last_missed_line;
+    size_t i = 0, tlb_count = 0;
+    for (size_t count = group->count; i < count; i++) {
+        struct miss *miss = &group->misses[i];
+        uint64_t address = batch_address(batch, miss->origin);
+        struct physical_line line = pages_look_up(pages, address);
+        if (__builtin_expect(!line.page.present, 0)) {
+            if (i > 0) break;
+            warm_fault(thread, address);
+            line = pages_translate(pages, address);
+        }
+        group->pages[i] = line.page;
+        group->tags[i] = line.tag;
+        group->l2_sets[i] = cache_set(&l2, line_in_frame(line.page.frame, line.tag));
+
+        uint32_t tlb_set = line.page.frame, tlb_tag = line.tag / LINES_PER_PAGE;
+        if (__builtin_expect(line.page.huge, 0)) {
+            tlb_set /= PAGES_PER_LEAF;
+            tlb_tag = 1U << 31 | line.tag % (1U << GENERATION_TAG_SHIFT) >> LEAF_TAG_SHIFT;
+        }
+        group->tlb_misses[tlb_count] = i;
+        group->tlb_sets[tlb_count] = tlb_set;
+        group->tlb_tags[tlb_count] = tlb_tag;
+        tlb_count += thread->first_tlb[tlb_set % FIRST_TLB_ENTRIES] != tlb_tag;
+        thread->first_tlb[tlb_set % FIRST_TLB_ENTRIES] = tlb_tag;
+
+        /* L1 has a prefetcher of its own, for the line next to its last miss. */
+        uint32_t number = (uint32_t)(address / SIM_LINE);
+        bool waits = (batch->high[miss->origin / 2] & HIGH_CHAINED) != 0;
+        waits &= number - last_line + 1 > 2;
+        last_line = number;
+        miss->cost = TRANSFER_L2 + waits * (LATENCY_L2 - TRANSFER_L2);
+    }
+    thread->last_missed_line = last_line;
+    group->count = i;
+    group->tlb_count = tlb_count;
+}
+
+/* In `sum += node->value; node = node->next` the first load misses, and the second waits for it. */
+static bool holds_up_a_chain(const struct batch *batch, size_t record) {
+    if (batch->high[record] & HIGH_CHAINED) return true;
+    if (batch->chained_count == 0) return false;
+    uint32_t chained = 0;
+    for (size_t next = record + 1; next <= record + CHAIN_LOOKAHEAD; next++)
+        chained |=
+            batch->high[next] & -(uint32_t)((batch->low[next] ^ batch->low[record]) < SIM_LINE);
+    return chained & HIGH_CHAINED;
+}
+
+/* The part of a latency that is left when it overlaps with the last event of its kind. */
+static uint32_t overlapped(uint32_t latency, uint64_t instructions_since, uint32_t parallel) {
+    uint32_t gap = instructions_since < OVERLAP_WINDOW ? instructions_since : OVERLAP_WINDOW;
+    return latency * most(gap, OVERLAP_WINDOW / parallel) / OVERLAP_WINDOW;
+}
+
+static void price_l2_miss(struct model_thread *thread, struct miss *miss, struct physical_line line,
+                          bool from_memory) {
+    const struct batch *batch = &thread->batch;
+    size_t record = miss->origin / 2;
+    uint32_t high = batch->high[record];
+    uint32_t latency = from_memory ? LATENCY_MEMORY : LATENCY_LLC;
+    uint32_t transfer = from_memory ? TRANSFER_MEMORY : TRANSFER_LLC;
+    uint32_t step = stride_predicts(&thread->prefetchers, site_of(high),
+                                    (uint32_t)batch_address(batch, miss->origin));
+    if (stream_predicts(&thread->prefetchers, line)) step = SIM_LINE;
+
+    uint64_t now = batch_time(batch, record);
+    uint64_t since = now - (from_memory ? thread->llc_missed_at : thread->l2_missed_at);
+    uint32_t wait;
+    miss->evidence |= ACCESS_MISSED_L2;
+    if (step || kind_of(high) == RECORD_PREFETCH) {
+        wait = step ? latency * step / PREFETCH_REACH : latency;
+        if (!(high & HIGH_CHAINED) || !step) wait = least(wait, latency / PARALLEL_MISSES);
+        miss->evidence |= ACCESS_PREFETCHED;
+        miss->counted |= COUNTED(SIM_PREFETCHED_LINES);
+    } else {
+        bool dependent = holds_up_a_chain(batch, record);
+        wait = dependent ? latency : overlapped(latency, since, PARALLEL_MISSES);
+        miss->evidence |= dependent ? ACCESS_DEPENDENT : 0;
+        miss->counted |= COUNTED(SIM_MISSES + 1) | (from_memory ? COUNTED(SIM_MISSES + 2) : 0);
+        thread->l2_missed_at = now;
+        if (from_memory) thread->llc_missed_at = now;
+    }
+    miss->cost = most(wait, transfer);
+}
+
+static void play_caches(struct model_thread *thread, const struct group *group) {
+    const struct model_process *process = thread->process;
+    uint32_t l2_missed[MISS_GROUP + LIST_PADDING], llc_missed[MISS_GROUP + LIST_PADDING];
+    size_t count =
+        STEP(process->config.vectors, look_up, &thread->caches->l2,
+             (struct lookups){group->l2_sets, group->tags, UINT32_MAX, group->count}, l2_missed);
+    if (count == 0) return;
+
+    uint32_t sets[MISS_GROUP], tags[MISS_GROUP];
+    for (size_t i = 0; i < count; i++) {
+        tags[i] = group->tags[l2_missed[i]];
+        sets[i] =
+            cache_set(&process->llc, line_in_frame(llc_frame(group->pages[l2_missed[i]]), tags[i]));
+        __builtin_prefetch(process->llc.tags + (size_t)sets[i] * process->llc.stride);
+    }
+    size_t llc_count = STEP(process->config.vectors, look_up, &process->llc,
+                            (struct lookups){sets, tags, UINT32_MAX, count}, llc_missed);
+    llc_missed[llc_count] = UINT32_MAX;
+    for (size_t i = 0, next = 0; i < count; i++) {
+        bool from_memory = llc_missed[next] == i;
+        next += from_memory;
+        price_l2_miss(thread, &group->misses[l2_missed[i]],
+                      (struct physical_line){group->pages[l2_missed[i]], tags[i]}, from_memory);
+    }
+}
+
+static bool waits_for_tlb(const struct batch *batch, const struct miss *miss) {
+    return ((batch->high[miss->origin / 2] & HIGH_CHAINED) | (miss->evidence & ACCESS_DEPENDENT)) !=
+           0;
+}
+
+static void play_tlb(struct model_thread *thread, const struct group *group) {
+    const struct batch *batch = &thread->batch;
+    for (size_t i = 0; i < group->tlb_count; i++) {
+        struct miss *miss = &group->misses[group->tlb_misses[i]];
+        miss->tlb_cost = waits_for_tlb(batch, miss) ? LATENCY_SECOND_TLB : TRANSFER_SECOND_TLB;
+    }
+    uint32_t walks[MISS_GROUP + LIST_PADDING];
+    size_t count = STEP(
+        thread->process->config.vectors, look_up, &thread->second_tlb,
+        (struct lookups){group->tlb_sets, group->tlb_tags, SECOND_TLB_SETS - 1, group->tlb_count},
+        walks);
+    for (size_t i = 0; i < count; i++) {
+        struct miss *miss = &group->misses[group->tlb_misses[walks[i]]];
+        uint64_t now = batch_time(batch, miss->origin / 2);
+        miss->tlb_cost +=
+            waits_for_tlb(batch, miss)
+                ? LATENCY_PAGE_WALK
+                : overlapped(LATENCY_PAGE_WALK, now - thread->walked_at, PARALLEL_WALKS);
+        miss->evidence |= ACCESS_MISSED_TLB;
+        miss->counted |= COUNTED(SIM_TLB_MISSES);
+        thread->walked_at = now;
+    }
+}
+
+/* A prefetch instruction is no access, so it has no misses. It still costs, and fetches lines. */
+static void discount_prefetches(struct batch *batch) {
+    for (size_t i = 0; i < batch->miss_count; i++)
+        if (kind_of(batch->high[batch->misses[i].origin / 2]) == RECORD_PREFETCH)
+            batch->misses[i].counted &= COUNTED(SIM_PREFETCHED_LINES);
+}
+
+void cpu_play_misses(struct model_thread *thread) {
+    struct batch *batch = &thread->batch;
+    for (size_t i = 0; i < CHAIN_LOOKAHEAD; i++) batch->high[batch->record_count + i] = 0;
+    struct group group;
+    for (size_t first = 0; first < batch->miss_count; first += group.count) {
+        group.misses = batch->misses + first;
+        group.count = least(batch->miss_count - first, MISS_GROUP);
+        translate(thread, &group);
+        play_caches(thread, &group);
+        play_tlb(thread, &group);
+    }
+    if (batch->prefetch_count) discount_prefetches(batch);
+}

@@ -1,0 +1,83 @@
+#include "counters/sim/model/explain.h"
+
+#include "counters/sim/model/state.h"
+
+/* One in so many misses is followed, and for at most so many times a line's usual stay in L1. */
+enum { FOLLOW_PERIOD = 7, MOST_STAYS = 4 };
+
+/* Whether a fully associative cache would have held a line that missed. That cache has only half
+ * the lines, so that a working set which barely fits is not taken for a conflict. */
+static bool would_have_hit(struct shadow_line *shadow, int bits, uint32_t *arrivals,
+                           const struct cache *cache, uint32_t key) {
+    struct shadow_line *line = &shadow[key * 0x9e3779b1 >> (32 - bits)];
+    if (line->key == key && *arrivals - line->arrival < cache->sets * cache->ways / 2) return true;
+    *line = (struct shadow_line){key, ++*arrivals};
+    return false;
+}
+
+/* A miss is judged at the last of L1 and L2 that it missed. */
+static void find_conflict(struct model_thread *thread, struct miss *miss) {
+    struct explainer *explainer = &thread->explainer;
+    uint64_t address = batch_address(&thread->batch, miss->origin);
+    uint32_t key = line_key(address, address >> 32);
+    bool conflict = would_have_hit(explainer->l1_shadow, L1_SHADOW_BITS, &explainer->arrivals[0],
+                                   &thread->caches->l1, key);
+    if (miss->evidence & ACCESS_MISSED_L2)
+        conflict = would_have_hit(explainer->l2_shadow, L2_SHADOW_BITS, &explainer->arrivals[1],
+                                  &thread->caches->l2, key);
+    if (conflict) miss->evidence |= ACCESS_SET_CONFLICT;
+}
+
+/* Never 0, which stands for no line. */
+static uint32_t name_of(uint32_t low) {
+    return low | (SIM_LINE - 1);
+}
+
+static void note_uses(struct explainer *explainer, const struct batch *batch, size_t from,
+                      size_t to) {
+#pragma GCC unroll 4
+    for (size_t i = from; i < to; i++) {
+        uint32_t low = batch->low[i], offset = low / SIM_LINE % LINES_PER_PAGE;
+        if (__builtin_expect(explainer->followed_lines[offset] != name_of(low), 1)) continue;
+        if (kind_of(batch->high[i]) == RECORD_PREFETCH) continue;
+        explainer->followed[offset].bytes |= bytes_of(low, batch->high[i]);
+        explainer->followed[offset].idle = 0;
+    }
+}
+
+/* Ages the line that is followed at this miss's offset, and may follow this one in its place. */
+static void follow(struct model_thread *thread, const struct miss *miss) {
+    struct explainer *explainer = &thread->explainer;
+    const struct cache *l1 = &thread->caches->l1;
+    uint32_t low = thread->batch.low[miss->origin / 2], high = thread->batch.high[miss->origin / 2];
+    uint32_t address = low + miss->origin % 2 * SIM_LINE,
+             offset = address / SIM_LINE % LINES_PER_PAGE;
+    uint32_t stay = l1->sets * l1->ways / LINES_PER_PAGE,
+             *name = &explainer->followed_lines[offset];
+    struct followed_line *line = &explainer->followed[offset];
+    if (*name) {
+        if (*name != name_of(address) && ++line->idle < stay && ++line->age < MOST_STAYS * stay)
+            return;
+        explainer->bytes_used[line->site] = count_bits(line->bytes);
+        *name = 0;
+    }
+    /* Uses are noted only in an access's first line, so a straddle's second can't be measured. */
+    if (miss->origin % 2 ||
+        (++explainer->misses % FOLLOW_PERIOD && explainer->bytes_used[site_of(high)]))
+        return;
+    *name = name_of(address);
+    *line = (struct followed_line){.site = site_of(high)};
+}
+
+void explain_batch(struct model_thread *thread) {
+    struct batch *batch = &thread->batch;
+    size_t record = 0;
+    for (size_t i = 0; i < batch->miss_count; i++) {
+        struct miss *miss = &batch->misses[i];
+        note_uses(&thread->explainer, batch, record, miss->origin / 2);
+        record = miss->origin / 2;
+        find_conflict(thread, miss);
+        follow(thread, miss);
+    }
+    note_uses(&thread->explainer, batch, record, batch->record_count);
+}

@@ -1,0 +1,144 @@
+#include "counters/sim/model/pages.h"
+
+/* A new page continues the frames of a touched one that is at most this many pages away. */
+enum { NEIGHBOURHOOD = 16, MOST_PER_PACKED_FRAME = 8 };
+
+static const uint64_t all_pages = 1ULL << (RECORD_TAG_SHIFT - PAGE_BITS);
+
+void pages_init(struct pages *pages, struct sim_level llc) {
+    if (llc.sets < 8 * PACKED_FRAMES * LINES_PER_PAGE) return;
+    pages->pages_per_packed_frame =
+        llc.ways < MOST_PER_PACKED_FRAME ? llc.ways : MOST_PER_PACKED_FRAME;
+}
+
+/* The directory's slot for a 2 MiB range, or the empty one where it would go. The directory is
+ * never full, and an odd step reaches every slot. */
+static uint64_t *find_slot(struct pages *pages, uint64_t range) {
+    uint64_t step = range * 0x9e3779b97f4a7c15 >> 40 | 1;
+    for (uint64_t at = range;; at += step) {
+        uint64_t *slot = &pages->directory[at % DIRECTORY_SLOTS];
+        uint64_t value = __atomic_load_n(slot, __ATOMIC_RELAXED);
+        if (!value || value >> 16 == range) return slot;
+    }
+}
+
+/* Both return 1 + the leaf's index, or 0. */
+static uint16_t find_leaf(struct pages *pages, uint64_t range) {
+    return (uint16_t)__atomic_load_n(find_slot(pages, range), __ATOMIC_RELAXED);
+}
+
+static uint16_t make_leaf(struct pages *pages, uint64_t range) {
+    uint16_t found = find_leaf(pages, range);
+    if (found || pages->leaf_count >= MAX_LEAVES) return found;
+    uint32_t leaf = __atomic_add_fetch(&pages->leaf_count, 1, __ATOMIC_RELAXED);
+    if (leaf > MAX_LEAVES) return 0;
+    for (;;) {
+        uint64_t seen = 0;
+        if (__atomic_compare_exchange_n(find_slot(pages, range), &seen, range << 16 | leaf, false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            return leaf;
+        if (seen >> 16 == range) return (uint16_t)seen;
+    }
+}
+
+/* NULL if nothing in its 2 MiB has been touched. */
+static struct page *find_page(struct pages *pages, uint64_t number) {
+    uint16_t leaf = find_leaf(pages, number / PAGES_PER_LEAF);
+    return leaf ? &pages->leaves[leaf - 1][number % PAGES_PER_LEAF] : NULL;
+}
+
+/* The latest region that has any of these pages, or NULL. */
+static const struct region *find_region(const struct pages *pages, uint64_t first, uint64_t end) {
+    uint32_t count = pages->region_count;
+    for (uint32_t age = 1; age <= count && age <= MAX_REGIONS; age++) {
+        const struct region *region = &pages->regions[(count - age) % MAX_REGIONS];
+        if (region->first < end && first < region->end) return region;
+    }
+    return NULL;
+}
+
+static uint32_t choose_frame(struct pages *pages, uint64_t number, uint32_t serial) {
+    for (int64_t distance = 1; distance <= NEIGHBOURHOOD;
+         distance = distance > 0 ? -distance : 1 - distance) {
+        const struct page *near = find_page(pages, (number - distance) % all_pages);
+        if (near && near->has_frame && !near->huge) return (uint32_t)(near->frame + distance);
+    }
+    return serial * 0x9e3779b1 >> (32 - FRAME_BITS);
+}
+
+/* The frames of a huge page are contiguous and aligned. */
+static struct page made_huge(struct page page, const struct region *region, uint64_t number) {
+    page.frame = number - region->first / PAGES_PER_LEAF * PAGES_PER_LEAF;
+    page.packed_frame = 0;
+    page.huge = true;
+    return page;
+}
+
+static struct page with_frame(struct pages *pages, struct page page, uint64_t number) {
+    uint32_t serial = pages->page_count++, per_frame = pages->pages_per_packed_frame;
+    const struct region *region = find_region(pages, number, number + 1);
+    page.has_frame = true;
+    if (region && region->event == MEMORY_HUGE_PAGES) return made_huge(page, region, number);
+    page.frame = choose_frame(pages, number, serial);
+    page.packed_frame = serial < PACKED_FRAMES * per_frame ? 1 + serial / per_frame : 0;
+    return page;
+}
+
+struct physical_line pages_translate(struct pages *pages, uint64_t address) {
+    uint64_t number = address >> PAGE_BITS;
+    uint16_t leaf = make_leaf(pages, number / PAGES_PER_LEAF);
+    if (!leaf)
+        return (struct physical_line){{.frame = number, .has_frame = true, .present = true},
+                                      1U << 31 | line_key(address, address >> 32)};
+    struct page *page = &pages->leaves[leaf - 1][number % PAGES_PER_LEAF];
+    if (!page->has_frame) *page = with_frame(pages, *page, number);
+    return line_in_leaf(pages, leaf, address);
+}
+
+enum model_memory_event pages_fault(struct pages *pages, uint64_t address) {
+    uint64_t number = address >> PAGE_BITS;
+    pages_translate(pages, address);
+    struct page *page = find_page(pages, number);
+    if (page) page->present = true;
+    const struct region *region = find_region(pages, number, number + 1);
+    return region && region->event != MEMORY_HUGE_PAGES ? region->event : MEMORY_MAPPED_ZEROES;
+}
+
+/* Applies an event to the touched pages of one slot of the directory. */
+static void remap_leaf(struct pages *pages, uint64_t slot, const struct region *region) {
+    uint64_t first = (slot >> 16) * PAGES_PER_LEAF, end = first + PAGES_PER_LEAF;
+    if (!slot) return;
+    if (first < region->first) first = region->first;
+    if (end > region->end) end = region->end;
+    for (uint64_t number = first; number < end; number++) {
+        struct page *page = &pages->leaves[(uint16_t)slot - 1][number % PAGES_PER_LEAF];
+        if (!page->has_frame) continue;
+        *page = region->event == MEMORY_HUGE_PAGES
+                    ? made_huge(*page, region, number)
+                    : (struct page){.generation = page->generation + 1};
+    }
+}
+
+static void remember(struct pages *pages, struct region region) {
+    const struct region *latest = find_region(pages, region.first, region.end);
+    bool says_nothing_new = latest ? latest->event == region.event &&
+                                         latest->first <= region.first && region.end <= latest->end
+                                   : region.event == MEMORY_MAPPED_ZEROES;
+    if (says_nothing_new) return;
+    uint32_t at = __atomic_fetch_add(&pages->region_count, 1, __ATOMIC_RELAXED);
+    pages->regions[at % MAX_REGIONS] = region;
+}
+
+void pages_map(struct pages *pages, enum model_memory_event event, uint64_t start, uint64_t size) {
+    struct region region = {start >> PAGE_BITS, ((start + size - 1) >> PAGE_BITS) + 1, event};
+    remember(pages, region);
+    uint64_t first = region.first / PAGES_PER_LEAF, last = (region.end - 1ULL) / PAGES_PER_LEAF;
+    if (last - first < DIRECTORY_SLOTS)
+        for (uint64_t range = first; range <= last; range++) {
+            uint64_t slot = __atomic_load_n(find_slot(pages, range), __ATOMIC_RELAXED);
+            remap_leaf(pages, slot, &region);
+        }
+    else
+        for (size_t i = 0; i < DIRECTORY_SLOTS; i++)
+            remap_leaf(pages, pages->directory[i], &region);
+}

@@ -1,0 +1,71 @@
+#include "counters/sim/model/sampler.h"
+
+#include "counters/sim/model/state.h"
+
+static unsigned cost_of_hit(const struct batch *batch, size_t record) {
+    uint32_t high = batch->high[record];
+    if (kind_of(high) == RECORD_PREFETCH) return 0;
+    return high & HIGH_CHAINED ? COST_CHAINED_HIT : COST_HIT;
+}
+
+/* The instruction's step, from its last three accesses. If the batch has fewer, it is the step
+ * between its misses of L2. */
+static int64_t stride_of(const struct model_thread *thread, size_t record) {
+    const struct batch *batch = &thread->batch;
+    uint32_t high = batch->high[record];
+    if (kind_of(high) == RECORD_STACK) return 0;
+    uint64_t addresses[3];
+    size_t count = 0;
+    for (size_t i = record + 1; i-- > 0 && count < 3;)
+        if ((batch->high[i] ^ high) >> HIGH_TAG_SHIFT == 0)
+            addresses[count++] = address_of(batch->low[i], batch->high[i]);
+    if (count < 3) return thread->prefetchers.strides[site_of(high)].steady_step;
+    uint64_t step = addresses[0] - addresses[1];
+    return step == addresses[1] - addresses[2] ? (int64_t)step : 0;
+}
+
+static size_t slot_of(const struct batch *batch, size_t record) {
+    const uint8_t *used = batch->used_slots;
+    for (; count_bits(*used) <= record; used++) record -= count_bits(*used);
+    unsigned bits = *used;
+    while (record--) bits &= bits - 1;
+    return (used - batch->used_slots) * 8 + __builtin_ctz(bits);
+}
+
+static void describe(const struct model_thread *thread, size_t record, struct miss miss,
+                     struct model_sampler *sampler) {
+    const struct batch *batch = &thread->batch;
+    const struct model_config *config = &thread->process->config;
+    uint32_t low = batch->low[record], high = batch->high[record];
+    sampler->record = (uint64_t)high << 32 | low;
+    sampler->access = (struct sample_access){
+        .address = address_of(low, high),
+        .stride = stride_of(thread, record),
+        .evidence = miss.evidence | (kind_of(high) == RECORD_STORE ? ACCESS_STORE : 0),
+        .cost =
+            config->kind == MODEL_CPU ? cost_of_hit(batch, record) + miss.cost + miss.tlb_cost : 0,
+        .tlb_cost = miss.tlb_cost,
+        .size = size_of(high),
+        .line_bytes_used =
+            config->explain && miss.evidence ? thread->explainer.bytes_used[site_of(high)] : 0};
+}
+
+void sampler_pick(const struct model_thread *thread, size_t first_slot,
+                  struct model_sampler *sampler) {
+    const struct batch *batch = &thread->batch;
+    const struct miss *next = batch->misses, *end = next + batch->miss_count;
+    int64_t to_go = sampler->to_go;
+    for (size_t record = 0; record < batch->record_count; record++) {
+        /* The last of a record's misses stands for them all. */
+        struct miss miss = {0};
+        while (next < end && next->origin / 2 == record) miss = *next++;
+        if (sampler->count == SIM_COST)
+            to_go -= cost_of_hit(batch, record) + miss.cost + miss.tlb_cost;
+        else
+            to_go -= (miss.counted & COUNTED(sampler->count)) != 0;
+        if (to_go > 0) continue;
+        describe(thread, record, miss, sampler);
+        sampler->slot = first_slot + slot_of(batch, record);
+        return;
+    }
+}

@@ -1,0 +1,75 @@
+#include "counters/sim/model/steps.h"
+
+void plain_take_records(struct batch *batch, uint64_t *slots, size_t count) {
+    size_t records = 0;
+    uint8_t *used_slots = batch->used_slots;
+    for (uint64_t *end = slots + count; slots < end; slots += 8) {
+        unsigned used = 0;
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; i++) {
+            uint64_t slot = slots[i];
+            slots[i] = 0;
+            batch->low[records] = (uint32_t)slot;
+            batch->high[records] = slot >> 32;
+            records += slot != 0;
+            used |= (slot != 0) << i;
+        }
+        *used_slots++ = used;
+    }
+    batch->record_count = records;
+}
+
+void plain_list_lines(struct batch *batch) {
+    const struct stack_move stack = batch->stack;
+    size_t lines = 0, prefetches = 0, chained = 0;
+    for (size_t i = 0, count = batch->record_count; i < count; i++) {
+        uint32_t high = batch->high[i], low = moved_low(stack, batch->low[i], high);
+        if (kind_of(high) == RECORD_PREFETCH) {
+            prefetches++;
+            if (!batch->plays_prefetches) continue;
+        } else {
+            chained += (high & HIGH_CHAINED) != 0;
+        }
+        batch->keys[lines] = line_key(low, high);
+        batch->origins[lines++] = 2 * i;
+        if (low % SIM_LINE + size_of(high) <= SIM_LINE) continue;
+        batch->keys[lines] = line_key(low + SIM_LINE, high);
+        batch->origins[lines++] = 2 * i + 1;
+    }
+    batch->line_count = lines;
+    batch->prefetch_count = prefetches;
+    batch->chained_count = chained;
+}
+
+void plain_list_changes(struct batch *batch, uint32_t latest[LINES_PER_PAGE]) {
+    plain_list_lines(batch);
+    size_t kept = 0;
+    for (size_t i = 0, count = batch->line_count; i < count; i++) {
+        uint32_t key = batch->keys[i], before = latest[key % LINES_PER_PAGE];
+        latest[key % LINES_PER_PAGE] = key;
+        batch->keys[kept] = key;
+        batch->origins[kept] = batch->origins[i];
+        kept += key != before;
+    }
+    batch->line_count = kept;
+}
+
+static bool hits(uint32_t *set, uint32_t ways, uint32_t tag) {
+    uint32_t moving = tag;
+    for (uint32_t way = 0; way < ways; way++) {
+        uint32_t found = set[way];
+        set[way] = moving;
+        if (found == tag) return true;
+        moving = found;
+    }
+    return false;
+}
+
+size_t plain_look_up(const struct cache *cache, struct lookups lookups, uint32_t *missed) {
+    size_t count = 0;
+    for (size_t i = 0; i < lookups.count; i++) {
+        uint32_t *set = cache->tags + (size_t)(lookups.sets[i] & lookups.set_mask) * cache->stride;
+        if (!hits(set, cache->ways, lookups.tags[i])) missed[count++] = i;
+    }
+    return count;
+}

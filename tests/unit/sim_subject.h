@@ -1,0 +1,39 @@
+/* A cache model under test, and a plain reference to hold it against. */
+#pragma once
+
+#include "counters/sim/model/model.h"
+
+enum { SUBJECT_THREADS = 3 };
+static const uint64_t subject_stack = 0x7ffc00000a30;
+
+struct subject {
+    struct model_config config;
+    struct model_process *process;
+    struct model_thread *threads[SUBJECT_THREADS];
+    uint64_t counts[SUBJECT_THREADS][SIM_COUNTS];
+};
+
+/* Its first thread is made at once, and the others when they first play. */
+struct subject subject_create(struct model_config config, uint64_t first_stack_pointer);
+void subject_destroy(struct subject *subject);
+
+/* Plays slots of one instruction each, and checks that the model leaves them zero. */
+void subject_play(struct subject *subject, int thread, const uint64_t *slots, size_t count,
+                  struct model_sampler *sampler);
+
+static inline uint64_t make_record(enum record_kind kind, uint64_t address, unsigned size,
+                                   unsigned site) {
+    uint64_t tag = record_size_class(size) | kind << TAG_KIND_SHIFT | site << TAG_SITE_SHIFT;
+    return tag << RECORD_TAG_SHIFT | address;
+}
+
+static const uint64_t chained_record = (uint64_t)TAG_CHAINED << RECORD_TAG_SHIFT;
+
+/* One thread of either model as docs/model.md describes it, an access at a time. It knows no memory
+ * events, and its LLC must have fewer than 16,384 sets. */
+struct reference *reference_create(struct model_config config, uint64_t first_stack_pointer);
+void reference_destroy(struct reference *reference);
+
+/* Plays up to 2,048 slots of one instruction each. */
+void reference_play(struct reference *reference, const uint64_t *slots, size_t count,
+                    uint64_t *counts);
