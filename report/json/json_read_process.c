@@ -5,6 +5,7 @@
 #include "report/json/json_names.h"
 #include "report/json/json_read.h"
 #include "report/runs/flags.h"
+#include "report/runs/ranks.h"
 
 static const struct frame *read_frames(struct reader *reader, const json_t *object, const char *key,
                                        size_t *count) {
@@ -146,6 +147,7 @@ void read_process(struct reader *reader, const json_t *object) {
     process->parent = parent < 0 ? NO_PARENT : (size_t)parent;
     process->pid = (int)read_number(reader, object, "pid", 0, INT_MAX);
     process->args = read_args(reader, object, "argv");
+    if (process->pid == 0) ranks_restore_branch(reader->run, process);
     if (json_object_get(object, "joined_argv"))
         process->joined_args = read_args(reader, object, "joined_argv");
     process->title = read_text(reader, object, "title");

@@ -87,6 +87,7 @@ void read_header(struct reader *reader, const json_t *header) {
     for (const struct json_run_text *text = json_run_texts; text->key; text++)
         *(const char **)((char *)run + text->offset) = read_text(reader, header, text->key);
     if (!run->source) read_fault(reader, "\"source\" is missing");
+    run->simulated = run->geometry || (run->source && strcmp(run->source, "sim") == 0);
     if (run_is_simulated(run) && !run->sim_engine) run->sim_engine = "valgrind";
     if (run_is_simulated(run) && !run->sim_model) run->sim_model = "lru";
 

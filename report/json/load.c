@@ -81,15 +81,43 @@ static const char *skip_lead_in(struct span text) {
     return json_skip_space(text.start + (marked ? size : 0), text.end);
 }
 
+/* The command that unpacks it, going by its first bytes; NULL if it is not compressed. */
+static const char *decompressor_of(struct span text) {
+    static const struct {
+        const char *magic, *command;
+    } formats[] = {{"\x1f\x8b", "zcat"},
+                   {"\xfd"
+                    "7zXZ",
+                    "xzcat"},
+                   {"\x28\xb5\x2f\xfd", "zstdcat"},
+                   {"BZh", "bzcat"},
+                   {"PK\x03\x04", "unzip -p"}};
+    for (size_t i = 0; i < LENGTH(formats); i++) {
+        size_t size = strlen(formats[i].magic);
+        if ((size_t)(text.end - text.start) >= size &&
+            memcmp(text.start, formats[i].magic, size) == 0)
+            return formats[i].command;
+    }
+    return NULL;
+}
+
+static void refuse_foreign(struct document *document) {
+    const char *command = decompressor_of(document->text);
+    if (command) {
+        read_fault(&document->reader, "it is compressed");
+        error_remedy(document->reader.error,
+                     "unpack it first, or pipe it: %s FILE | papitree --load -", command);
+    } else {
+        read_fault(&document->reader, "it is not a saved run, which is a JSON object in UTF-8");
+        error_remedy(document->reader.error, "save one with: papitree --json FILE -- COMMAND");
+    }
+}
+
 /* Keys come in any order, so the long lists are only located until the events are known. */
 static void split_document(struct document *document) {
     struct span object = {skip_lead_in(document->text), document->text.end}, key, value;
     if (object.start == object.end) return read_fault(&document->reader, "it is empty");
-    if (*object.start != '{') {
-        read_fault(&document->reader, "it is not a saved run, which is a JSON object in UTF-8");
-        error_remedy(document->reader.error, "save one with: papitree --json FILE -- COMMAND");
-        return;
-    }
+    if (*object.start != '{') return refuse_foreign(document);
     struct splitter splitter = json_splitter(object);
     while (next(document, &splitter, &key, &value)) {
         json_t *name = parse(document, key);

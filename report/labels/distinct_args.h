@@ -27,10 +27,3 @@ const char *distinct_args_program(const struct args *args);
 
 /* What follows the last slash, or all of a path that ends in one. */
 const char *distinct_args_base_name(const char *path);
-
-/* The former names. */
-#define telling arg_kind
-#define TELLS_NOTHING ARG_OTHER
-#define TELLS_SYSTEM_FILE ARG_SYSTEM_FILE
-#define TELLS_FILE ARG_FILE
-#define TELLS_SOURCE ARG_SOURCE

@@ -17,8 +17,13 @@ static const char *host_of(const struct run *run) {
     return run->host ? run->host : "an unknown host";
 }
 
+static void set_origin(struct run *run, struct process *branch, struct origin origin) {
+    branch->branch = memcpy(run_alloc(run, sizeof origin), &origin, sizeof origin);
+}
+
 static struct process *add_branch(struct run *merged, size_t parent, char *title, uint64_t end_ns) {
     struct process *branch = run_add_process(merged);
+    set_origin(merged, branch, (struct origin){.rank = NOT_MEASURED});
     branch->parent = parent;
     branch->args = run_args(merged, title, strlen(title));
     branch->end_ns = end_ns;
@@ -107,6 +112,7 @@ static void add_rank(struct run *merged, const struct run *run) {
                       ? xstrdup(host_of(run))
                       : xasprintf(RANK_PREFIX "%d" HOST_INFIX "%s", run->rank, host_of(run));
     struct process *branch = add_branch(merged, 0, title, run->elapsed_ns);
+    set_origin(merged, branch, (struct origin){run->rank, host_of(run)});
     if (run->scope != SCOPE_TREE) {
         branch->own = run->totals;
         run_notice(merged, "each branch holds the total of the CPUs that it counted; load its file "
@@ -137,6 +143,7 @@ static struct run *create_like(const struct run *first) {
         .command = first->command,
         .exit = first->exit,
         .started_unix_ns = first->started_unix_ns,
+        .simulated = first->simulated,
         .source = first->source,
         .domain = first->domain,
         .host = first->host,
@@ -188,9 +195,14 @@ static struct origin origin_in(const char *title) {
                            infix + strlen(HOST_INFIX)};
 }
 
+void ranks_restore_branch(struct run *run, struct process *process) {
+    bool titled = process->parent != NO_PARENT && process->args->count;
+    set_origin(run, process,
+               titled ? origin_in(process->args->text) : (struct origin){.rank = NOT_MEASURED});
+}
+
 int ranks_rank_of(const struct process *process) {
-    bool titled = ranks_is_branch(process) && process->args->count;
-    return titled ? origin_in(process->args->text).rank : NOT_MEASURED;
+    return process->branch ? process->branch->rank : NOT_MEASURED;
 }
 
 struct origin *ranks_origins(const struct run *run) {
@@ -199,8 +211,8 @@ struct origin *ranks_origins(const struct run *run) {
         const struct process *process = run->processes[id];
         if (process->parent == NO_PARENT)
             origins[id] = (struct origin){run->rank, run->host};
-        else if (ranks_is_branch(process) && process->args->count)
-            origins[id] = origin_in(process->args->text);
+        else if (process->branch)
+            origins[id] = *process->branch;
         else
             origins[id] = origins[process->parent];
     }

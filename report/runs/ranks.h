@@ -4,11 +4,14 @@
 #include "report/runs/run.h"
 
 /* The root of a merged run and the head of each branch stand among its processes, with a title for
- * their one argument and nothing measured. No real process has their pid. They have no counts
- * either, except that a rank that counted CPUs instead of processes has its totals there. */
+ * their one argument and nothing measured. They have no counts either, except that a rank that
+ * counted CPUs instead of processes has its totals there. */
 static inline bool ranks_is_branch(const struct process *process) {
-    return process->pid == 0;
+    return process->branch;
 }
+
+/* A saved run has a branch as a process with pid 0, and its rank and host only in its title. */
+void ranks_restore_branch(struct run *run, struct process *process);
 
 /* A branch that only heads others. */
 bool ranks_is_title(const struct run *run, const struct process *process);
@@ -16,11 +19,6 @@ bool ranks_is_title(const struct run *run, const struct process *process);
 /* The runs must have the same events and scope, and be in order of rank. The result borrows from
  * them. */
 struct run *ranks_merge(struct run *const *runs, size_t count);
-
-struct origin {
-    int rank;         /* or NOT_MEASURED */
-    const char *host; /* or NULL */
-};
 
 /* The rank that a branch stands for; NOT_MEASURED for any other process. */
 int ranks_rank_of(const struct process *process);

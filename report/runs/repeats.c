@@ -9,6 +9,7 @@
 static size_t add_to_tree(struct repeats *repeats, const struct process *process, size_t parent) {
     struct process *copy = run_add_process(repeats->joined);
     copy->parent = parent;
+    copy->branch = process->branch;
     copy->pid = process->pid;
     copy->args = process->args;
     copy->joined_args = process->joined_args;

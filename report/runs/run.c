@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <uthash.h>
 
+#include "base/hash_table.h"
 #include "base/memory.h"
 
 enum { BLOCK_BYTES = 256 * 1024, ALIGNMENT = sizeof(uint64_t) };
@@ -138,8 +138,4 @@ bool run_is_advice(const struct run *run, const char *notice) {
     for (size_t i = 0; i < run->advice_count; i++)
         if (strcmp(run->advice[i], notice) == 0) return true;
     return false;
-}
-
-bool run_is_simulated(const struct run *run) {
-    return run->geometry || (run->source && strcmp(run->source, "sim") == 0);
 }

@@ -115,11 +115,19 @@ struct thread {
     struct count *own;
 };
 
+/* Where something ran. */
+struct origin {
+    int rank;         /* or NOT_MEASURED */
+    const char *host; /* or NULL */
+};
+
 struct process {
     size_t id;     /* its index in the run */
     size_t parent; /* the creator's id, which is always smaller; or NO_PARENT */
     int pid;
     unsigned flags; /* enum process_flag */
+    const struct origin
+        *branch; /* NULL, unless it is no process but a heading among merged ranks */
     const struct args *args;
     const struct args *joined_args; /* if it is attached, what it ran then; else NULL */
     const char *title; /* what it last called itself, if that is not its command line; else NULL */
@@ -181,6 +189,7 @@ struct run {
     uint64_t elapsed_ns;
     int64_t started_unix_ns;
     enum scope scope;
+    bool simulated;
 
     const char *source, *domain, *host, *cpu, *kernel, *version;
     const char *recipe, *geometry, *sampled_event; /* each may be NULL */
@@ -226,4 +235,6 @@ void run_notice(struct run *run, const char *format, ...) __attribute__((format(
 void run_advise(struct run *run, const char *line);
 bool run_is_advice(const struct run *run, const char *notice);
 
-bool run_is_simulated(const struct run *run);
+static inline bool run_is_simulated(const struct run *run) {
+    return run->simulated;
+}

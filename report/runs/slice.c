@@ -1,8 +1,8 @@
 #include "report/runs/slice.h"
 
 #include <stdlib.h>
-#include <uthash.h>
 
+#include "base/hash_table.h"
 #include "base/memory.h"
 #include "report/runs/ranks.h"
 
@@ -67,8 +67,7 @@ struct run *slice_create(const struct run *run, const struct interval *interval,
         *APPEND(slice->events, slice->event_count) =
             (struct event){.name = run->events[i].name, .role = run->events[i].role};
     slice->scope = run->scope;
-    slice->source = run->source;
-    slice->geometry = run->geometry;
+    slice->simulated = run->simulated;
     slice->totals = interval->totals;
 
     struct member *table = find_members(slice, run, interval, members);
@@ -78,6 +77,7 @@ struct run *slice_create(const struct run *run, const struct interval *interval,
         member->slice_id = copy->id;
         if (members == SLICE_WITH_ANCESTORS && process->parent != NO_PARENT)
             copy->parent = find(table, process->parent)->slice_id;
+        copy->branch = process->branch;
         copy->pid = process->pid;
         copy->args = args_at(run, process, interval->end_ns);
         /* The title and the directory are those of the last exec. */

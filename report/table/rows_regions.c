@@ -1,8 +1,8 @@
 /* The rows for the regions of papitree_region.h, under a process or a program. Regions of one name
  * are summed over processes, and correspond between repeats. */
 #include <stdlib.h>
-#include <uthash.h>
 
+#include "base/hash_table.h"
 #include "base/memory.h"
 #include "report/table/rows_build.h"
 

@@ -58,6 +58,14 @@ load report
     refused "limit of 4 GiB" --load run.json
 }
 
+@test "a compressed run is told how to be unpacked, and loads that way" {
+    gzip <"$FIXTURE" >run.json.gz
+    refused "zcat FILE | papitree --load -" --load run.json.gz
+    contains "$(zcat run.json.gz | "$PAPITREE" --load -)" "7 processes"
+    printf '\xfd7zXZ\0{' >run.json
+    refused xzcat --load run.json
+}
+
 @test "a record that breaks a rule is refused, with the place and the rule" {
     while IFS='#' read -r filter message; do
         jq "$filter" "$FIXTURE" >run.json

@@ -18,6 +18,7 @@ struct run *record_create(const struct job *job, const struct source *source) {
     run->version = PAPITREE_VERSION;
     run->source = run_text(run, source->name);
     run->recipe = run_text(run, source->recipe);
+    run->simulated = source->simulated;
     run->geometry = run_text(run, source->geometry);
     run->sim_engine = run_text(run, source->sim_engine);
     run->sim_model = run_text(run, source->sim_model);
