@@ -71,7 +71,7 @@ static void put_changes(struct printer *printer, const struct change *changes, s
 static void put_heading(const struct printer *printer, enum side side) {
     const struct findings *findings = printer->findings;
     struct text_writer writer = printer->writer;
-    writer.sheet = findings->comparison->sides[side];
+    writer.summary = findings->comparison->sides[side];
     text_title(&writer, side == OLD ? "Old: " : "New: ");
     if (side == NEW || findings->warnings.obstacle) text_method(&writer);
 }

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "report/figures/profile.h"
-#include "report/labels/distinct_args.h"
+#include "report/runs/distinct_args.h"
 #include "report/runs/match.h"
 
 /* Hundreds of functions are tested at once, so two or three would let some through by chance. */

@@ -7,8 +7,8 @@
 #include "base/memory.h"
 #include "report/figures/quantity.h"
 #include "report/json/json_names.h"
-#include "report/labels/distinct_args.h"
 #include "report/labels/words.h"
+#include "report/runs/distinct_args.h"
 #include "report/runs/match.h"
 
 /* What must be equal for a count to mean the same in both runs. */

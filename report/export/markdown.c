@@ -8,9 +8,9 @@
 #include "report/export/markdown_out.h"
 #include "report/figures/profile.h"
 #include "report/labels/distinct_labels.h"
+#include "report/rows/conclusion.h"
+#include "report/rows/marks.h"
 #include "report/table/cell.h"
-#include "report/table/conclusion.h"
-#include "report/table/marks.h"
 #include "report/text/row_labels.h"
 #include "report/text/text_data.h"
 #include "report/text/text_findings.h"
@@ -37,7 +37,7 @@ static void put_table_head(const struct printer *printer) {
     for (const struct column *column = printer->columns; column->heading; column++) {
         if (!is_shown(column)) continue;
         printer->notes->shows_cost |=
-            column->metric && column->metric == printer->notes->sheet->metrics->cost;
+            column->metric && column->metric == printer->notes->summary->metrics->cost;
         fputc(' ', printer->out);
         markdown_words(printer->out, column->heading, MARKDOWN_CELL);
         fputs(" |", printer->out);
@@ -52,7 +52,7 @@ static void put_figures(const struct printer *printer, const struct figures *fig
     fputs(" |", printer->out);
     for (const struct column *column = printer->columns; column->heading; column++) {
         if (!is_shown(column)) continue;
-        struct cell cell = cell_of_column(printer->notes->sheet, column, figures);
+        struct cell cell = cell_of_column(printer->notes->summary, column, figures);
         printer->notes->signs |= cell.sign;
         markdown_figure(printer->out,
                         figures->is_total && column->kind == COLUMN_NUMBER ? "" : cell.text);
@@ -63,7 +63,7 @@ static void put_figures(const struct printer *printer, const struct figures *fig
 /* A cell drops the spaces at its start, so the tree is indented with an entity. */
 static void put_row(const struct printer *printer, size_t index) {
     const struct row *row = &printer->rows->items[index];
-    struct marks marks = marks_of_row(printer->notes->sheet->repeats, row);
+    struct marks marks = marks_of_row(printer->notes->summary->repeats, row);
     struct figures figures = rows_figures(printer->rows, row);
     bool is_part = row->kind >= ROW_THREAD;
     fputs("| ", printer->out);
@@ -77,7 +77,7 @@ static void put_row(const struct printer *printer, size_t index) {
 }
 
 static void put_table(const struct printer *printer) {
-    struct figures total = {.sums = printer->notes->sheet->total, .is_total = true};
+    struct figures total = {.sums = printer->notes->summary->total, .is_total = true};
     put_table_head(printer);
     for (size_t i = 0; i < printer->rows->count; i++) {
         put_row(printer, i);
@@ -89,7 +89,7 @@ static void put_table(const struct printer *printer) {
 
 /* Returns the share of all sampled events that the processes with a block have. */
 static double put_stacks(const struct printer *printer) {
-    const struct row_figures *sheet = printer->notes->sheet;
+    const struct row_figures *sheet = printer->notes->summary;
     const struct view *view = printer->notes->view;
     double sampled = (double)profile_totals(sheet->first).weight, listed = 0;
     for (size_t i = 0; i < printer->rows->count; i++) {
@@ -119,26 +119,26 @@ static void put_processes(FILE *out, struct text_writer *notes) {
     struct printer printer = {
         .out = out,
         .notes = notes,
-        .columns = columns_choose(notes->sheet,
+        .columns = columns_choose(notes->summary,
                                   view.by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES, &view),
-        .rows = rows_create(notes->sheet, &view, &tall),
+        .rows = rows_create(notes->summary, &view, &tall),
     };
     size_t *widths = xcalloc(printer.rows->count, sizeof *widths);
     for (size_t i = 0; i < printer.rows->count; i++) widths[i] = TEXT_COMMAND_WIDTH;
     printer.labels = row_labels(notes, printer.rows, widths);
     free(widths);
 
-    markdown_paragraph(out, "", conclusion_of(notes->sheet, &view, CHARSET_UTF8).text);
+    markdown_paragraph(out, "", conclusion_of(notes->summary, &view, CHARSET_UTF8).text);
     put_table(&printer);
     if (printer.rows->folded)
         fputs("\nSmall rows are summed as others; `--all-rows` shows them.\n", out);
     double listed = put_stacks(&printer);
 
     struct markdown_quote quote;
-    markdown_quote_begin(&quote, notes->sheet, &view);
+    markdown_quote_begin(&quote, notes->summary, &view);
     text_note_crashes(&quote.writer, NULL);
     markdown_quote_as_block(&quote, out);
-    if (notes->sheet->first->sampled_event) text_note_samples(notes, listed);
+    if (notes->summary->first->sampled_event) text_note_samples(notes, listed);
 
     distinct_labels_free(printer.labels, printer.rows->count);
     rows_destroy(printer.rows);
@@ -146,7 +146,7 @@ static void put_processes(FILE *out, struct text_writer *notes) {
 }
 
 static void put_other_tables(FILE *out, struct text_writer *notes) {
-    const struct row_figures *sheet = notes->sheet;
+    const struct row_figures *sheet = notes->summary;
     struct markdown_quote quote;
     markdown_quote_begin(&quote, sheet, notes->view);
     if (sheet->repeats->tree->process_count && notes->view->critical_path)

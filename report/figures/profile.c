@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/labels/distinct_args.h"
+#include "report/runs/distinct_args.h"
 
 /* Stacks that have the same innermost function, and perhaps more in common. */
 struct group {

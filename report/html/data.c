@@ -11,9 +11,9 @@
 #include "report/figures/quantity.h"
 #include "report/html/cells.h"
 #include "report/html/stacks.h"
+#include "report/rows/rows.h"
 #include "report/runs/flags.h"
 #include "report/runs/ranks.h"
-#include "report/table/rows.h"
 #include "report/text/text_parts.h"
 
 enum { LABEL_WIDTH = 32 };
@@ -170,7 +170,7 @@ static json_t *from_text(const struct writer *writer, void (*section)(struct tex
 }
 
 static void put_facts(struct text_writer *text) {
-    text_facts(text->out, text->sheet);
+    text_facts(text->out, text->summary);
 }
 
 static void put_method(struct text_writer *text) {

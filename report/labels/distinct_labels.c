@@ -5,8 +5,8 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "report/labels/distinct_args.h"
 #include "report/labels/distinct_words.h"
+#include "report/runs/distinct_args.h"
 
 /* How often labels that still clash are moved on to their next difference. */
 enum { DIFFERENCE_ROUNDS = 3, BYTES_BEFORE_DIFFERENCE = 4 };

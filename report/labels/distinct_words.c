@@ -10,7 +10,7 @@
 
 #include "base/hash_table.h"
 #include "base/memory.h"
-#include "report/labels/distinct_args.h"
+#include "report/runs/distinct_args.h"
 
 enum { MOST_TRIES = 12, LONGEST_CLASSIFIED = 512 };
 static const char separators[] = " \t\n";

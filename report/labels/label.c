@@ -9,7 +9,7 @@
 #include <wchar.h>
 
 #include "base/memory.h"
-#include "report/labels/distinct_args.h"
+#include "report/runs/distinct_args.h"
 
 /* No script stacks more combining marks than this. They take no columns, so no width limits them.
  */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/labels/distinct_args.h"
+#include "report/runs/distinct_args.h"
 #include "report/runs/ranks.h"
 
 /* What ends a path within an argument, which may be a whole shell script. */

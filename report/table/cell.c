@@ -1,6 +1,7 @@
 #include "report/table/cell.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 static const double notable_share = 0.1, notable_factor = 2;
@@ -29,13 +30,13 @@ struct cell cell_of_metric(const struct metric *metric, struct value value) {
     return cell_of("", "n/a", STYLE_FAINT, SIGN_NO_ACCESSES);
 }
 
-struct cell cell_of_column(const struct row_figures *sheet, const struct column *column,
+struct cell cell_of_column(const struct row_figures *summary, const struct column *column,
                            const struct figures *figures) {
     bool is_first =
         column->kind == COLUMN_NUMBER || (column->kind == COLUMN_PROCESSES && !figures->processes);
     if (is_first && figures->is_total) return cell_of("", "total", STYLE_PLAIN, 0);
     if (column->kind == COLUMN_PROCESSES && !figures->processes) return (struct cell){0};
-    struct value value = column_value(sheet, column, figures);
+    struct value value = column_value(summary, column, figures);
     struct cell cell = {0};
     if (column->kind == COLUMN_METRIC) return cell_of_metric(column->metric, value);
     if (value.state == COUNT_EMPTY) return cell;

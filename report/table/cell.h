@@ -3,7 +3,11 @@
 
 #include "report/figures/quantity.h"
 #include "report/table/columns.h"
-#include "report/text/text_writer.h"
+
+enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_FAINT, STYLE_WARNING, STYLE_FAILURE };
+
+/* The signs that a figure may have, each of which needs a note to explain it. */
+enum sign { SIGN_ESTIMATED = 1, SIGN_PARTIAL = 2, SIGN_IMPOSSIBLE = 4, SIGN_NO_ACCESSES = 8 };
 
 struct cell {
     char text[sizeof(struct quantity) + 1]; /* ASCII; empty where the column doesn't apply */
@@ -13,5 +17,5 @@ struct cell {
 
 /* 98.7%, ~41.0k, *1.4G, !-3.0%, n/a or - */
 struct cell cell_of_metric(const struct metric *metric, struct value value);
-struct cell cell_of_column(const struct row_figures *sheet, const struct column *column,
+struct cell cell_of_column(const struct row_figures *summary, const struct column *column,
                            const struct figures *figures);

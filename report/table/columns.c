@@ -7,8 +7,8 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "report/labels/distinct_args.h"
 #include "report/labels/words.h"
+#include "report/runs/distinct_args.h"
 
 /* With most of the default set, the hit rates stand for the counts behind them. */
 static const struct default_event {
@@ -36,7 +36,7 @@ static const struct {
 };
 
 struct choice {
-    const struct row_figures *sheet;
+    const struct row_figures *summary;
     enum subject subject;
     struct column sort; /* its heading is NULL if there is none */
     const struct metric *lead;
@@ -46,46 +46,48 @@ struct choice {
     size_t count;
 };
 
-static bool has_counts(const struct row_figures *sheet, enum subject subject) {
+static bool has_counts(const struct row_figures *summary, enum subject subject) {
     bool of_processes = subject == SUBJECT_PROCESSES || subject == SUBJECT_PROGRAMS;
-    return sheet->first->event_count && (!of_processes || sheet->first->scope == SCOPE_TREE);
+    return summary->first->event_count && (!of_processes || summary->first->scope == SCOPE_TREE);
 }
 
-const struct metric *columns_lead(const struct row_figures *sheet, enum subject subject) {
-    return has_counts(sheet, subject) ? sheet->metrics->lead : sheet->metrics->cpu;
+const struct metric *columns_lead(const struct row_figures *summary, enum subject subject) {
+    return has_counts(summary, subject) ? summary->metrics->lead : summary->metrics->cpu;
 }
 
-static struct column of_kind(const struct row_figures *sheet, enum subject subject,
+static struct column of_kind(const struct row_figures *summary, enum subject subject,
                              enum column_kind kind) {
     bool of_cpus = subject == SUBJECT_CPUS ||
-                   (subject == SUBJECT_INTERVAL && sheet->first->scope != SCOPE_TREE);
+                   (subject == SUBJECT_INTERVAL && summary->first->scope != SCOPE_TREE);
     const char *heading = kind == COLUMN_NUMBER && of_cpus ? "CPU" : kinds[kind].heading;
-    return (struct column){kind, heading, columns_lead(sheet, subject), kinds[kind].importance};
+    return (struct column){kind, heading, columns_lead(summary, subject), kinds[kind].importance};
 }
 
-static bool applies(const struct row_figures *sheet, enum subject subject, enum column_kind kind) {
+static bool applies(const struct row_figures *summary, enum subject subject,
+                    enum column_kind kind) {
     if (kind == COLUMN_VS_PARENT)
-        return subject == SUBJECT_PROCESSES && has_counts(sheet, subject) && sheet->metrics->versus;
+        return subject == SUBJECT_PROCESSES && has_counts(summary, subject) &&
+               summary->metrics->versus;
     if (kind == COLUMN_PROCESSES) return subject == SUBJECT_PROGRAMS;
     return kind != COLUMN_NUMBER || subject != SUBJECT_PROGRAMS;
 }
 
-static bool refuse_key(const struct row_figures *sheet, enum subject subject, const char *key,
+static bool refuse_key(const struct row_figures *summary, enum subject subject, const char *key,
                        struct error *error) {
     error_set(error, EINVAL, "cannot sort by '%.200s': this report has no such column", key);
     char *keys = NULL;
-    for (size_t i = 0; i < sheet->metrics->count; i++)
-        words_add(&keys, ", ", sheet->metrics->items[i].key);
+    for (size_t i = 0; i < summary->metrics->count; i++)
+        words_add(&keys, ", ", summary->metrics->items[i].key);
     for (enum column_kind kind = COLUMN_SHARE; kind < LENGTH(kinds); kind++)
-        if (applies(sheet, subject, kind)) words_add(&keys, ", ", kinds[kind].key);
+        if (applies(summary, subject, kind)) words_add(&keys, ", ", kinds[kind].key);
     error_remedy(error, "--sort takes %s", keys);
     free(keys);
     return false;
 }
 
-bool columns_find(const struct row_figures *sheet, enum subject subject, const char *key,
+bool columns_find(const struct row_figures *summary, enum subject subject, const char *key,
                   struct column *column, struct error *error) {
-    const struct metric *metric = metrics_find(sheet->metrics, key);
+    const struct metric *metric = metrics_find(summary->metrics, key);
     if (metric) {
         *column = (struct column){COLUMN_METRIC, metric->heading, metric, SHOW_ALWAYS};
         return true;
@@ -93,39 +95,39 @@ bool columns_find(const struct row_figures *sheet, enum subject subject, const c
     for (enum column_kind kind = COLUMN_SHARE; kind < LENGTH(kinds); kind++) {
         bool named =
             metrics_same_name(key, kinds[kind].key) || metrics_same_name(key, kinds[kind].heading);
-        if (!named || !applies(sheet, subject, kind)) continue;
-        *column = of_kind(sheet, subject, kind);
+        if (!named || !applies(summary, subject, kind)) continue;
+        *column = of_kind(summary, subject, kind);
         return true;
     }
-    return refuse_key(sheet, subject, key, error);
+    return refuse_key(summary, subject, key, error);
 }
 
-static bool was_counted(const struct row_figures *sheet, enum subject subject,
+static bool was_counted(const struct row_figures *summary, enum subject subject,
                         const struct metric *metric) {
-    if (metric->kind >= METRIC_COUNT && !has_counts(sheet, subject)) return false;
-    return count_known((struct count){.state = sums_mean(sheet, sheet->total, metric).state});
+    if (metric->kind >= METRIC_COUNT && !has_counts(summary, subject)) return false;
+    return count_known((struct count){.state = sums_mean(summary, summary->total, metric).state});
 }
 
-bool columns_sort_key(const struct row_figures *sheet, enum subject subject,
+bool columns_sort_key(const struct row_figures *summary, enum subject subject,
                       const struct view *view, struct column *column) {
     struct column found;
-    if (!view->sort || !columns_find(sheet, subject, view->sort, &found, &(struct error){0}))
+    if (!view->sort || !columns_find(summary, subject, view->sort, &found, &(struct error){0}))
         return false;
-    if (found.kind == COLUMN_METRIC && !was_counted(sheet, subject, found.metric)) return false;
-    if (found.kind == COLUMN_SPREAD && sheet->repeats->count == 1) return false;
+    if (found.kind == COLUMN_METRIC && !was_counted(summary, subject, found.metric)) return false;
+    if (found.kind == COLUMN_SPREAD && summary->repeats->count == 1) return false;
     *column = found;
     return true;
 }
 
-const struct metric *columns_lead_of_view(const struct row_figures *sheet, enum subject subject,
+const struct metric *columns_lead_of_view(const struct row_figures *summary, enum subject subject,
                                           const struct view *view) {
     struct column key;
-    if (!columns_sort_key(sheet, subject, view, &key)) return columns_lead(sheet, subject);
+    if (!columns_sort_key(summary, subject, view, &key)) return columns_lead(summary, subject);
     const struct metric *metric = key.metric;
     if (metric->rate)
-        return &sheet->metrics
+        return &summary->metrics
                     ->items[metric->rate->kind == RATE_RATIO ? metric->whole : metric->part];
-    return metric_adds_up(metric) ? metric : columns_lead(sheet, subject);
+    return metric_adds_up(metric) ? metric : columns_lead(summary, subject);
 }
 
 static bool is_sort_key(const struct choice *choice, enum column_kind kind,
@@ -139,8 +141,8 @@ static void add(struct choice *choice, struct column column) {
 }
 
 static void add_kind(struct choice *choice, enum column_kind kind) {
-    if (!applies(choice->sheet, choice->subject, kind)) return;
-    struct column column = of_kind(choice->sheet, choice->subject, kind);
+    if (!applies(choice->summary, choice->subject, kind)) return;
+    struct column column = of_kind(choice->summary, choice->subject, kind);
     column.metric = choice->lead;
     add(choice, column);
 }
@@ -148,13 +150,13 @@ static void add_kind(struct choice *choice, enum column_kind kind) {
 static void add_metric(struct choice *choice, const struct metric *metric,
                        enum importance importance) {
     bool lead = metric == choice->lead;
-    if (metric == columns_lead(choice->sheet, choice->subject))
+    if (metric == columns_lead(choice->summary, choice->subject))
         importance = MAX(importance, SHOW_COMPARISON);
     add(choice,
         (struct column){COLUMN_METRIC, metric->heading, metric, lead ? SHOW_ALWAYS : importance});
     if (!lead || choice->subject == SUBJECT_INTERVAL) return;
-    if (choice->sheet->repeats->count > 1) add_kind(choice, COLUMN_SPREAD);
-    if (choice->subject != SUBJECT_CPUS || choice->sheet->first->cpu_count)
+    if (choice->summary->repeats->count > 1) add_kind(choice, COLUMN_SPREAD);
+    if (choice->subject != SUBJECT_CPUS || choice->summary->first->cpu_count)
         add_kind(choice, COLUMN_SHARE);
 }
 
@@ -162,7 +164,7 @@ static void add_metric(struct choice *choice, const struct metric *metric,
  */
 static bool is_left_out(const struct choice *choice, const struct metric *metric) {
     return choice->whole_cpu_model && metric->of_cpu_model &&
-           metric != choice->sheet->metrics->cost && metric != choice->lead &&
+           metric != choice->summary->metrics->cost && metric != choice->lead &&
            !is_sort_key(choice, COLUMN_METRIC, metric);
 }
 
@@ -173,7 +175,7 @@ static const struct default_event *as_default(const char *name) {
 }
 
 static void add_events(struct choice *choice, bool after_rates) {
-    const struct metrics *metrics = choice->sheet->metrics;
+    const struct metrics *metrics = choice->summary->metrics;
     for (const struct metric *event = metrics->items; event < metrics->cpu; event++) {
         struct default_event how = {event->key, !is_left_out(choice, event),
                                     choice->compact && event->of_cpu_model, SHOW_ASKED_FOR};
@@ -184,7 +186,7 @@ static void add_events(struct choice *choice, bool after_rates) {
 }
 
 static void add_rates(struct choice *choice) {
-    const struct metrics *metrics = choice->sheet->metrics;
+    const struct metrics *metrics = choice->summary->metrics;
     for (const struct metric *rate = metrics->rates; rate < metrics->end; rate++) {
         enum importance importance = SHOW_ASKED_FOR;
         if (rate->rate->kind == RATE_PER_THOUSAND)
@@ -198,7 +200,7 @@ static void add_rates(struct choice *choice) {
 /* A simulated process has no CPU time or memory of its own. */
 static void add_resource(struct choice *choice, const struct metric *metric,
                          enum importance importance) {
-    if (was_counted(choice->sheet, choice->subject, metric) || metric == choice->lead)
+    if (was_counted(choice->summary, choice->subject, metric) || metric == choice->lead)
         add_metric(choice, metric, importance);
 }
 
@@ -212,13 +214,15 @@ static void move_extras_right(struct choice *choice) {
     }
 }
 
-struct column *columns_choose(const struct row_figures *sheet, enum subject subject,
+struct column *columns_choose(const struct row_figures *summary, enum subject subject,
                               const struct view *view) {
-    struct choice choice = {
-        .sheet = sheet, .subject = subject, .lead = columns_lead_of_view(sheet, subject, view)};
-    columns_sort_key(sheet, subject, view, &choice.sort);
+    struct choice choice = {.summary = summary,
+                            .subject = subject,
+                            .lead = columns_lead_of_view(summary, subject, view)};
+    columns_sort_key(summary, subject, view, &choice.sort);
     size_t defaults = 0, of_cpu_model = 0;
-    for (const struct metric *event = sheet->metrics->items; event < sheet->metrics->cpu; event++) {
+    for (const struct metric *event = summary->metrics->items; event < summary->metrics->cpu;
+         event++) {
         defaults += as_default(event->key) != NULL;
         of_cpu_model += event->of_cpu_model;
     }
@@ -227,31 +231,31 @@ struct column *columns_choose(const struct row_figures *sheet, enum subject subj
 
     bool of_programs =
         subject == SUBJECT_PROGRAMS ||
-        (subject == SUBJECT_INTERVAL && view->by_program && sheet->first->scope == SCOPE_TREE);
-    add(&choice, of_kind(sheet, subject, of_programs ? COLUMN_PROCESSES : COLUMN_NUMBER));
-    if (subject != SUBJECT_CPUS) add_resource(&choice, sheet->metrics->cpu, SHOW_TIME);
+        (subject == SUBJECT_INTERVAL && view->by_program && summary->first->scope == SCOPE_TREE);
+    add(&choice, of_kind(summary, subject, of_programs ? COLUMN_PROCESSES : COLUMN_NUMBER));
+    if (subject != SUBJECT_CPUS) add_resource(&choice, summary->metrics->cpu, SHOW_TIME);
     if (subject == SUBJECT_PROCESSES || subject == SUBJECT_PROGRAMS) {
-        enum importance importance = has_counts(sheet, subject) ? SHOW_IF_ROOMY : SHOW_TIME;
-        add_resource(&choice, sheet->metrics->elapsed, importance);
-        add_resource(&choice, sheet->metrics->memory, importance);
+        enum importance importance = has_counts(summary, subject) ? SHOW_IF_ROOMY : SHOW_TIME;
+        add_resource(&choice, summary->metrics->elapsed, importance);
+        add_resource(&choice, summary->metrics->memory, importance);
     }
-    if (has_counts(sheet, subject)) {
+    if (has_counts(summary, subject)) {
         add_events(&choice, false);
         add_rates(&choice);
         add_events(&choice, true);
     }
-    if (sheet->repeats->tree->process_count > 1 || view->threads || view->execs)
+    if (summary->repeats->tree->process_count > 1 || view->threads || view->execs)
         add_kind(&choice, COLUMN_VS_PARENT);
     move_extras_right(&choice);
     *APPEND(choice.columns, choice.count) = (struct column){0};
     return choice.columns;
 }
 
-struct value columns_miss_rate(const struct row_figures *sheet, const struct count *sums) {
-    const struct metric *versus = sheet->metrics->versus;
+struct value columns_miss_rate(const struct row_figures *summary, const struct count *sums) {
+    const struct metric *versus = summary->metrics->versus;
     if (!versus) return (struct value){.number = NAN};
-    struct value rate = sums_mean(sheet, sums, versus);
-    rate.number = versus == sheet->metrics->l1d_hit ? 1 - rate.number : rate.number / 1000;
+    struct value rate = sums_mean(summary, sums, versus);
+    rate.number = versus == summary->metrics->l1d_hit ? 1 - rate.number : rate.number / 1000;
     return rate;
 }
 
@@ -261,10 +265,10 @@ static struct value derived(double number, enum count_state state) {
     return (struct value){.number = number, .state = state};
 }
 
-static struct value share_of(const struct row_figures *sheet, const struct count *sums,
+static struct value share_of(const struct row_figures *summary, const struct count *sums,
                              const struct metric *metric) {
-    struct value part = sums_mean(sheet, sums, metric);
-    return derived(part.number / sums_mean(sheet, sheet->total, metric).number, part.state);
+    struct value part = sums_mean(summary, sums, metric);
+    return derived(part.number / sums_mean(summary, summary->total, metric).number, part.state);
 }
 
 static struct value versus(struct value own, struct value parent) {
@@ -274,21 +278,21 @@ static struct value versus(struct value own, struct value parent) {
     return ratio;
 }
 
-struct value column_value(const struct row_figures *sheet, const struct column *column,
+struct value column_value(const struct row_figures *summary, const struct column *column,
                           const struct figures *figures) {
     switch (column->kind) {
-    case COLUMN_METRIC: return sums_mean(sheet, figures->sums, column->metric);
+    case COLUMN_METRIC: return sums_mean(summary, figures->sums, column->metric);
     case COLUMN_SPREAD:
-        return derived(sums_spread(sheet, figures->sums, column->metric).relative, COUNT_EXACT);
+        return derived(sums_spread(summary, figures->sums, column->metric).relative, COUNT_EXACT);
     case COLUMN_NUMBER:
         if (figures->number == NO_NUMBER) break;
         return derived((double)figures->number, COUNT_EXACT);
     case COLUMN_PROCESSES: return derived((double)figures->processes, COUNT_EXACT);
     case COLUMN_SHARE:
         if (figures->is_total) break;
-        return share_of(sheet, figures->sums, column->metric);
+        return share_of(summary, figures->sums, column->metric);
     case COLUMN_VS_PARENT:
-        return versus(columns_miss_rate(sheet, figures->sums), figures->parent_miss_rate);
+        return versus(columns_miss_rate(summary, figures->sums), figures->parent_miss_rate);
     case COLUMN_COMMAND: break;
     }
     return derived(NAN, COUNT_EMPTY);
@@ -300,10 +304,10 @@ static bool lowest_leads(const struct column *column) {
            (rate && (rate->kind == RATE_HIT || rate->kind == RATE_RATIO));
 }
 
-struct place column_place(const struct row_figures *sheet, const struct column *column,
+struct place column_place(const struct row_figures *summary, const struct column *column,
                           const struct figures *figures, const struct args *args, size_t index) {
     if (column->kind == COLUMN_COMMAND) return (struct place){.args = args, .index = index};
-    struct value value = column_value(sheet, column, figures);
+    struct value value = column_value(summary, column, figures);
     if (!isfinite(value.number)) return (struct place){.class = 2, .index = index};
     return (struct place){.class = value.few || value.impossible,
                           .key = lowest_leads(column) ? value.number : -value.number,

@@ -48,32 +48,32 @@ struct figures {
 enum { NO_NUMBER = -1 };
 
 /* What SHARE is a share of and what --top ranks by, without --sort. */
-const struct metric *columns_lead(const struct row_figures *sheet, enum subject subject);
+const struct metric *columns_lead(const struct row_figures *summary, enum subject subject);
 
 /* The same in a view. It is --sort's column if that adds up, and for a rate the event behind it:
  * L2 misses for L2 HIT, and cycles for IPC. */
-const struct metric *columns_lead_of_view(const struct row_figures *sheet, enum subject subject,
+const struct metric *columns_lead_of_view(const struct row_figures *summary, enum subject subject,
                                           const struct view *view);
 
 /* The column of --sort. False if there is none, or if no row has a figure in it. */
-bool columns_sort_key(const struct row_figures *sheet, enum subject subject,
+bool columns_sort_key(const struct row_figures *summary, enum subject subject,
                       const struct view *view, struct column *column);
 
 /* The column that a --sort key names. */
-bool columns_find(const struct row_figures *sheet, enum subject subject, const char *key,
+bool columns_find(const struct row_figures *summary, enum subject subject, const char *key,
                   struct column *column, struct error *error);
 
 /* From left to right, ending with a NULL heading. The caller frees the array. */
-struct column *columns_choose(const struct row_figures *sheet, enum subject subject,
+struct column *columns_choose(const struct row_figures *summary, enum subject subject,
                               const struct view *view);
 
 /* Its state is COUNT_EMPTY where the column doesn't apply to the line. */
-struct value column_value(const struct row_figures *sheet, const struct column *column,
+struct value column_value(const struct row_figures *summary, const struct column *column,
                           const struct figures *figures);
 
 /* What VS PARENT compares: the memory cost per instruction or, if `metrics->versus` is l1d-hit,
  * the L1d miss rate. COUNT_EMPTY if the run lacks its events. */
-struct value columns_miss_rate(const struct row_figures *sheet, const struct count *sums);
+struct value columns_miss_rate(const struct row_figures *summary, const struct count *sums);
 
 /* A place in a ranking: the worst first, then rates of few accesses, then what wasn't counted. */
 struct place {
@@ -83,6 +83,6 @@ struct place {
     size_t index;            /* the caller's, which settles ties */
 };
 
-struct place column_place(const struct row_figures *sheet, const struct column *column,
+struct place column_place(const struct row_figures *summary, const struct column *column,
                           const struct figures *figures, const struct args *args, size_t index);
 void places_sort(struct place *places, size_t count);

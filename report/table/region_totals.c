@@ -28,21 +28,22 @@ static struct occurrence *list_by_name(const struct repeats *repeats, size_t *co
     return all;
 }
 
-struct region_totals region_totals_create(const struct row_figures *sheet) {
+struct region_totals region_totals_create(const struct row_figures *summary) {
     struct region_totals totals = {0};
     size_t count = 0;
-    struct occurrence *all = list_by_name(sheet->repeats, &count);
+    struct occurrence *all = list_by_name(summary->repeats, &count);
     for (size_t i = 0; i < count; i++) {
         const struct region *region = all[i].region;
         if (i == 0 || compare_occurrences(&all[i - 1], &all[i]) != 0)
             *APPEND(totals.items, totals.count) =
-                (struct region_total){.name = region->name, .sums = sums_create(sheet)};
+                (struct region_total){.name = region->name, .sums = sums_create(summary)};
         struct region_total *total = &totals.items[totals.count - 1];
         total->calls += (double)region->calls;
-        tally_add_counts(sheet->metrics, sums_of_run(sheet, total->sums, all[i].run), region->own);
+        tally_add_counts(summary->metrics, sums_of_run(summary, total->sums, all[i].run),
+                         region->own);
     }
     for (size_t i = 0; i < totals.count; i++)
-        totals.items[i].calls /= (double)sheet->repeats->count;
+        totals.items[i].calls /= (double)summary->repeats->count;
     free(all);
     return totals;
 }

@@ -15,7 +15,7 @@ struct region_totals {
     size_t count;
 };
 
-struct region_totals region_totals_create(const struct row_figures *sheet);
+struct region_totals region_totals_create(const struct row_figures *summary);
 void region_totals_destroy(struct region_totals *totals);
 
 /* By its exact name; or NULL. */

@@ -19,20 +19,20 @@ struct spread {
 };
 
 struct row_figures *row_figures_create(struct run *const *runs, size_t count);
-void row_figures_destroy(struct row_figures *sheet);
+void row_figures_destroy(struct row_figures *summary);
 
 /* Empty sums, which the caller frees. */
-struct count *sums_create(const struct row_figures *sheet);
-void sums_clear(const struct row_figures *sheet, struct count *sums);
-struct count *sums_of_run(const struct row_figures *sheet, struct count *sums, size_t run);
-void sums_add(const struct row_figures *sheet, struct count *sums, const struct count *other);
-void sums_add_process(const struct row_figures *sheet, struct count *sums, size_t id);
+struct count *sums_create(const struct row_figures *summary);
+void sums_clear(const struct row_figures *summary, struct count *sums);
+struct count *sums_of_run(const struct row_figures *summary, struct count *sums, size_t run);
+void sums_add(const struct row_figures *summary, struct count *sums, const struct count *other);
+void sums_add_process(const struct row_figures *summary, struct count *sums, size_t id);
 
 /* A run that lacks the row adds nothing to a count's mean, so that means add up to the total's.
  * A rate is that of the counts of all runs together. */
-struct value sums_mean(const struct row_figures *sheet, const struct count *sums,
+struct value sums_mean(const struct row_figures *summary, const struct count *sums,
                        const struct metric *metric);
-struct spread sums_spread(const struct row_figures *sheet, const struct count *sums,
+struct spread sums_spread(const struct row_figures *summary, const struct count *sums,
                           const struct metric *metric);
 
 /* NaNs are left out. */

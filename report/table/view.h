@@ -22,9 +22,6 @@ struct view {
 /* The whole tree, with no options. */
 extern const struct view view_plain;
 
-/* Refuses a view that a run of this shape can't give. It reads only the events and the scope. */
-bool view_check(const struct run *shape, const struct view *view, struct error *error);
-
 /* What the text is written to. */
 struct screen {
     size_t width; /* 0 if it is not a terminal */

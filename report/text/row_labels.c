@@ -37,7 +37,7 @@ static char *region_text(const struct row *row, size_t width) {
 
 /* NULL for a row that is called by a command. */
 static char *text_of(const struct rows *rows, const struct row *row, size_t width) {
-    const struct repeats *repeats = rows->sheet->repeats;
+    const struct repeats *repeats = rows->summary->repeats;
     const struct process *process = repeats_example(repeats, row->id);
     switch (row->kind) {
     case ROW_PROCESS:
@@ -58,7 +58,7 @@ static char *text_of(const struct rows *rows, const struct row *row, size_t widt
 /* Fills the labels of the rows of processes that are still NULL. */
 static void label_processes(const struct rows *rows, const size_t *widths, char **labels,
                             enum charset charset) {
-    const struct repeats *repeats = rows->sheet->repeats;
+    const struct repeats *repeats = rows->summary->repeats;
     size_t count = repeats->tree->process_count;
     struct label_request *requests = xcalloc(count, sizeof *requests);
     for (size_t id = 0; id < count; id++) {

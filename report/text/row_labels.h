@@ -1,7 +1,7 @@
 /* What stands in the last column of a table of processes or programs. */
 #pragma once
 
-#include "report/table/rows.h"
+#include "report/rows/rows.h"
 #include "report/text/text_writer.h"
 
 /* An escaped label for each row, within that row's width unless --full-args is on. No command gets

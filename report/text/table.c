@@ -20,7 +20,7 @@ static void widen(struct field *field, size_t width) {
 
 struct table *table_create(struct text_writer *writer, enum subject subject) {
     struct table *table = xcalloc(1, sizeof *table);
-    struct column *columns = columns_choose(writer->sheet, subject, writer->view);
+    struct column *columns = columns_choose(writer->summary, subject, writer->view);
     table->writer = writer;
     for (const struct column *column = columns; column->heading; column++) {
         if (column->importance == SHOW_IF_ROOMY && !writer->screen->width) continue;
@@ -42,7 +42,7 @@ void table_destroy(struct table *table) {
 
 void table_measure(struct table *table, const struct figures *figures) {
     for (struct field *field = table->fields; field < table->fields + table->count; field++)
-        widen(field, strlen(cell_of_column(table->writer->sheet, &field->column, figures).text));
+        widen(field, strlen(cell_of_column(table->writer->summary, &field->column, figures).text));
 }
 
 void table_make_room(struct table *table) {
@@ -81,7 +81,7 @@ void table_fit(struct table *table, size_t wanted) {
 void table_print_heading(const struct table *table, const char *last) {
     for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
         if (field->hidden) continue;
-        table->writer->shows_cost |= field->column.metric == table->writer->sheet->metrics->cost;
+        table->writer->shows_cost |= field->column.metric == table->writer->summary->metrics->cost;
         text_writer_pad(table->writer, (field > table->fields ? TABLE_GAP : 0) + field->width -
                                            label_width(field->heading));
         text_writer_put(table->writer, STYLE_BOLD, field->heading);
@@ -96,7 +96,7 @@ static size_t print_cells(const struct table *table, const struct figures *figur
     size_t owed = 0;
     for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
         if (field->hidden) continue;
-        struct cell cell = cell_of_column(table->writer->sheet, &field->column, figures);
+        struct cell cell = cell_of_column(table->writer->summary, &field->column, figures);
         size_t length = strlen(cell.text);
         owed += field->width > length ? field->width - length : 0;
         if (length) {

@@ -63,9 +63,9 @@ static void put_size(FILE *out, const struct repeats *repeats) {
     fprintf(out, "%zu process%s", most, text_writer_plural(most, "es"));
 }
 
-void text_facts(FILE *out, const struct row_figures *sheet) {
-    const struct repeats *repeats = sheet->repeats;
-    const struct run *run = sheet->first;
+void text_facts(FILE *out, const struct row_figures *summary) {
+    const struct repeats *repeats = summary->repeats;
+    const struct run *run = summary->first;
     double elapsed_ns = 0;
     for (size_t i = 0; i < repeats->count; i++) elapsed_ns += (double)repeats->runs[i]->elapsed_ns;
     if (repeats->count > 1) fprintf(out, "mean of %zu runs, ", repeats->count);
@@ -78,11 +78,11 @@ void text_facts(FILE *out, const struct row_figures *sheet) {
 }
 
 void text_title(const struct text_writer *writer, const char *before) {
-    const struct run *run = writer->sheet->first;
+    const struct run *run = writer->summary->first;
     char facts[256] = "";
     FILE *out = fmemopen(facts, sizeof facts, "w");
     if (!out) return;
-    text_facts(out, writer->sheet);
+    text_facts(out, writer->summary);
     fclose(out);
 
     size_t taken = strlen(before) + strlen(": ") + strlen(facts);
@@ -101,7 +101,7 @@ static bool is(const char *text, const char *word) {
 }
 
 void text_method(const struct text_writer *writer) {
-    const struct run *run = writer->sheet->first;
+    const struct run *run = writer->summary->first;
     const char *mode = is(run->domain, "all") ? "user and kernel"
                        : run->domain          ? run->domain
                                               : "user";
@@ -137,10 +137,10 @@ static bool wants_table(const struct view *view, const struct run *run) {
 
 void text_write(FILE *out, struct run *const *runs, size_t count, const struct view *view,
                 const struct screen *screen) {
-    struct row_figures *sheet = row_figures_create(runs, count);
-    struct text_writer writer = text_writer_begin(out, sheet, view, screen);
+    struct row_figures *summary = row_figures_create(runs, count);
+    struct text_writer writer = text_writer_begin(out, summary, view, screen);
     put_heading(&writer);
-    bool has_processes = sheet->repeats->tree->process_count;
+    bool has_processes = summary->repeats->tree->process_count;
     if (has_processes && wants_table(view, runs[0])) text_processes(&writer);
     if (has_processes && view->critical_path) text_critical_path(&writer);
     if (!wants_table(view, runs[0])) text_note_crashes(&writer, NULL);
@@ -150,5 +150,5 @@ void text_write(FILE *out, struct run *const *runs, size_t count, const struct v
         writer.in_paragraph = false;
     }
     text_notes(&writer);
-    row_figures_destroy(sheet);
+    row_figures_destroy(summary);
 }

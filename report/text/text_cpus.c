@@ -11,24 +11,24 @@ struct cpu_line {
     struct count *sums;
 };
 
-static struct cpu_line *line_of(const struct row_figures *sheet, struct cpu_line **lines,
+static struct cpu_line *line_of(const struct row_figures *summary, struct cpu_line **lines,
                                 size_t *count, int cpu, size_t guess) {
     if (guess < *count && (*lines)[guess].figures.number == cpu) return &(*lines)[guess];
     for (size_t i = 0; i < *count; i++)
         if ((*lines)[i].figures.number == cpu) return &(*lines)[i];
     struct cpu_line *line = APPEND(*lines, *count);
-    line->sums = sums_create(sheet);
+    line->sums = sums_create(summary);
     line->figures = (struct figures){.sums = line->sums, .number = cpu};
     return line;
 }
 
-static size_t sum_cpus(const struct row_figures *sheet, struct cpu_line **lines) {
+static size_t sum_cpus(const struct row_figures *summary, struct cpu_line **lines) {
     size_t count = 0;
-    for (size_t i = 0; i < sheet->repeats->count; i++) {
-        const struct run *run = sheet->repeats->runs[i];
+    for (size_t i = 0; i < summary->repeats->count; i++) {
+        const struct run *run = summary->repeats->runs[i];
         for (size_t j = 0; j < run->cpu_count; j++) {
-            struct cpu_line *line = line_of(sheet, lines, &count, run->cpus[j].cpu, j);
-            tally_add_counts(sheet->metrics, sums_of_run(sheet, line->sums, i),
+            struct cpu_line *line = line_of(summary, lines, &count, run->cpus[j].cpu, j);
+            tally_add_counts(summary->metrics, sums_of_run(summary, line->sums, i),
                              run->cpus[j].totals);
         }
     }
@@ -36,19 +36,19 @@ static size_t sum_cpus(const struct row_figures *sheet, struct cpu_line **lines)
 }
 
 void text_cpus(struct text_writer *writer) {
-    const struct row_figures *sheet = writer->sheet;
+    const struct row_figures *summary = writer->summary;
     struct cpu_line *lines = NULL;
-    size_t count = sum_cpus(sheet, &lines);
+    size_t count = sum_cpus(summary, &lines);
     struct column key = {.kind = COLUMN_NUMBER};
     if (writer->view->sort)
-        columns_find(sheet, SUBJECT_CPUS, writer->view->sort, &key, &(struct error){0});
+        columns_find(summary, SUBJECT_CPUS, writer->view->sort, &key, &(struct error){0});
 
     struct table *table = table_create(writer, SUBJECT_CPUS);
-    struct figures total = {.sums = sheet->total, .is_total = true};
+    struct figures total = {.sums = summary->total, .is_total = true};
     struct place *places = xcalloc(count, sizeof *places);
     for (size_t i = 0; i < count; i++) {
         table_measure(table, &lines[i].figures);
-        places[i] = column_place(sheet, &key, &lines[i].figures, NULL, i);
+        places[i] = column_place(summary, &key, &lines[i].figures, NULL, i);
     }
     places_sort(places, count);
     table_measure(table, &total);

@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "report/figures/critical_path.h"
 #include "report/labels/distinct_labels.h"
-#include "report/table/conclusion.h"
-#include "report/table/fold.h"
+#include "report/rows/conclusion.h"
+#include "report/rows/fold.h"
 #include "report/text/text_parts.h"
 
 #define NUMBERS "%8s  %8s  %8s  %6s  %6s  %7s  "
@@ -18,7 +18,7 @@ static const double least_share = 0.01;
 /* By id, the processes that get a line: the longest steps and their ancestors. */
 static struct fold_node *choose_steps(const struct text_writer *writer,
                                       const struct critical_path *path) {
-    const struct run *run = writer->sheet->first;
+    const struct run *run = writer->summary->first;
     struct fold_node *nodes = xcalloc(run->process_count, sizeof *nodes);
     double longest = 0;
     for (size_t i = 0; i < path->count; i++) longest = fmax(longest, path->steps[i].share);
@@ -44,7 +44,7 @@ static size_t indent_of(const struct critical_step *step) {
 static struct label_request *label_steps(const struct text_writer *writer,
                                          const struct critical_path *path,
                                          const struct fold_node *nodes) {
-    const struct run *run = writer->sheet->first;
+    const struct run *run = writer->summary->first;
     struct label_request *requests = xcalloc(run->process_count, sizeof *requests);
     for (size_t id = 0; id < run->process_count; id++) {
         const struct process *process = run->processes[id];
@@ -62,7 +62,7 @@ static struct label_request *label_steps(const struct text_writer *writer,
 
 static void print_step(const struct text_writer *writer, const struct critical_step *step,
                        const char *label) {
-    const struct process *process = writer->sheet->first->processes[step->id];
+    const struct process *process = writer->summary->first->processes[step->id];
     char beside[32] = "", pid[16];
     if (step->share >= least_share / 10) snprintf(beside, sizeof beside, "%.1f", step->beside);
     snprintf(pid, sizeof pid, "%d", process->pid);
@@ -99,7 +99,7 @@ static void print_steps(const struct text_writer *writer, const struct critical_
 }
 
 static void note_longest(struct text_writer *writer, const struct critical_path *path) {
-    const struct run *run = writer->sheet->first;
+    const struct run *run = writer->summary->first;
     const struct critical_step *longest = path->steps;
     for (size_t i = 0; i < path->count; i++)
         if (path->steps[i].own_ns > longest->own_ns) longest = &path->steps[i];
@@ -112,7 +112,7 @@ static void note_longest(struct text_writer *writer, const struct critical_path 
 }
 
 void text_critical_path(struct text_writer *writer) {
-    struct critical_path path = critical_path_find(writer->sheet->first);
+    struct critical_path path = critical_path_find(writer->summary->first);
     char *heading =
         xasprintf(NUMBERS "CRITICAL PATH", "START", "LENGTH", "OWN", "SHARE", "BESIDE", "PID");
     fputc('\n', writer->out);
@@ -125,9 +125,9 @@ void text_critical_path(struct text_writer *writer) {
     text_writer_note(writer, STYLE_PLAIN,
                      "OWN and SHARE leave out the wait for a child on the path. BESIDE is the mean "
                      "number of other jobs meanwhile.");
-    if (writer->sheet->repeats->count > 1)
+    if (writer->summary->repeats->count > 1)
         text_writer_note(writer, STYLE_PLAIN, "The path is that of the first run.");
-    if (run_is_simulated(writer->sheet->first))
+    if (run_is_simulated(writer->summary->first))
         text_writer_note(writer, STYLE_WARNING,
                          "These times are the simulator's; --source=none gives the native path.");
     free(heading);

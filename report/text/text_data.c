@@ -7,7 +7,7 @@
 #include "report/figures/data_objects.h"
 #include "report/figures/profile.h"
 #include "report/labels/distinct_labels.h"
-#include "report/table/conclusion.h"
+#include "report/rows/conclusion.h"
 
 enum { TOP_OBJECTS = 5, MOST_OBJECTS = 12 };
 static const double least_share = 0.01, large_share = 0.05;

@@ -9,19 +9,19 @@
 #include "report/figures/profile.h"
 #include "report/figures/quantity.h"
 #include "report/labels/distinct_labels.h"
+#include "report/rows/conclusion.h"
 #include "report/table/columns.h"
-#include "report/table/conclusion.h"
 #include "report/text/text_data.h"
 #include "report/text/text_stacks.h"
 
 void text_note_conclusion(struct text_writer *writer) {
-    struct conclusion conclusion = conclusion_of(writer->sheet, writer->view, writer->charset);
+    struct conclusion conclusion = conclusion_of(writer->summary, writer->view, writer->charset);
     if (conclusion.text) text_writer_note(writer, STYLE_PLAIN, "%s", conclusion.text);
     free(conclusion.text);
 }
 
 void text_note_crashes(struct text_writer *writer, const bool *shown) {
-    const struct repeats *repeats = writer->sheet->repeats;
+    const struct repeats *repeats = writer->summary->repeats;
     char **labels = NULL;
     for (size_t id = 0; id < repeats->tree->process_count; id++) {
         const struct process *process = repeats_example(repeats, id);
@@ -39,8 +39,8 @@ void text_note_crashes(struct text_writer *writer, const bool *shown) {
 
 const struct run *text_annotated_run(const struct text_writer *writer,
                                      const struct process *process) {
-    const struct repeats *repeats = writer->sheet->repeats;
-    const struct run *run = writer->sheet->first;
+    const struct repeats *repeats = writer->summary->repeats;
+    const struct run *run = writer->summary->first;
     for (size_t i = 0; process && i < repeats->count; i++)
         if (process->id < repeats->runs[i]->process_count &&
             repeats->runs[i]->processes[process->id] == process)
@@ -49,12 +49,13 @@ const struct run *text_annotated_run(const struct text_writer *writer,
 }
 
 static void note_how_to_go_deeper(struct text_writer *writer) {
-    const struct row_figures *sheet = writer->sheet;
-    const struct metric *lead = columns_lead(sheet, SUBJECT_PROCESSES);
-    if (lead->kind != METRIC_COUNT || !(sums_mean(sheet, sheet->total, lead).number > 0)) return;
+    const struct row_figures *summary = writer->summary;
+    const struct metric *lead = columns_lead(summary, SUBJECT_PROCESSES);
+    if (lead->kind != METRIC_COUNT || !(sums_mean(summary, summary->total, lead).number > 0))
+        return;
     text_writer_note(writer, STYLE_FAINT, "To see where, run with --stacks (functions)%s.",
-                     run_is_simulated(sheet->first) ? ", --annotate (lines) or --data"
-                                                    : " or --annotate (lines)");
+                     run_is_simulated(summary->first) ? ", --annotate (lines) or --data"
+                                                      : " or --annotate (lines)");
 }
 
 static bool has_line_numbers(const struct run *run) {
@@ -69,7 +70,7 @@ static bool has_line_numbers(const struct run *run) {
 
 /* What --annotate or --data was asked for and could not show. */
 static void note_absences(struct text_writer *writer, uint64_t samples) {
-    const struct run *run = writer->sheet->first;
+    const struct run *run = writer->summary->first;
     struct hot_function top;
     if (writer->view->annotate && samples && profile_top_of_run(run, &top, 1) && !top.frame->file)
         text_writer_note(writer, STYLE_PLAIN,
@@ -83,7 +84,7 @@ static void note_absences(struct text_writer *writer, uint64_t samples) {
 }
 
 void text_note_samples(struct text_writer *writer, double listed) {
-    const struct run *run = writer->sheet->first;
+    const struct run *run = writer->summary->first;
     struct profile_totals totals = profile_totals(run);
     uint64_t kept = totals.samples, lost = totals.lost_samples;
     if (kept && listed < 0.5 && run->sampled_event) {
@@ -99,7 +100,7 @@ void text_note_samples(struct text_writer *writer, double listed) {
     if (kept)
         text_writer_note(writer, STYLE_PLAIN, "Functions are ranked by samples of %s%s.",
                          run->sampled_event,
-                         writer->sheet->repeats->count > 1 ? ", in one of the runs" : "");
+                         writer->summary->repeats->count > 1 ? ", in one of the runs" : "");
     if (kept && lost)
         text_writer_note(writer, STYLE_PLAIN,
                          "%" PRIu64 " of %" PRIu64 " samples were lost, so shares are of the rest.",

@@ -5,8 +5,8 @@
 
 #include "base/memory.h"
 #include "report/labels/distinct_labels.h"
+#include "report/rows/marks.h"
 #include "report/runs/slice.h"
-#include "report/table/marks.h"
 #include "report/text/row_labels.h"
 #include "report/text/table.h"
 #include "report/text/text.h"
@@ -30,26 +30,26 @@ static struct count idle_cpu_time(const struct run *run, size_t index) {
 }
 
 /* Without --subtree, the ancestors that a slice has for --depth stand for nothing. */
-static bool is_idle(const struct row_figures *sheet, const struct count *sums) {
-    bool counted = sheet->metrics->event_count && sums[0].state != COUNT_EMPTY;
-    return !counted && sums[sheet->metrics->cpu->slot].value == 0;
+static bool is_idle(const struct row_figures *summary, const struct count *sums) {
+    bool counted = summary->metrics->event_count && sums[0].state != COUNT_EMPTY;
+    return !counted && sums[summary->metrics->cpu->slot].value == 0;
 }
 
 static void print_processes(const struct printer *printer) {
     const struct text_writer *writer = printer->writer;
-    struct rows *rows = rows_create(writer->sheet, writer->view, &(struct screen){0});
+    struct rows *rows = rows_create(writer->summary, writer->view, &(struct screen){0});
     size_t *widths = xcalloc(rows->count, sizeof *widths);
     size_t taken = TIME_WIDTH + TABLE_GAP + table_width(printer->table);
     for (size_t i = 0; i < rows->count; i++) {
-        size_t marks = strlen(marks_of_row(writer->sheet->repeats, &rows->items[i]).text);
+        size_t marks = strlen(marks_of_row(writer->summary->repeats, &rows->items[i]).text);
         widths[i] = marks ? text_room(writer, taken + marks + strlen("  []"), SHORTEST_LABEL)
                           : text_room(writer, taken, WANTED_WIDTH);
     }
     char **labels = row_labels(writer, rows, widths);
     for (size_t i = 0; i < rows->count; i++) {
         struct figures figures = rows_figures(rows, &rows->items[i]);
-        struct marks marks = marks_of_row(writer->sheet->repeats, &rows->items[i]);
-        if (is_idle(writer->sheet, figures.sums)) continue;
+        struct marks marks = marks_of_row(writer->summary->repeats, &rows->items[i]);
+        if (is_idle(writer->summary, figures.sums)) continue;
         text_writer_put(writer, STYLE_FAINT, printer->time);
         table_print_start(printer->table, &figures);
         fputs(labels[i], writer->out);
@@ -62,7 +62,7 @@ static void print_processes(const struct printer *printer) {
 }
 
 static void print_cpus(const struct printer *printer, const struct interval *interval) {
-    const struct metrics *metrics = printer->writer->sheet->metrics;
+    const struct metrics *metrics = printer->writer->summary->metrics;
     struct count *sums = tally_create(metrics);
     for (size_t i = 0; i < interval->cpu_count; i++) {
         tally_clear(metrics, sums);
@@ -76,7 +76,7 @@ static void print_cpus(const struct printer *printer, const struct interval *int
 
 static void print_heading(const struct printer *printer, size_t index) {
     const struct text_writer *writer = printer->writer;
-    const struct run *run = writer->sheet->first;
+    const struct run *run = writer->summary->first;
     const char *last = writer->view->by_program ? "PROGRAM" : "COMMAND";
     if (index) fputc('\n', writer->out);
     text_writer_put(writer, STYLE_BOLD, run_is_simulated(run) ? " SIMULATED  " : "      TIME  ");
@@ -91,14 +91,14 @@ void text_write_interval(FILE *out, const struct run *run, size_t index, const s
     bool needs_tree = view->subtree || view->depth != ANY_DEPTH;
     struct run *slice =
         slice_create(run, interval, needs_tree ? SLICE_WITH_ANCESTORS : SLICE_ACTIVE);
-    struct row_figures *sheet = row_figures_create(&slice, 1);
-    struct count *cpu_time = &sheet->total[sheet->metrics->cpu->slot];
-    sums_clear(sheet, sheet->total);
-    tally_add_interval(sheet->metrics, sheet->total, interval);
+    struct row_figures *summary = row_figures_create(&slice, 1);
+    struct count *cpu_time = &summary->total[summary->metrics->cpu->slot];
+    sums_clear(summary, summary->total);
+    tally_add_interval(summary->metrics, summary->total, interval);
     if (!interval->process_count) *cpu_time = idle_cpu_time(run, index);
     if (!of_processes) *cpu_time = (struct count){0};
 
-    struct text_writer writer = text_writer_begin(out, sheet, view, screen);
+    struct text_writer writer = text_writer_begin(out, summary, view, screen);
     struct printer printer = {&writer, table_create(&writer, SUBJECT_INTERVAL), ""};
     snprintf(printer.time, sizeof printer.time, "%*.3f s  ", TIME_WIDTH - 2,
              (double)interval->end_ns / 1e9);
@@ -108,11 +108,11 @@ void text_write_interval(FILE *out, const struct run *run, size_t index, const s
     bool one_line = !of_processes && !interval->cpu_count;
     if (!one_line || index % LINES_PER_HEADING == 0) print_heading(&printer, index);
     text_writer_put(&writer, STYLE_BOLD, printer.time);
-    table_print_line(printer.table, &(struct figures){.sums = sheet->total, .is_total = true});
+    table_print_line(printer.table, &(struct figures){.sums = summary->total, .is_total = true});
     if (of_processes) print_processes(&printer);
     print_cpus(&printer, interval);
 
     table_destroy(printer.table);
-    row_figures_destroy(sheet);
+    row_figures_destroy(summary);
     run_destroy(slice);
 }

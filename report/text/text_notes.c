@@ -67,7 +67,7 @@ static void gather(struct doubts *doubts, const struct repeats *repeats) {
 }
 
 static void note_reason(struct text_writer *writer, const struct reason *reason) {
-    const struct run *run = writer->sheet->first;
+    const struct run *run = writer->summary->first;
     char where[512] = "";
     FILE *out = fmemopen(where, sizeof where, "w");
     if (!out) return;
@@ -86,9 +86,9 @@ static void note_reason(struct text_writer *writer, const struct reason *reason)
 }
 
 static void note_signs(struct text_writer *writer) {
-    struct doubts doubts = {.event_count = writer->sheet->first->event_count,
+    struct doubts doubts = {.event_count = writer->summary->first->event_count,
                             .least_coverage = NAN};
-    gather(&doubts, writer->sheet->repeats);
+    gather(&doubts, writer->summary->repeats);
     bool partial_explained = false;
     for (size_t i = 0; i < doubts.reason_count; i++) {
         note_reason(writer, &doubts.reasons[i]);
@@ -111,7 +111,7 @@ static void note_signs(struct text_writer *writer) {
 }
 
 static void note_notices(struct text_writer *writer) {
-    const struct repeats *repeats = writer->sheet->repeats;
+    const struct repeats *repeats = writer->summary->repeats;
     const char *said[MOST_NOTICES];
     size_t count = 0;
     for (size_t run = 0; run < repeats->count; run++) {
@@ -130,24 +130,25 @@ static void note_notices(struct text_writer *writer) {
 }
 
 static void note_idle_sort(struct text_writer *writer) {
-    const struct row_figures *sheet = writer->sheet;
+    const struct row_figures *summary = writer->summary;
     const struct view *view = writer->view;
     enum subject subject = view->by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES;
     struct column key;
-    if (!view->sort || columns_sort_key(sheet, subject, view, &key) ||
-        (sheet->first->scope != SCOPE_TREE && columns_sort_key(sheet, SUBJECT_CPUS, view, &key)) ||
-        !columns_find(sheet, subject, view->sort, &key, &(struct error){0}))
+    if (!view->sort || columns_sort_key(summary, subject, view, &key) ||
+        (summary->first->scope != SCOPE_TREE &&
+         columns_sort_key(summary, SUBJECT_CPUS, view, &key)) ||
+        !columns_find(summary, subject, view->sort, &key, &(struct error){0}))
         return;
     if (key.kind == COLUMN_SPREAD)
         return text_writer_note(writer, STYLE_WARNING,
                                 "--sort spread was ignored: one run has no spread; use -r N.");
-    bool simulated = key.metric->kind < METRIC_COUNT && run_is_simulated(sheet->first);
+    bool simulated = key.metric->kind < METRIC_COUNT && run_is_simulated(summary->first);
     text_writer_note(writer, STYLE_WARNING, "--sort %s was ignored: it was not counted%s.",
                      key.metric->key, simulated ? " under the simulator; try --source=none" : "");
 }
 
 static void note_simulator(struct text_writer *writer) {
-    const struct run *run = writer->sheet->first;
+    const struct run *run = writer->summary->first;
     if (writer->shows_cost)
         text_writer_note(writer, STYLE_PLAIN,
                          "COST is an estimate of the cycles spent on data accesses.");

@@ -10,7 +10,7 @@ enum { TEXT_COMMAND_WIDTH = 56 };
 /* A line of `before`, the command and its facts. */
 void text_title(const struct text_writer *writer, const char *before);
 /* "exit 0, 1.46 s, 34 processes" */
-void text_facts(FILE *out, const struct row_figures *sheet);
+void text_facts(FILE *out, const struct row_figures *summary);
 /* "Counted by PAPI, user mode" */
 void text_method(const struct text_writer *writer);
 void text_processes(struct text_writer *writer);

@@ -6,9 +6,9 @@
 #include "base/memory.h"
 #include "report/figures/profile.h"
 #include "report/labels/distinct_labels.h"
+#include "report/rows/marks.h"
+#include "report/rows/rows.h"
 #include "report/runs/ranks.h"
-#include "report/table/marks.h"
-#include "report/table/rows.h"
 #include "report/text/row_labels.h"
 #include "report/text/table.h"
 #include "report/text/text_data.h"
@@ -51,7 +51,7 @@ static bool is_part(const struct row *row) {
 }
 
 static const struct process *process_of(const struct printer *printer, const struct row *row) {
-    return repeats_example(printer->writer->sheet->repeats, row->id);
+    return repeats_example(printer->writer->summary->repeats, row->id);
 }
 
 /* The stems of a row's ancestors, followed by `end` at its own depth. */
@@ -70,7 +70,7 @@ static void draw(const struct printer *printer, size_t depth, const char *end, c
 
 /* Bracketed, with the gap before them. Returns the flags that they name. */
 static unsigned write_marks(const struct printer *printer, const struct row *row, char *text) {
-    struct marks marks = marks_of_row(printer->writer->sheet->repeats, row);
+    struct marks marks = marks_of_row(printer->writer->summary->repeats, row);
     *text = '\0';
     if (*marks.text) snprintf(text, MARKS_BYTES, "  [%s]", marks.text);
     return marks.flags;
@@ -133,7 +133,7 @@ static void print_stacks(struct printer *printer, const struct process *process)
 }
 
 static struct figures total_figures(const struct printer *printer) {
-    struct figures total = {.sums = printer->writer->sheet->total, .is_total = true};
+    struct figures total = {.sums = printer->writer->summary->total, .is_total = true};
     for (size_t i = 0; i < printer->rows->count; i++)
         total.processes += printer->rows->items[i].census.processes;
     return total;
@@ -209,10 +209,10 @@ void text_processes(struct text_writer *writer) {
     view.regions = true;
     struct printer printer = {
         .writer = writer,
-        .rows = rows_create(writer->sheet, &view, writer->screen),
+        .rows = rows_create(writer->summary, &view, writer->screen),
         .table = table_create(writer, view.by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES),
-        .shown = xcalloc(writer->sheet->repeats->tree->process_count, sizeof *printer.shown),
-        .sampled = (double)profile_totals(writer->sheet->first).weight,
+        .shown = xcalloc(writer->summary->repeats->tree->process_count, sizeof *printer.shown),
+        .sampled = (double)profile_totals(writer->summary->first).weight,
     };
     lay_out(&printer);
     print_table(&printer);

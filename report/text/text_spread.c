@@ -20,30 +20,30 @@ static void print_line(const struct text_writer *writer, const struct metric *me
 }
 
 static void print_elapsed(const struct text_writer *writer) {
-    const struct repeats *repeats = writer->sheet->repeats;
+    const struct repeats *repeats = writer->summary->repeats;
     double *times = xcalloc(repeats->count, sizeof *times);
     struct value mean = {.state = COUNT_EXACT};
     for (size_t i = 0; i < repeats->count; i++)
         mean.number += times[i] = (double)repeats->runs[i]->elapsed_ns;
     mean.number /= (double)repeats->count;
-    print_line(writer, writer->sheet->metrics->elapsed, mean, spread_of(times, repeats->count));
+    print_line(writer, writer->summary->metrics->elapsed, mean, spread_of(times, repeats->count));
     free(times);
 }
 
 void text_spread(const struct text_writer *writer) {
-    const struct row_figures *sheet = writer->sheet;
+    const struct row_figures *summary = writer->summary;
     char *heading = xasprintf("%9s %9s %7s %9s %9s  TOTAL OF EACH RUN", "MEAN", "STD DEV", "SPREAD",
                               "MIN", "MAX");
     fputc('\n', writer->out);
     text_writer_put(writer, STYLE_BOLD, heading);
     fputc('\n', writer->out);
     free(heading);
-    for (size_t i = 0; i < sheet->metrics->count; i++) {
-        const struct metric *metric = &sheet->metrics->items[i];
-        if (metric == sheet->metrics->elapsed)
+    for (size_t i = 0; i < summary->metrics->count; i++) {
+        const struct metric *metric = &summary->metrics->items[i];
+        if (metric == summary->metrics->elapsed)
             print_elapsed(writer);
         else if (!metric->rate || metric->rate->kind != RATE_PER_THOUSAND)
-            print_line(writer, metric, sums_mean(sheet, sheet->total, metric),
-                       sums_spread(sheet, sheet->total, metric));
+            print_line(writer, metric, sums_mean(summary, summary->total, metric),
+                       sums_spread(summary, summary->total, metric));
     }
 }

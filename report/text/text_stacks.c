@@ -8,9 +8,9 @@
 #include "base/memory.h"
 #include "report/figures/annotation.h"
 #include "report/figures/profile.h"
-#include "report/labels/distinct_args.h"
 #include "report/labels/function_name.h"
 #include "report/labels/label.h"
+#include "report/runs/distinct_args.h"
 
 enum {
     TOP_FUNCTIONS = 5,

@@ -13,10 +13,10 @@ static const char *const style_codes[] = {
     [STYLE_FAILURE] = "\033[31m",
 };
 
-struct text_writer text_writer_begin(FILE *out, const struct row_figures *sheet,
+struct text_writer text_writer_begin(FILE *out, const struct row_figures *summary,
                                      const struct view *view, const struct screen *screen) {
     return (struct text_writer){.out = out,
-                                .sheet = sheet,
+                                .summary = summary,
                                 .view = view,
                                 .screen = screen,
                                 .charset = screen->utf8 ? CHARSET_UTF8 : CHARSET_ASCII};

@@ -4,27 +4,23 @@
 #include <stdio.h>
 
 #include "report/labels/label.h"
+#include "report/table/cell.h"
 #include "report/table/row_figures.h"
 #include "report/table/view.h"
 
-enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_FAINT, STYLE_WARNING, STYLE_FAILURE };
-
-/* The signs that have been printed, and so need explaining. */
-enum sign { SIGN_ESTIMATED = 1, SIGN_PARTIAL = 2, SIGN_IMPOSSIBLE = 4, SIGN_NO_ACCESSES = 8 };
-
 struct text_writer {
     FILE *out;
-    const struct row_figures *sheet;
+    const struct row_figures *summary;
     const struct view *view;
     const struct screen *screen;
     enum charset charset;
-    unsigned signs;    /* enum sign */
+    unsigned signs;    /* enum sign: those that have been printed */
     unsigned flags;    /* enum process_flag, likewise */
     bool shows_cost;   /* a COST column has been printed */
     bool in_paragraph; /* the next note needs no empty line before it */
 };
 
-struct text_writer text_writer_begin(FILE *out, const struct row_figures *sheet,
+struct text_writer text_writer_begin(FILE *out, const struct row_figures *summary,
                                      const struct view *view, const struct screen *screen);
 
 /* `text` is already escaped. */

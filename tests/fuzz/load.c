@@ -6,6 +6,7 @@
 #include "report/formats.h"
 #include "report/json/load.h"
 #include "report/runs/ranks.h"
+#include "report/table/view_check.h"
 #include "report/text/text.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "report/table/rows.h"
+#include "report/rows/rows.h"
 
 enum { MISSES = 1 };
 
@@ -28,19 +28,19 @@ static struct run *random_run(unsigned *seed, uint64_t *misses) {
     return run;
 }
 
-static void check_view(const struct row_figures *sheet, const struct view *view, size_t width,
+static void check_view(const struct row_figures *summary, const struct view *view, size_t width,
                        uint64_t misses) {
-    struct rows *rows = rows_create(sheet, view, &(struct screen){.width = width});
+    struct rows *rows = rows_create(summary, view, &(struct screen){.width = width});
     uint64_t sum = 0;
     size_t processes = 0;
     for (size_t i = 0; i < rows->count; i++) {
         struct figures figures = rows_figures(rows, &rows->items[i]);
-        for (size_t run = 0; run < sheet->repeats->count; run++)
-            sum += figures.sums[run * sheet->metrics->slot_count + MISSES].value;
+        for (size_t run = 0; run < summary->repeats->count; run++)
+            sum += figures.sums[run * summary->metrics->slot_count + MISSES].value;
         processes += figures.processes;
     }
     cr_assert_eq(sum, misses);
-    cr_assert_eq(processes, sheet->repeats->tree->process_count);
+    cr_assert_eq(processes, summary->repeats->tree->process_count);
     rows_destroy(rows);
 }
 
@@ -61,10 +61,10 @@ Test(rows, every_view_of_any_runs_counts_each_process_once) {
         size_t count = 1 + trial % LENGTH(runs);
         uint64_t misses = 0;
         for (size_t i = 0; i < count; i++) runs[i] = random_run(&seed, &misses);
-        struct row_figures *sheet = row_figures_create(runs, count);
+        struct row_figures *summary = row_figures_create(runs, count);
         for (size_t i = 0; i < LENGTH(views); i++)
-            check_view(sheet, &views[i], trial % 2 * 80, misses);
-        row_figures_destroy(sheet);
+            check_view(summary, &views[i], trial % 2 * 80, misses);
+        row_figures_destroy(summary);
         for (size_t i = 0; i < count; i++) run_destroy(runs[i]);
     }
 }

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "report/table/view_check.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/output/final.h"
 #include "tracer/cli/saved_runs.h"

@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include "base/memory.h"
+#include "report/table/view_check.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/output/file_name.h"
 #include "tracer/cli/output/final.h"

@@ -1,7 +1,7 @@
 /* What is unusual about a row: "exit 1", "released", "3 failed". */
 #pragma once
 
-#include "report/table/rows.h"
+#include "report/rows/row.h"
 
 struct marks {
     char text[320]; /* ASCII, separated by commas; empty if there are none */

@@ -1,4 +1,4 @@
-#include "report/table/marks.h"
+#include "report/rows/marks.h"
 
 #include <stdio.h>
 #include <string.h>

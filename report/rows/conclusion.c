@@ -1,4 +1,4 @@
-#include "report/table/conclusion.h"
+#include "report/rows/conclusion.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "report/figures/quantity.h"
 #include "report/labels/distinct_labels.h"
+#include "report/rows/rows.h"
 #include "report/runs/ranks.h"
-#include "report/table/rows.h"
 
 char *conclusion_name(const struct process *process, const char *label) {
     if (ranks_is_branch(process)) return xstrdup(label);
@@ -43,38 +43,41 @@ static char *name_of_process(const struct repeats *repeats, const struct row *ro
 }
 
 /* Elapsed time and peak memory have no shares, yet a row can have the most of them. */
-static const struct metric *ranked_by(const struct row_figures *sheet, const struct view *view) {
+static const struct metric *ranked_by(const struct row_figures *summary, const struct view *view) {
     enum subject subject = view->by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES;
     struct column key;
-    if (columns_sort_key(sheet, subject, view, &key) && !key.metric->rate) return key.metric;
-    return columns_lead_of_view(sheet, subject, view);
+    if (columns_sort_key(summary, subject, view, &key) && !key.metric->rate) return key.metric;
+    return columns_lead_of_view(summary, subject, view);
 }
 
-static char *how_much(const struct row_figures *sheet, const struct metric *metric, double number) {
+static char *how_much(const struct row_figures *summary, const struct metric *metric,
+                      double number) {
     if (!metric_adds_up(metric)) return xstrdup(quantity_of(metric, number).text);
-    struct value total = sums_mean(sheet, sheet->total, metric);
+    struct value total = sums_mean(summary, summary->total, metric);
     return xasprintf("%s of all%s", quantity_whole_percent(number / total.number).text,
                      total.state == COUNT_PARTIAL ? " that were counted" : "");
 }
 
-struct conclusion conclusion_of(const struct row_figures *sheet, const struct view *view,
+struct conclusion conclusion_of(const struct row_figures *summary, const struct view *view,
                                 enum charset charset) {
     struct conclusion conclusion = {0};
-    if (sheet->repeats->tree->process_count < 2) return conclusion;
-    const struct metric *metric = ranked_by(sheet, view);
+    if (summary->repeats->tree->process_count < 2) return conclusion;
+    const struct metric *metric = ranked_by(summary, view);
     struct view leader = {.by_program = view->by_program,
                           .sort = metric->key,
                           .top = 2,
                           .depth = view->depth ? view->depth : ANY_DEPTH};
-    struct rows *rows = rows_create(sheet, &leader, &(struct screen){0});
+    struct rows *rows = rows_create(summary, &leader, &(struct screen){0});
     const struct row *row = rows->items;
     bool below_root = metric->kind == METRIC_ELAPSED && rows->count > 1 && row->id == 0;
     row += below_root; /* that the root lived longest is no news */
-    double number = rows->count ? sums_mean(sheet, rows_figures(rows, row).sums, metric).number : 0;
+    double number =
+        rows->count ? sums_mean(summary, rows_figures(rows, row).sums, metric).number : 0;
     if (number > 0) {
-        char *name = view->by_program ? name_of_program(sheet->repeats->tree, row, charset)
-                                      : name_of_process(sheet->repeats, row, charset);
-        char *noun = label_escape(metric->noun, charset), *amount = how_much(sheet, metric, number);
+        char *name = view->by_program ? name_of_program(summary->repeats->tree, row, charset)
+                                      : name_of_process(summary->repeats, row, charset);
+        char *noun = label_escape(metric->noun, charset),
+             *amount = how_much(summary, metric, number);
         const char *where = below_root ? " below the root" : "";
         conclusion.text = xasprintf("Most %s%s: %s, %s", noun, where, name, amount);
         conclusion.name_start = strlen("Most : ") + strlen(noun) + strlen(where);

@@ -1,4 +1,4 @@
-#include "report/labels/distinct_args.h"
+#include "report/runs/distinct_args.h"
 
 #include <ctype.h>
 #include <stdbool.h>

@@ -1,11 +1,11 @@
 /* What the views share while they make rows. */
 #pragma once
 
-#include "report/table/rows.h"
+#include "report/rows/row.h"
 
 struct builder {
     struct rows *rows;
-    const struct row_figures *sheet;
+    const struct row_figures *summary;
     const struct view *view;
     struct column key; /* --sort's, or else the lead */
 };
@@ -18,8 +18,6 @@ void rows_add_in_order(struct builder *builder, const struct row *rows, size_t c
 void rows_absorb(const struct builder *builder, struct row *sum, const struct row *row);
 struct place rows_place(const struct builder *builder, const struct row *row, size_t index);
 
-/* Adds the counts of a thread's or an exec's row to `sums`. */
-void rows_sum_part(const struct row_figures *sheet, struct count *sums, const struct row *row);
 /* Adds a row like `model` for each name among the regions of these processes. */
 void rows_add_regions(struct builder *builder, struct row model, const size_t *ids, size_t count);
 /* Adds those parts of a process that the view wants, after the process has got its row. */

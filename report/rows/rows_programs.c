@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 #include "report/labels/distinct_labels.h"
+#include "report/rows/rows_build.h"
 #include "report/runs/ranks.h"
-#include "report/table/rows_build.h"
 
 static const char *program_name(const struct run *tree, size_t id) {
     return distinct_labels_program(tree->processes[id]);
@@ -25,10 +25,11 @@ struct program {
 
 /* `ids` has room for every process, and the programs point into it. */
 static size_t sum_programs(const struct builder *builder, size_t *ids, struct program **programs) {
-    const struct run *tree = builder->sheet->repeats->tree;
+    const struct run *tree = builder->summary->repeats->tree;
     size_t id_count = 0, count = 0;
     for (size_t id = 0; id < tree->process_count; id++)
-        if (!ranks_is_title(builder->sheet->first, repeats_example(builder->sheet->repeats, id)))
+        if (!ranks_is_title(builder->summary->first,
+                            repeats_example(builder->summary->repeats, id)))
             ids[id_count++] = id;
     qsort_r(ids, id_count, sizeof *ids, compare_programs, (void *)tree);
     for (size_t i = 0; i < id_count; i++) {
@@ -46,7 +47,7 @@ static size_t sum_programs(const struct builder *builder, size_t *ids, struct pr
 void rows_build_programs(struct builder *builder) {
     struct program *programs = NULL;
     struct row others = {.kind = ROW_OTHERS};
-    size_t *ids = xcalloc(builder->sheet->repeats->tree->process_count, sizeof *ids);
+    size_t *ids = xcalloc(builder->summary->repeats->tree->process_count, sizeof *ids);
     size_t count = sum_programs(builder, ids, &programs), top = builder->view->top;
     struct place *places = xcalloc(count, sizeof *places);
     for (size_t i = 0; i < count; i++) places[i] = rows_place(builder, &programs[i].row, i);

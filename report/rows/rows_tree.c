@@ -5,9 +5,9 @@
 
 #include "base/memory.h"
 #include "report/figures/critical_path.h"
+#include "report/rows/fold.h"
+#include "report/rows/rows_build.h"
 #include "report/runs/ranks.h"
-#include "report/table/fold.h"
-#include "report/table/rows_build.h"
 
 #define NONE SIZE_MAX
 
@@ -64,8 +64,8 @@ static struct row shown_row(const struct tree *tree, size_t id) {
     size_t parent = parent_of(tree, id);
     if (parent < tree->count && (is_branch(tree, id) || !is_branch(tree, parent))) {
         struct row above = counted_row(tree, parent);
-        row.parent_miss_rate =
-            columns_miss_rate(tree->builder->sheet, rows_figures(tree->builder->rows, &above).sums);
+        row.parent_miss_rate = columns_miss_rate(tree->builder->summary,
+                                                 rows_figures(tree->builder->rows, &above).sums);
     }
     return row;
 }
@@ -77,7 +77,7 @@ static void sum_subtrees(struct tree *tree) {
         struct row sum = subtree_row(tree, parent), child = subtree_row(tree, id);
         bool first = !sum.sums;
         rows_absorb(tree->builder, &sum, &child);
-        if (first) sums_add_process(tree->builder->sheet, sum.sums, parent);
+        if (first) sums_add_process(tree->builder->summary, sum.sums, parent);
         tree->nodes[parent].sums = sum.sums;
         tree->nodes[parent].census = sum.census;
     }
@@ -87,7 +87,7 @@ static void sum_subtrees(struct tree *tree) {
 static double share_of(const struct tree *tree, struct row row, const struct metric *metric) {
     struct figures figures = rows_figures(tree->builder->rows, &row);
     struct column share = {.kind = COLUMN_SHARE, .metric = metric};
-    return column_value(tree->builder->sheet, &share, &figures).number;
+    return column_value(tree->builder->summary, &share, &figures).number;
 }
 
 /* By a run's ids: each process's part of the critical path or, if that is more, of all the time in
@@ -106,30 +106,30 @@ static double *shares_of_time(const struct run *run) {
 }
 
 static double worth_of(const struct tree *tree, size_t id, const struct metric *lead) {
-    const struct row_figures *sheet = tree->builder->sheet;
+    const struct row_figures *summary = tree->builder->summary;
     struct census all = tree->nodes[0].census;
     enum fate notable = all.failed + all.running <= FEW_FAILURES ? FATE_RUNNING : FATE_CRASHED;
-    if (repeats_fate(repeats_example(sheet->repeats, id)) >= notable) return 1;
+    if (repeats_fate(repeats_example(summary->repeats, id)) >= notable) return 1;
     if (share_of(tree, subtree_row(tree, id), lead) >= FOLD_LARGE_SHARE) return 1;
     return fmax(share_of(tree, counted_row(tree, id), lead),
-                share_of(tree, counted_row(tree, id), sheet->metrics->cpu));
+                share_of(tree, counted_row(tree, id), summary->metrics->cpu));
 }
 
 static void choose_kept(struct tree *tree, const struct place *ranking, size_t visible,
                         size_t budget) {
-    const struct row_figures *sheet = tree->builder->sheet;
+    const struct row_figures *summary = tree->builder->summary;
     const struct view *view = tree->builder->view;
-    const struct metric *lead = columns_lead_of_view(sheet, SUBJECT_PROCESSES, view);
+    const struct metric *lead = columns_lead_of_view(summary, SUBJECT_PROCESSES, view);
     struct fold_node *nodes = xcalloc(tree->count, sizeof *nodes);
-    double *time = shares_of_time(sheet->first);
+    double *time = shares_of_time(summary->first);
     for (size_t id = tree->count; id-- > 0;) {
-        const struct process *timed = repeats_process(sheet->repeats, id, 0);
+        const struct process *timed = repeats_process(summary->repeats, id, 0);
         struct fold_node *node = &nodes[id];
         node->parent = tree->processes[id]->parent;
         node->worth = fmax(node->worth, timed ? time[timed->id] : 0);
         if (in_view(tree, id)) {
             node->worth = fmax(node->worth, worth_of(tree, id, lead));
-            node->lines = 1 + repeats_example(sheet->repeats, id)->region_count;
+            node->lines = 1 + repeats_example(summary->repeats, id)->region_count;
         } else {
             nodes[node->parent].worth = fmax(nodes[node->parent].worth, node->worth);
         }
@@ -154,8 +154,8 @@ static void link_child(struct tree *tree, size_t id) {
 static void add_process(struct tree *tree, struct row row, bool childless) {
     const struct count *borrowed = row.sums;
     if (borrowed) {
-        row.sums = sums_create(tree->builder->sheet);
-        sums_add(tree->builder->sheet, row.sums, borrowed);
+        row.sums = sums_create(tree->builder->summary);
+        sums_add(tree->builder->summary, row.sums, borrowed);
     }
     rows_add(tree->builder, row);
     rows_add_parts(tree->builder, row, childless);
@@ -213,13 +213,13 @@ static void add_tree(struct tree *tree) {
 
 /* With --subtree the rows overlap, so there is no rest to sum. */
 static void add_top(struct tree *tree, const struct place *ranking, size_t count) {
-    const struct row_figures *sheet = tree->builder->sheet;
+    const struct row_figures *summary = tree->builder->summary;
     const struct view *view = tree->builder->view;
     struct row others = {.kind = ROW_OTHERS};
     for (size_t i = 0, shown = 0; i < count; i++) {
         size_t id = ranking[i].index;
         bool heads_others = is_branch(tree, id) && tree->nodes[id].depth < view->depth;
-        if (heads_others && ranks_is_title(sheet->first, repeats_example(sheet->repeats, id)))
+        if (heads_others && ranks_is_title(summary->first, repeats_example(summary->repeats, id)))
             continue;
         struct row row = shown_row(tree, id);
         if (shown++ < view->top)
@@ -258,7 +258,7 @@ static size_t create_nodes(struct tree *tree) {
 
 void rows_build_tree(struct builder *builder, const struct screen *screen) {
     const struct view *view = builder->view;
-    const struct run *run = builder->sheet->repeats->tree;
+    const struct run *run = builder->summary->repeats->tree;
     struct tree tree = {
         .builder = builder, .processes = run->processes, .count = run->process_count};
     size_t visible = create_nodes(&tree);

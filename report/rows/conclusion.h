@@ -16,7 +16,7 @@ struct conclusion {
 };
 
 /* Follows --sort, --by-program and --depth. */
-struct conclusion conclusion_of(const struct row_figures *sheet, const struct view *view,
+struct conclusion conclusion_of(const struct row_figures *summary, const struct view *view,
                                 enum charset charset);
 
 /* A process in a sentence, given its label: "cc1 gun.c (41202)". The caller frees it. */

@@ -1,4 +1,4 @@
-#include "report/table/fold.h"
+#include "report/rows/fold.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* A view of the processes as a list of rows: a tree, a ranking, or the sums of each program. */
+/* The rows of a table of processes or programs, and the figures of each. */
 #pragma once
 
 #include "report/table/columns.h"
@@ -33,17 +33,12 @@ struct row {
 };
 
 struct rows {
-    const struct row_figures *sheet;
+    const struct row_figures *summary;
     struct row *items;
     size_t count;
     bool folded; /* rows were folded without being asked to */
     struct count *scratch;
 };
-
-/* Only a terminal gets a long tree folded. */
-struct rows *rows_create(const struct row_figures *sheet, const struct view *view,
-                         const struct screen *screen);
-void rows_destroy(struct rows *rows);
 
 /* Valid until the next call. */
 struct figures rows_figures(const struct rows *rows, const struct row *row);
