@@ -3,6 +3,7 @@
 #include "counters/obstacles.h"
 #include "counters/papi/papi.h"
 #include "counters/papi/papi_presets.h"
+#include "counters/papi/warm_up.h"
 #include "counters/perf/perf.h"
 #include "counters/plan/plan.h"
 #include "counters/suggest.h"
@@ -17,7 +18,14 @@ static struct source *probe_with(struct source *(*create)(struct plan *, unsigne
     return source;
 }
 
+/* The plan's trial would wait for the kernel, and PAPI's start come after it. */
+static void expect_papi(const struct request *request) {
+    if ((request->needs & ~PAPI_ABILITIES) || !machine_has_uniform_pmu()) return;
+    papi_warm_up();
+}
+
 struct source *probe_papi(const struct request *request, struct error *error) {
+    expect_papi(request);
     return probe_with(papi_source_create, request, error);
 }
 
@@ -32,5 +40,6 @@ static struct source *create_either(struct plan *plan, unsigned needs, struct er
 }
 
 struct source *probe_papi_or_perf(const struct request *request, struct error *error) {
+    expect_papi(request);
     return probe_with(create_either, request, error);
 }

@@ -108,8 +108,16 @@ bool machine_may_hide_core_types(const struct machine *machine) {
     return strstr(name, "generic_arch") || cpuid_says_hybrid();
 }
 
-bool machine_has_pmu(void) {
+static size_t count_pmus(void) {
     char type[16];
     struct core_type cores[MAX_CORE_TYPES];
-    return file_read(type, sizeof type, PMUS "/cpu/type") > 0 || find_core_types(cores) > 0;
+    return file_read(type, sizeof type, PMUS "/cpu/type") > 0 ? 1 : find_core_types(cores);
+}
+
+bool machine_has_pmu(void) {
+    return count_pmus() > 0;
+}
+
+bool machine_has_uniform_pmu(void) {
+    return count_pmus() == 1;
 }

@@ -47,3 +47,6 @@ bool machine_may_hide_core_types(const struct machine *machine);
 
 /* Whether the kernel has a driver for the cores' counters. Needs no permission to count. */
 bool machine_has_pmu(void);
+
+/* The same, and all cores share one driver. */
+bool machine_has_uniform_pmu(void);

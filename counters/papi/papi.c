@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <papi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 #include "counters/groups/cpu_watch.h"
 #include "counters/groups/groups.h"
 #include "counters/obstacles.h"
+#include "counters/papi/on_demand.h"
 #include "counters/papi/papi_library.h"
 #include "counters/plan/plan.h"
 
@@ -69,54 +69,54 @@ static int find_code(const struct papi_source *papi, const struct term *term, in
     if (!by_code && !term->pfm_name && !native_spell(name, sizeof name - CPU_ROOM))
         return PAPI_ENOEVNT;
     if (cpu != ANY_CPU) snprintf(name + strlen(name), CPU_ROOM, ":cpu=%d", cpu);
-    return PAPI_event_name_to_code(name, code);
+    return libpapi.PAPI_event_name_to_code(name, code);
 }
 
 /* The order matters: in any other, PAPI reports success and counts something else. */
 static int aim(const struct papi_source *papi, int set, const struct target *target) {
-    int result = PAPI_assign_eventset_component(set, papi->component);
+    int result = libpapi.PAPI_assign_eventset_component(set, papi->component);
     if (result == PAPI_OK && target->kind == TARGET_CPU) {
-        result = PAPI_set_opt(
+        result = libpapi.PAPI_set_opt(
             PAPI_GRANUL,
             &(PAPI_option_t){.granularity = {.eventset = set, .granularity = PAPI_GRN_SYS}});
         PAPI_option_t cpu = {.cpu = {.eventset = set, .cpu_num = (unsigned)target->cpu}};
-        return result == PAPI_OK ? PAPI_set_opt(PAPI_CPU_ATTACH, &cpu) : result;
+        return result == PAPI_OK ? libpapi.PAPI_set_opt(PAPI_CPU_ATTACH, &cpu) : result;
     }
     if (result == PAPI_OK && target->kind == TARGET_SUBTREE) {
         PAPI_option_t inherit = {.inherit = {.eventset = set, .inherit = PAPI_INHERIT_ALL}};
-        result = PAPI_set_opt(PAPI_INHERIT, &inherit);
+        result = libpapi.PAPI_set_opt(PAPI_INHERIT, &inherit);
     }
-    return result == PAPI_OK ? PAPI_attach(set, (unsigned long)target->tid) : result;
+    return result == PAPI_OK ? libpapi.PAPI_attach(set, (unsigned long)target->tid) : result;
 }
 
 static int start(const struct papi_source *papi, int *set, const struct target *target) {
     const struct layout *layout = &papi->plan->layout;
-    int result = PAPI_create_eventset(set);
+    int result = libpapi.PAPI_create_eventset(set);
     if (result == PAPI_OK) result = aim(papi, *set, target);
     for (size_t i = 0; result == PAPI_OK && i < layout->member_count; i++) {
         int code = papi->codes[i];
         if (target->kind != TARGET_CPU && target->cpu != ANY_CPU)
             result = find_code(papi, layout->members[i], target->cpu, &code);
-        if (result == PAPI_OK) result = PAPI_add_event(*set, code);
+        if (result == PAPI_OK) result = libpapi.PAPI_add_event(*set, code);
     }
-    return result == PAPI_OK ? PAPI_start(*set) : result;
+    return result == PAPI_OK ? libpapi.PAPI_start(*set) : result;
 }
 
 /* A set that lost its counters can't be stopped or freed until its task has died. */
 static void destroy_set(int set) {
     if (set == PAPI_NULL) return;
-    PAPI_stop(set, NULL);
-    PAPI_cleanup_eventset(set);
-    PAPI_destroy_eventset(&set);
+    libpapi.PAPI_stop(set, NULL);
+    libpapi.PAPI_cleanup_eventset(set);
+    libpapi.PAPI_destroy_eventset(&set);
 }
 
 /* Adding each event reopens all those before it, so moving a set that has them is cheaper. Setting
  * the domain, which the events override, spares PAPI_start from reopening them once more. */
 static int restart(int set, pid_t tid) {
     PAPI_option_t domain = {.domain = {.eventset = set, .domain = PAPI_DOM_USER}};
-    int result = PAPI_attach(set, (unsigned long)tid);
-    if (result == PAPI_OK) result = PAPI_set_opt(PAPI_DOMAIN, &domain);
-    return result == PAPI_OK ? PAPI_start(set) : result;
+    int result = libpapi.PAPI_attach(set, (unsigned long)tid);
+    if (result == PAPI_OK) result = libpapi.PAPI_set_opt(PAPI_DOMAIN, &domain);
+    return result == PAPI_OK ? libpapi.PAPI_start(set) : result;
 }
 
 /* PAPI's codes hide the kernel's reason (it calls EMFILE "too many events"), so ask the kernel. */
@@ -127,7 +127,7 @@ static void explain(const struct papi_source *papi, int result, const struct tar
     if (groups && result == PAPI_ECNFLCT)
         error_set(error, EBUSY, REASON_LOST);
     else if (groups)
-        error_set(error, ENOTSUP, "PAPI failed: %s", PAPI_strerror(result));
+        error_set(error, ENOTSUP, "PAPI failed: %s", libpapi.PAPI_strerror(result));
     groups_close(groups);
 }
 
@@ -161,7 +161,7 @@ static void papi_read(struct counter *base, struct reading *readings) {
     struct papi_counter *counter = (struct papi_counter *)base;
     const struct papi_source *papi = (struct papi_source *)base->source;
     long long values[MAX_SET_SIZE];
-    bool read = PAPI_read(counter->set, values) == PAPI_OK;
+    bool read = libpapi.PAPI_read(counter->set, values) == PAPI_OK;
     for (size_t i = 0; i < papi->plan->layout.member_count; i++) {
         if (read)
             raw_counts_record(counter->counts, i, (uint64_t)values[i], 0, 0);
@@ -176,7 +176,8 @@ static void papi_release(struct counter *base) {
     struct papi_counter *counter = (struct papi_counter *)base;
     struct papi_source *papi = (struct papi_source *)base->source;
     if (counter->movable && papi->spare_count < MAX_SPARE_SETS &&
-        PAPI_stop(counter->set, NULL) == PAPI_OK && PAPI_detach(counter->set) == PAPI_OK)
+        libpapi.PAPI_stop(counter->set, NULL) == PAPI_OK &&
+        libpapi.PAPI_detach(counter->set) == PAPI_OK)
         papi->spares[papi->spare_count++] = counter->set;
     else
         destroy_set(counter->set);
@@ -218,10 +219,10 @@ static bool counts_us(const struct papi_source *papi, struct error *error) {
     long long values[MAX_SET_SIZE];
     int set = PAPI_NULL;
     int result = start(papi, &set, &(struct target){TARGET_TASK, gettid(), ANY_CPU, NULL});
-    if (result == PAPI_OK) result = PAPI_read(set, values);
+    if (result == PAPI_OK) result = libpapi.PAPI_read(set, values);
     destroy_set(set);
-    return result == PAPI_OK ||
-           error_set(error, ENOTSUP, "PAPI cannot count these events: %s", PAPI_strerror(result));
+    return result == PAPI_OK || error_set(error, ENOTSUP, "PAPI cannot count these events: %s",
+                                          libpapi.PAPI_strerror(result));
 }
 
 struct source *papi_source_create(struct plan *plan, unsigned needs, struct error *error) {

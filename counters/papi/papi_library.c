@@ -1,20 +1,34 @@
 #include "counters/papi/papi_library.h"
 
 #include <errno.h>
-#include <papi.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "counters/obstacles.h"
+#include "counters/papi/on_demand.h"
+
+static const char COMPONENT[] = "perf_event";
+
+/* The other components would scan the uncore PMUs, and load the libraries of any GPU. */
+static void disable_other_components(void) {
+    const PAPI_component_info_t *info;
+    for (int i = 0; (info = libpapi.PAPI_get_component_info(i)); i++)
+        if (strcmp(info->name, COMPONENT) != 0) libpapi.PAPI_disable_component(i);
+}
 
 static int start(struct error *error) {
-    int result = PAPI_library_init(PAPI_VER_CURRENT);
+    if (!libpapi_load(error)) return -1;
+    disable_other_components();
+    int result = libpapi.PAPI_library_init(PAPI_VER_CURRENT);
     if (result != PAPI_VER_CURRENT) {
         error_set(error, ENOTSUP, "PAPI does not start: %s",
-                  result < 0 ? PAPI_strerror(result) : "it is not the version built against");
+                  result < 0 ? libpapi.PAPI_strerror(result)
+                             : "it is not the version built against");
         return -1;
     }
-    int index = PAPI_get_component_index("perf_event");
-    PAPI_component_info_t *component = (PAPI_component_info_t *)PAPI_get_component_info(index);
+    int index = libpapi.PAPI_get_component_index(COMPONENT);
+    PAPI_component_info_t *component =
+        (PAPI_component_info_t *)libpapi.PAPI_get_component_info(index);
     if (!component) {
         error_set(error, ENOTSUP, "PAPI was built without its perf_event component");
         return -1;

@@ -1,11 +1,11 @@
 #include "counters/papi/papi_presets.h"
 
 #include <errno.h>
-#include <papi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "counters/papi/on_demand.h"
 #include "counters/papi/papi_library.h"
 
 /* A weight for each term, then a constant. */
@@ -75,9 +75,10 @@ static bool weigh(const PAPI_event_info_t *info, struct preset *preset) {
 
 static bool find(const char *name, PAPI_event_info_t *info) {
     int code = PAPI_PRESET_MASK;
-    for (int more = PAPI_enum_event(&code, PAPI_ENUM_FIRST); more == PAPI_OK;
-         more = PAPI_enum_event(&code, PAPI_ENUM_EVENTS))
-        if (PAPI_get_event_info(code, info) == PAPI_OK && strcasecmp(info->symbol, name) == 0)
+    for (int more = libpapi.PAPI_enum_event(&code, PAPI_ENUM_FIRST); more == PAPI_OK;
+         more = libpapi.PAPI_enum_event(&code, PAPI_ENUM_EVENTS))
+        if (libpapi.PAPI_get_event_info(code, info) == PAPI_OK &&
+            strcasecmp(info->symbol, name) == 0)
             return true;
     return false;
 }
@@ -106,10 +107,10 @@ bool papi_preset_each(void (*visit)(void *context, const char *name, const char 
                       void *context, struct error *error) {
     if (papi_library_start(error) < 0) return false;
     int code = PAPI_PRESET_MASK;
-    for (int more = PAPI_enum_event(&code, PAPI_ENUM_FIRST); more == PAPI_OK;
-         more = PAPI_enum_event(&code, PAPI_ENUM_EVENTS)) {
+    for (int more = libpapi.PAPI_enum_event(&code, PAPI_ENUM_FIRST); more == PAPI_OK;
+         more = libpapi.PAPI_enum_event(&code, PAPI_ENUM_EVENTS)) {
         PAPI_event_info_t info;
-        if (PAPI_get_event_info(code, &info) == PAPI_OK && info.count > 0)
+        if (libpapi.PAPI_get_event_info(code, &info) == PAPI_OK && info.count > 0)
             visit(context, info.symbol, info.long_descr);
     }
     return true;

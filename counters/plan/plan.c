@@ -152,6 +152,11 @@ static size_t fit(struct draft *draft, event_set *bins, struct error *error) {
     struct silence silence;
     omit_halves(draft);
     bool have_room = trial_run(&draft->trial, draft->kept, &silence, &why);
+    if (!have_room && why.code == ENODEV && draft->list.implied == all_of(draft)) {
+        *error = why; /* there is no PMU, so trying each event would only say so again */
+        obstacle_blame(error, "cannot count cache events");
+        return 0;
+    }
     if (!have_room || silence.dead) {
         if (!try_each(draft, error)) return 0;
         omit_halves(draft);

@@ -19,6 +19,31 @@ CAP_SYS_ADMIN=21 CAP_PERFMON=38
     done
 }
 
+# libraries OPTION...: the names of the files that the dynamic loader looked for
+libraries() {
+    LD_DEBUG=files LD_DEBUG_OUTPUT=loader fake "$@" -- true
+    sed -n 's/.*file=\([^ ]*\).*/\1/p' loader.* | sort -u
+    rm loader.*
+}
+
+@test "PAPI and libpfm4 are loaded only for a run that needs them" {
+    contains "$(libraries --source=papi)" libpapi
+    contains "$(libraries --source=perf -e perf::PAGE-FAULTS)" libpfm
+    lacks "$(libraries --source=perf)" libp
+    lacks "$(FAKE_PMU_CPU=no-pmu libraries -e page-faults)" libp
+    lacks "$(FAKE_PMU_CPU=alder-lake libraries)" libp
+}
+
+@test "where PAPI can't be loaded, auto takes perf, and PAPI by name says why" {
+    mkdir broken
+    echo junk >"broken/$(grep -o 'libpapi[^"]*' "$BUILD/on-demand-sonames.inc")"
+    export LD_LIBRARY_PATH=$PWD/broken
+    count
+    equal "$(field .source) $(weights)" "perf 4000 1000 100 100 40 40 10"
+    refused --source=papi
+    contains "$output" "cannot load PAPI and libpfm4: $PWD/broken/libpapi"
+}
+
 @test "with no PMU, software events go through perf" {
     FAKE_PMU_CPU=no-pmu count -e page-faults
     equal "$(field '[.source, .notices]')" '["perf",[]]'
