@@ -13,10 +13,17 @@ endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wvla -Wundef
-PACKAGES := papi jansson libdw libelf libunwind-ptrace libunwind-generic
+
+# scripts/deps unpacks libunwind-dev here, where installing it would remove LLVM's libunwind.
+UNPACKED_LIBUNWIND ?= $(if $(CROSS),,$(wildcard .deps/libunwind))
+PACKAGES := papi jansson libdw libelf $(if $(UNPACKED_LIBUNWIND),,libunwind-ptrace libunwind-generic)
 PROJECT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -DPAPITREE_VERSION='"$(VERSION)"' -I. -I$(BUILD) \
-	$(WARNINGS) $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
+	-idirafter packaging/fedora $(WARNINGS) $(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)
 PROJECT_LIBS := -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES) 2>/dev/null) -lpfm -lm -pthread
+ifneq ($(UNPACKED_LIBUNWIND),)
+PROJECT_CFLAGS += -isystem $(UNPACKED_LIBUNWIND)/include
+PROJECT_LIBS += -L$(UNPACKED_LIBUNWIND)/lib -lunwind-ptrace -lunwind-generic
+endif
 
 # What the build checks for first: a header, and the Debian package that has it.
 HEADERS := stdio.h:libc6-dev papi.h:libpapi-dev perfmon/pfmlib.h:libpfm4-dev \
@@ -60,7 +67,8 @@ $(BUILD)/settings:
 			missing="$$missing $${pair#*:}"; \
 	done; \
 	[ -z "$$missing" ] || { \
-		echo "The build needs:$$missing. See docs/install.md, or run scripts/deps." >&2; exit 1; }
+		echo "The build needs:$$missing. Run scripts/deps, or see docs/install.md for" \
+			"the names of these Debian packages elsewhere." >&2; exit 1; }
 	@$(PKG_CONFIG) --print-errors --exists $(PACKAGES)
 	@mkdir -p $(@D)
 	@printf '%s\n' '$(subst ','\'',$(settings))' >$@

@@ -67,7 +67,7 @@ runs_main_job() {
     local library package depends
     depends=$(dpkg-deb -f "$SITE"/packages/*.deb Depends)
     contains "$depends" libpapi
-    for library in $(objdump -p "$SITE/deb/usr/bin/papitree" | awk '/NEEDED/ { print $2 }'); do
+    for library in $(objdump -p "$SITE/deb/usr/bin/papitree" "$BUILD/on-demand.so" | awk '/NEEDED/ { print $2 }'); do
         package=$(dpkg -S "*/$(cc -dumpmachine)/$library" | cut -d: -f1 | head -n 1)
         contains ", $depends" ", $package"
     done
