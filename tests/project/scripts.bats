@@ -26,6 +26,19 @@ run_tests() {
     contains "$output" "for a reason"
 }
 
+@test "scripts/test quick runs files that exist, and no others" {
+    local file
+    mkdir -p build/tests tests/unit tests/cli
+    printf '#!/bin/sh\necho "ok - unit"\n' >build/tests/unit
+    chmod +x build/tests/unit
+    for file in "$ROOT"/tests/cli/*.bats; do cp tests/good.bats "tests/cli/${file##*/}"; done
+    run_tests quick
+    equal "$status" 0
+    contains "$output" tests/unit
+    contains "$output" tests/cli/lifetime.bats
+    lacks "$output" tests/cli/scale.bats
+}
+
 @test "a file without tests, a syntax error and a crash are failures" {
     : >tests/empty.bats
     printf '@%s\n' 'test "is not closed" {' >tests/broken.bats

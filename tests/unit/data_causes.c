@@ -25,6 +25,7 @@ Test(data_causes, each_kind_of_access_gets_its_cause) {
         {CAUSE_UNCLEAR, FROM_MEMORY | ACCESS_PREFETCHED, 256, 0, 0},
         {CAUSE_UNCLEAR, FROM_MEMORY | ACCESS_PREFETCHED | ACCESS_DEPENDENT, 64, 64, 0},
         {CAUSE_UNCLEAR, FROM_MEMORY | ACCESS_TRUE_SHARING, 0, 8, 0},
+        {CAUSE_UNCLEAR, ACCESS_MISSED_L1, 0, 64, 0},
         {CAUSE_POINTER_CHASING, FROM_MEMORY | ACCESS_DEPENDENT | ACCESS_MISSED_TLB, 0, 16, 20},
         {CAUSE_SCATTERED, FROM_MEMORY, 0, 8, 0},
         {CAUSE_WIDE_STRIDE, FROM_MEMORY | ACCESS_MISSED_TLB, -24576, 8, 80},
@@ -46,6 +47,12 @@ Test(data_causes, each_kind_of_access_gets_its_cause) {
         cr_expect_eq(cause.kind, cases[i].cause, "case %zu got cause %d", i, cause.kind);
         cr_expect_eq(cause.stride_bytes, cause.kind == CAUSE_WIDE_STRIDE ? 24576 : 0);
     }
+}
+
+Test(data_causes, misses_without_a_cost_are_not_called_scattered) {
+    struct evidence evidence = {0};
+    add(&evidence, (struct sample_access){.evidence = FROM_MEMORY}, 100, 1);
+    cr_assert_eq(evidence_cause(&evidence).kind, CAUSE_UNCLEAR);
 }
 
 Test(data_causes, the_share_goes_by_weight_and_survives_merging) {

@@ -41,7 +41,9 @@ static bool shows(const struct sample_access *access, enum cause_kind kind) {
     case CAUSE_WIDE_STRIDE: return skips_lines(access);
     case CAUSE_POINTER_CHASING: return (seen & ACCESS_DEPENDENT) && !(seen & ACCESS_PREFETCHED);
     case CAUSE_SCATTERED:
-        return !(seen & (ACCESS_DEPENDENT | ACCESS_PREFETCHED)) && !access->stride;
+        /* The lru model has no costs, and can't tell these from a chase or a prefetched scan. */
+        return access->cost && !access->stride && (seen & ACCESS_MISSED_L2) &&
+               !(seen & (ACCESS_DEPENDENT | ACCESS_PREFETCHED));
     case CAUSE_SPARSE_LINES: return wastes_line(access);
     default: return false;
     }
