@@ -1,10 +1,20 @@
+/* Times as nanoseconds. */
 #pragma once
 
 #include <stdint.h>
 #include <time.h>
 
+enum { MILLISECOND_NS = 1000000, SECOND_NS = 1000000000 };
+
+/* A deadline that does not come. */
+#define NEVER UINT64_MAX
+
 static inline uint64_t clock_ns(clockid_t clock) {
     struct timespec now = {0};
     clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t after_ms(uint64_t time_ns, unsigned delay_ms) {
+    return time_ns + (uint64_t)delay_ms * MILLISECOND_NS;
 }

@@ -4,11 +4,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+enum { EXIT_OUT_OF_MEMORY = 125 };
+
+void out_of_memory(void) {
+    fputs("papitree: out of memory\n", stderr);
+    _exit(EXIT_OUT_OF_MEMORY);
+}
 
 static void *checked(void *block) {
-    if (block) return block;
-    fputs("papitree: out of memory\n", stderr);
-    abort();
+    if (!block) out_of_memory();
+    return block;
 }
 
 void *xcalloc(size_t count, size_t size) {

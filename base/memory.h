@@ -1,10 +1,13 @@
-/* Allocation that aborts when memory runs out. Code that is part of libpapitree, which must never
- * end its host, uses malloc instead. */
+/* Allocation that ends papitree when memory runs out. Code that is part of libpapitree, which must
+ * never end its host, uses malloc instead. */
 #pragma once
 
 #include <stddef.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
+
+/* Says so, and exits with 125, the status of papitree's own failures. */
+_Noreturn void out_of_memory(void);
 
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *block, size_t count, size_t size) __attribute__((returns_nonnull));

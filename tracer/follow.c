@@ -1,16 +1,12 @@
 #include "tracer/follow.h"
 
+#include <assert.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "tracer/counting/cpus.h"
-#include "tracer/counting/ledger.h"
-#include "tracer/counting/record.h"
-#include "tracer/exec/exec.h"
-#include "tracer/signals.h"
-#include "tracer/stacks/stacks.h"
+#include "tracer/counting/region_message.h"
+#include "tracer/readout.h"
 #include "tracer/stop.h"
-#include "tracer/tasks.h"
 
 static unsigned long event_message(pid_t tid) {
     unsigned long message = 0;
@@ -26,42 +22,49 @@ static pid_t spawned_tid(pid_t tid) {
     return info.si_code >> 8 == PTRACE_EVENT_EXIT ? 0 : child;
 }
 
-static void resume(struct supervisor *supervisor, struct task *task, int signal) {
-    bool leaving = supervisor->detaching && !task->replacement && !task->exiting;
-    if (!leaving)
+static void resume(const struct follower *follower, struct task *task, int signal) {
+    if (!follower->detaching || task->replacement || task->exiting) {
         ptrace(PTRACE_CONT, task->tid, NULL, (long)signal);
-    else if (tasks_detach(task, signal))
-        tasks_forget(supervisor, task);
-}
-
-static void start(struct supervisor *supervisor, struct task *task) {
-    task->started = true;
-    task->stacks = stacks_task_create(supervisor->stacks, task->process, task->tid);
-    if (task->joined && supervisor->run->scope == SCOPE_TREE_BY_CPU)
-        cpus_count_subtree(supervisor, task->tid);
-    if (!exec_awaits_command(supervisor, task)) ledger_count(supervisor, task, TARGET_TASK);
-}
-
-static void on_spawn(struct supervisor *supervisor, struct task *task) {
-    pid_t child = spawned_tid(task->tid);
-    if (child > 0) tasks_announce(supervisor, task, child);
-    resume(supervisor, task, 0);
-}
-
-/* When a thread execs, the stop comes under its leader's tid, and the leader never reports. */
-static void on_exec(struct supervisor *supervisor, struct task *task) {
-    if (task->process->thread_count > 1) {
-        struct task *former = tasks_find(supervisor, (pid_t)event_message(task->tid));
-        if (former && former != task && former->process == task->process) {
-            bool announced = task->announced;
-            task->announced = true;
-            tasks_forget(supervisor, task);
-            tasks_promote(supervisor, task = former);
-            task->announced = announced;
-        }
+        return;
     }
-    supervisor_state(supervisor, task->process)->leader_gone = false;
-    if (exec_handle(supervisor, task)) resume(supervisor, task, 0);
+    readout_leaving(task);
+    if (task_detach(task, signal)) tasks_forget(follower->tasks, task);
+}
+
+static void on_first_stop(const struct follower *follower, struct task *task) {
+    task->started = true;
+    task->stacks = stacks_task_create(follower->stacks, task->group->process, task->tid);
+    if (task->counts.joined) cpus_count_subtree(follower->execs->cpus, task->tid);
+    if (!exec_awaits_command(task)) task_count(task);
+}
+
+static void on_spawn(const struct follower *follower, struct task *task) {
+    pid_t child = spawned_tid(task->tid);
+    if (child > 0) tasks_announce(follower->tasks, task, child);
+    resume(follower, task, 0);
+}
+
+/* When another thread than the leader execs, the stop comes under the leader's tid, and the event's
+ * message is the tid that the thread had. */
+static struct task *thread_that_execed(struct tasks *tasks, struct task *leader) {
+    if (leader->group->task_count == 1) return leader;
+    struct task *former = tasks_find(tasks, (pid_t)event_message(leader->tid));
+    if (!former || former == leader || former->group != leader->group) return leader;
+    tasks_promote(tasks, former);
+    return former;
+}
+
+static void on_exec(const struct follower *follower, struct task *task) {
+    task = thread_that_execed(follower->tasks, task);
+    struct thread_group *group = task->group;
+    group->leader_gone = false;
+    if (exec_handle(follower->execs, task) == EXEC_FOLLOWED) {
+        resume(follower, task, 0);
+        return;
+    }
+    task_detach(task, 0);
+    tasks_forget(follower->tasks, task);
+    tasks_forget_group(follower->tasks, group);
 }
 
 static bool is_crash(int signal) {
@@ -74,119 +77,135 @@ static bool dumps_core(int signal) {
            signal == SIGXCPU || signal == SIGXFSZ;
 }
 
-static void on_exit_stop(struct supervisor *supervisor, struct task *task) {
-    struct process_state *state = supervisor_state(supervisor, task->process);
-    /* Valgrind's registers are not the program's, so it sends the crash as a sample. */
-    bool in_valgrind = supervisor->source->simulated && task->ledger.counter && !ledger_hooks(task);
-    if (state->faulting_tid == task->tid && !in_valgrind) {
+/* In a replaced image the registers are the simulator's, which sends the crash as a sample. */
+static bool has_own_registers(const struct task_counts *counts) {
+    return !counts->counter || !counts->recorder->source->simulated || task_counts_hooks(counts);
+}
+
+static void on_exit_stop(const struct follower *follower, struct task *task) {
+    if (task->group->faulting_tid == task->tid && has_own_registers(&task->counts)) {
         int status = (int)event_message(task->tid);
         if (WIFSIGNALED(status) && is_crash(WTERMSIG(status))) stacks_task_crash(task->stacks);
     }
-    state->leader_gone |= task->tid == task->process->pid;
-    if (state->leader_gone) record_memory(supervisor, task->process, task->tid);
-    ledger_bank(supervisor, task);
+    readout_exit_stop(task);
     task->exiting = true;
-    resume(supervisor, task, 0);
+    resume(follower, task, 0);
 }
 
-static void on_signal(struct supervisor *supervisor, struct task *task, int signal) {
-    bool ours = (signal == SIGTRAP && exec_recover(supervisor, task)) ||
-                (task->process->id == 0 && signals_is_echo(supervisor, task->tid, signal));
-    const struct task_hooks *hooks = ledger_hooks(task);
-    if (hooks && !ours && dumps_core(signal))
-        ours = hooks->core_signal(task->ledger.counter, signal);
-    if (!ours && is_crash(signal))
-        supervisor_state(supervisor, task->process)->faulting_tid = task->tid;
-    resume(supervisor, task, ours ? 0 : signal);
+static bool take_region_message(struct task *task, int signal) {
+    struct region_message message;
+    region_message_take(task->tid, signal, &message);
+    switch (message.kind) {
+    case MESSAGE_NONE: return false;
+    case MESSAGE_BEGIN: regions_begin(&task->regions, &task->counts, message.name); break;
+    case MESSAGE_END: regions_end(&task->regions, &task->counts, message.name); break;
+    case MESSAGE_UNREADABLE:
+        run_notice(task->counts.recorder->run,
+                   "a process's regions are left out: its memory cannot be read");
+        break;
+    }
+    return true;
 }
 
-static void on_group_stop(struct supervisor *supervisor, struct task *task, int signal) {
-    if (supervisor->detaching && !task->replacement) {
-        resume(supervisor, task, 0); /* the kernel keeps a detached task stopped */
+/* Whether papitree, the source or the region header caused the signal, so that it is not delivered.
+ */
+static bool take_own_signal(const struct follower *follower, struct task *task, int signal) {
+    const struct task_hooks *hooks = task_counts_hooks(&task->counts);
+    return take_region_message(task, signal) || (signal == SIGTRAP && exec_recover(task)) ||
+           (task_is_in_root(task) && signals_is_echo(follower->signals, task->tid, signal)) ||
+           (hooks && dumps_core(signal) && hooks->core_signal(task->counts.counter, signal));
+}
+
+static void on_signal(const struct follower *follower, struct task *task, int signal) {
+    if (take_own_signal(follower, task, signal)) signal = 0;
+    if (is_crash(signal)) task->group->faulting_tid = task->tid;
+    resume(follower, task, signal);
+}
+
+static void on_group_stop(const struct follower *follower, struct task *task, int signal) {
+    if (follower->detaching && !task->replacement) {
+        resume(follower, task, 0); /* the kernel keeps a detached task stopped */
         return;
     }
-    if (task->process->id == 0) signals_root_stopped(supervisor, signal);
+    if (task_is_in_root(task)) job_control_root_stopped(follower->job_control, signal);
     ptrace(PTRACE_LISTEN, task->tid, NULL, NULL);
 }
 
-static void on_pause(struct supervisor *supervisor, struct task *task) {
-    if (task->process->id == 0) signals_root_stopped(supervisor, 0);
-    resume(supervisor, task, 0);
-}
-
-static void end_root(struct supervisor *supervisor, struct outcome outcome) {
-    supervisor->root.ended = true;
-    supervisor->root.stop_signal = 0;
-    supervisor->run->exit = outcome;
-    if (supervisor->run->process_count > 0) supervisor->run->processes[0]->exit = outcome;
+static void on_pause(const struct follower *follower, struct task *task) {
+    if (task_is_in_root(task)) job_control_root_stopped(follower->job_control, 0);
+    resume(follower, task, 0);
 }
 
 /* A leader reports after all its threads, unless it had exited before we joined the process. */
-static bool is_last(const struct supervisor *supervisor, const struct task *task) {
-    if (task->tid == task->process->pid) return true;
-    return supervisor_state(supervisor, task->process)->task_count == 1 && !supervisor->detaching;
+static bool is_last(const struct follower *follower, const struct task *task) {
+    return task->tid == task->group->pid || (task->group->task_count == 1 && !follower->detaching);
 }
 
-static void on_death(struct supervisor *supervisor, struct task *task, struct outcome outcome) {
-    struct process *process = task->process;
-    if (!task->started) ledger_never_ran(supervisor, task);
-    if (task->ledger.counter && !task->exiting && !(supervisor->source->abilities & CAN_READ_DEAD))
+static void on_death(const struct follower *follower, struct task *task, struct outcome outcome) {
+    const struct recorder *recorder = follower->tasks->recorder;
+    struct thread_group *group = task->group;
+    struct process *process = group->process;
+    if (!task->started) task_counts_never_ran(&task->counts);
+    if (task->counts.counter && !task->exiting && !(recorder->source->abilities & CAN_READ_DEAD))
         process->flags |= PROCESS_UNVERIFIED;
-    if (is_last(supervisor, task)) {
-        process->exit = outcome;
-        process->end_ns = supervisor_now(supervisor);
-        process->flags &= ~PROCESS_RUNNING;
-        if (process->id == 0) end_root(supervisor, outcome);
+    if (!is_last(follower, task)) {
+        tasks_forget(follower->tasks, task);
+        return;
     }
-    tasks_forget(supervisor, task);
+    process->exit = outcome;
+    process->end_ns = recorder_now(recorder);
+    process->flags &= ~PROCESS_RUNNING;
+    if (process->id == 0) root_end(follower->root, recorder, outcome);
+    tasks_forget(follower->tasks, task);
+    tasks_forget_group(follower->tasks, group);
 }
 
-static void act(struct supervisor *supervisor, struct task *task, struct stop stop) {
-    if (!task->started && stop.kind != STOP_DEATH) start(supervisor, task);
+static void act(const struct follower *follower, struct task *task, struct stop stop) {
+    assert(tasks_find_group(follower->tasks, task->group->pid) == task->group);
+    if (!task->started && stop.kind != STOP_DEATH) on_first_stop(follower, task);
     switch (stop.kind) {
-    case STOP_DEATH: on_death(supervisor, task, stop.outcome); break;
-    case STOP_SPAWN: on_spawn(supervisor, task); break;
-    case STOP_EXEC: on_exec(supervisor, task); break;
-    case STOP_EXIT: on_exit_stop(supervisor, task); break;
-    case STOP_GROUP: on_group_stop(supervisor, task, stop.signal); break;
-    case STOP_PAUSE: on_pause(supervisor, task); break;
-    case STOP_SIGNAL: on_signal(supervisor, task, stop.signal); break;
+    case STOP_DEATH: on_death(follower, task, stop.outcome); break;
+    case STOP_SPAWN: on_spawn(follower, task); break;
+    case STOP_EXEC: on_exec(follower, task); break;
+    case STOP_EXIT: on_exit_stop(follower, task); break;
+    case STOP_GROUP: on_group_stop(follower, task, stop.signal); break;
+    case STOP_PAUSE: on_pause(follower, task); break;
+    case STOP_SIGNAL: on_signal(follower, task, stop.signal); break;
     }
 }
 
 /* Our untraced children are a root that was released or never traced, and strangers: those that
  * papitree inherited, or orphans if it is a container's init. */
-static void act_untraced(struct supervisor *supervisor, pid_t pid, struct stop stop) {
-    if (pid != supervisor->root.pid || supervisor->root.ended) return;
+static void act_untraced(const struct follower *follower, pid_t pid, struct stop stop) {
+    if (pid != follower->root->pid || follower->root->ended) return;
     if (stop.kind == STOP_DEATH)
-        end_root(supervisor, stop.outcome);
+        root_end(follower->root, follower->tasks->recorder, stop.outcome);
     else
-        signals_root_stopped(supervisor, stop.signal);
+        job_control_root_stopped(follower->job_control, stop.signal);
 }
 
-bool follow_next(struct supervisor *supervisor) {
-    /* Look before collecting: a dead task can be asked about only until it is collected. */
+bool follow_next(const struct follower *follower) {
+    /* WNOWAIT, because /proc and the CPU clocks know a dead task only until it is reaped. */
     siginfo_t info = {0};
     waitid(P_ALL, 0, &info, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL);
     pid_t tid = info.si_pid;
     if (tid == 0) return false;
 
-    struct task *task = tasks_find(supervisor, tid);
-    if (!task) task = tasks_adopt(supervisor, tid);
-    if (task && info.si_code != CLD_TRAPPED && is_last(supervisor, task))
-        record_cpu_time(supervisor, task->process);
+    struct task *task = tasks_find(follower->tasks, tid);
+    if (!task) task = tasks_adopt(follower->tasks, tid);
+    if (task && info.si_code != CLD_TRAPPED) readout_zombie(task, is_last(follower, task));
 
     int status;
     if (waitpid(tid, &status, WUNTRACED | WNOHANG | __WALL) != tid) return true;
     if (task)
-        act(supervisor, task, stop_decode(status));
+        act(follower, task, stop_decode(status));
     else
-        act_untraced(supervisor, tid, stop_decode(status));
+        act_untraced(follower, tid, stop_decode(status));
     return true;
 }
 
-void follow_begin_detach(struct supervisor *supervisor) {
-    supervisor->detaching = true;
-    for (const struct task *task = supervisor->tasks; task; task = task->hh.next)
+void follow_begin_detach(struct follower *follower) {
+    follower->detaching = follower->execs->run_is_over = true;
+    for (const struct task *task = follower->tasks->table; task; task = task->hh.next)
         ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
 }

@@ -1,11 +1,26 @@
-/* Waits for what the tasks do, and acts on it. A request on one task may always fail because the
- * task was killed; its death is then the next news of it. */
+/* Collects each stop and death from the kernel, and acts on it. A ptrace request may always fail
+ * because the task was killed; its death is then the next report of it. */
 #pragma once
 
-#include "tracer/supervisor.h"
+#include "tracer/exec/exec.h"
+#include "tracer/root.h"
+#include "tracer/signals/job_control.h"
+#include "tracer/signals/signals.h"
+#include "tracer/tasks.h"
 
-/* Handles one report from the kernel without blocking. False if there was none. */
-bool follow_next(struct supervisor *supervisor);
+struct follower {
+    struct tasks *tasks;
+    struct execs *execs;
+    struct stacks *stacks;
+    struct root *root;
+    struct signals *signals;
+    struct job_control *job_control;
+    bool detaching;
+};
 
-/* Stops every task, so that follow_next can detach it. */
-void follow_begin_detach(struct supervisor *supervisor);
+/* Handles one report without blocking. False if there was none. */
+bool follow_next(const struct follower *follower);
+
+/* Stops every task with PTRACE_INTERRUPT. From then on follow_next detaches each at its next stop.
+ */
+void follow_begin_detach(struct follower *follower);

@@ -3,112 +3,136 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "tracer/counting/intervals.h"
-#include "tracer/counting/record.h"
-#include "tracer/exec/released.h"
-#include "tracer/follow.h"
-#include "tracer/signals.h"
-#include "tracer/tasks.h"
+#include "tracer/busy_poll.h"
+#include "tracer/stop.h"
 
 enum {
     EVENTS_PER_TURN = 64, /* so that a busy tree can't starve signals and intervals */
-    FIRST_PROGRESS_S = 5,
-    LONGEST_PROGRESS_S = 60,
+    FIRST_PROGRESS_MS = 5000,
+    LONGEST_PROGRESS_MS = 60000,
+    ROOT_POLL_MS = 100,
     /* The Ctrl-C that ended the command is ending its children too; they aren't daemons. */
     DYING_MS = 200,
     /* A task that won't stop, such as one on a dead mount, is detached by our exit instead. */
     DETACH_PATIENCE_MS = 500,
 };
 
-struct schedule {
-    uint64_t last_event_ns, interval_ns, progress_ns;
+/* Times are on CLOCK_MONOTONIC. */
+struct loop {
+    const struct job *job;
+    const struct follower *follower;
+    const struct readout *readout;
+    struct busy_poll busy_poll;
+    uint64_t last_event_ns;
+    uint64_t interval_due_ns, progress_due_ns, root_poll_due_ns;
 };
 
-static bool is_over(const struct supervisor *supervisor) {
-    if (supervisor->dismissed) return true;
-    if (!supervisor->root.ended) return false;
-    return !supervisor->job->wait_all ||
-           (!tasks_is_traced(ANY_TASK) && !released_awaited(supervisor));
+static uint64_t now(void) {
+    return clock_ns(CLOCK_MONOTONIC);
+}
+
+static bool is_over(const struct loop *loop) {
+    if (loop->follower->signals->dismissed) return true;
+    if (!loop->follower->root->ended) return false;
+    return !loop->job->wait_all ||
+           (!stop_may_come(ANY_TASK) && !released_awaited(loop->readout->released));
 }
 
 /* Returns whether more may be waiting. */
-static bool serve_tasks(struct supervisor *supervisor, struct schedule *schedule) {
+static bool serve_tasks(struct loop *loop) {
     int served = 0;
-    while (served < EVENTS_PER_TURN && follow_next(supervisor)) served++;
-    if (served > 0) schedule->last_event_ns = supervisor_now(supervisor);
+    while (served < EVENTS_PER_TURN && follow_next(loop->follower)) served++;
+    if (served > 0) loop->last_event_ns = now();
     return served == EVENTS_PER_TURN;
 }
 
-static void sleep_until(struct supervisor *supervisor, uint64_t deadline_ns) {
-    struct source *source = supervisor->source;
-    const struct job *job = supervisor->job;
+static void sleep_until(struct loop *loop, uint64_t deadline_ns) {
+    const struct recorder *recorder = loop->readout->recorder;
+    const struct follower *follower = loop->follower;
+    const struct job *job = loop->job;
+    enum { SIGNALS, SAMPLES, RELEASED, ROOT };
     struct pollfd fds[] = {
-        {.fd = supervisor->signal_fd, .events = POLLIN},
-        {.fd = source->sample_fd, .events = POLLIN},
-        {.fd = supervisor->released_fd, .events = POLLIN},
+        [SIGNALS] = {.fd = follower->signals->fd, .events = POLLIN},
+        [SAMPLES] = {.fd = recorder->source->sample_fd, .events = POLLIN},
+        [RELEASED] = {.fd = loop->readout->released->epoll_fd, .events = POLLIN},
+        [ROOT] = {.fd = follower->root->pidfd, .events = POLLIN},
     };
-    if (deadline_ns != NEVER) deadline_ns += supervisor->origin_ns;
-    if (!busy_poll_wait(&supervisor->busy_poll, fds, LENGTH(fds), deadline_ns)) return;
+    if (!busy_poll_wait(&loop->busy_poll, fds, LENGTH(fds), deadline_ns)) return;
 
-    if (fds[1].revents) source->ops->drain_all(source);
-    if (fds[2].revents) released_collect(supervisor);
-    if (fds[0].revents && signals_receive(supervisor) && job->on_snapshot) {
-        record_publish(supervisor);
-        job->on_snapshot(job->context, supervisor->run);
+    if (fds[SAMPLES].revents) recorder->source->ops->drain_all(recorder->source);
+    if (fds[RELEASED].revents) released_collect(loop->readout->released);
+    if (fds[ROOT].revents) root_check(follower->root, recorder);
+    if (fds[SIGNALS].revents && signals_receive(follower->signals) && job->on_snapshot) {
+        readout_all(loop->readout);
+        job->on_snapshot(job->context, recorder->run);
     }
 }
 
-static void keep_appointments(struct supervisor *supervisor, struct schedule *schedule) {
-    const struct job *job = supervisor->job;
-    uint64_t now_ns = supervisor_now(supervisor);
-    if (now_ns >= schedule->interval_ns) {
-        uint64_t period_ns = (uint64_t)job->interval_ms * MILLISECOND_NS;
-        schedule->interval_ns = (now_ns / period_ns + 1) * period_ns;
-        record_read_all(supervisor);
-        intervals_end(supervisor, now_ns);
+static void run_timers(struct loop *loop) {
+    const struct recorder *recorder = loop->readout->recorder;
+    const struct follower *follower = loop->follower;
+    const struct job *job = loop->job;
+    uint64_t now_ns = now(), elapsed_ns = now_ns - recorder->origin_ns;
+    if (now_ns >= loop->interval_due_ns) {
+        uint64_t period_ns = after_ms(0, job->interval_ms);
+        loop->interval_due_ns = now_ns - elapsed_ns % period_ns + period_ns;
+        readout_interval(loop->readout, elapsed_ns);
+        if (job->on_interval) job->on_interval(job->context, recorder->run);
     }
-    if (now_ns >= schedule->progress_ns) {
-        schedule->progress_ns = now_ns + MIN(now_ns, (uint64_t)LONGEST_PROGRESS_S * SECOND_NS);
-        supervisor->run->elapsed_ns = now_ns;
-        job->on_progress(job->context, supervisor->run);
+    if (now_ns >= loop->progress_due_ns) {
+        loop->progress_due_ns = MIN(now_ns + elapsed_ns, after_ms(now_ns, LONGEST_PROGRESS_MS));
+        recorder->run->elapsed_ns = elapsed_ns;
+        job->on_progress(job->context, recorder->run);
     }
-    if (now_ns < signals_stop_due(supervisor, schedule->last_event_ns)) return;
-    if (signals_stop_must_wait(supervisor))
-        schedule->last_event_ns = now_ns;
+    if (now_ns >= loop->root_poll_due_ns) {
+        loop->root_poll_due_ns = after_ms(now_ns, ROOT_POLL_MS);
+        root_check(follower->root, recorder);
+    }
+    if (now_ns < job_control_stop_due(follower->job_control, loop->last_event_ns)) return;
+    if (job_control_must_wait(follower->job_control, follower->tasks))
+        loop->last_event_ns = now_ns;
     else
-        signals_mirror_stop(supervisor);
+        job_control_stop_self(follower->job_control);
+}
+
+static uint64_t next_timer(const struct loop *loop) {
+    uint64_t stop_due_ns = job_control_stop_due(loop->follower->job_control, loop->last_event_ns);
+    return MIN(MIN(loop->interval_due_ns, loop->progress_due_ns),
+               MIN(loop->root_poll_due_ns, stop_due_ns));
 }
 
 /* Serves tasks until none is traced, they have been quiet for a while, or the deadline passes. */
-static void serve_rest(struct supervisor *supervisor, unsigned quiet_ms, uint64_t deadline_ns) {
-    struct schedule schedule = {.last_event_ns = supervisor_now(supervisor)};
+static void serve_rest(struct loop *loop, unsigned quiet_ms, uint64_t deadline_ns) {
+    loop->last_event_ns = now();
     for (;;) {
-        bool busy = serve_tasks(supervisor, &schedule);
-        uint64_t due_ns = MIN(deadline_ns, after_ms(schedule.last_event_ns, quiet_ms));
-        if (!tasks_is_traced(ANY_TASK) || supervisor_now(supervisor) >= due_ns) return;
-        sleep_until(supervisor, busy ? 0 : due_ns);
+        bool busy = serve_tasks(loop);
+        uint64_t due_ns = MIN(deadline_ns, after_ms(loop->last_event_ns, quiet_ms));
+        if (!stop_may_come(ANY_TASK) || now() >= due_ns) return;
+        sleep_until(loop, busy ? 0 : due_ns);
     }
 }
 
-void loop_run(struct supervisor *supervisor) {
-    const struct job *job = supervisor->job;
-    struct schedule schedule = {
-        .interval_ns = job->interval_ms ? (uint64_t)job->interval_ms * MILLISECOND_NS : NEVER,
-        .progress_ns = job->on_progress ? (uint64_t)FIRST_PROGRESS_S * SECOND_NS : NEVER,
+void loop_run(const struct job *job, struct follower *follower, const struct readout *readout) {
+    uint64_t origin_ns = readout->recorder->origin_ns;
+    struct loop loop = {
+        .job = job,
+        .follower = follower,
+        .readout = readout,
+        .interval_due_ns = job->interval_ms ? after_ms(origin_ns, job->interval_ms) : NEVER,
+        .progress_due_ns = job->on_progress ? after_ms(origin_ns, FIRST_PROGRESS_MS) : NEVER,
+        .root_poll_due_ns = root_needs_polling(follower->root) ? origin_ns : NEVER,
     };
-    busy_poll_create(&supervisor->busy_poll);
+    busy_poll_create(&loop.busy_poll);
     for (;;) {
-        bool busy = serve_tasks(supervisor, &schedule);
-        if (is_over(supervisor)) break;
-        keep_appointments(supervisor, &schedule);
-        uint64_t due_ns = MIN(MIN(schedule.interval_ns, schedule.progress_ns),
-                              signals_stop_due(supervisor, schedule.last_event_ns));
-        sleep_until(supervisor, busy ? 0 : due_ns);
+        bool busy = serve_tasks(&loop);
+        if (is_over(&loop)) break;
+        run_timers(&loop);
+        sleep_until(&loop, busy ? 0 : next_timer(&loop));
     }
-    if (supervisor->interrupted && !supervisor->dismissed)
-        serve_rest(supervisor, DYING_MS, after_ms(supervisor_now(supervisor), DYING_MS));
-    follow_begin_detach(supervisor);
-    serve_rest(supervisor, DETACH_PATIENCE_MS, NEVER);
-    released_collect(supervisor);
-    busy_poll_destroy(&supervisor->busy_poll);
+    if (follower->signals->interrupted && !follower->signals->dismissed)
+        serve_rest(&loop, DYING_MS, after_ms(now(), DYING_MS));
+    follow_begin_detach(follower);
+    serve_rest(&loop, DETACH_PATIENCE_MS, NEVER);
+    released_collect(readout->released);
+    busy_poll_destroy(&loop.busy_poll);
 }

@@ -3,13 +3,18 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "report/runs/run.h"
 
@@ -28,6 +33,74 @@ int64_t proc_cpu_ns(pid_t pid) {
     if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &time) != 0)
         return NOT_MEASURED;
     return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+/* The 14th and 15th fields of the stat file. The second is the comm, which may hold anything. */
+static int64_t thread_ticks_ns(pid_t tid) {
+    char text[1024];
+    if (file_read(text, sizeof text, "/proc/%d/task/%d/stat", tid, tid) <= 0) return NOT_MEASURED;
+    char *field = strrchr(text, ')');
+    for (int number = 2; field && number < 14; number++) field = strchr(field + 1, ' ');
+    if (!field) return NOT_MEASURED;
+    int64_t ticks = strtoll(field, &field, 10);
+    return (ticks + strtoll(field, NULL, 10)) * (SECOND_NS / sysconf(_SC_CLK_TCK));
+}
+
+/* clock_gettime refuses another process's threads. schedstat has the same nanoseconds, but is
+ * missing or all 0 in a kernel without CONFIG_SCHED_INFO. */
+int64_t proc_thread_cpu_ns(pid_t tid) {
+    char text[96] = "";
+    file_read(text, sizeof text, "/proc/%d/schedstat", tid);
+    int64_t cpu_ns = strtoll(text, NULL, 10);
+    return cpu_ns > 0 ? cpu_ns : thread_ticks_ns(tid);
+}
+
+bool proc_thread_name(pid_t tid, char *name) {
+    char text[TASK_NAME_SIZE + 1];
+    ssize_t size = file_read(text, sizeof text, "/proc/%d/comm", tid);
+    if (size <= 0) return false;
+    text[size - 1] = '\0'; /* the newline */
+    memcpy(name, text, (size_t)size);
+    return true;
+}
+
+bool proc_link(pid_t tid, const char *link, char *path) {
+    char name[48];
+    snprintf(name, sizeof name, "/proc/%d/%s", tid, link);
+    ssize_t length = readlink(name, path, PATH_MAX - 1);
+    path[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+/* Some containers allow ptrace but not process_vm_readv. */
+static size_t read_memory_file(pid_t tid, uint64_t address, void *bytes, size_t size) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/mem", tid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return 0;
+    ssize_t length = pread(fd, bytes, size, (off_t)address);
+    close(fd);
+    return length > 0 ? (size_t)length : 0;
+}
+
+size_t proc_memory_read(pid_t tid, uint64_t address, void *bytes, size_t size) {
+    struct iovec here = {bytes, size}, there = {(void *)(uintptr_t)address, size};
+    ssize_t length = process_vm_readv(tid, &here, 1, &there, 1, 0);
+    if (length >= 0) return (size_t)length;
+    return errno == EPERM || errno == ENOSYS ? read_memory_file(tid, address, bytes, size) : 0;
+}
+
+/* PTRACE_POKEDATA needs the task to be stopped, which one that is being joined may not be yet. */
+bool proc_memory_write_word(pid_t tid, uint64_t address, uint64_t word) {
+    struct iovec here = {&word, sizeof word}, there = {(void *)(uintptr_t)address, sizeof word};
+    return process_vm_writev(tid, &here, 1, &there, 1, 0) == sizeof word ||
+           (errno != EFAULT && ptrace(PTRACE_POKEDATA, tid, there.iov_base, word) == 0);
+}
+
+size_t proc_text_cut(const char *text, size_t size, size_t most) {
+    if (size <= most) return size;
+    for (int step = 0; step < 3 && (text[most] & 0xc0) == 0x80; step++) most--;
+    return most;
 }
 
 void proc_strings_resize(struct proc_strings *strings, size_t size) {

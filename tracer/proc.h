@@ -11,10 +11,26 @@
 /* Whether /proc is mounted, and numbers processes as we do. */
 bool proc_is_ours(void);
 
+/* Whether a task, dead or alive, is the first thread of its process. */
 bool proc_is_leader(pid_t tid);
 
 /* The time of all a process's threads, dead or alive, without its children; or NOT_MEASURED. */
 int64_t proc_cpu_ns(pid_t pid);
+
+/* One thread's time, or NOT_MEASURED; and its comm, into TASK_NAME_SIZE bytes. Both can be read
+ * until the dead thread is reaped. */
+int64_t proc_thread_cpu_ns(pid_t tid);
+bool proc_thread_name(pid_t tid, char *name);
+
+/* Reads "exe" or "cwd" into PATH_MAX bytes, which are left empty on failure. */
+bool proc_link(pid_t tid, const char *link, char *path);
+
+/* Returns how many bytes it read: it stops at the first page that is not mapped. */
+size_t proc_memory_read(pid_t tid, uint64_t address, void *bytes, size_t size);
+bool proc_memory_write_word(pid_t tid, uint64_t address, uint64_t word);
+
+/* How much of a task's text to keep: `most` bytes or fewer, with no UTF-8 character split. */
+size_t proc_text_cut(const char *text, size_t size, size_t most);
 
 /* NUL-separated strings, with one more NUL after `size`. The memory is kept for the next read. */
 struct proc_strings {

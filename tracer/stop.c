@@ -23,3 +23,18 @@ struct stop stop_decode(int status) {
     default: return (struct stop){STOP_SIGNAL, .signal = signal};
     }
 }
+
+/* __WCLONE matches every tracee, and no ordinary child. A tracee's stops need no WSTOPPED. */
+static bool peek(pid_t tid, siginfo_t *info) {
+    return waitid(tid == ANY_TASK ? P_ALL : P_PID, (id_t)tid, info,
+                  WEXITED | WNOHANG | WNOWAIT | __WCLONE) == 0;
+}
+
+bool stop_may_come(pid_t tid) {
+    return peek(tid, &(siginfo_t){0});
+}
+
+bool stop_is_waiting(pid_t tid) {
+    siginfo_t info = {0};
+    return peek(tid, &info) && info.si_pid != 0;
+}

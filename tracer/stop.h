@@ -1,5 +1,7 @@
-/* Names what a wait status says about a task that was attached with PTRACE_SEIZE. */
+/* What the wait calls say about a task that was attached with PTRACE_SEIZE. */
 #pragma once
+
+#include <sys/types.h>
 
 #include "report/runs/run.h"
 
@@ -20,3 +22,10 @@ struct stop {
 };
 
 struct stop stop_decode(int status);
+
+/* Whether the kernel has us tracing this task, or any, so that it can still report. */
+enum { ANY_TASK = 0 };
+bool stop_may_come(pid_t tid);
+
+/* Whether it has a stop or a death that we have yet to collect. */
+bool stop_is_waiting(pid_t tid);

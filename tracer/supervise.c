@@ -3,49 +3,86 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "tracer/counting/cpus.h"
 #include "tracer/counting/intervals.h"
 #include "tracer/counting/record.h"
-#include "tracer/exec/binary.h"
-#include "tracer/exec/released.h"
-#include "tracer/join.h"
 #include "tracer/loop.h"
-#include "tracer/signals.h"
-#include "tracer/stacks/stacks.h"
-#include "tracer/tasks.h"
+#include "tracer/start/join.h"
+#include "tracer/start/launch.h"
 
-uint64_t supervisor_now(const struct supervisor *supervisor) {
-    return clock_ns(CLOCK_MONOTONIC) - supervisor->origin_ns;
+/* Owns the parts of one run. No other file sees it: each part is handed those that it needs. */
+struct supervisor {
+    const struct job *job;
+    struct recorder recorder;
+    struct stacks *stacks;
+    struct cpus cpus;
+    struct tasks tasks;
+    struct released released;
+    struct execs execs;
+    struct launch launch;
+    struct root root;
+    struct signals signals;
+};
+
+static void create(struct supervisor *self, const struct job *job, struct source *source) {
+    struct run *run = record_create(job, source);
+    struct stacks_options options = {.annotate = job->annotate, .data = job->data};
+    record_describe(run, job);
+    *self = (struct supervisor){
+        .job = job,
+        .recorder = {source, job->domain, run, job->interval_ms ? intervals_create(run) : NULL, 0},
+        .stacks = stacks_create(run, options),
+        .cpus = {.recorder = &self->recorder, .per_cpu = job->per_cpu},
+        .tasks = {.recorder = &self->recorder},
+        .released = released_create(job->release, job->release_count),
+        .execs = {.recorder = &self->recorder, .cpus = &self->cpus, .released = &self->released},
+        .root = {.pidfd = -1},
+        .signals = {.root = &self->root, .fd = -1},
+    };
+    self->recorder.origin_ns = clock_ns(CLOCK_MONOTONIC);
 }
 
-static bool trace_root(struct supervisor *supervisor, struct error *error) {
-    pid_t pid = supervisor->launch.pid;
+static void destroy(struct supervisor *self) {
+    signals_close(&self->signals);
+    root_destroy(&self->root);
+    launch_destroy(&self->launch);
+    execs_destroy(&self->execs);
+    released_destroy(&self->released);
+    tasks_destroy(&self->tasks);
+    cpus_destroy(&self->cpus);
+    stacks_destroy(self->stacks);
+    intervals_destroy(self->recorder.intervals);
+}
+
+/* Its CPU time is measured from its exec on. */
+static bool trace_command(struct tasks *tasks, pid_t pid, struct error *error) {
     if (!launch_seize(pid, error)) return false;
-    struct process *root = tasks_add_process(supervisor, pid, NULL);
-    root->args = supervisor->run->command;
-    root->start_ns = 0;
-    tasks_add(supervisor, pid, root);
+    struct thread_group *group = tasks_add_group(tasks, pid, NULL);
+    group->process->args = tasks->recorder->run->command;
+    group->process->start_ns = 0;
+    group->usage.cpu_before_ns = NOT_MEASURED;
+    tasks_add(tasks, pid, group);
     return true;
 }
 
-static bool begin(struct supervisor *supervisor, struct error *error) {
-    const struct job *job = supervisor->job;
+static bool begin(struct supervisor *self, struct error *error) {
+    const struct job *job = self->job;
     if (!proc_is_ours()) {
         error_set(error, ENOENT, "/proc is not mounted, or is another pid namespace's");
         return error_remedy(error, "mount it; with unshare, add --mount-proc");
     }
-    if (!signals_open(supervisor, error)) return false;
-    if (job->pid) return join_tree(supervisor, error);
-    if (!job->command) return cpus_count_system(supervisor, error);
+    if (!signals_open(&self->signals, error)) return false;
+    if (job->pid) return join_tree(job->pid, &self->tasks, &self->root, error);
+    if (!job->command) return cpus_count_system(&self->cpus, error);
 
-    if (!launch_create(&supervisor->launch, job->command, error)) return false;
-    if (!(job->all_cpus ? cpus_count_system(supervisor, error) : trace_root(supervisor, error))) {
-        launch_cancel(&supervisor->launch);
+    if (!launch_create(&self->launch, job->command, error)) return false;
+    if (!(job->all_cpus ? cpus_count_system(&self->cpus, error)
+                        : trace_command(&self->tasks, self->launch.pid, error))) {
+        launch_cancel(&self->launch);
         return false;
     }
-    supervisor->root.pid = supervisor->launch.pid;
-    launch_start(&supervisor->launch);
+    self->root.pid = self->launch.pid;
+    self->root.launched = true;
+    launch_start(&self->launch);
     return true;
 }
 
@@ -58,53 +95,43 @@ static enum supervision explain_exec_failure(const char *name, int cause, struct
     return cause == ENOENT ? COMMAND_NOT_FOUND : COMMAND_NOT_EXECUTABLE;
 }
 
-static enum supervision follow_to_end(struct supervisor *supervisor, struct error *error) {
-    const struct job *job = supervisor->job;
-    loop_run(supervisor);
-    int cause = job->command ? launch_failure(&supervisor->launch) : 0;
+static enum supervision follow_to_end(struct supervisor *self, struct error *error) {
+    const struct job *job = self->job;
+    struct run *run = self->recorder.run;
+    struct job_control job_control = {.root = &self->root};
+    struct readout readout = {&self->recorder, &self->tasks, &self->released, &self->cpus,
+                              self->stacks};
+    struct follower follower = {
+        .tasks = &self->tasks,
+        .execs = &self->execs,
+        .stacks = self->stacks,
+        .root = &self->root,
+        .signals = &self->signals,
+        .job_control = &job_control,
+    };
+    loop_run(job, &follower, &readout);
+    int cause = job->command ? launch_failure(&self->launch) : 0;
     if (cause) return explain_exec_failure(job->command[0], cause, error);
 
-    released_destroy(supervisor);
-    tasks_destroy(supervisor);
-    record_publish(supervisor);
-    record_doubt_zeros(supervisor);
-    if (job->interval_ms) intervals_end(supervisor, supervisor->run->elapsed_ns);
+    readout_final(&readout);
+    record_doubt_zeros(run, self->recorder.source);
+    released_note_unmatched(&self->released, run);
+    if (job->interval_ms) intervals_end(self->recorder.intervals, run->elapsed_ns);
+    if (job->interval_ms && job->on_interval) job->on_interval(job->context, run);
     return SUPERVISED;
-}
-
-static void destroy(struct supervisor *supervisor) {
-    signals_close(supervisor);
-    cpus_destroy(supervisor);
-    stacks_destroy(supervisor->stacks);
-    launch_destroy(&supervisor->launch);
-    binary_cache_destroy(&supervisor->binaries);
-    free(supervisor->interval.processes);
-    free(supervisor->interval.cpus);
-    free(supervisor->states);
-    initial_stack_destroy(&supervisor->initial_stack);
 }
 
 enum supervision supervise(const struct job *job, struct source *source, struct run **run,
                            struct error *error) {
-    struct supervisor supervisor = {
-        .job = job,
-        .source = source,
-        .run = record_create(job, source),
-        .signal_fd = -1,
-        .released_fd = -1,
-    };
-    record_describe(supervisor.run, job);
-    struct stacks_options options = {.annotate = job->annotate, .data = job->data};
-    supervisor.stacks = stacks_create(supervisor.run, options);
-    supervisor.origin_ns = supervisor_now(&supervisor);
-
+    struct supervisor self;
+    create(&self, job, source);
     enum supervision result =
-        begin(&supervisor, error) ? follow_to_end(&supervisor, error) : SUPERVISION_FAILED;
-    destroy(&supervisor);
+        begin(&self, error) ? follow_to_end(&self, error) : SUPERVISION_FAILED;
+    destroy(&self);
     if (result != SUPERVISED) {
-        run_destroy(supervisor.run);
+        run_destroy(self.recorder.run);
         return result;
     }
-    *run = supervisor.run;
-    return supervisor.interrupted ? SUPERVISED_INTERRUPTED : SUPERVISED;
+    *run = self.recorder.run;
+    return self.signals.interrupted ? SUPERVISED_INTERRUPTED : SUPERVISED;
 }

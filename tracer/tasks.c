@@ -1,176 +1,221 @@
 #include "tracer/tasks.h"
 
+#include <assert.h>
 #include <sys/ptrace.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/memory.h"
-#include "tracer/counting/ledger.h"
 #include "tracer/exec/replace.h"
-#include "tracer/stacks/stacks.h"
+#include "tracer/stop.h"
 
-struct task *tasks_find(const struct supervisor *supervisor, pid_t tid) {
+struct departed {
+    pid_t tid;
+    struct process *process; /* NULL for a thread */
+    UT_hash_handle hh;
+};
+
+struct task *tasks_find(const struct tasks *tasks, pid_t tid) {
     struct task *task;
-    HASH_FIND_INT(supervisor->tasks, &tid, task);
+    HASH_FIND_INT(tasks->table, &tid, task);
     return task;
 }
 
-struct process *tasks_find_process(const struct supervisor *supervisor, pid_t pid) {
-    const struct task *task = tasks_find(supervisor, pid);
-    if (task) return task->process;
-    /* A process that was joined after its leader's exit has no task with its pid. */
-    for (task = supervisor->tasks; task; task = task->hh.next)
-        if (task->process->pid == pid) return task->process;
-    return NULL;
+struct thread_group *tasks_find_group(const struct tasks *tasks, pid_t pid) {
+    struct thread_group *group;
+    HASH_FIND_INT(tasks->groups, &pid, group);
+    return group;
 }
 
-static void set_parent(struct process *process, const struct process *parent) {
-    process->parent = parent->id;
-    if (process->exec_count > 0) return;
-    process->args = parent->args;
-    process->flags = (process->flags & ~PROCESS_ARGV_CUT) | (parent->flags & PROCESS_ARGV_CUT);
-}
-
-struct process *tasks_add_process(struct supervisor *supervisor, pid_t pid,
-                                  const struct process *parent) {
-    struct process *process = run_add_process(supervisor->run);
-    supervisor->states = xgrow(supervisor->states, process->id, sizeof *supervisor->states);
-    process->pid = pid;
-    process->flags = PROCESS_RUNNING;
-    process->start_ns = supervisor_now(supervisor);
-    if (parent) set_parent(process, parent);
-    return process;
-}
-
-static struct departed *find_departed(const struct supervisor *supervisor, pid_t tid) {
+static struct departed *find_departed(const struct tasks *tasks, pid_t tid) {
     struct departed *departed;
-    HASH_FIND_INT(supervisor->departed, &tid, departed);
+    HASH_FIND_INT(tasks->departed, &tid, departed);
     return departed;
 }
 
-static void drop_departed(struct supervisor *supervisor, struct departed *departed) {
+static void drop_departed(struct tasks *tasks, struct departed *departed) {
     if (!departed) return;
-    HASH_DEL(supervisor->departed, departed);
+    HASH_DEL(tasks->departed, departed);
     free(departed);
 }
 
-struct task *tasks_add(struct supervisor *supervisor, pid_t tid, struct process *process) {
-    drop_departed(supervisor, find_departed(supervisor, tid));
+static void set_parent(struct process *process, const struct process *parent) {
+    assert(parent->id < process->id && "a creator comes before its children");
+    process->parent = parent->id;
+    if (process->exec_count > 0) return;
+    process->args = parent->args;
+    process->cwd = parent->cwd;
+    process->flags = (process->flags & ~PROCESS_ARGV_CUT) | (parent->flags & PROCESS_ARGV_CUT);
+}
+
+struct thread_group *tasks_add_group(struct tasks *tasks, pid_t pid,
+                                     const struct thread_group *parent) {
+    /* A process that we detached has died unseen, and its pid is in use again. */
+    struct thread_group *group = tasks_find_group(tasks, pid);
+    if (group) tasks_forget_group(tasks, group);
+
+    struct process *process = run_add_process(tasks->recorder->run);
+    process->pid = pid;
+    process->flags = PROCESS_RUNNING;
+    process->start_ns = recorder_now(tasks->recorder);
+    group = xcalloc(1, sizeof *group);
+    *group = (struct thread_group){.pid = pid, .process = process};
+    if (parent) {
+        set_parent(process, parent->process);
+        group->title = parent->title;
+    }
+    HASH_ADD_INT(tasks->groups, pid, group);
+    return group;
+}
+
+struct task *tasks_add(struct tasks *tasks, pid_t tid, struct thread_group *group) {
+    assert(!tasks_find(tasks, tid) && "the table holds each live task once");
+    drop_departed(tasks, find_departed(tasks, tid));
     struct task *task = xcalloc(1, sizeof *task);
     task->tid = tid;
-    task->process = process;
-    task->thread = process->thread_count;
+    task->group = group;
     task->announced = true;
-    task->pidfd = -1;
-    *APPEND(process->threads, process->thread_count) =
-        (struct thread){.tid = tid, .cpu_ns = NOT_MEASURED, .own = run_counts(supervisor->run)};
-    ledger_create(supervisor, task);
-    supervisor_state(supervisor, process)->task_count++;
-    HASH_ADD_INT(supervisor->tasks, tid, task);
+    task->counts = task_counts_create(tasks->recorder, group->process, tid);
+    group->task_count++;
+    HASH_ADD_INT(tasks->table, tid, task);
     return task;
 }
 
-/* __WCLONE matches every tracee, and no ordinary child. A tracee's stops come unasked. */
-static bool peek(pid_t tid, siginfo_t *info) {
-    return waitid(tid == ANY_TASK ? P_ALL : P_PID, (id_t)tid, info,
-                  WEXITED | WNOHANG | WNOWAIT | __WCLONE) == 0;
+/* The thread of this process whose tid the kernel no longer knows, since execve has changed it. */
+static struct task *find_renumbered(const struct tasks *tasks, const struct thread_group *group) {
+    for (struct task *task = tasks->table; task && group->task_count; task = task->hh.next)
+        if (task->group == group && !stop_may_come(task->tid)) return task;
+    return NULL;
 }
 
-bool tasks_is_traced(pid_t tid) {
-    return peek(tid, &(siginfo_t){0});
+/* Until the creator's event comes, the parent in /proc stands in for it; or else the root. */
+static struct task *adopt_process(struct tasks *tasks, pid_t tid,
+                                  const struct proc_status *status) {
+    struct thread_group *group =
+        tasks_add_group(tasks, status->pid, tasks_find_group(tasks, status->parent));
+    if (group->process->parent == NO_PARENT)
+        set_parent(group->process, tasks->recorder->run->processes[0]);
+    group->process->flags |= PROCESS_PARENT_GUESSED;
+
+    struct task *task = tasks_add(tasks, tid, group);
+    const struct task *parent = tasks_find(tasks, status->parent);
+    if (parent) regions_inherit(&task->regions, &parent->regions);
+    return task;
 }
 
-bool tasks_has_news(pid_t tid) {
-    siginfo_t info = {0};
-    return peek(tid, &info) && info.si_pid != 0;
-}
+struct task *tasks_adopt(struct tasks *tasks, pid_t tid) {
+    if (!stop_may_come(tid) || tasks->recorder->run->process_count == 0) return NULL;
 
-struct task *tasks_adopt(struct supervisor *supervisor, pid_t tid) {
-    if (!tasks_is_traced(tid) || supervisor->run->process_count == 0) return NULL;
-    struct proc_status status;
-    if (!proc_status_read(tid, &status)) status.pid = tid;
-
-    struct process *process = status.pid == tid ? NULL : tasks_find_process(supervisor, status.pid);
-    if (!process) {
-        const struct process *parent = tasks_find_process(supervisor, status.parent);
-        process = tasks_add_process(supervisor, status.pid,
-                                    parent ? parent : supervisor->run->processes[0]);
-        process->flags |= PROCESS_PARENT_GUESSED;
+    /* A process has no task under its pid if its leader exited before we joined it, or has been
+     * detached. An execve in another thread brings that tid back. */
+    struct thread_group *group = tasks_find_group(tasks, tid);
+    struct task *task = group ? find_renumbered(tasks, group) : NULL;
+    if (task) {
+        tasks_promote(tasks, task);
+        return task;
     }
-    struct task *task = tasks_add(supervisor, tid, process);
+
+    struct proc_status status;
+    if (!proc_status_read(tid, &status) || !status.pid) status.pid = tid;
+    group = status.pid == tid ? NULL : tasks_find_group(tasks, status.pid);
+    task = group ? tasks_add(tasks, tid, group) : adopt_process(tasks, tid, &status);
     task->announced = false;
     return task;
 }
 
-static void confirm_parent(struct process *process, const struct process *creator) {
-    if (!process || process->id <= creator->id) return;
+/* Returns false for a thread, whose process is its creator's. */
+static bool confirm_parent(struct process *process, const struct process *creator) {
+    if (!process || process->id <= creator->id) return false;
     set_parent(process, creator);
     process->flags &= ~PROCESS_PARENT_GUESSED;
+    return true;
 }
 
-void tasks_announce(struct supervisor *supervisor, const struct task *creator, pid_t tid) {
-    struct task *task = tasks_find(supervisor, tid);
-    struct departed *departed = find_departed(supervisor, tid);
+static void announce_adopted(struct task *task, const struct task *creator) {
+    struct process *process = task->group->process;
+    if (!task->announced && confirm_parent(process, creator->group->process) &&
+        process->exec_count == 0) {
+        task->group->title = creator->group->title;
+        if (!task->exiting) regions_inherit(&task->regions, &creator->regions);
+    }
+    task->announced = true;
+}
+
+void tasks_announce(struct tasks *tasks, const struct task *creator, pid_t tid) {
+    struct task *task = tasks_find(tasks, tid);
+    struct departed *departed = find_departed(tasks, tid);
     if (task) {
-        if (!task->announced) confirm_parent(task->process, creator->process);
-        task->announced = true;
-    } else if (departed && !tasks_is_traced(tid)) {
-        confirm_parent(departed->process, creator->process);
-        drop_departed(supervisor, departed);
+        announce_adopted(task, creator);
+    } else if (departed && !stop_may_come(tid)) {
+        confirm_parent(departed->process, creator->group->process);
+        drop_departed(tasks, departed);
     } else if (proc_is_leader(tid)) {
-        tasks_add(supervisor, tid, tasks_add_process(supervisor, tid, creator->process));
+        task = tasks_add(tasks, tid, tasks_add_group(tasks, tid, creator->group));
+        regions_inherit(&task->regions, &creator->regions);
     } else {
-        tasks_add(supervisor, tid, creator->process);
+        tasks_add(tasks, tid, creator->group);
     }
 }
 
-bool tasks_detach(const struct task *task, int signal) {
-    const struct task_hooks *hooks = ledger_hooks(task);
-    if (hooks) hooks->detaching(task->ledger.counter);
-    return ptrace(PTRACE_DETACH, task->tid, NULL, (long)signal) == 0;
-}
-
-void tasks_remove(struct supervisor *supervisor, struct task *task) {
-    HASH_DEL(supervisor->tasks, task);
+static void leave_table(struct tasks *tasks, struct task *task) {
+    HASH_DEL(tasks->table, task);
     if (task->announced) return;
     struct departed *departed = xcalloc(1, sizeof *departed);
     departed->tid = task->tid;
-    departed->process = task->tid == task->process->pid ? task->process : NULL;
-    HASH_ADD_INT(supervisor->departed, tid, departed);
+    departed->process = task->tid == task->group->pid ? task->group->process : NULL;
+    HASH_ADD_INT(tasks->departed, tid, departed);
 }
 
-void tasks_promote(struct supervisor *supervisor, struct task *task) {
-    tasks_remove(supervisor, task);
-    task->tid = task->process->pid;
-    task->announced = true;
-    HASH_ADD_INT(supervisor->tasks, tid, task);
+void tasks_promote(struct tasks *tasks, struct task *task) {
+    struct task *leader = tasks_find(tasks, task->group->pid);
+    assert(leader != task);
+    bool announced = !leader || leader->announced;
+    if (leader) {
+        leader->announced = true; /* the event that is awaited for this pid is now the heir's */
+        tasks_forget(tasks, leader);
+    }
+    leave_table(tasks, task);
+    task->tid = task->group->pid;
+    task->announced = announced;
+    HASH_ADD_INT(tasks->table, tid, task);
 }
 
-void tasks_free(struct supervisor *supervisor, struct task *task) {
-    ledger_destroy(supervisor, task);
+void tasks_forget(struct tasks *tasks, struct task *task) {
+    leave_table(tasks, task);
+    regions_flush(&task->regions, &task->counts);
+    regions_destroy(&task->regions);
+    task_counts_destroy(&task->counts);
     if (task->stacks) stacks_task_destroy(task->stacks);
     if (task->replacement) replacement_destroy(task->replacement);
-    if (task->pidfd >= 0) close(task->pidfd);
-    supervisor_state(supervisor, task->process)->task_count--;
+    task->group->task_count--;
     free(task);
 }
 
-void tasks_forget(struct supervisor *supervisor, struct task *task) {
-    tasks_remove(supervisor, task);
-    tasks_free(supervisor, task);
+/* A thread that is killed late in execve has already lost its tid, and never reports under it. */
+void tasks_forget_group(struct tasks *tasks, struct thread_group *group) {
+    for (struct task *task = tasks->table, *next; group->task_count; task = next) {
+        assert(task && "a process's tasks are all in the table");
+        next = task->hh.next;
+        if (task->group == group) tasks_forget(tasks, task);
+    }
+    HASH_DEL(tasks->groups, group);
+    free(group);
 }
 
-void tasks_destroy(struct supervisor *supervisor) {
-    struct task *task = supervisor->tasks;
-    HASH_CLEAR(hh, supervisor->tasks);
-    for (struct task *next; task; task = next) {
-        next = task->hh.next;
-        tasks_free(supervisor, task);
-    }
-    struct departed *departed = supervisor->departed;
-    HASH_CLEAR(hh, supervisor->departed);
-    for (struct departed *next; departed; departed = next) {
-        next = departed->hh.next;
-        free(departed);
-    }
+void tasks_destroy(struct tasks *tasks) {
+    while (tasks->table) tasks_forget(tasks, tasks->table);
+    while (tasks->groups) tasks_forget_group(tasks, tasks->groups);
+    while (tasks->departed) drop_departed(tasks, tasks->departed);
+}
+
+const char *task_count(struct task *task) {
+    struct target target = {TARGET_TASK, task->tid, ANY_CPU, stacks_task_sink(task->stacks)};
+    const char *reason = task_counts_attach(&task->counts, &target);
+    if (task->counts.counter && task->counts.recorder->source->simulated)
+        usage_abandon(&task->group->usage, task->group->process);
+    return reason;
+}
+
+bool task_detach(const struct task *task, int signal) {
+    const struct task_hooks *hooks = task_counts_hooks(&task->counts);
+    if (hooks) hooks->detaching(task->counts.counter);
+    return ptrace(PTRACE_DETACH, task->tid, NULL, (long)signal) == 0;
 }

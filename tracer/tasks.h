@@ -1,43 +1,83 @@
-/* The table of live tasks, and each one's place in the tree.
+/* The table of traced threads, and each one's place in the tree.
  *
- * A child's first stop, or even its death, can come before its creator's event, and that event is
- * lost if the creator is killed. So whichever comes first makes the task, and nothing waits. */
+ * A child's first stop, or even its death, can come before its creator's PTRACE_EVENT_FORK, and
+ * that event is lost if the creator is killed. So whichever comes first makes the task, and
+ * nothing waits. */
 #pragma once
 
-#include "tracer/supervisor.h"
+#include <uthash.h>
 
-struct task *tasks_find(const struct supervisor *supervisor, pid_t tid);
+#include "tracer/counting/regions.h"
+#include "tracer/counting/task_counts.h"
+#include "tracer/counting/title.h"
+#include "tracer/counting/usage.h"
+#include "tracer/stacks/stacks.h"
 
-/* Whether the kernel has us tracing this task, or any; we may have yet to hear of it. */
-enum { ANY_TASK = 0 };
-bool tasks_is_traced(pid_t tid);
+/* What is needed about a process while it lives, but is no part of the record. */
+struct thread_group {
+    pid_t pid;
+    struct process *process;
+    size_t task_count;
+    bool leader_gone;   /* the first thread has exited, and others may run on */
+    pid_t faulting_tid; /* the last thread to get a signal such as SIGSEGV */
+    struct usage usage;
+    struct title title;
+    UT_hash_handle hh;
+};
 
-/* Whether it has a stop or a death that we have yet to collect. */
-bool tasks_has_news(pid_t tid);
+struct task {
+    pid_t tid;
+    struct thread_group *group;
+    bool announced;        /* its creator's event has come, or none will */
+    bool started;          /* it has had its first stop */
+    bool exiting;          /* it has had its exit stop */
+    int64_t cpu_before_ns; /* as in struct usage */
+    struct task_counts counts;
+    struct regions regions;
+    struct stacks_task *stacks;
+    struct replacement *replacement; /* while its image is being replaced */
+    UT_hash_handle hh;
+};
 
-/* The live process with this pid, or NULL. */
-struct process *tasks_find_process(const struct supervisor *supervisor, pid_t pid);
+struct tasks {
+    const struct recorder *recorder;
+    struct task *table;          /* by tid */
+    struct thread_group *groups; /* by pid */
+    struct departed *departed;   /* tasks that left before their creator's event came */
+};
 
-/* A new row below `parent`, which may be NULL. */
-struct process *tasks_add_process(struct supervisor *supervisor, pid_t pid,
-                                  const struct process *parent);
-struct task *tasks_add(struct supervisor *supervisor, pid_t tid, struct process *process);
+/* Each is NULL if there is none. */
+struct task *tasks_find(const struct tasks *tasks, pid_t tid);
+struct thread_group *tasks_find_group(const struct tasks *tasks, pid_t pid);
 
-/* Takes in a task that was met before its creator's event. NULL if we don't trace it. */
-struct task *tasks_adopt(struct supervisor *supervisor, pid_t tid);
+/* Adds a process to the record, below `parent` unless that is NULL. */
+struct thread_group *tasks_add_group(struct tasks *tasks, pid_t pid,
+                                     const struct thread_group *parent);
+struct task *tasks_add(struct tasks *tasks, pid_t tid, struct thread_group *group);
 
-/* Acts on a creator's event. */
-void tasks_announce(struct supervisor *supervisor, const struct task *creator, pid_t tid);
+/* For a tid that waitid reports and the table lacks. NULL if we don't trace it. */
+struct task *tasks_adopt(struct tasks *tasks, pid_t tid);
 
-/* A thread that execs takes its leader's tid, which must have left the table. */
-void tasks_promote(struct supervisor *supervisor, struct task *task);
+/* At a creator's fork, vfork or clone event. */
+void tasks_announce(struct tasks *tasks, const struct task *creator, pid_t tid);
+
+/* execve gives a thread its leader's tid. Forgets the old leader, which never reports again. */
+void tasks_promote(struct tasks *tasks, struct task *task);
+
+/* Frees a task that is dead or detached, after its last reading. */
+void tasks_forget(struct tasks *tasks, struct task *task);
+
+/* Frees a process that is dead or released, with any tasks that it still has. */
+void tasks_forget_group(struct tasks *tasks, struct thread_group *group);
+
+void tasks_destroy(struct tasks *tasks);
+
+/* Gives a stopped task a counter of its own. Returns NULL, or the reason why it has none. */
+const char *task_count(struct task *task);
 
 /* The only way to PTRACE_DETACH, since the source must hear of it. False if it was killed. */
-bool tasks_detach(const struct task *task, int signal);
+bool task_detach(const struct task *task, int signal);
 
-/* Takes a task out of the table, frees one that is out, or does both. */
-void tasks_remove(struct supervisor *supervisor, struct task *task);
-void tasks_free(struct supervisor *supervisor, struct task *task);
-void tasks_forget(struct supervisor *supervisor, struct task *task);
-
-void tasks_destroy(struct supervisor *supervisor);
+static inline bool task_is_in_root(const struct task *task) {
+    return task->group->process->id == 0;
+}

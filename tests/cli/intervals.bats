@@ -29,6 +29,13 @@ intervals_add_up() {
     holds '[.intervals[] | select(.totals["task-clock"] > 0)] | length >= 3'
 }
 
+@test "intervals have each process's CPU time, which adds up exactly, even with nothing counted" {
+    traced none -I 20 -- sh -c "$WORKLOADS/titles threads; /bin/true; :"
+    holds '[.intervals[].processes[] | select(.id == 1)] | length > 2'
+    holds '[.intervals[].processes[]] as $all |
+        all(.processes[]; .id as $id | .cpu_ns == ($all | map(select(.id == $id).cpu_ns) | add))'
+}
+
 @test "intervals keep to their grid: no two end in one period" {
     traced none -I 10 -- sleep 0.5
     holds '.intervals[:-1] | map(.end_ns / 1e7 | floor) | length > 5 and . == unique'

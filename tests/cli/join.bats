@@ -88,6 +88,70 @@ await() {
     done
 }
 
+# ends_by_itself: the papitree in $pid exits with 0
+ends_by_itself() {
+    eventually eval '! is_in_state "$pid" RSD' || { kill -KILL "$pid" && false; }
+    wait "$pid"
+}
+
+@test "the run ends with a joined process that execs a released program" {
+    sh -c "$(await go); exec ./nap 0.2" 3>&- &
+    target=$!
+    ln -s "$(command -v sleep)" nap
+    join perf "$target" --release nap
+    touch go
+    ends_by_itself
+    equal "$(field '.processes[0] | [.argv, .flags]')" '[["./nap","0.2"],["released","attached"]]'
+    holds '.elapsed_ns - .processes[0].execs[0].start_ns >= 2e8'
+}
+
+@test "a worker that execs after its leader has exited is still the same process" {
+    for release in none sh; do
+        rm -f go ready
+        "$WORKLOADS/titles" exec-without-leader 3>&- &
+        target=$!
+        eventually is_in_state "$target" Z
+        join perf "$target" --release "$release"
+        touch go
+        ends_by_itself
+        equal "$(field '.processes | map([.pid, .argv[0], (.flags | index("running"))])')" "[[$target,\"sh\",null]]"
+        [[ $release == sh ]] || equal "$(field .exit.code)" 7
+    done
+}
+
+@test "the same in a descendant, whose row gets its exit status" {
+    sh -c "$WORKLOADS/titles exec-without-leader; exit 3" 3>&- &
+    target=$!
+    eventually test -e ready
+    eventually is_in_state "$(pgrep -P "$target")" Z
+    join perf "$target"
+    touch go
+    ends_by_itself
+    equal "$(field '.processes | map([.exit.code, .flags])')" '[[3,["attached"]],[7,["attached"]]]'
+}
+
+@test "a joined server's new workers have their own titles, not the master's" {
+    "$WORKLOADS/titles" master 3>&- &
+    target=$!
+    eventually test -e ready
+    join perf "$target"
+    touch go
+    wait "$pid"
+    equal "$(field '.processes[0] | [.argv, .cwd]')" "[[\"db: master\"],\"$(pwd -P)\"]"
+    equal "$(field '.processes | map(.title)')" '[null,"db: writer","db: reader","janitor",null,null]'
+}
+
+@test "a program that had found papitree absent marks its regions again once it is joined" {
+    "$WORKLOADS/regions" +before wait -before +after 400 -after 3>&- &
+    target=$!
+    eventually test -e ready
+    join perf "$target"
+    touch go
+    wait "$pid"
+    equal "$(field '[.processes[0].regions[].name, (.notices[] | select(contains("region")))]')" '["after"]'
+    between 395 "$(field '.processes[0].regions[0].own["page-faults"]')" 405
+}
+
 @test "a stopped process is still stopped afterwards" {
     sleep 60 3>&- &
     doomed=$!

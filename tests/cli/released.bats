@@ -66,6 +66,12 @@ check_sanitized() {
     done
 }
 
+@test "a glob that matched nothing gets a notice, and one that matched gets none" {
+    traced none --release 'tru*' --release true --release 'no-such*' -- sh -c '/bin/true; :'
+    equal "$(field '.notices | map(select(contains("--release")))')" \
+        "[\"--release 'no-such*' matched no program that was started\"]"
+}
+
 @test "under sim a released program is not counted, rather than counted as 0" {
     need_sim
     traced sim --release '*/hazards' -- "$HAZARDS" exit 0

@@ -11,7 +11,7 @@
 #include "tracer/cli/output/progress.h"
 #include "tracer/cli/say.h"
 #include "tracer/counting/record.h"
-#include "tracer/signals.h"
+#include "tracer/signals/signals.h"
 #include "tracer/supervise.h"
 
 struct session {

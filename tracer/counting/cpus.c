@@ -1,12 +1,13 @@
 #include "tracer/counting/cpus.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/cpu_list.h"
 #include "base/memory.h"
+#include "tracer/counting/cpu_totals.h"
 #include "tracer/counting/intervals.h"
-#include "tracer/counting/ledger.h"
 
 struct cpu_counter {
     int cpu;
@@ -22,79 +23,76 @@ static void note_offline(struct run *run, size_t online) {
                    present - online, present, present - online == 1 ? "was" : "were");
 }
 
-static bool count_each(struct supervisor *supervisor, struct target target, struct error *error) {
+static bool count_each(struct cpus *cpus, struct target target, struct error *error) {
+    struct run *run = cpus->recorder->run;
     size_t count;
     int *online = cpu_list_read(CPU_LIST_ONLINE, &count);
     if (!online)
         return error_set(error, errno, "cannot read " CPU_LIST_ONLINE ": %s", strerror(errno));
-    note_offline(supervisor->run, count);
+    note_offline(run, count);
 
     size_t done = 0;
     for (; done < count; done++) {
         target.cpu = online[done];
-        struct counter *counter = ledger_attach(supervisor->source, &target, error);
+        struct counter *counter = recorder_attach(cpus->recorder, &target, error);
         if (!counter) break;
-        *APPEND(supervisor->cpu_counters, supervisor->cpu_counter_count) = (struct cpu_counter){
-            target.cpu, counter, xcalloc(supervisor->run->event_count, sizeof(struct reading))};
+        *APPEND(cpus->counters, cpus->count) = (struct cpu_counter){
+            target.cpu, counter, xcalloc(run->event_count, sizeof(struct reading))};
     }
     free(online);
     return done == count;
 }
 
-bool cpus_count_system(struct supervisor *supervisor, struct error *error) {
-    return count_each(supervisor, (struct target){.kind = TARGET_CPU}, error);
+bool cpus_count_system(struct cpus *cpus, struct error *error) {
+    return count_each(cpus, (struct target){.kind = TARGET_CPU}, error);
 }
 
-void cpus_count_subtree(struct supervisor *supervisor, pid_t tid) {
+void cpus_count_subtree(struct cpus *cpus, pid_t tid) {
+    struct run *run = cpus->recorder->run;
     struct error error;
-    if (!count_each(supervisor, (struct target){.kind = TARGET_SUBTREE, .tid = tid}, &error))
-        supervisor->cpu_gap = run_text(supervisor->run, error.cause);
+    if (run->scope == SCOPE_TREE_BY_CPU &&
+        !count_each(cpus, (struct target){.kind = TARGET_SUBTREE, .tid = tid}, &error))
+        cpus->gap = run_text(run, error.cause);
 }
 
-struct count *cpus_totals(struct run *run, struct cpu_counts **list, size_t *count, int cpu) {
-    for (size_t i = *count; i-- > 0;)
-        if ((*list)[i].cpu == cpu) return (*list)[i].totals;
-    struct cpu_counts *added = APPEND(*list, *count);
-    *added = (struct cpu_counts){cpu, run_counts(run)};
-    return added->totals;
-}
-
-static void read_one(struct supervisor *supervisor, struct cpu_counter *one) {
-    struct run *run = supervisor->run;
+static void read_one(const struct cpus *cpus, struct cpu_counter *one) {
+    const struct recorder *recorder = cpus->recorder;
+    struct run *run = recorder->run;
     struct reading now[MAX_EVENTS];
-    supervisor->source->ops->read(one->counter, now);
-    for (size_t i = 0; supervisor->cpu_gap && i < run->event_count; i++) {
+    recorder->source->ops->read(one->counter, now);
+    for (size_t i = 0; cpus->gap && i < run->event_count; i++) {
         if (now[i].state > COUNT_ESTIMATED) continue;
         now[i].state = COUNT_PARTIAL;
-        now[i].reason = supervisor->cpu_gap;
+        now[i].reason = cpus->gap;
     }
-    if (supervisor->job->interval_ms) intervals_add_cpu(supervisor, one->cpu, now, one->latest);
+    if (recorder->intervals) {
+        struct count news[MAX_EVENTS] = {0};
+        recorder_add(recorder, news, now, one->latest);
+        intervals_add_cpu(recorder->intervals, cpus->per_cpu ? one->cpu : ALL_CPUS, news);
+    }
     memcpy(one->latest, now, run->event_count * sizeof *now);
 
-    struct count counts[MAX_EVENTS];
-    for (size_t i = 0; i < run->event_count; i++) counts[i] = ledger_since(run, &now[i], NULL);
+    struct count counts[MAX_EVENTS] = {0};
+    recorder_add(recorder, counts, now, NULL);
     counts_add(run->totals, counts, run->event_count);
-    if (supervisor->job->per_cpu)
-        counts_add(cpus_totals(run, &run->cpus, &run->cpu_count, one->cpu), counts,
-                   run->event_count);
+    if (cpus->per_cpu) cpu_totals_add(run, &run->cpus, &run->cpu_count, one->cpu, counts);
 }
 
-void cpus_read(struct supervisor *supervisor) {
-    struct run *run = supervisor->run;
+void cpus_read(struct cpus *cpus) {
+    struct run *run = cpus->recorder->run;
     if (run->scope == SCOPE_TREE) return;
-    struct count start = {.state = supervisor->cpu_gap ? COUNT_NOT_COUNTED : COUNT_EMPTY,
-                          .reason = supervisor->cpu_gap};
+    struct count start = {.state = cpus->gap ? COUNT_NOT_COUNTED : COUNT_EMPTY,
+                          .reason = cpus->gap};
     for (size_t i = 0; i < run->event_count; i++) run->totals[i] = start;
     for (size_t i = 0; i < run->cpu_count; i++)
         memset(run->cpus[i].totals, 0, run->event_count * sizeof(struct count));
-    for (size_t i = 0; i < supervisor->cpu_counter_count; i++)
-        read_one(supervisor, &supervisor->cpu_counters[i]);
+    for (size_t i = 0; i < cpus->count; i++) read_one(cpus, &cpus->counters[i]);
 }
 
-void cpus_destroy(struct supervisor *supervisor) {
-    for (size_t i = 0; i < supervisor->cpu_counter_count; i++) {
-        supervisor->source->ops->release(supervisor->cpu_counters[i].counter);
-        free(supervisor->cpu_counters[i].latest);
+void cpus_destroy(struct cpus *cpus) {
+    for (size_t i = 0; i < cpus->count; i++) {
+        cpus->recorder->source->ops->release(cpus->counters[i].counter);
+        free(cpus->counters[i].latest);
     }
-    free(supervisor->cpu_counters);
+    free(cpus->counters);
 }

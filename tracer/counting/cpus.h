@@ -1,16 +1,23 @@
 /* Counting by CPU: the whole system (-a), or a subtree on each CPU (--per-cpu). */
 #pragma once
 
-#include "tracer/supervisor.h"
+#include "tracer/counting/recorder.h"
 
-/* One counter on each online CPU: for everything there, or for a stopped task and all that it goes
- * on to make. A subtree that can't be counted leaves the counts marked. */
-bool cpus_count_system(struct supervisor *supervisor, struct error *error);
-void cpus_count_subtree(struct supervisor *supervisor, pid_t tid);
+struct cpus {
+    const struct recorder *recorder;
+    bool per_cpu;    /* each CPU's counts go into the record, and not only their sum */
+    const char *gap; /* why these counts miss something, or NULL */
+    struct cpu_counter *counters;
+    size_t count;
+};
 
-/* Takes fresh readings, and puts their sums into the record. */
-void cpus_read(struct supervisor *supervisor);
-void cpus_destroy(struct supervisor *supervisor);
+/* Attaches a counter for everything on each online CPU. */
+bool cpus_count_system(struct cpus *cpus, struct error *error);
 
-/* A CPU's counts in a list, to which they are added if need be. */
-struct count *cpus_totals(struct run *run, struct cpu_counts **list, size_t *count, int cpu);
+/* If the run is split by CPU, the same for a stopped task and all that it goes on to make. A
+ * failure becomes the gap. */
+void cpus_count_subtree(struct cpus *cpus, pid_t tid);
+
+/* Takes fresh readings, and makes their sums the run's totals. */
+void cpus_read(struct cpus *cpus);
+void cpus_destroy(struct cpus *cpus);

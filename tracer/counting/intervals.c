@@ -1,58 +1,95 @@
 #include "tracer/counting/intervals.h"
 
+#include <stdlib.h>
+#include <string.h>
+#include <uthash.h>
+
 #include "base/memory.h"
-#include "tracer/counting/cpus.h"
-#include "tracer/counting/ledger.h"
+#include "tracer/counting/cpu_totals.h"
 
-/* Adds the differences to the interval's totals, and says whether any is above zero. */
-static bool add_to_totals(struct supervisor *supervisor, const struct reading *now,
-                          const struct reading *before, struct count *differences) {
-    struct run *run = supervisor->run;
-    struct interval *interval = &supervisor->interval;
-    bool active = false;
-    for (size_t i = 0; i < run->event_count; i++) {
-        differences[i] = ledger_since(run, &now[i], &before[i]);
-        active |= differences[i].value > 0;
+/* Every live process is read in every interval, but only the active ones enter the record. */
+struct entry {
+    size_t id;
+    int64_t cpu_ns;
+    UT_hash_handle hh;
+    struct count own[];
+};
+
+struct intervals {
+    struct run *run;
+    struct interval current;
+    struct entry *entries; /* by process id */
+};
+
+struct intervals *intervals_create(struct run *run) {
+    struct intervals *intervals = xcalloc(1, sizeof *intervals);
+    *intervals = (struct intervals){.run = run, .current.totals = run_counts(run)};
+    return intervals;
+}
+
+static void clear_entries(struct intervals *intervals) {
+    struct entry *entry = intervals->entries;
+    HASH_CLEAR(hh, intervals->entries);
+    for (struct entry *next; entry; entry = next) {
+        next = entry->hh.next;
+        free(entry);
     }
-    if (!interval->totals) interval->totals = run_counts(run);
-    counts_add(interval->totals, differences, run->event_count);
-    return active;
 }
 
-void intervals_add(struct supervisor *supervisor, const struct process *process,
-                   const struct reading *now, const struct reading *before) {
-    struct run *run = supervisor->run;
-    struct interval *interval = &supervisor->interval;
-    struct count differences[MAX_EVENTS];
-    if (!add_to_totals(supervisor, now, before, differences)) return;
-
-    struct process_state *state = supervisor_state(supervisor, process);
-    if (state->interval_number != run->interval_count + 1) {
-        state->interval_number = run->interval_count + 1;
-        state->interval_entry = interval->process_count;
-        *APPEND(interval->processes, interval->process_count) =
-            (struct interval_process){process->id, run_counts(run), NOT_MEASURED};
-    }
-    counts_add(interval->processes[state->interval_entry].own, differences, run->event_count);
+void intervals_destroy(struct intervals *intervals) {
+    if (!intervals) return;
+    clear_entries(intervals);
+    free(intervals->current.cpus);
+    free(intervals);
 }
 
-void intervals_add_cpu(struct supervisor *supervisor, int cpu, const struct reading *now,
-                       const struct reading *before) {
-    struct run *run = supervisor->run;
-    struct interval *interval = &supervisor->interval;
-    struct count differences[MAX_EVENTS];
-    add_to_totals(supervisor, now, before, differences);
-    if (!supervisor->job->per_cpu) return;
-    struct count *totals = cpus_totals(run, &interval->cpus, &interval->cpu_count, cpu);
-    counts_add(totals, differences, run->event_count);
+static struct entry *entry_of(struct intervals *intervals, const struct process *process) {
+    struct entry *entry;
+    HASH_FIND(hh, intervals->entries, &process->id, sizeof process->id, entry);
+    if (entry) return entry;
+    entry = xcalloc(1, sizeof *entry + intervals->run->event_count * sizeof *entry->own);
+    entry->id = process->id;
+    entry->cpu_ns = NOT_MEASURED;
+    HASH_ADD(hh, intervals->entries, id, sizeof entry->id, entry);
+    return entry;
 }
 
-void intervals_end(struct supervisor *supervisor, uint64_t end_ns) {
-    struct run *run = supervisor->run;
+void intervals_add_counts(struct intervals *intervals, const struct process *process,
+                          const struct count *counts) {
+    counts_add(intervals->current.totals, counts, intervals->run->event_count);
+    counts_add(entry_of(intervals, process)->own, counts, intervals->run->event_count);
+}
+
+void intervals_add_cpu_time(struct intervals *intervals, const struct process *process,
+                            int64_t cpu_ns) {
+    struct entry *entry = entry_of(intervals, process);
+    entry->cpu_ns = cpu_ns + (entry->cpu_ns == NOT_MEASURED ? 0 : entry->cpu_ns);
+}
+
+void intervals_add_cpu(struct intervals *intervals, int cpu, const struct count *counts) {
+    struct interval *current = &intervals->current;
+    counts_add(current->totals, counts, intervals->run->event_count);
+    if (cpu != ALL_CPUS)
+        cpu_totals_add(intervals->run, &current->cpus, &current->cpu_count, cpu, counts);
+}
+
+static bool was_active(const struct run *run, const struct entry *entry) {
+    for (size_t i = 0; i < run->event_count; i++)
+        if (entry->own[i].value > 0) return true;
+    return entry->cpu_ns > 0;
+}
+
+void intervals_end(struct intervals *intervals, uint64_t end_ns) {
+    struct run *run = intervals->run;
     struct interval *interval = APPEND(run->intervals, run->interval_count);
-    *interval = supervisor->interval;
-    supervisor->interval = (struct interval){0};
+    *interval = intervals->current;
     interval->end_ns = end_ns;
-    if (!interval->totals) interval->totals = run_counts(run);
-    if (supervisor->job->on_interval) supervisor->job->on_interval(supervisor->job->context, run);
+    for (const struct entry *entry = intervals->entries; entry; entry = entry->hh.next) {
+        if (!was_active(run, entry)) continue;
+        struct count *own = memcpy(run_counts(run), entry->own, run->event_count * sizeof *own);
+        *APPEND(interval->processes, interval->process_count) =
+            (struct interval_process){entry->id, own, entry->cpu_ns};
+    }
+    clear_entries(intervals);
+    intervals->current = (struct interval){.totals = run_counts(run)};
 }

@@ -1,15 +1,14 @@
 #include "tracer/counting/record.h"
 
+#include <assert.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "counters/machine.h"
-#include "tracer/counting/cpus.h"
-#include "tracer/counting/ledger.h"
-#include "tracer/stacks/stacks.h"
 
 struct run *record_create(const struct job *job, const struct source *source) {
     struct run *run = run_create();
@@ -64,39 +63,8 @@ void record_describe(struct run *run, const struct job *job) {
     if (job->command) run->command = pack(run, job->command);
 }
 
-/* A simulated process's figures would be the simulator's, and a released one's would lack the
- * descendants that its row stands for. */
-static bool is_measurable(const struct supervisor *supervisor, const struct process *process) {
-    return !supervisor_state(supervisor, process)->simulated &&
-           !(process->flags & PROCESS_RELEASED);
-}
-
-void record_cpu_time(struct supervisor *supervisor, struct process *process) {
-    int64_t before_ns = supervisor_state(supervisor, process)->cpu_before_ns;
-    if (!is_measurable(supervisor, process) || before_ns == NOT_MEASURED) return;
-    int64_t now_ns = proc_cpu_ns(process->pid);
-    if (now_ns >= before_ns) process->cpu_ns = now_ns - before_ns;
-}
-
-void record_memory(struct supervisor *supervisor, struct process *process, pid_t tid) {
-    struct proc_status status;
-    if (!is_measurable(supervisor, process) || !proc_status_read(tid, &status)) return;
-    int64_t peak_kib = (int64_t)status.peak_rss_kib;
-    if (peak_kib > 0 && peak_kib > process->max_rss_kib) process->max_rss_kib = peak_kib;
-}
-
-static void each_task(struct supervisor *supervisor,
-                      void (*visit)(struct supervisor *, struct task *)) {
-    for (struct task *task = supervisor->tasks; task; task = task->hh.next) visit(supervisor, task);
-    for (struct task *task = supervisor->released; task; task = task->next) visit(supervisor, task);
-}
-
-void record_read_all(struct supervisor *supervisor) {
-    each_task(supervisor, ledger_read);
-    cpus_read(supervisor);
-}
-
-/* A process that has yet to be counted was just born, unless it was joined and won't stop. */
+/* A process gets its counter at its first stop. Without one it has run nothing yet, unless it was
+ * joined and PTRACE_INTERRUPT has not stopped it. */
 static void explain_gaps(const struct run *run, struct process *process) {
     struct count gap = {.state = COUNT_EXACT};
     if (process->flags & PROCESS_ATTACHED)
@@ -105,22 +73,21 @@ static void explain_gaps(const struct run *run, struct process *process) {
         if (process->own[i].state == COUNT_EMPTY) process->own[i] = gap;
 }
 
-static void publish_process(struct supervisor *supervisor, struct process *process) {
-    struct run *run = supervisor->run;
-    if (process->flags & PROCESS_RUNNING) {
-        process->end_ns = run->elapsed_ns;
-        record_cpu_time(supervisor, process);
-        record_memory(supervisor, process, process->pid);
+void record_sum(struct run *run) {
+    if (run->scope == SCOPE_TREE) memset(run->totals, 0, run->event_count * sizeof *run->totals);
+    for (size_t id = 0; id < run->process_count; id++) {
+        struct process *process = run->processes[id];
+        assert((id == 0 || process->parent < id) && "a creator comes before its children");
+        if (process->flags & PROCESS_RUNNING) process->end_ns = run->elapsed_ns;
+        memset(process->own, 0, run->event_count * sizeof *process->own);
+        for (size_t i = 0; i < process->thread_count; i++)
+            counts_add(process->own, process->threads[i].own, run->event_count);
+        explain_gaps(run, process);
+        counts_add(run->totals, process->own, run->event_count);
     }
-    if (!is_measurable(supervisor, process)) process->cpu_ns = process->max_rss_kib = NOT_MEASURED;
-    memset(process->own, 0, run->event_count * sizeof *process->own);
-    for (size_t i = 0; i < process->thread_count; i++)
-        counts_add(process->own, process->threads[i].own, run->event_count);
-    explain_gaps(run, process);
-    counts_add(run->totals, process->own, run->event_count);
 }
 
-static void copy_notices(struct run *run, const struct source *source) {
+void record_copy_notices(struct run *run, const struct source *source) {
     for (size_t i = 0; i < source->notice_count; i++) {
         if (source->advice >> i & 1)
             run_advise(run, source->notices[i]);
@@ -129,21 +96,9 @@ static void copy_notices(struct run *run, const struct source *source) {
     }
 }
 
-void record_publish(struct supervisor *supervisor) {
-    struct run *run = supervisor->run;
-    each_task(supervisor, ledger_bank);
-    memset(run->totals, 0, run->event_count * sizeof *run->totals);
-    cpus_read(supervisor);
-    run->elapsed_ns = supervisor_now(supervisor);
-    for (size_t i = 0; i < run->process_count; i++) publish_process(supervisor, run->processes[i]);
-    stacks_publish(supervisor->stacks);
-    copy_notices(run, supervisor->source);
-}
-
-void record_doubt_zeros(struct supervisor *supervisor) {
-    struct run *run = supervisor->run;
+void record_doubt_zeros(struct run *run, const struct source *source) {
     for (size_t i = 0; i < run->event_count; i++) {
-        bool on_pmu = supervisor->source->pmu_events >> i & 1;
+        bool on_pmu = source->pmu_events >> i & 1;
         if (on_pmu && run->totals[i].state == COUNT_EXACT && run->totals[i].value == 0)
             run_notice(run,
                        "%s read 0 throughout: either it never happened, or this machine accepts "

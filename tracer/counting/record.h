@@ -1,7 +1,7 @@
-/* The parts of the record that no single counter gives: its head, time, memory and the sums. */
+/* The parts of the record that no single counter gives: its head, the sums and the notices. */
 #pragma once
 
-#include "tracer/supervisor.h"
+#include "tracer/job.h"
 
 /* A run with its events, source and scope, and no more. */
 struct run *record_create(const struct job *job, const struct source *source);
@@ -9,15 +9,12 @@ struct run *record_create(const struct job *job, const struct source *source);
 /* Adds the command, the machine and the time of day. */
 void record_describe(struct run *run, const struct job *job);
 
-/* Each keeps what it had if the kernel no longer tells. */
-void record_cpu_time(struct supervisor *supervisor, struct process *process);
-void record_memory(struct supervisor *supervisor, struct process *process, pid_t tid);
+/* Sums the threads' counts into their processes' and, unless it counts by CPU, the run's. A process
+ * that still runs ends at the run's elapsed time. */
+void record_sum(struct run *run);
 
-/* Reads every counter without stopping any task. */
-void record_read_all(struct supervisor *supervisor);
+void record_copy_notices(struct run *run, const struct source *source);
 
-/* Makes the record whole as of now. */
-void record_publish(struct supervisor *supervisor);
-
-/* Once the totals are final: some virtual PMUs accept any event, and count only a few. */
-void record_doubt_zeros(struct supervisor *supervisor);
+/* Adds a notice for each hardware event whose final total is 0: some virtual PMUs accept any event,
+ * and count only a few. */
+void record_doubt_zeros(struct run *run, const struct source *source);

@@ -3,74 +3,58 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "tracer/counting/cpus.h"
-#include "tracer/counting/ledger.h"
-#include "tracer/exec/program.h"
-#include "tracer/exec/released.h"
 #include "tracer/exec/replace.h"
-#include "tracer/stacks/stacks.h"
 
-enum { MAX_ARGUMENT_BYTES = 32 * 1024 };
-
-/* Where to cut so that no UTF-8 character is split. */
-static size_t cut_point(const char *text) {
-    size_t size = MAX_ARGUMENT_BYTES;
-    for (int step = 0; step < 3 && (text[size] & 0xc0) == 0x80; step++) size--;
-    return size;
+void execs_destroy(struct execs *execs) {
+    binary_cache_destroy(&execs->binaries);
+    initial_stack_destroy(&execs->initial_stack);
 }
 
-void exec_set_arguments(struct run *run, struct process *process,
-                        const struct proc_strings *arguments) {
-    bool cut = arguments->size > MAX_ARGUMENT_BYTES;
-    size_t size = cut ? cut_point(arguments->text) : arguments->size;
-    process->args = run_args(run, arguments->text, size);
-    process->flags = (process->flags & ~PROCESS_ARGV_CUT) | (cut ? PROCESS_ARGV_CUT : 0);
-}
-
-static const char *name_of(const struct process *process) {
-    const char *name = args_first(process->args);
-    return name ? name : "";
-}
-
-static void note_uncounted(struct supervisor *supervisor, struct task *task, const char *reason) {
-    run_notice(supervisor->run, "%s was not simulated: %s", basename(name_of(task->process)),
+static void note_unsimulated(const struct task *task, const char *reason) {
+    const char *name = args_first(task->group->process->args);
+    run_notice(task->counts.recorder->run, "%s was not simulated: %s", basename(name ? name : ""),
                reason);
 }
 
-static void run_uncounted(struct supervisor *supervisor, struct task *task, const char *reason) {
-    ledger_skip(supervisor, task, reason);
-    note_uncounted(supervisor, task, reason);
+static void run_unsimulated(struct task *task, const char *reason) {
+    task_counts_skip(&task->counts, reason);
+    note_unsimulated(task, reason);
 }
 
-static void follow_plan(struct supervisor *supervisor, struct task *task,
+static void replace_image(struct task *task, const struct exec_plan *plan) {
+    struct error error;
+    task_counts_suspend(&task->counts);
+    task->replacement = replacement_create(task->tid, plan, &error);
+    if (!task->replacement) run_unsimulated(task, error.cause);
+    task->group->title.launcher = run_text(task->counts.recorder->run, plan->path);
+}
+
+static void follow_plan(const struct execs *execs, struct task *task,
                         const struct program *program) {
-    const char **argv = proc_strings_split(&supervisor->initial_stack.arguments);
-    const char **envp = proc_strings_split(&supervisor->initial_stack.environment);
+    struct source *source = execs->recorder->source;
+    const char **argv = proc_strings_split(&execs->initial_stack.arguments);
+    const char **envp = proc_strings_split(&execs->initial_stack.environment);
     struct image image = {
         .pid = task->tid,
         .exe = program->exe,
-        .execfn = program->execfn,
+        .execfn = execs->initial_stack.execfn,
         .argv = argv,
         .envp = envp,
         .privileged = program->privileged,
         .sanitized = program->sanitizer != SANITIZER_NONE,
     };
     struct exec_plan plan = {0};
-    struct error error;
-    supervisor->source->ops->plan_exec(supervisor->source, &image, &plan);
+    source->ops->plan_exec(source, &image, &plan);
 
     if (plan.action == EXEC_REPLACE) {
-        ledger_pause(supervisor, task);
-        task->replacement = replacement_create(task->tid, &plan, &error);
-        if (!task->replacement) run_uncounted(supervisor, task, error.cause);
+        replace_image(task, &plan);
     } else if (plan.action == EXEC_COUNT) {
-        ledger_count(supervisor, task, TARGET_TASK);
-        const char *reason = task->ledger.counter ? NULL : task->ledger.latest[0].reason;
-        if (reason) note_uncounted(supervisor, task, reason);
+        const char *reason = task_count(task);
+        if (reason) note_unsimulated(task, reason);
     } else if (plan.unexpected) {
-        run_uncounted(supervisor, task, plan.reason);
+        run_unsimulated(task, plan.reason);
     } else {
-        ledger_skip(supervisor, task, plan.reason);
+        task_counts_skip(&task->counts, plan.reason);
     }
     free(argv);
     free(envp);
@@ -81,72 +65,88 @@ static void end_replacement(struct task *task) {
     task->replacement = NULL;
 }
 
-bool exec_recover(struct supervisor *supervisor, struct task *task) {
+bool exec_recover(struct task *task) {
     struct error why;
     if (!task->replacement || !replacement_undo(task->replacement, &why)) return false;
     end_replacement(task);
-    run_uncounted(supervisor, task, why.cause);
+    run_unsimulated(task, why.cause);
     return true;
 }
 
-static void record_exec(struct supervisor *supervisor, struct task *task) {
-    struct process *process = task->process;
-    initial_stack_read(&supervisor->initial_stack, task->tid);
-    exec_set_arguments(supervisor->run, process, &supervisor->initial_stack.arguments);
+static void record_exec(struct execs *execs, struct task *task) {
+    struct run *run = execs->recorder->run;
+    struct process *process = task->group->process;
+    struct initial_stack *stack = &execs->initial_stack;
+    char cwd[PATH_MAX];
+    initial_stack_read(stack, task->tid);
+    title_set_command(run, process, &stack->arguments);
+    task->group->title = title_at_exec(task->tid, stack->execfn, stack->arguments_address);
+    process->title = NULL;
+    process->cwd = proc_link(task->tid, "cwd", cwd) ? run_text(run, cwd) : NULL;
     *APPEND(process->execs, process->exec_count) = (struct exec){
         .args = process->args,
-        .start_ns = supervisor_now(supervisor),
-        .own = run_counts(supervisor->run),
+        .start_ns = recorder_now(execs->recorder),
+        .own = run_counts(run),
     };
 }
 
-bool exec_awaits_command(const struct supervisor *supervisor, const struct task *task) {
-    return supervisor->job->command && task->process->id == 0 && task->process->exec_count == 0;
+bool exec_awaits_command(const struct task *task) {
+    const struct process *process = task->group->process;
+    return process->id == 0 && process->exec_count == 0 && !(process->flags & PROCESS_ATTACHED);
 }
 
-static void begin_root(struct supervisor *supervisor, struct task *task) {
-    supervisor_state(supervisor, task->process)->cpu_before_ns = proc_cpu_ns(task->tid);
-    if (supervisor->run->scope == SCOPE_TREE_BY_CPU) cpus_count_subtree(supervisor, task->tid);
+static void begin_command(struct execs *execs, struct task *task) {
+    task->cpu_before_ns = task->group->usage.cpu_before_ns = proc_cpu_ns(task->tid);
+    cpus_count_subtree(execs->cpus, task->tid);
 }
 
-static void note_losses(struct supervisor *supervisor, struct process *process,
-                        const struct program *program) {
-    if (!program->lost_privilege) return;
+static void note_lost_privilege(struct run *run, struct process *process, const char *exe) {
     process->flags |= PROCESS_LOST_PRIVILEGE;
-    run_notice(supervisor->run,
+    run_notice(run,
                "%s ran without its set-uid, set-gid or file privileges, which the kernel withholds "
                "from a traced program unless papitree runs as root",
-               program->exe);
+               exe);
 }
 
-bool exec_handle(struct supervisor *supervisor, struct task *task) {
-    if (task->replacement) {
-        end_replacement(task);
-        stacks_task_exec(task->stacks);
-        ledger_count(supervisor, task, TARGET_TASK);
-        return true;
-    }
-    bool first = exec_awaits_command(supervisor, task);
-    if (first) begin_root(supervisor, task);
-    ledger_bank(supervisor, task);
+/* The second exec stop of a program whose image was replaced. */
+static void begin_replacement(struct task *task) {
+    end_replacement(task);
+    task->group->title.arguments_address = 0;
     stacks_task_exec(task->stacks);
-    record_exec(supervisor, task);
+    task_count(task);
+}
+
+enum exec_outcome exec_handle(struct execs *execs, struct task *task) {
+    struct process *process = task->group->process;
+    if (task->replacement) {
+        begin_replacement(task);
+        return EXEC_FOLLOWED;
+    }
+    bool first = exec_awaits_command(task);
+    if (first) begin_command(execs, task);
+    regions_end_all(&task->regions, &task->counts);
+    task_counts_flush(&task->counts);
+    stacks_task_exec(task->stacks);
+    record_exec(execs, task);
 
     struct program program;
-    program_inspect(supervisor, task->tid, &program);
-    note_losses(supervisor, task->process, &program);
-    if (program.lost_counters && !program.lost_privilege && !first)
-        supervisor->cpu_gap = "the kernel ended the counting at a privileged or unreadable program";
+    program_inspect(&execs->binaries, task->tid, &execs->initial_stack, &program);
+    if (program.lost_privilege)
+        note_lost_privilege(execs->recorder->run, process, program.exe);
+    else if (program.lost_counters && !first)
+        execs->cpus->gap = "the kernel ended the counting at a privileged or unreadable program";
 
-    if (program_must_be_released(&program, name_of(task->process), supervisor->job)) {
-        released_add(supervisor, task);
-        return false;
+    if (released_selects(execs->released, &program, &execs->initial_stack)) {
+        usage_abandon(&task->group->usage, process);
+        released_add(execs->released, &task->counts);
+        return EXEC_RELEASED;
     }
-    if (supervisor->source->ops->plan_exec && supervisor->detaching)
-        ledger_skip(supervisor, task, "it started after the command had ended");
-    else if (supervisor->source->ops->plan_exec)
-        follow_plan(supervisor, task, &program);
-    else if (!task->ledger.counter || program.lost_counters)
-        ledger_count(supervisor, task, TARGET_TASK);
-    return true;
+    bool plans = execs->recorder->source->ops->plan_exec;
+    if (plans && execs->run_is_over)
+        task_counts_skip(&task->counts, "it started after the command had ended");
+    else if (plans)
+        follow_plan(execs, task, &program);
+    else if (!task->counts.counter || program.lost_counters)
+        task_count(task);
+    return EXEC_FOLLOWED;
 }

@@ -19,13 +19,12 @@ static void keep(struct initial_stack *initial_stack, uint64_t type, uint64_t va
 static size_t read_top(pid_t pid, uint64_t *words) {
     struct __ptrace_syscall_info info;
     if (ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof info, &info) <= 0) return 0;
-    struct iovec here = {words, TOP_WORDS * sizeof *words};
-    struct iovec there = {(void *)(uintptr_t)info.stack_pointer, here.iov_len};
-    ssize_t size = process_vm_readv(pid, &here, 1, &there, 1, 0);
-    return size > 0 ? (size_t)size / sizeof *words : 0;
+    return proc_memory_read(pid, info.stack_pointer, words, TOP_WORDS * sizeof *words) /
+           sizeof *words;
 }
 
-/* The strings lie end to end: the arguments, the environment, and then the program's path. */
+/* The strings lie end to end: the arguments, the environment, and then the program's path. That
+ * ends the stack, so the read stops short after it. */
 static bool read_strings(struct initial_stack *initial_stack, pid_t pid, uint64_t first_argument,
                          uint64_t first_variable) {
     uint64_t end = initial_stack->auxv[AT_EXECFN], middle = first_variable ? first_variable : end;
@@ -33,9 +32,15 @@ static bool read_strings(struct initial_stack *initial_stack, pid_t pid, uint64_
     proc_strings_resize(&initial_stack->arguments, middle - first_argument);
     proc_strings_resize(&initial_stack->environment, end - middle);
     struct iovec here[] = {{initial_stack->arguments.text, initial_stack->arguments.size},
-                           {initial_stack->environment.text, initial_stack->environment.size}};
-    struct iovec there = {(void *)(uintptr_t)first_argument, end - first_argument};
-    return process_vm_readv(pid, here, LENGTH(here), &there, 1, 0) == (ssize_t)there.iov_len;
+                           {initial_stack->environment.text, initial_stack->environment.size},
+                           {initial_stack->execfn, PATH_MAX - 1}};
+    size_t before_path = end - first_argument;
+    struct iovec there = {(void *)(uintptr_t)first_argument, before_path + PATH_MAX - 1};
+    ssize_t size = process_vm_readv(pid, here, LENGTH(here), &there, 1, 0);
+    if (size <= (ssize_t)before_path) return false;
+    initial_stack->execfn[(size_t)size - before_path] = '\0';
+    initial_stack->arguments_address = first_argument;
+    return true;
 }
 
 /* The stack holds argc, then argv, envp and the auxiliary vector, each ended by a 0. A 32-bit
@@ -66,6 +71,9 @@ static void read_from_proc(struct initial_stack *initial_stack, pid_t pid) {
     for (ssize_t i = 0; i + 1 < size / (narrow ? 4 : 8); i += 2)
         keep(initial_stack, narrow ? raw.narrow[i] : raw.wide[i],
              narrow ? raw.narrow[i + 1] : raw.wide[i + 1]);
+    char *execfn = initial_stack->execfn;
+    execfn[proc_memory_read(pid, initial_stack->auxv[AT_EXECFN], execfn, PATH_MAX - 1)] = '\0';
+    initial_stack->arguments_address = 0;
 }
 
 /* The task waits for this, and its stack is several times quicker to read than three files. They

@@ -13,7 +13,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "tracer/cli/output/writer.h"
-#include "tracer/signals.h"
+#include "tracer/signals/signals.h"
 
 enum { LIMIT_BYTES = SPOOL_LIMIT_MIB << 20, BUFFER_BYTES = 64 * 1024, STACK_BYTES = 512 * 1024 };
 enum { SIGNAL_CHECK_MS = 50, STALLED = -1 };

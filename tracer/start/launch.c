@@ -1,4 +1,4 @@
-#include "tracer/launch.h"
+#include "tracer/start/launch.h"
 
 #include <errno.h>
 #include <signal.h>

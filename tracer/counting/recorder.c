@@ -1,0 +1,24 @@
+#include "tracer/counting/recorder.h"
+
+#include <assert.h>
+
+#include "tracer/inherited.h"
+
+struct counter *recorder_attach(const struct recorder *recorder, const struct target *target,
+                                struct error *error) {
+    inherited_reserve_descriptors();
+    struct counter *counter = recorder->source->ops->attach(recorder->source, target, error);
+    inherited_free_descriptors();
+    return counter;
+}
+
+void recorder_add(const struct recorder *recorder, struct count *sums, const struct reading *now,
+                  const struct reading *before) {
+    static const struct reading at_attach;
+    for (size_t i = 0; i < recorder->run->event_count; i++) {
+        struct count count = reading_since(&now[i], before ? &before[i] : &at_attach);
+        assert(count.value <= now[i].value && "a reading never falls");
+        count.reason = run_text(recorder->run, count.reason);
+        count_add(&sums[i], count);
+    }
+}

@@ -1,0 +1,28 @@
+/* Where readings come from and where they go: what every file of this folder needs. */
+#pragma once
+
+#include "base/clock.h"
+#include "counters/source.h"
+#include "report/runs/run.h"
+
+struct recorder {
+    struct source *source;
+    enum domain domain;
+    struct run *run;
+    struct intervals *intervals; /* NULL without -I */
+    uint64_t origin_ns;          /* when the run began, on CLOCK_MONOTONIC */
+};
+
+/* Nanoseconds since the run began. */
+static inline uint64_t recorder_now(const struct recorder *recorder) {
+    return clock_ns(CLOCK_MONOTONIC) - recorder->origin_ns;
+}
+
+/* The source's attach, which may not use up the last few descriptors. */
+struct counter *recorder_attach(const struct recorder *recorder, const struct target *target,
+                                struct error *error);
+
+/* Adds to each event's sum what happened between two readings of a counter. A NULL `before` stands
+ * for the attach. */
+void recorder_add(const struct recorder *recorder, struct count *sums, const struct reading *now,
+                  const struct reading *before);

@@ -1,0 +1,80 @@
+#include "tracer/counting/region_message.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/ptrace.h>
+
+#include "base/papitree_region.h"
+#include "tracer/proc.h"
+
+enum { SCAN_WORDS = 8192, MOST_SCANNED_BYTES = 64 << 20 };
+
+static void read_name(pid_t tid, uint64_t address, char *name) {
+    size_t size = proc_memory_read(tid, address, name, MAX_REGION_NAME + 1);
+    name[proc_text_cut(name, strnlen(name, size), MAX_REGION_NAME)] = '\0';
+    if (!*name) snprintf(name, MAX_REGION_NAME, "(unnamed)");
+}
+
+void region_message_take(pid_t tid, int signal, struct region_message *message) {
+    siginfo_t info;
+    message->kind = MESSAGE_NONE;
+    if ((signal != SIGURG && signal != SIGWINCH) ||
+        ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) != 0 || info.si_code != SI_QUEUE ||
+        info.si_errno != PAPITREE_REGION_MAGIC)
+        return;
+
+    struct papitree_region_message sent;
+    uint64_t address = (uintptr_t)info.si_ptr;
+    message->kind = MESSAGE_UNREADABLE;
+    if (proc_memory_read(tid, address, &sent, sizeof sent) != sizeof sent ||
+        sent.magic != PAPITREE_REGION_MAGIC ||
+        (sent.kind != PAPITREE_REGION_BEGIN && sent.kind != PAPITREE_REGION_END) ||
+        !proc_memory_write_word(tid, address + offsetof(struct papitree_region_message, answered),
+                                1))
+        return;
+    message->kind = sent.kind == PAPITREE_REGION_BEGIN ? MESSAGE_BEGIN : MESSAGE_END;
+    read_name(tid, (uintptr_t)sent.name, message->name);
+}
+
+/* A switch is three words: the magic number, its own address, and 1 while it is off. */
+static void switch_on_within(pid_t tid, uint64_t start, uint64_t end) {
+    uint64_t words[SCAN_WORDS];
+    for (uint64_t at = start; at < end; at += sizeof words - 2 * sizeof *words) {
+        size_t count =
+            proc_memory_read(tid, at, words, MIN(sizeof words, end - at)) / sizeof *words;
+        for (size_t i = 0; i + 2 < count; i++) {
+            uint64_t address = at + i * sizeof *words;
+            if (words[i] == PAPITREE_REGION_MAGIC && words[i + 1] == address && words[i + 2] == 1)
+                proc_memory_write_word(tid, address + offsetof(struct papitree_region_switch, off),
+                                       0);
+        }
+    }
+}
+
+/* The switches are in .data: a private, writable mapping that follows its file's code. */
+void region_messages_switch_on(pid_t tid) {
+    char path[32], *line = NULL;
+    size_t capacity = 0;
+    uint64_t code_inode = 0;
+    snprintf(path, sizeof path, "/proc/%d/maps", tid);
+    FILE *maps = fopen(path, "re");
+    if (!maps) return;
+    while (getline(&line, &capacity, maps) > 0) {
+        uint64_t start, end, inode;
+        char rights[5];
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %*s %*s %" SCNu64, &start, &end, rights,
+                   &inode) != 4 ||
+            inode == 0)
+            continue;
+        if (rights[2] == 'x') code_inode = inode;
+        if (inode == code_inode && strcmp(rights, "rw-p") == 0)
+            switch_on_within(tid, start, MIN(end, start + MOST_SCANNED_BYTES));
+    }
+    free(line);
+    fclose(maps);
+}

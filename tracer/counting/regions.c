@@ -1,0 +1,156 @@
+#include "tracer/counting/regions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* MOST_NOTICES is of the whole run: a program may make up a new name for every call. */
+enum { MAX_DEPTH = 32, MAX_ROWS = 1000, MOST_NOTICES = 20 };
+#define NO_ROW SIZE_MAX
+
+struct open_region {
+    const char *path, *name; /* owned by the run; the name is the end of the path */
+    size_t row;              /* in the process's regions; or NO_ROW */
+    struct reading *start;   /* NULL stands for the thread's birth */
+    bool inherited;
+};
+
+static void complain(const struct task_counts *counts, const char *name, const char *fault) {
+    struct run *run = counts->recorder->run;
+    const char *program = args_first(counts->process->args);
+    if (run->notice_count < MOST_NOTICES)
+        run_notice(run, "region '%s' in %s %s", name, basename(program ? program : "?"), fault);
+}
+
+/* Counts a call in the row for a path. NO_ROW if it would be one too many. */
+static size_t enter_row(const struct task_counts *counts, const char *path) {
+    struct process *process = counts->process;
+    struct run *run = counts->recorder->run;
+    size_t row = 0;
+    while (row < process->region_count && strcmp(process->regions[row].name, path) != 0) row++;
+    if (row == MAX_ROWS) return NO_ROW;
+    if (row == process->region_count)
+        *APPEND(process->regions, process->region_count) =
+            (struct region){.name = run_text(run, path), .own = run_counts(run)};
+    process->regions[row].calls++;
+    return row;
+}
+
+static void enter_inherited(struct regions *regions, const struct task_counts *counts) {
+    for (size_t i = 0; !regions->used && i < regions->depth; i++)
+        regions->stack[i].row = enter_row(counts, regions->stack[i].path);
+    regions->used = true;
+}
+
+static void start_at_latest(struct open_region *region, const struct task_counts *counts) {
+    size_t events = counts->recorder->run->event_count;
+    if (!counts->in_span) return;
+    if (!region->start) region->start = xcalloc(events, sizeof *region->start);
+    memcpy(region->start, counts->latest, events * sizeof *region->start);
+}
+
+static void add_to_row(const struct open_region *region, const struct task_counts *counts) {
+    if (counts->in_span && region->row != NO_ROW)
+        recorder_add(counts->recorder, counts->process->regions[region->row].own, counts->latest,
+                     region->start);
+}
+
+static void pop(struct regions *regions, const struct task_counts *counts) {
+    struct open_region *region = &regions->stack[--regions->depth];
+    add_to_row(region, counts);
+    free(region->start);
+}
+
+static void note_limit(struct run *run, const char *limit, int most) {
+    run_notice(run, "a process has %s %d; the rest count only in the regions around them", limit,
+               most);
+}
+
+void regions_begin(struct regions *regions, struct task_counts *counts, const char *name) {
+    struct run *run = counts->recorder->run;
+    enter_inherited(regions, counts);
+    if (regions->ignored || regions->depth == MAX_DEPTH) {
+        if (regions->ignored++ == 0) note_limit(run, "regions nested deeper than", MAX_DEPTH);
+        return;
+    }
+
+    char *path = regions->depth ? xasprintf("%s/%s", regions->stack[regions->depth - 1].path, name)
+                                : xstrdup(name);
+    size_t row = enter_row(counts, path);
+    free(path);
+    if (row == NO_ROW) {
+        regions->ignored = 1;
+        note_limit(run, "more names of regions than", MAX_ROWS);
+        return;
+    }
+
+    if (!regions->stack) regions->stack = xcalloc(MAX_DEPTH, sizeof *regions->stack);
+    struct open_region *region = &regions->stack[regions->depth++];
+    *region = (struct open_region){.path = counts->process->regions[row].name, .row = row};
+    region->name = region->path + strlen(region->path) - strlen(name);
+    task_counts_read(counts);
+    start_at_latest(region, counts);
+}
+
+/* The regions inside one that ends were left by longjmp, an exception or an early return. */
+static void end_down_to(struct regions *regions, const struct task_counts *counts, size_t depth) {
+    while (regions->depth > depth) {
+        const struct open_region *region = &regions->stack[regions->depth - 1];
+        if (!region->inherited)
+            complain(counts, region->path,
+                     "has no end, so it counts until its outer region or its thread ended");
+        pop(regions, counts);
+    }
+}
+
+void regions_end(struct regions *regions, struct task_counts *counts, const char *name) {
+    if (regions->ignored) {
+        regions->ignored--;
+        return;
+    }
+    size_t depth = regions->depth;
+    while (depth > 0 && strcmp(regions->stack[depth - 1].name, name) != 0) depth--;
+    if (depth == 0) {
+        /* A joined thread may have begun it before we came. */
+        if (!counts->joined) complain(counts, name, "was ended without a begin in that thread");
+        return;
+    }
+    enter_inherited(regions, counts);
+    task_counts_read(counts);
+    end_down_to(regions, counts, depth);
+    pop(regions, counts);
+}
+
+void regions_inherit(struct regions *child, const struct regions *creator) {
+    if (child->used) return;
+    regions_destroy(child);
+    child->ignored = creator->ignored;
+    if (creator->depth) child->stack = xcalloc(MAX_DEPTH, sizeof *child->stack);
+    for (; child->depth < creator->depth; child->depth++) {
+        const struct open_region *open = &creator->stack[child->depth];
+        child->stack[child->depth] = (struct open_region){
+            .path = open->path, .name = open->name, .row = NO_ROW, .inherited = true};
+    }
+}
+
+void regions_flush(struct regions *regions, struct task_counts *counts) {
+    if (!regions->depth || !regions->used) return;
+    task_counts_read(counts);
+    for (size_t i = 0; i < regions->depth; i++) {
+        add_to_row(&regions->stack[i], counts);
+        start_at_latest(&regions->stack[i], counts);
+    }
+}
+
+void regions_end_all(struct regions *regions, struct task_counts *counts) {
+    if (regions->depth && regions->used) task_counts_read(counts);
+    end_down_to(regions, counts, 0);
+    regions_destroy(regions);
+}
+
+void regions_destroy(struct regions *regions) {
+    for (size_t i = 0; i < regions->depth; i++) free(regions->stack[i].start);
+    free(regions->stack);
+    *regions = (struct regions){0};
+}

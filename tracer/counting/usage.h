@@ -1,0 +1,26 @@
+/* What the kernel accounts without any counter: CPU time, by process and by thread, and peak
+ * memory. Each read keeps the figure that the record had if the kernel no longer tells. */
+#pragma once
+
+#include "tracer/counting/recorder.h"
+
+/* One process's. A zeroed one measures from the process's birth. */
+struct usage {
+    int64_t cpu_before_ns; /* what it had used before it was ours to measure, or NOT_MEASURED */
+    bool abandoned;
+};
+
+/* Takes the figures out of the record for good. A simulated process's would be the simulator's,
+ * and a released one's would lack the descendants that its row stands for. */
+void usage_abandon(struct usage *usage, struct process *process);
+
+/* A dead process can be read until it is reaped. Returns false if it is known to have been idle
+ * since the last read. */
+bool usage_read_cpu_time(const struct usage *usage, const struct recorder *recorder,
+                         struct process *process);
+
+/* For a process's only thread, usage_read_cpu_time does this. */
+void usage_read_thread_time(const struct usage *usage, struct thread *thread, pid_t tid,
+                            int64_t before_ns);
+
+void usage_note_peak(const struct usage *usage, struct process *process, uint64_t peak_rss_kib);

@@ -1,0 +1,33 @@
+/* Signals that are sent to papitree. It stands where the command would, so most go on to it. */
+#pragma once
+
+#include <signal.h>
+
+#include "base/error.h"
+#include "tracer/root.h"
+
+struct signals {
+    const struct root *root;
+    int fd;           /* a signalfd, which SIGCHLD makes readable at each stop; -1 until opened */
+    bool interrupted; /* a signal asked us to finish */
+    bool dismissed;   /* and there was no command to pass it to */
+    struct relay {
+        pid_t sender, relayed_for; /* who last sent it to the root directly, and who through us */
+        uint64_t expires_ns;       /* until when the two count as one signal */
+    } relays[NSIG];
+};
+
+/* SIGINT and SIGUSR1 stay blocked after signals_close, so that an impatient second Ctrl-C doesn't
+ * cost the report. */
+bool signals_open(struct signals *signals, struct error *error);
+void signals_close(struct signals *signals);
+
+/* Whether Ctrl-C, or another signal that asks papitree to finish, is pending. */
+bool signals_interrupt_waits(void);
+
+/* Acts on the signals that have come. Returns whether SIGUSR1 asked for the tree so far. */
+bool signals_receive(struct signals *signals);
+
+/* At a signal-delivery stop in the root. True for a signal that we relayed although the root got it
+ * too, as happens when one is sent to the whole process group. */
+bool signals_is_echo(struct signals *signals, pid_t tid, int signal);
