@@ -41,10 +41,11 @@ static json_t *from_outcome(struct outcome outcome) {
     return json_pack("{si}", outcome.kind == OUTCOME_CODE ? "code" : "signal", outcome.value);
 }
 
-static json_t *from_side(const struct row_figures *sheet) {
-    const struct run *run = sheet->first;
-    json_t *object = json_pack("{so sI so}", "command", from_args(run->command), "runs",
-                               (json_int_t)sheet->repeats->count, "exit", from_outcome(run->exit));
+static json_t *from_side(const struct row_figures *summary) {
+    const struct run *run = summary->first;
+    json_t *object =
+        json_pack("{so sI so}", "command", from_args(run->command), "runs",
+                  (json_int_t)summary->repeats->count, "exit", from_outcome(run->exit));
     json_out_set(object, "source", json_out_escaped(run->source));
     json_out_set(object, "sim_engine", json_out_escaped(run->sim_engine));
     json_out_set(object, "sim_model", json_out_escaped(run->sim_model));

@@ -228,12 +228,12 @@ static void put_processes(struct printer *printer) {
 }
 
 static void put_side(const struct printer *printer, enum side side) {
-    const struct row_figures *sheet = printer->findings->comparison->sides[side];
+    const struct row_figures *summary = printer->findings->comparison->sides[side];
     fputs(side == OLD ? "\nOld: " : "\nNew: ", printer->out);
-    markdown_title(printer->out, sheet, printer->view);
+    markdown_title(printer->out, summary, printer->view);
     if (side == OLD && !printer->findings->warnings.obstacle) return;
     struct markdown_quote quote;
-    markdown_quote_begin(&quote, sheet, printer->view);
+    markdown_quote_begin(&quote, summary, printer->view);
     text_method(&quote.writer);
     markdown_quote_as_paragraphs(&quote, printer->out);
 }

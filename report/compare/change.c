@@ -60,11 +60,11 @@ double change_noise(const struct comparison *comparison, const struct pair *pair
     return noise_of(comparison, allowance_for(comparison, pair->metrics[NEW], size), deviations);
 }
 
-static struct count sum_of_repeats(const struct row_figures *sheet, struct count *sums,
+static struct count sum_of_repeats(const struct row_figures *summary, struct count *sums,
                                    size_t slot) {
     struct count sum = {0};
-    for (size_t run = 0; run < sheet->repeats->count; run++)
-        count_add(&sum, sums_of_run(sheet, sums, run)[slot]);
+    for (size_t run = 0; run < summary->repeats->count; run++)
+        count_add(&sum, sums_of_run(summary, sums, run)[slot]);
     return sum;
 }
 
@@ -75,12 +75,13 @@ static double allowance_of(const struct comparison *comparison, const struct cha
     const struct metric *metric = change->pair->metrics[NEW];
     double larger = 0, least_whole = INFINITY, doubt = 0;
     for (enum side side = OLD; side < SIDES; side++) {
-        const struct row_figures *sheet = comparison->sides[side];
+        const struct row_figures *summary = comparison->sides[side];
         size_t slot = change->pair->metrics[side]->slot;
-        struct count part = sum_of_repeats(sheet, sums[side], slot);
-        double whole = metric->rate ? (double)sum_of_repeats(sheet, sums[side], slot + 1).value : 0;
+        struct count part = sum_of_repeats(summary, sums[side], slot);
+        double whole =
+            metric->rate ? (double)sum_of_repeats(summary, sums[side], slot + 1).value : 0;
         if (part.state == COUNT_ESTIMATED) doubt = fmax(doubt, (1 - part.coverage) / 2);
-        least_whole = fmin(least_whole, whole / (double)sheet->repeats->count);
+        least_whole = fmin(least_whole, whole / (double)summary->repeats->count);
         larger =
             fmax(larger, metric->rate ? (double)part.value / whole : change->values[side].number);
     }
@@ -95,10 +96,10 @@ struct change change_between(const struct comparison *comparison, const struct p
     struct change change = {.pair = pair, .noise = NAN, .verdict = VERDICT_UNKNOWN};
     double deviations[SIDES] = {NAN, NAN};
     for (enum side side = OLD; side < SIDES; side++) {
-        const struct row_figures *sheet = comparison->sides[side];
-        change.values[side] = sums_mean(sheet, sums[side], pair->metrics[side]);
-        if (sheet->repeats->count > 1)
-            deviations[side] = sums_spread(sheet, sums[side], pair->metrics[side]).deviation;
+        const struct row_figures *summary = comparison->sides[side];
+        change.values[side] = sums_mean(summary, sums[side], pair->metrics[side]);
+        if (summary->repeats->count > 1)
+            deviations[side] = sums_spread(summary, sums[side], pair->metrics[side]).deviation;
     }
     struct value old = change.values[OLD], new = change.values[NEW];
     if (isnan(old.number) && isnan(new.number)) change.verdict = VERDICT_ABSENT;
@@ -107,6 +108,36 @@ struct change change_between(const struct comparison *comparison, const struct p
         return change;
     change.noise = noise_of(comparison, allowance_of(comparison, &change, sums), deviations);
     change.verdict = fabs(new.number - old.number) > change.noise ? VERDICT_CHANGED : VERDICT_NOISE;
+    return change;
+}
+
+/* Under the cpu model, the first process to read a program or library takes the LLC misses for it.
+ * Which one that is depends on the order in which a parallel build started them. */
+static double warm_start_noise(const struct comparison *comparison, const struct change *change,
+                               struct count *const sums[SIDES]) {
+    static const double most_misses = 8000, cycles_per_miss = 250;
+    const struct row_figures *new = comparison->sides[NEW];
+    const struct metric *metric = change->pair->metrics[NEW];
+    if (!comparison->simulated || strcmp(new->first->sim_model, "cpu") != 0 ||
+        new->repeats->tree->process_count < 2)
+        return 0;
+    if (strcmp(metric->role, "llc-misses") == 0) return most_misses;
+    bool is_hit_rate = strcmp(metric->role, "llc-hit") == 0;
+    const struct pair *misses =
+        is_hit_rate || metric == new->metrics->cost ? compare_find(comparison, "llc-misses") : NULL;
+    if (!misses) return 0;
+    struct change moved = change_between(comparison, misses, sums);
+    if (!is_hit_rate) return cycles_per_miss * fmin(fabs(change_difference(&moved)), most_misses);
+    return most_misses * (double)new->repeats->count /
+           (double)sum_of_repeats(new, sums[NEW], metric->slot + 1).value;
+}
+
+struct change change_of_process(const struct comparison *comparison, const struct pair *pair,
+                                struct count *const sums[SIDES]) {
+    struct change change = change_between(comparison, pair, sums);
+    if (change.verdict != VERDICT_CHANGED) return change;
+    change.noise += warm_start_noise(comparison, &change, sums);
+    if (fabs(change_difference(&change)) <= change.noise) change.verdict = VERDICT_NOISE;
     return change;
 }
 

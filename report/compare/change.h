@@ -22,6 +22,10 @@ struct change {
 struct change change_between(const struct comparison *comparison, const struct pair *pair,
                              struct count *const sums[SIDES]);
 
+/* The same for one process among others. */
+struct change change_of_process(const struct comparison *comparison, const struct pair *pair,
+                                struct count *const sums[SIDES]);
+
 /* The noise in a count of about `size`, given its standard deviation between each side's repeats,
  * which is NaN for a single run. */
 double change_noise(const struct comparison *comparison, const struct pair *pair, double size,

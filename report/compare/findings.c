@@ -40,11 +40,11 @@ static struct change gated_change(const struct findings *findings, const struct 
     return change;
 }
 
-/* So is a process no noise if it grew by more than a limit that the total is over, and by at least
- * an even share of the total's growth. */
+/* When a total is over its limit, a process counts as changed if it is over that limit too and has
+ * at least an even share of the total's growth. */
 static struct change process_change(const struct findings *findings, const struct pair *pair,
                                     struct count *const sums[SIDES]) {
-    struct change change = change_between(findings->comparison, pair, sums);
+    struct change change = change_of_process(findings->comparison, pair, sums);
     const struct gate *gate = tripped_gate(findings, pair, NULL);
     double processes = (double)findings->comparison->sides[NEW]->repeats->tree->process_count;
     if (gate && change.verdict == VERDICT_NOISE && change_exceeds(&change, gate->limit_percent) &&
@@ -104,12 +104,12 @@ static void find_process(struct findings *findings, struct finding finding,
                          struct count *const scratch[SIDES]) {
     struct count *sums[SIDES] = {0};
     for (enum side side = OLD; side < SIDES; side++) {
-        const struct row_figures *sheet = findings->comparison->sides[side];
+        const struct row_figures *summary = findings->comparison->sides[side];
         if (finding.ids[side] == NO_MATCH) continue;
-        if (ranks_is_title(sheet->first, findings_process(findings, &finding, side))) return;
+        if (ranks_is_title(summary->first, findings_process(findings, &finding, side))) return;
         sums[side] = scratch[side];
-        sums_clear(sheet, sums[side]);
-        sums_add_process(sheet, sums[side], finding.ids[side]);
+        sums_clear(summary, sums[side]);
+        sums_add_process(summary, sums[side], finding.ids[side]);
     }
     if (sums[OLD] && sums[NEW]) return find_changed(findings, finding, sums);
     *APPEND(finding.changes, finding.change_count) =
@@ -184,10 +184,10 @@ static void check_vanished(struct findings *findings) {
 static struct pair choose_ranking(const struct comparison *comparison) {
     struct pair pair;
     for (enum side side = OLD; side < SIDES; side++) {
-        const struct row_figures *sheet = comparison->sides[side];
-        pair.metrics[side] = sheet->first->scope != SCOPE_TREE ? sheet->metrics->cpu
-                             : comparison->lead                ? comparison->lead->metrics[side]
-                                                               : sheet->metrics->lead;
+        const struct row_figures *summary = comparison->sides[side];
+        pair.metrics[side] = summary->first->scope != SCOPE_TREE ? summary->metrics->cpu
+                             : comparison->lead                  ? comparison->lead->metrics[side]
+                                                                 : summary->metrics->lead;
     }
     return pair;
 }

@@ -164,7 +164,7 @@ static bool leaves_out_the_same(const struct comparison *comparison, const struc
 
 static bool check_figure(const struct gate *gate, const struct comparison *comparison,
                          enum side side, struct count *sums, struct error *error) {
-    const struct row_figures *sheet = comparison->sides[side];
+    const struct row_figures *summary = comparison->sides[side];
     const struct pair *pair = gate->change.pair;
     struct value value = gate->change.values[side];
     if (isnan(value.number))
@@ -174,8 +174,8 @@ static bool check_figure(const struct gate *gate, const struct comparison *compa
         error_set(error, 0, "the %s run counted only part of it", side_names[side]);
     else
         return true;
-    for (size_t run = 0; run < sheet->repeats->count; run++) {
-        const char *reason = sums_of_run(sheet, sums, run)[pair->metrics[side]->slot].reason;
+    for (size_t run = 0; run < summary->repeats->count; run++) {
+        const char *reason = sums_of_run(summary, sums, run)[pair->metrics[side]->slot].reason;
         if (reason) return error_remedy(error, "the reason it gives: %s", reason);
     }
     return false;

@@ -116,14 +116,14 @@ struct warnings warnings_of(const struct comparison *comparison) {
 
 bool warnings_check_vanished(struct warnings *warnings, const struct comparison *comparison,
                              const struct pair *pair) {
-    const struct row_figures *sheet = comparison->sides[OLD];
+    const struct row_figures *summary = comparison->sides[OLD];
     const struct metric *metric = pair->metrics[OLD];
     if (!metric_adds_up(metric)) return false;
-    struct count *sums = sums_create(sheet);
-    for (size_t id = 0; id < sheet->repeats->tree->process_count; id++)
-        if (comparison->counterparts[OLD][id] == NO_MATCH) sums_add_process(sheet, sums, id);
+    struct count *sums = sums_create(summary);
+    for (size_t id = 0; id < summary->repeats->tree->process_count; id++)
+        if (comparison->counterparts[OLD][id] == NO_MATCH) sums_add_process(summary, sums, id);
     double share =
-        sums_mean(sheet, sums, metric).number / sums_mean(sheet, sheet->total, metric).number;
+        sums_mean(summary, sums, metric).number / sums_mean(summary, summary->total, metric).number;
     free(sums);
     if (!(share > 0.5)) return false;
     warn(warnings, xasprintf("processes that vanished had %s of the old run's %s; did the new run "

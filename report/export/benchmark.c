@@ -25,21 +25,21 @@ static json_t *name_of(const struct metric *metric, const char *region) {
     return string;
 }
 
-static const char *unit_of(const struct row_figures *sheet, const struct metric *metric) {
+static const char *unit_of(const struct row_figures *summary, const struct metric *metric) {
     if (metric->kind == METRIC_MEMORY) return "KiB";
     if (metric->kind != METRIC_COUNT || metric->is_clock) return "ns";
-    if (metric == sheet->metrics->cost) return "estimated cycles";
-    return run_is_simulated(sheet->first) ? "simulated events" : "events";
+    if (metric == summary->metrics->cost) return "estimated cycles";
+    return run_is_simulated(summary->first) ? "simulated events" : "events";
 }
 
-static json_t *extra_of(const struct row_figures *sheet, struct value value) {
-    const struct run *run = sheet->first;
+static json_t *extra_of(const struct row_figures *summary, struct value value) {
+    const struct run *run = summary->first;
     char *extra = NULL;
     char *facts[] = {
         run->source ? xasprintf("source %s", run->source) : NULL,
         run->sim_model ? xasprintf("model %s", run->sim_model) : NULL,
         run->geometry ? xasprintf("caches %s", run->geometry) : NULL,
-        sheet->repeats->count > 1 ? xasprintf("mean of %zu runs", sheet->repeats->count) : NULL,
+        summary->repeats->count > 1 ? xasprintf("mean of %zu runs", summary->repeats->count) : NULL,
         value.state == COUNT_ESTIMATED ? xstrdup("estimated from part of the time") : NULL,
         value.state == COUNT_PARTIAL ? xstrdup("only partly counted") : NULL,
     };
@@ -53,34 +53,35 @@ static json_t *extra_of(const struct row_figures *sheet, struct value value) {
 }
 
 /* Rates are left out, since most are better when larger; so are a simulator's time and memory. */
-static void add_figures(json_t *array, const struct row_figures *sheet, const struct count *sums,
+static void add_figures(json_t *array, const struct row_figures *summary, const struct count *sums,
                         const char *region) {
-    for (const struct metric *metric = sheet->metrics->items; metric < sheet->metrics->rates;
+    for (const struct metric *metric = summary->metrics->items; metric < summary->metrics->rates;
          metric++) {
-        struct value value = sums_mean(sheet, sums, metric);
-        if (isnan(value.number) || (metric->kind != METRIC_COUNT && run_is_simulated(sheet->first)))
+        struct value value = sums_mean(summary, sums, metric);
+        if (isnan(value.number) ||
+            (metric->kind != METRIC_COUNT && run_is_simulated(summary->first)))
             continue;
         bool whole = value.number == floor(value.number) && value.number < 0x1p63;
         json_t *entry = json_pack(
-            "{so ss so}", "name", name_of(metric, region), "unit", unit_of(sheet, metric), "value",
-            whole ? json_integer((json_int_t)value.number) : json_real(value.number));
-        double deviation = sums_spread(sheet, sums, metric).deviation;
+            "{so ss so}", "name", name_of(metric, region), "unit", unit_of(summary, metric),
+            "value", whole ? json_integer((json_int_t)value.number) : json_real(value.number));
+        double deviation = sums_spread(summary, sums, metric).deviation;
         if (!isnan(deviation)) json_out_set(entry, "range", json_sprintf("± %.0f", deviation));
-        json_out_set(entry, "extra", extra_of(sheet, value));
+        json_out_set(entry, "extra", extra_of(summary, value));
         json_array_append_new(array, entry);
     }
 }
 
 void benchmark_write(FILE *out, struct run *const *runs, size_t count, const struct view *view) {
     (void)view;
-    struct row_figures *sheet = row_figures_create(runs, count);
-    struct region_totals regions = region_totals_create(sheet);
+    struct row_figures *summary = row_figures_create(runs, count);
+    struct region_totals regions = region_totals_create(summary);
     json_t *array = json_array();
-    add_figures(array, sheet, sheet->total, NULL);
+    add_figures(array, summary, summary->total, NULL);
     for (size_t i = 0; i < regions.count; i++)
-        add_figures(array, sheet, regions.items[i].sums, regions.items[i].name);
+        add_figures(array, summary, regions.items[i].sums, regions.items[i].name);
     json_out_write(out, array);
     fputc('\n', out);
     region_totals_destroy(&regions);
-    row_figures_destroy(sheet);
+    row_figures_destroy(summary);
 }

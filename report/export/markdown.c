@@ -89,12 +89,13 @@ static void put_table(const struct printer *printer) {
 
 /* Returns the share of all sampled events that the processes with a block have. */
 static double put_stacks(const struct printer *printer) {
-    const struct row_figures *sheet = printer->notes->summary;
+    const struct row_figures *summary = printer->notes->summary;
     const struct view *view = printer->notes->view;
-    double sampled = (double)profile_totals(sheet->first).weight, listed = 0;
+    double sampled = (double)profile_totals(summary->first).weight, listed = 0;
     for (size_t i = 0; i < printer->rows->count; i++) {
         if (printer->rows->items[i].kind != ROW_PROCESS) continue;
-        const struct process *process = repeats_example(sheet->repeats, printer->rows->items[i].id);
+        const struct process *process =
+            repeats_example(summary->repeats, printer->rows->items[i].id);
         double share = process->profile ? (double)profile_weight(process->profile) / sampled : 0;
         if (!process->profile || !(share >= significant_samples || view->all_rows || view->top))
             continue;
@@ -103,7 +104,7 @@ static double put_stacks(const struct printer *printer) {
         markdown_code(printer->out, printer->labels[i], MARKDOWN_PARAGRAPH);
         fprintf(printer->out, "%s\n", text_pid(process).text);
         struct markdown_quote quote;
-        markdown_quote_begin(&quote, sheet, view);
+        markdown_quote_begin(&quote, summary, view);
         text_profile(quote.writer.out, process->profile, text_annotated_run(&quote.writer, process),
                      "", quote.writer.screen);
         text_data(&quote.writer, process, "");
@@ -146,32 +147,32 @@ static void put_processes(FILE *out, struct text_writer *notes) {
 }
 
 static void put_other_tables(FILE *out, struct text_writer *notes) {
-    const struct row_figures *sheet = notes->summary;
+    const struct row_figures *summary = notes->summary;
     struct markdown_quote quote;
-    markdown_quote_begin(&quote, sheet, notes->view);
-    if (sheet->repeats->tree->process_count && notes->view->critical_path)
+    markdown_quote_begin(&quote, summary, notes->view);
+    if (summary->repeats->tree->process_count && notes->view->critical_path)
         text_critical_path(&quote.writer);
-    if (sheet->first->scope != SCOPE_TREE) text_cpus(&quote.writer);
-    if (sheet->repeats->count > 1) text_spread(&quote.writer);
+    if (summary->first->scope != SCOPE_TREE) text_cpus(&quote.writer);
+    if (summary->repeats->count > 1) text_spread(&quote.writer);
     notes->signs |= quote.writer.signs;
     notes->flags |= quote.writer.flags;
     markdown_quote_as_block(&quote, out);
 }
 
 void markdown_write(FILE *out, struct run *const *runs, size_t count, const struct view *view) {
-    struct row_figures *sheet = row_figures_create(runs, count);
+    struct row_figures *summary = row_figures_create(runs, count);
     struct markdown_quote quote;
     fputs("### ", out);
-    markdown_title(out, sheet, view);
-    markdown_quote_begin(&quote, sheet, view);
+    markdown_title(out, summary, view);
+    markdown_quote_begin(&quote, summary, view);
     text_method(&quote.writer);
     markdown_quote_as_paragraphs(&quote, out);
     if (view->subtree) fputs("\nEach row includes its descendants.\n", out);
 
-    markdown_quote_begin(&quote, sheet, view);
-    if (sheet->repeats->tree->process_count) put_processes(out, &quote.writer);
+    markdown_quote_begin(&quote, summary, view);
+    if (summary->repeats->tree->process_count) put_processes(out, &quote.writer);
     put_other_tables(out, &quote.writer);
     text_notes(&quote.writer);
     markdown_quote_as_paragraphs(&quote, out);
-    row_figures_destroy(sheet);
+    row_figures_destroy(summary);
 }

@@ -76,8 +76,8 @@ void markdown_figure(FILE *out, const char *figure) {
     fputs(" |", out);
 }
 
-void markdown_title(FILE *out, const struct row_figures *sheet, const struct view *view) {
-    const struct args *command = sheet->first->command;
+void markdown_title(FILE *out, const struct row_figures *summary, const struct view *view) {
+    const struct args *command = summary->first->command;
     char *label = view->full_args ? label_full(command, CHARSET_UTF8)
                                   : label_short(command, 2 * TEXT_COMMAND_WIDTH, CHARSET_UTF8);
     if (command->count)
@@ -86,16 +86,16 @@ void markdown_title(FILE *out, const struct row_figures *sheet, const struct vie
         fputs("All CPUs", out);
     free(label);
     fputs(": ", out);
-    text_facts(out, sheet);
+    text_facts(out, summary);
     fputc('\n', out);
 }
 
-void markdown_quote_begin(struct markdown_quote *quote, const struct row_figures *sheet,
+void markdown_quote_begin(struct markdown_quote *quote, const struct row_figures *summary,
                           const struct view *view) {
     static const struct screen file = {.utf8 = true};
     FILE *stream = open_memstream(&quote->text, &quote->size);
     if (!stream) abort();
-    quote->writer = text_writer_begin(stream, sheet, view, &file);
+    quote->writer = text_writer_begin(stream, summary, view, &file);
 }
 
 static char *end_quote(struct markdown_quote *quote) {

@@ -24,7 +24,7 @@ void markdown_paragraph(FILE *out, const char *before, char *text);
 void markdown_figure(FILE *out, const char *figure);
 
 /* The command in a code span, and its facts: `make`: exit 0, 1.46 s, 34 processes */
-void markdown_title(FILE *out, const struct row_figures *sheet, const struct view *view);
+void markdown_title(FILE *out, const struct row_figures *summary, const struct view *view);
 
 /* Collects lines of the text report, to repeat them in Markdown. */
 struct markdown_quote {
@@ -33,7 +33,7 @@ struct markdown_quote {
     size_t size;
 };
 
-void markdown_quote_begin(struct markdown_quote *quote, const struct row_figures *sheet,
+void markdown_quote_begin(struct markdown_quote *quote, const struct row_figures *summary,
                           const struct view *view);
 
 /* Each writes what was collected and frees it: a paragraph for each line that is not

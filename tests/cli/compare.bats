@@ -1,27 +1,8 @@
-# --compare and --fail-above.
+# --compare: totals, processes, noise and repeats.
 load helpers
 load made_runs
 load report
-
-# runs OLD-FILTER NEW-FILTER
-runs() {
-    made_run old.json "$1"
-    made_run new.json "$2"
-}
-
-compare() {
-    "$PAPITREE" --compare old.json new.json "$@"
-}
-
-# What follows the totals, with its spaces squeezed.
-processes() {
-    compare "$@" | sed -n '/^\(Changed\|No change\)/,$p' | tr -s ' \n'
-}
-
-# alone EVENT OLD NEW [FILTER]: runs of one process with one count
-alone() {
-    runs "[process(null; [\"a\"]; {\"$1\": $2})] | ${4:-run}" "[process(null; [\"a\"]; {\"$1\": $3})] | ${4:-run}"
-}
+load compare
 
 @test "two simulated runs of one parallel build show no change" {
     need_sim
@@ -104,74 +85,22 @@ task-clock 100000000 55000001 54999999 run
 END
 }
 
+@test "under the cpu model, the misses of whichever process read a library first are no change" {
+    local tree='[process(null; ["make"]; costly(1e6; 1e6)), process(0; ["cc"]; costly(1e6; 1e6))]'
+    local cpu='run | simulated | .sim_model = "cpu"' cold='.[1].own["llc-misses"] += 4000'
+    runs "$tree | $cpu" "$tree | $cold | .[1].own[\"memory-cost\"] += 1e6 | $cpu"
+    contains "$(processes)" "No change"
+    runs "$tree | $cpu" "$tree | $cold | .[1].own[\"memory-cost\"] += 11e5 | $cpu"
+    equal "$(processes | tail -n +3)" " memory-cost 1.0M 2.1M 2.1x"
+    runs "$tree | run | simulated" "$tree | $cold | run | simulated"
+    contains "$(processes)" "llc-misses 1000 5000"
+}
+
 @test "a process that one run or both did not count is not called unchanged" {
     runs 'build | run' 'build | .[2] |= not_counted("no") | run'
     contains "$(processes)" $'cc1 a.c (102)\n l1d-accesses 1.0M - unknown'
     runs 'build | .[2] |= not_counted("no") | run' 'build | .[2] |= not_counted("no") | run'
     contains "$(compare)" $'No figures to compare for 1 process.\nNo change beyond noise in 5 matched'
-}
-
-@test "a gate trips above its limit, and not at it" {
-    alone l1d-misses 1000 1070
-    run -0 compare --fail-above l1d-misses=7%
-    contains "$output" "Passed: l1d-misses went from 1000 to 1070 (+7.0%), within the limit of 7%"
-    run -1 compare --fail-above ' L1D_Misses = 6.9 % , ' --fail-above l1d-misses=50%
-    contains "$output" "FAILED: l1d-misses went from 1000 to 1070 (+7.0%), over the limit of 6.9%"
-    run -1 compare -q --fail-above l1d-misses=0%
-    equal "${output%%: l1d*}" "papitree: FAILED"
-    alone l1d-misses 0 1
-    run -1 compare --fail-above l1d-misses=1000%
-}
-
-@test "unlike runs get a warning, and no gate passes on them" {
-    local filter warning
-    while IFS=: read -r filter warning; do
-        runs 'build | run' "build | run | $filter"
-        run -0 compare
-        contains "$output" "Warning: $warning"
-        run -125 compare -q --fail-above l1d-misses=5%
-        contains "$output" "papitree: cannot apply the limit on l1d-misses"
-    done <<'END'
-simulated:the runs have different sources
-.recipe = "other":the runs have different recipes
-.domain = "all":the runs have different domains
-.events[1].terms = ["other"]:the runs counted l1d-misses with different native events
-.exit.code = 2:the runs have different outcomes
-del(.events[1], .totals["l1d-misses"], .processes[].own["l1d-misses"]):only the old run counted l1d-misses
-END
-}
-
-@test "no gate passes on a total that is missing, partial, or better when it grows" {
-    local limit filter reason
-    while IFS=: read -r limit filter reason; do
-        runs 'build | run' "build | $filter | run"
-        run -125 compare -q --fail-above "$limit=5%"
-        contains "$output" "$reason"
-    done <<'END'
-l2-misses:.:neither run counted it
-cpu:.:the old run has no figure for it
-l1d-hit:.:put the limit on l1d-misses
-l1d-misses:map(not_counted("no PMU")):no PMU
-l1d-misses:.[4] |= not_counted("lost"):the new run counted only part of it
-END
-}
-
-@test "a gate applies where both runs kept the same processes from the simulator, and says so" {
-    local skip='(not_counted("not chosen") | .flags = ["not-simulated"])'
-    runs "build | .[0] |= $skip | run | simulated" "build | .[0] |= $skip | run | simulated"
-    run -0 compare --fail-above l1d-misses=5%
-    contains "$output" "in the processes that were simulated"
-    made_run new.json "build | .[0, 4] |= $skip | run | simulated"
-    run -125 compare --fail-above l1d-misses=5%
-}
-
-@test "a limit that isn't EVENT=N% is refused" {
-    local limit
-    runs 'build | run' 'build | run'
-    for limit in '' ',' l1d-misses l1d-misses=5 =5% l1d-misses=% l1d-misses=-1% l1d-misses=nan% l1d-misses=0x10%; do
-        run -125 compare --fail-above "$limit"
-        contains "$output" "--fail-above"
-    done
 }
 
 @test "a comparison on a terminal is coloured, and fits it" {
@@ -206,4 +135,83 @@ END
     holds '.format == 1' new.json
     run -125 "$PAPITREE" --compare old.json missing.json
     contains "$output" missing.json
+}
+
+@test "the same jobs in another folder and order are matched by their paths and folders" {
+    need_perf_events
+    local script side job
+    # shellcheck disable=SC2016
+    for script in 'for j; do dd if="$PWD/$j/in" of=/dev/null bs=16M status=none; done' \
+        'for j; do (cd "$j"; dd if=in of=/dev/null bs=16M status=none); done'; do
+        for side in old new; do
+            for job in small:1M mid:4M large:16M; do
+                mkdir -p "$side/${job%:*}"
+                truncate -s "${job#*:}" "$side/${job%:*}/in"
+            done
+        done
+        (cd old && "$PAPITREE" -q -e page-faults --json ../old.json sh -c "$script" sh small mid large)
+        (cd new && "$PAPITREE" -q -e page-faults --json ../new.json sh -c "$script" sh large small mid)
+        compare -q --json c.json
+        holds '.processes | .matched == 4 and .matched_by_order == 0' c.json
+        holds '[.processes.changed[].figures[] | select(.name == "page-faults")] == []' c.json
+    done
+}
+
+@test "a pair that only their order matched is marked, and titles settle it" {
+    local server='[process(null; ["pg"]; counts(9; 9)), process(0; ["pg"]; counts(1e6; 1e3)),
+        process(0; ["pg"]; counts(1e6; 1e5))]'
+    runs "$server | run" "$server | [.[0, 2, 1]] | run"
+    contains "$(compare)" "2 processes were matched only by order"
+    contains "$(processes)" $'pg > pg (101)\n matched only by order\n l1d-misses 1000 100.0k'
+    server+=' | .[1].title = "pg: walwriter" | .[2].title = "pg: checkpointer"'
+    runs "$server | run" "$server | [.[0, 2, 1]] | .[1].own[] *= 2 | run"
+    lacks "$(compare)" order
+    contains "$(processes)" $'Changed: 1 of 3 matched processes\npg > pg: checkpointer (101)'
+}
+
+@test "the spread of repeats is the noise" {
+    # With a deviation of 10,000 in three runs a side: 4.604 * 10,000 * sqrt(2/3) = 37,591.
+    repeats old 990000 1000000 1010000
+    repeats new 1027000 1037000 1047000
+    run -0 "$PAPITREE" --compare old-?.json new-?.json
+    contains "$output" "Old: a: mean of 3 runs"
+    contains "$output" "+3.7%  within noise"
+    repeats new 1028000 1038000 1048000
+    run -0 "$PAPITREE" --compare old-?.json new-?.json
+    contains "$output" "Changed: 1 of 1"
+
+    # Two single runs that were 25% apart would be a change.
+    repeats old 700000 1000000 1300000
+    repeats new 950000 1250000 1550000
+    contains "$("$PAPITREE" --compare old-?.json new-?.json)" "+25.0%  within noise"
+}
+
+@test "repeats that agree exactly still allow a tenth of the usual noise" {
+    repeats old 1000000 1000000
+    repeats new 984001 984001
+    contains "$("$PAPITREE" --compare old-?.json new-?.json)" "within noise"
+    repeats new 983999 983999
+    lacks "$("$PAPITREE" --compare old-?.json new-?.json)" "within noise"
+}
+
+@test "a set of repeats is a list, a pattern or a folder, and nothing else is guessed" {
+    repeats old 10 20 30
+    repeats new 40 60
+    mkdir 'a[1]' empty
+    cp old-?.json 'a[1]'
+    local old
+    for old in 'old-*.json' old-%n.json 'a[1]'; do
+        "$PAPITREE" -q --compare "$old" new-%n.json --json c.json
+        equal "$(field '[.old.runs, .new.runs, .totals[0].old, .totals[0].new]' c.json)" '[3,2,20,50]'
+    done
+    "$PAPITREE" -q --compare - new-?.json --json c.json <old-1.json
+    equal "$(field '[.old.runs, .new.runs]' c.json)" '[1,2]'
+
+    refused "can't tell which of these 3 files" --compare old-?.json
+    refused "can't tell which of these 3 files" --compare old-1.json new-1.json old-2.json
+    refused "no file matches older-%n.json" --compare older-%n.json new-1.json
+    refused "the folder empty has no .json files" --compare empty new-1.json
+    refused "one of the runs being loaded" --compare old-%n.json new-%n.json --json new-2.json
+    made_run new-3.json 'build | run'
+    refused "cannot combine new-2.json and new-3.json" --compare old-%n.json new-%n.json
 }
