@@ -1,4 +1,5 @@
 /* source_choose: takes the source that was named, or else the best one that works here. */
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -149,8 +150,17 @@ static struct source *probe_auto(const struct request *request, struct error *er
     return simulated;
 }
 
-struct source *source_choose(const struct request *request, struct error *error) {
+static struct source *choose(const struct request *request, struct error *error) {
     if (request->source && !word_is(request->source, "") && !word_is(request->source, "auto"))
         return source_probe(request->source, request, error);
     return needs_sim(request) ? source_probe("sim", request, error) : probe_auto(request, error);
+}
+
+struct source *source_choose(const struct request *request, struct error *error) {
+    struct source *source = choose(request, error);
+    if (!source) return NULL;
+    assert(source->event_count <= MAX_EVENTS);
+    assert(source->simulated == (source->geometry != NULL));
+    assert(!(request->needs & ~source->abilities & ~CAN_READ_DEAD));
+    return source;
 }

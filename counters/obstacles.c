@@ -179,7 +179,7 @@ bool obstacle_explain(int code, const struct perf_event_attr *attr, const struct
     }
 }
 
-bool obstacle_blame(struct error *error, const char *format, ...) {
+bool obstacle_prefix(struct error *error, const char *format, ...) {
     struct error bare = *error;
     va_list arguments;
     va_start(arguments, format);

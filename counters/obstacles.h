@@ -1,4 +1,4 @@
-/* From the kernel's refusal to count, to its true cause and the remedy. */
+/* Explains why the kernel refuses to count or trace, and what would help. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -23,5 +23,5 @@ enum { NO_SETTING = -100 };
 int obstacle_setting(const char *name);
 
 /* Puts "SUBJECT: " before an error's cause. Returns false. */
-bool obstacle_blame(struct error *error, const char *format, ...)
+bool obstacle_prefix(struct error *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -1,5 +1,6 @@
 #include "counters/events/event.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -87,6 +88,7 @@ void term_describe(const struct term *term, const struct machine *machine, char 
 }
 
 static void add_term(struct resolved_event *event, const char *name, struct term term) {
+    assert(event->term_count < MAX_TERMS);
     snprintf(term.name, sizeof term.name, "%s", name);
     event->terms[event->term_count++] = term;
 }

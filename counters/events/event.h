@@ -1,4 +1,4 @@
-/* An event: from the name that the user typed to the kernel's events that add up to it. */
+/* Resolves an event's name to its terms: the perf events whose weighted counts add up to it. */
 #pragma once
 
 #include <linux/perf_event.h>

@@ -1,4 +1,4 @@
-/* For each family of CPUs, the native events that give the default events. */
+/* A recipe says which native events make up the default cache events on one family of CPUs. */
 #pragma once
 
 #include <stddef.h>

@@ -39,5 +39,5 @@ void cpu_watch_close(struct cpu_watch *watch) {
 void cpu_watch_check(const struct cpu_watch *watch, struct raw_counts *counts) {
     uint64_t words[3];
     if (watch->open && read(watch->leader, words, sizeof words) > 0 && words[0] == 1)
-        raw_counts_doubt(counts, "the CPU went offline");
+        raw_counts_mark_partial(counts, "the CPU went offline");
 }

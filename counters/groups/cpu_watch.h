@@ -1,4 +1,4 @@
-/* Notices that a CPU has gone offline. That ends its events for good, and their reads don't say so.
+/* Notices that a CPU has gone offline. That stops its events for good, yet read() still succeeds.
  */
 #pragma once
 
@@ -13,5 +13,5 @@ struct cpu_watch {
 bool cpu_watch_open(struct cpu_watch *watch, const struct target *target, struct error *error);
 void cpu_watch_close(struct cpu_watch *watch);
 
-/* Puts the counts in doubt if the CPU has been offline. */
+/* Marks the counts as partial if the CPU has been offline. */
 void cpu_watch_check(const struct cpu_watch *watch, struct raw_counts *counts);

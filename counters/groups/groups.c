@@ -12,9 +12,9 @@
  * must not be mistaken for time spent waiting for a counter. So there are three ways to know how
  * long a group should have counted. */
 enum timing {
-    BY_KERNEL, /* it can count wherever the target runs */
-    BY_PIN,    /* it is pinned: it counts whenever it can, or else its reads fail */
-    BY_CLOCK,  /* it takes turns, beside one pinned event that counts whenever it could */
+    BY_KERNEL, /* time_enabled is right, as the group can count wherever the target runs */
+    BY_PIN,    /* time_running is right: a pinned group counts whenever it can, or reads as EOF */
+    BY_CLOCK,  /* it is multiplexed, and the time_running of one pinned event stands in */
 };
 
 struct groups {
@@ -32,7 +32,7 @@ struct group_values {
     uint64_t count, enabled_ns, running_ns, raw[MAX_GROUP_SIZE];
 };
 
-static void frame(struct perf_event_attr *attr, const struct target *target, int leader) {
+static void set_format(struct perf_event_attr *attr, const struct target *target, int leader) {
     attr->inherit = target->kind == TARGET_SUBTREE;
     attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     if (leader < 0) attr->read_format |= PERF_FORMAT_GROUP;
@@ -57,7 +57,7 @@ static bool open_clock(struct groups *groups, int core, const struct target *tar
                                                          PERF_COUNT_SW_DUMMY, DOMAIN_USER)
                                           : term_generic(machine, core, PERF_TYPE_HARDWARE,
                                                          PERF_COUNT_HW_INSTRUCTIONS, DOMAIN_USER);
-    frame(&clock.attr, target, -1);
+    set_format(&clock.attr, target, -1);
     clock.attr.pinned = 1;
     groups->clocks[core] = open_event(&clock.attr, target, -1, error);
     return groups->clocks[core] >= 0;
@@ -78,8 +78,8 @@ static bool open_group(struct groups *groups, const struct group *group,
     int leader = -1;
     for (size_t i = group->first; i < group->first + group->count; i++) {
         struct perf_event_attr attr = groups->layout->members[i]->attr;
-        frame(&attr, target, leader);
-        /* The members start together, once they are all there. */
+        set_format(&attr, target, leader);
+        /* The leader is enabled last, so that all members count over the same time. */
         attr.disabled = leader < 0 && group->count > 1;
         attr.pinned = leader < 0 && hardware && (options->pinned || groups->timing == BY_PIN);
         if (options->prepare) options->prepare(options->context, i, &attr);
@@ -136,7 +136,7 @@ int groups_fd(const struct groups *groups, size_t member) {
 
 /* Gives NULL, or the reason why there are no values. */
 static const char *read_values(int fd, size_t count, struct group_values *values) {
-    /* An inherited group can't be read while a child's copy is half built or half taken down. */
+    /* read() gives ECHILD while a child's copy of an inherited group is incomplete. */
     enum { TRIES = 2000, PAUSE_US = 100 };
     ssize_t size = read(fd, values, sizeof *values);
     for (int try = 1; size < 0 && errno == ECHILD && try < TRIES; try++) {

@@ -14,8 +14,7 @@ struct groups_options {
     void *context;
 };
 
-/* Starts counting. A target's tid of 0 is the calling thread. The layout must outlive the groups.
- */
+/* Starts counting. A tid of 0 is the calling thread. The layout must outlive the groups. */
 struct groups *groups_open(const struct layout *layout, const struct target *target,
                            const struct groups_options *options, struct error *error);
 void groups_close(struct groups *groups);

@@ -1,5 +1,6 @@
 #include "counters/groups/layout.h"
 
+#include <assert.h>
 #include <string.h>
 
 static uint16_t add_member(struct layout *layout, struct group *group, const struct term *term) {
@@ -28,6 +29,7 @@ static void add_group(struct layout *layout, event_set set, int core) {
 void layout_build(struct layout *layout, const struct machine *machine,
                   const struct resolved_event *events, size_t event_count, const event_set *bins,
                   size_t bin_count) {
+    assert(event_count <= MAX_EVENTS && bin_count <= MAX_EVENTS);
     layout->machine = machine;
     layout->events = events;
     layout->event_count = event_count;
@@ -37,6 +39,7 @@ void layout_build(struct layout *layout, const struct machine *machine,
     for (size_t i = 0; i < bin_count; i++) {
         for (int core = 0; core < (int)machine->core_count; core++)
             add_group(layout, bins[i], core);
+        assert(!(all & bins[i])); /* member_of has one place for each event */
         all |= bins[i];
     }
     add_group(layout, all, SOFTWARE);

@@ -11,7 +11,7 @@ struct member {
 
 struct raw_counts {
     const struct layout *layout;
-    const char *doubt;
+    const char *partial_reason;
     uint64_t *highest; /* for each event: a difference of two terms could otherwise fall */
     struct member members[];
 };
@@ -39,9 +39,9 @@ void raw_counts_record(struct raw_counts *counts, size_t member, uint64_t raw, u
     if (enabled_ns < m->enabled_ns) enabled_ns = m->enabled_ns;
     uint64_t gain = raw - m->raw;
     uint64_t ran_ns = running_ns - m->running_ns;
-    uint64_t stretch_ns = enabled_ns - m->scaled_ns;
-    if (ran_ns > 0 && ran_ns < stretch_ns)
-        gain = (uint64_t)((long double)gain * stretch_ns / ran_ns + 0.5L);
+    uint64_t unscaled_ns = enabled_ns - m->scaled_ns;
+    if (ran_ns > 0 && ran_ns < unscaled_ns)
+        gain = (uint64_t)((long double)gain * unscaled_ns / ran_ns + 0.5L);
     m->scaled += gain;
     if (ran_ns > 0) m->scaled_ns = enabled_ns;
     m->raw = raw;
@@ -57,21 +57,21 @@ void raw_counts_lose(struct raw_counts *counts, size_t member, const char *reaso
     if (!counts->members[member].lost) counts->members[member].lost = reason;
 }
 
-void raw_counts_doubt(struct raw_counts *counts, const char *reason) {
-    counts->doubt = reason;
+void raw_counts_mark_partial(struct raw_counts *counts, const char *reason) {
+    counts->partial_reason = reason;
 }
 
 static struct reading read_event(struct raw_counts *counts, size_t index) {
     const struct resolved_event *event = &counts->layout->events[index];
     struct reading reading = {.state = COUNT_EXACT};
     int64_t sum = 0;
-    const char *missing = counts->doubt;
+    const char *missing = counts->partial_reason;
     bool has_zero = false;
     for (size_t i = 0; i < event->term_count; i++) {
         const struct member *m = &counts->members[counts->layout->member_of[index][i]];
         sum += event->terms[i].weight * (int64_t)m->scaled;
         has_zero |= m->raw == 0;
-        if (m->lost && !counts->doubt)
+        if (m->lost && !counts->partial_reason)
             missing = m->lost;
         else if (m->enabled_ns > 0 && m->running_ns == 0 && !missing)
             missing = REASON_NEVER_SCHEDULED;

@@ -22,6 +22,6 @@ uint64_t raw_counts_of(const struct raw_counts *counts, size_t member);
 void raw_counts_lose(struct raw_counts *counts, size_t member, const char *reason);
 
 /* Makes every event partial. The reason is borrowed, and replaces those of lost members. */
-void raw_counts_doubt(struct raw_counts *counts, const char *reason);
+void raw_counts_mark_partial(struct raw_counts *counts, const char *reason);
 
 void raw_counts_read(struct raw_counts *counts, struct reading *readings);

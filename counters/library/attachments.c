@@ -69,8 +69,8 @@ static bool check_own_proc(struct error *error) {
                      "/proc is not mounted, or belongs to another pid namespace");
 }
 
-/* Replaces the list. The kernel may skip a thread if another dies meanwhile; the next list then
- * shows it as a newcomer. */
+/* Replaces the list. readdir of /proc/self/task may skip a thread if another exits meanwhile; the
+ * next list then shows it as new. */
 static bool list_threads(struct threads *threads, struct error *error) {
     struct dirent **entries;
     int count = scandir("/proc/self/task", &entries, is_thread, NULL);
@@ -88,8 +88,8 @@ static bool list_threads(struct threads *threads, struct error *error) {
     return true;
 }
 
-/* A thread that makes another while its group is half open can swap contexts with it, and the
- * kernel then refuses the rest of the group with EINVAL. */
+/* If the thread calls clone while its group is half open, the kernel can swap its perf context with
+ * the child's, and then refuses the rest of the group with EINVAL. */
 static bool attach_running(struct attachments *set, pid_t tid, struct error *error) {
     struct target target = {.kind = TARGET_SUBTREE, .tid = tid, .cpu = ANY_CPU};
     for (int attempt = 0; attempt < TREE_ATTEMPTS; attempt++) {
@@ -106,7 +106,7 @@ static bool attach_threads(struct attachments *set, const struct threads *thread
     return true;
 }
 
-static bool has_newcomer(const struct threads *before, const struct threads *after) {
+static bool has_new_thread(const struct threads *before, const struct threads *after) {
     for (size_t i = 0; i < after->count; i++)
         if (!has_thread(before, after->tids[i])) return true;
     return false;
@@ -122,7 +122,7 @@ bool attachments_for_tree(struct attachments *set, struct error *error) {
         attachments_release(set);
         attached = list_threads(&before, error) && attach_threads(set, &before, error) &&
                    list_threads(&after, error);
-        settled = attached && !has_newcomer(&before, &after);
+        settled = attached && !has_new_thread(&before, &after);
     }
     free(before.tids);
     free(after.tids);

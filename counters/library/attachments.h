@@ -21,10 +21,11 @@ bool attachments_for_tree(struct attachments *set, struct error *error);
 bool attachments_for_cpus(struct attachments *set, const int *cpus, size_t count,
                           struct error *error);
 
-/* Makes this moment their zero, which leaves out the work of attaching them. */
+/* Takes the first readings, from which totals are measured. That leaves out the work of attaching.
+ */
 void attachments_zero(struct attachments *set);
 
-/* Sets a count for each event in both arrays: since the zero, and since the last read. */
+/* Sets a count for each event in both arrays: since attachments_zero, and since the last read. */
 void attachments_read(struct attachments *set, struct count *totals, struct count *interval);
 
 void attachments_release(struct attachments *set);

@@ -45,7 +45,7 @@ static struct papitree_figure from_count(struct count count) {
     return figure;
 }
 
-/* A rate is no better than its worse half. */
+/* A rate takes the less trustworthy of its two counts' states. */
 static struct papitree_figure from_rate(const struct rate *rate, struct papitree_figure part,
                                         struct papitree_figure whole) {
     struct papitree_figure figure = part.state > whole.state ? part : whole;

@@ -1,4 +1,4 @@
-/* A meter's life: open, start, read, stop, close. */
+/* libpapitree's functions that open, start, read, stop and close a meter. */
 #include "counters/library/meter.h"
 
 #include <errno.h>

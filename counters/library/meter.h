@@ -1,4 +1,4 @@
-/* What the public header keeps opaque. */
+/* The fields of papitree_meter, which papitree.h keeps opaque. */
 #pragma once
 
 #include "counters/library/attachments.h"

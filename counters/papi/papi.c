@@ -72,8 +72,9 @@ static int find_code(const struct papi_source *papi, const struct term *term, in
     return libpapi.PAPI_event_name_to_code(name, code);
 }
 
-/* The order matters: in any other, PAPI reports success and counts something else. */
-static int aim(const struct papi_source *papi, int set, const struct target *target) {
+/* PAPI_GRN_SYS must precede PAPI_CPU_ATTACH, and PAPI_INHERIT the events. In any other order PAPI
+ * reports success and counts something else. */
+static int set_target(const struct papi_source *papi, int set, const struct target *target) {
     int result = libpapi.PAPI_assign_eventset_component(set, papi->component);
     if (result == PAPI_OK && target->kind == TARGET_CPU) {
         result = libpapi.PAPI_set_opt(
@@ -92,7 +93,7 @@ static int aim(const struct papi_source *papi, int set, const struct target *tar
 static int start(const struct papi_source *papi, int *set, const struct target *target) {
     const struct layout *layout = &papi->plan->layout;
     int result = libpapi.PAPI_create_eventset(set);
-    if (result == PAPI_OK) result = aim(papi, *set, target);
+    if (result == PAPI_OK) result = set_target(papi, *set, target);
     for (size_t i = 0; result == PAPI_OK && i < layout->member_count; i++) {
         int code = papi->codes[i];
         if (target->kind != TARGET_CPU && target->cpu != ANY_CPU)
@@ -102,7 +103,7 @@ static int start(const struct papi_source *papi, int *set, const struct target *
     return result == PAPI_OK ? libpapi.PAPI_start(*set) : result;
 }
 
-/* A set that lost its counters can't be stopped or freed until its task has died. */
+/* PAPI pins its groups. Once one has lost its counters these calls fail, until its task exits. */
 static void destroy_set(int set) {
     if (set == PAPI_NULL) return;
     libpapi.PAPI_stop(set, NULL);
@@ -110,8 +111,9 @@ static void destroy_set(int set) {
     libpapi.PAPI_destroy_eventset(&set);
 }
 
-/* Adding each event reopens all those before it, so moving a set that has them is cheaper. Setting
- * the domain, which the events override, spares PAPI_start from reopening them once more. */
+/* Moves a stopped set to another task. That is cheaper than a new set, where each PAPI_add_event
+ * reopens the events before it. Setting the domain, which the events override, spares PAPI_start
+ * from reopening them once more. */
 static int restart(int set, pid_t tid) {
     PAPI_option_t domain = {.domain = {.eventset = set, .domain = PAPI_DOM_USER}};
     int result = libpapi.PAPI_attach(set, (unsigned long)tid);
@@ -181,7 +183,8 @@ static void papi_release(struct counter *base) {
         papi->spares[papi->spare_count++] = counter->set;
     else
         destroy_set(counter->set);
-    /* PAPI's descriptors survive exec, so none may be left for a next command to inherit. */
+    /* PAPI opens events without FD_CLOEXEC, so the next run of -r would inherit any that are left.
+     */
     if (--papi->live_count == 0)
         while (papi->spare_count > 0) destroy_set(papi->spares[--papi->spare_count]);
     cpu_watch_close(&counter->watch);
@@ -195,7 +198,7 @@ static void papi_destroy(struct source *source) {
     free(papi);
 }
 
-static bool suits(const struct plan *plan, struct error *error) {
+static bool can_carry_out(const struct plan *plan, struct error *error) {
     if (machine_is_hybrid(&plan->machine))
         return error_set(error, ENOTSUP, "PAPI counts on only one of this CPU's types of core");
     if (plan->layout.multiplexed || plan->layout.member_count > MAX_SET_SIZE)
@@ -215,7 +218,7 @@ static bool find_codes(struct papi_source *papi, struct error *error) {
     return true;
 }
 
-static bool counts_us(const struct papi_source *papi, struct error *error) {
+static bool try_on_own_thread(const struct papi_source *papi, struct error *error) {
     long long values[MAX_SET_SIZE];
     int set = PAPI_NULL;
     int result = start(papi, &set, &(struct target){TARGET_TASK, gettid(), ANY_CPU, NULL});
@@ -233,8 +236,8 @@ struct source *papi_source_create(struct plan *plan, unsigned needs, struct erro
     papi->source =
         (struct source){.ops = &ops, .name = "papi", .abilities = PAPI_ABILITIES, .sample_fd = -1};
     papi->plan = plan;
-    papi->component = suits(plan, error) ? papi_library_start(error) : -1;
-    if (papi->component < 0 || !find_codes(papi, error) || !counts_us(papi, error)) {
+    papi->component = can_carry_out(plan, error) ? papi_library_start(error) : -1;
+    if (papi->component < 0 || !find_codes(papi, error) || !try_on_own_thread(papi, error)) {
         error_remedy(error, "use --source=perf, which counts the same events");
         free(papi);
         return NULL;

@@ -64,7 +64,7 @@ bool papi_preset_weigh(const char *postfix, struct preset *preset) {
     return true;
 }
 
-static bool weigh(const PAPI_event_info_t *info, struct preset *preset) {
+static bool find_weights(const PAPI_event_info_t *info, struct preset *preset) {
     const char *kind = info->derived;
     if (strcmp(kind, "DERIVED_POSTFIX") == 0 || strcmp(kind, "DERIVED_INFIX") == 0)
         return papi_preset_weigh(info->postfix, preset);
@@ -99,7 +99,7 @@ bool papi_preset_expand(const char *name, struct preset *preset, struct error *e
     preset->count = info.count < PAPI_MAX_INFO_TERMS ? info.count : PAPI_MAX_INFO_TERMS;
     for (size_t i = 0; i < preset->count; i++)
         snprintf(preset->names[i], sizeof preset->names[i], "%s", info.name[i]);
-    if (preset->count == info.count && weigh(&info, preset)) return true;
+    if (preset->count == info.count && find_weights(&info, preset)) return true;
     return error_set(error, ENOTSUP, "this preset is not a sum of counts, so rows can't add up");
 }
 

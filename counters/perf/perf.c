@@ -6,7 +6,7 @@
 #include "counters/events/event_names.h"
 #include "counters/groups/cpu_watch.h"
 #include "counters/groups/groups.h"
-#include "counters/perf/perf_sampler.h"
+#include "counters/perf/sampler.h"
 #include "counters/plan/plan.h"
 #include "counters/plan/trial.h"
 
@@ -86,7 +86,7 @@ static void perf_read(struct counter *base, struct reading *readings) {
         if (!counter->rings[i]) continue;
         ring_drain(counter->rings[i]);
         if (ring_throttled(counter->rings[i]))
-            raw_counts_doubt(counter->counts, "the kernel throttled sampling");
+            raw_counts_mark_partial(counter->counts, "the kernel throttled sampling");
     }
     cpu_watch_check(&counter->watch, counter->counts);
     raw_counts_read(counter->counts, readings);

@@ -54,15 +54,15 @@ size_t fit_into_bins(const struct trial *trial, event_set set, event_set *bins) 
 }
 
 event_set fit_default(const struct trial *trial, event_set named, event_set implied) {
-    /* From the least useful to the most, each worth more than all before it together. */
+    /* The most useful first. Each is worth more than all after it together. */
     static const char *const parts[][2] = {
-        {"llc-accesses", "llc-misses"},
-        {"instructions", "instructions"},
-        {"l2-accesses", "l2-misses"},
         {"l1d-accesses", "l1d-misses"},
+        {"l2-accesses", "l2-misses"},
+        {"instructions", "instructions"},
+        {"llc-accesses", "llc-misses"},
     };
     event_set kept = named;
-    for (size_t i = LENGTH(parts); i-- > 0;) {
+    for (size_t i = 0; i < LENGTH(parts); i++) {
         event_set part =
             fit_with_role(trial, implied, parts[i][0]) | fit_with_role(trial, implied, parts[i][1]);
         if (part && counts_together(trial, kept | part)) kept |= part;

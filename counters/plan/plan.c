@@ -39,7 +39,7 @@ static bool omit(struct draft *draft, size_t index, const struct error *why, str
     draft->omissions[index] = *why;
     if (draft->list.implied & EVENT_BIT(index)) return true;
     *error = *why;
-    return obstacle_blame(error, "cannot count '%s'", draft->list.names[index]);
+    return obstacle_prefix(error, "cannot count '%s'", draft->list.names[index]);
 }
 
 /* Where two events have one role, rates use the recipe's, or else the first. */
@@ -73,7 +73,8 @@ static bool try_each(struct draft *draft, struct error *error) {
     return true;
 }
 
-/* Half of a level gives no rate, so the other half goes too. */
+/* A level's hit rate needs both its accesses and its misses, so if one is left out the other goes
+ * too. */
 static void omit_halves(struct draft *draft) {
     for (size_t i = 0; i < rate_count; i++) {
         if (rates[i].kind != RATE_HIT) continue;
@@ -124,8 +125,8 @@ static bool check_bins(struct draft *draft, const event_set *bins, size_t count,
         note_doubtful(draft, silence.doubtful);
         if (!silence.dead) continue;
         blame_dead_counters(error);
-        return obstacle_blame(error, "cannot count '%s' beside the other events",
-                              draft->list.names[__builtin_ctzll(silence.dead)]);
+        return obstacle_prefix(error, "cannot count '%s' beside the other events",
+                               draft->list.names[__builtin_ctzll(silence.dead)]);
     }
     return true;
 }
@@ -154,7 +155,7 @@ static size_t fit(struct draft *draft, event_set *bins, struct error *error) {
     bool have_room = trial_run(&draft->trial, draft->kept, &silence, &why);
     if (!have_room && why.code == ENODEV && draft->list.implied == all_of(draft)) {
         *error = why; /* there is no PMU, so trying each event would only say so again */
-        obstacle_blame(error, "cannot count cache events");
+        obstacle_prefix(error, "cannot count cache events");
         return 0;
     }
     if (!have_room || silence.dead) {
@@ -177,7 +178,7 @@ static size_t fit(struct draft *draft, event_set *bins, struct error *error) {
 static bool check_omissions(const struct draft *draft, struct error *error) {
     if (!draft->list.implied || (draft->kept & draft->list.implied)) return true;
     *error = draft->omissions[__builtin_ctzll(draft->list.implied)];
-    return obstacle_blame(error, "cannot count cache events");
+    return obstacle_prefix(error, "cannot count cache events");
 }
 
 static void announce_omissions(const struct draft *draft) {

@@ -12,8 +12,8 @@ struct work {
     size_t lines, steps;
 };
 
-/* Each is done only if the one before left a term at 0. The last is larger than any L2, so that it
- * hits at every level. It takes milliseconds, and only the terms of a sum can need it. */
+/* Each workload is run only if the one before left a term at 0. `wide` is larger than any L2, so
+ * that it hits at every level. It takes milliseconds, and only the terms of a sum can need it. */
 static const struct work brief = {1 << 10, 1 << 7}, longer = {1 << 10, 1 << 13},
                          wide = {1 << 17, 1 << 19};
 
@@ -25,8 +25,7 @@ static void evict(volatile char *line) {
 #endif
 }
 
-/* Touches lines in an order that no prefetcher follows, and evicts some just before it loads them.
- */
+/* Touches lines in an order that no prefetcher follows, and evicts some before loading them. */
 static void do_work(const struct work *work) {
     volatile char *block =
         mmap(NULL, work->lines * LINE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -44,8 +43,7 @@ static void do_work(const struct work *work) {
     munmap((void *)block, work->lines * LINE);
 }
 
-/* Returns a bit for each type of core that did it. One that this thread's affinity excludes can't.
- */
+/* Returns a bit for each type of core that ran it: our affinity may exclude some. */
 static unsigned work_on_each_core(const struct machine *machine, const struct work *work) {
     cpu_set_t allowed;
     if (!machine_is_hybrid(machine)) {

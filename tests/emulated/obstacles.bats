@@ -44,9 +44,24 @@ setup_file() {
 }
 
 @test "--doctor finds the PMU's counters by trial and checks their counts" {
-    run -0 guest papitree --doctor --source=papi
+    run -0 guest papitree --doctor --source=papi -e instructions
     contains "$output" "6 free"
     contains "$output" "agree with the known answers"
+}
+
+@test "--doctor fails on this PMU's cache events, which open and never count" {
+    run -1 guest papitree --doctor --source=perf
+    contains "$output" "DEAD through perf: cannot count 'l1d-misses'"
+    grep -qE 'instructions .* ok' <<<"$output"
+}
+
+@test "on Debian's kernel at paranoid 3, a user is advised CAP_SYS_ADMIN, and at 2 CAP_PERFMON" {
+    run -125 guest_user papitree --source=perf -a -e instructions -- true
+    contains "$output" "with CAP_PERFMON"
+    guest sysctl -qw kernel.perf_event_paranoid=3
+    run -125 guest_user papitree --source=perf -a -e instructions -- true
+    contains "$output" "all counting"
+    contains "$output" "with CAP_SYS_ADMIN"
 }
 
 @test "Yama's scope 1 lets a user run a command, and explains why -p is refused" {

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "counters/perf/perf_sampler_pace.h"
+#include "counters/perf/sample_period.h"
 
 enum { MILLISECOND_NS = 1000 * 1000, SECOND_NS = 1000 * MILLISECOND_NS };
 

@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 
-#include "counters/perf/perf_sampler_record.h"
+#include "counters/perf/perf_record.h"
 
 static bool is_in_kernel(struct perf_event_attr attr, uint16_t landed_in) {
     struct {

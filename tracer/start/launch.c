@@ -71,7 +71,7 @@ static bool explain_refusal(pid_t tid, int cause, struct error *error) {
                                 ? "in a container, allow ptrace (--cap-add=SYS_PTRACE)"
                                 : "run as root: the process is another user's, or protects itself");
     }
-    return obstacle_blame(error, "cannot trace process %d", tid);
+    return obstacle_prefix(error, "cannot trace process %d", tid);
 }
 
 bool launch_seize(pid_t tid, struct error *error) {

@@ -1,4 +1,4 @@
-#include "counters/perf/perf_sampler_pace.h"
+#include "counters/perf/sample_period.h"
 
 #include <fnmatch.h>
 #include <sys/param.h>
@@ -7,15 +7,17 @@ enum {
     SECOND_NS = 1000 * 1000 * 1000,
     SAMPLE_INTERVAL_NS = SECOND_NS / 1000,
     REVIEW_SAMPLES = 8,
-    /* As parts of the events so far: a burst must not blind the rest of a short life, and a long
-     * life must not fill memory with stacks. */
+    /* The period stays between these fractions of the events so far. The first keeps a burst from
+       leaving the rest of a short process unsampled, and the second bounds a long process's
+       samples. */
     LONGEST_PERIOD_PART = 16,
     SHORTEST_PERIOD_PART = 8192,
     USUAL_MAX_RATE = 100000,
 };
 
-/* Past its limit the kernel stops the counter too. At these periods, a core that does nothing but
- * cause the event stays near half of the usual limit. */
+/* Above perf_event_max_sample_rate the kernel throttles the event, which stops its count too. At
+ * these periods, a core that does nothing but cause the event stays near half of the usual limit.
+ */
 static const struct {
     const char *role;
     uint64_t period;

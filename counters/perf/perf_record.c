@@ -1,4 +1,4 @@
-#include "counters/perf/perf_sampler_record.h"
+#include "counters/perf/perf_record.h"
 
 #include <asm/perf_regs.h>
 
@@ -95,17 +95,17 @@ static bool happened_in_kernel(const struct perf_event_header *record,
     return (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
 }
 
-struct progress_mark perf_record_sample(const struct perf_event_header *record,
+struct sample_totals perf_record_sample(const struct perf_event_header *record,
                                         const struct perf_event_attr *attr, struct sample *sample) {
     const uint64_t *next = body_of(record) + 1;
-    struct progress_mark mark = {perf_record_count(next, attr->read_format), next[1]};
+    struct sample_totals totals = {perf_record_count(next, attr->read_format), next[1]};
     next += count_words(next, attr->read_format);
 
     *sample = (struct sample){.in_kernel = happened_in_kernel(record, attr)};
     uint64_t abi = *next++;
-    if (abi == PERF_SAMPLE_REGS_ABI_NONE) return mark;
+    if (abi == PERF_SAMPLE_REGS_ABI_NONE) return totals;
     sample->ip = next[SENT_IP];
-    if (abi != PERF_SAMPLE_REGS_ABI_64) return mark;
+    if (abi != PERF_SAMPLE_REGS_ABI_64) return totals;
     copy_registers(next, sample);
     sample->stack_address = next[SENT_SP];
     next += __builtin_popcountll(REGISTER_MASK);
@@ -113,5 +113,5 @@ struct progress_mark perf_record_sample(const struct perf_event_header *record,
     uint64_t room = *next++;
     sample->stack = next;
     sample->stack_size = room ? next[room / sizeof *next] : 0;
-    return mark;
+    return totals;
 }

@@ -15,13 +15,14 @@ uint64_t perf_record_time_ns(const struct perf_event_header *record);
 uint64_t perf_record_lost(const struct perf_event_header *record);
 void perf_record_mapping(const struct perf_event_header *record, struct mapping *mapping);
 
-/* How far a task has come. An event is enabled only while its task is on a CPU. */
-struct progress_mark {
+/* A task's count and time_enabled at a sample. The latter is its CPU time, as a task's event is
+ * enabled only while the task is on a CPU. */
+struct sample_totals {
     uint64_t events, cpu_ns;
 };
 
 /* Fills all but the weight. */
-struct progress_mark perf_record_sample(const struct perf_event_header *record,
+struct sample_totals perf_record_sample(const struct perf_event_header *record,
                                         const struct perf_event_attr *attr, struct sample *sample);
 
 /* The event's own count, out of what read() gives. In a group it must be the leader. */

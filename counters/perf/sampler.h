@@ -1,5 +1,5 @@
-/* Turns one counting perf event of a task into one that also delivers stack samples. Shares out
- * locked memory among all such events, and merges their records. */
+/* Makes a task's counting perf event deliver stack samples too. Shares the memory that may be
+ * locked for ring buffers among all such events, and merges their records by time. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -22,8 +22,9 @@ void sampler_drain(struct sampler *sampler);
  * PERF_FORMAT_GROUP. `role` may be NULL. */
 void sampler_prepare(struct sampler *sampler, struct perf_event_attr *attr, const char *role);
 
-/* Collects from an event that was opened so. The descriptor stays the caller's, and outlives the
- * ring. A ring that gets no memory reports its samples as lost; NULL only if malloc fails. */
+/* Collects the samples of an event that sampler_prepare set up. The descriptor stays the caller's,
+ * and outlives the ring. A ring that can't be mapped reports its samples as lost; NULL only if
+ * malloc fails. */
 struct ring *ring_create(struct sampler *sampler, int event_fd, const struct sample_sink *sink);
 
 /* Both may pass other rings' records to their sinks too. */

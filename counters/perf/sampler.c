@@ -1,4 +1,4 @@
-#include "counters/perf/perf_sampler.h"
+#include "counters/perf/sampler.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -13,8 +13,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "counters/obstacles.h"
-#include "counters/perf/perf_sampler_buffer.h"
-#include "counters/perf/perf_sampler_record.h"
+#include "counters/perf/perf_record.h"
+#include "counters/perf/ring_buffer.h"
 
 enum {
     MAX_RING_BYTES = 256 * 1024,
@@ -23,8 +23,8 @@ enum {
     RING_PART = 8, /* a new ring takes at most this part of the memory that is left */
     WAKEUP_SAMPLES = 8,
     IDLE_NS = 50 * 1000 * 1000, /* without a sample, after which a ring can be taken away */
-    STARVED_CHECK_NS = 5 * 1000 * 1000,
-    STARVED_CHECKS = 128, /* at a time */
+    UNMAPPED_CHECK_NS = 5 * 1000 * 1000,
+    UNMAPPED_CHECKS = 128, /* at a time */
 };
 
 struct ring {
@@ -40,8 +40,8 @@ struct sampler {
     size_t page_bytes, free_bytes;
     uint64_t max_rate;
     struct perf_event_attr attr;
-    struct ring *mapped;  /* the longest idle first */
-    struct ring *starved; /* the longest unchecked first */
+    struct ring *mapped;   /* the longest idle first */
+    struct ring *unmapped; /* the longest unchecked first */
 };
 
 static uint64_t kernel_setting(const char *name, uint64_t usual) {
@@ -49,7 +49,8 @@ static uint64_t kernel_setting(const char *name, uint64_t usual) {
     return setting < 0 ? usual : (uint64_t)setting;
 }
 
-/* The kernel allows each user so much for each CPU, and charges the rest to RLIMIT_MEMLOCK. */
+/* The kernel gives each user perf_event_mlock_kb for each CPU, and charges more to RLIMIT_MEMLOCK.
+ */
 static size_t lockable_bytes(void) {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_MEMLOCK, &limit);
@@ -58,7 +59,7 @@ static size_t lockable_bytes(void) {
     return MIN(allowance + MIN(limit.rlim_cur, MAX_LOCKED_BYTES), MAX_LOCKED_BYTES);
 }
 
-/* Edge-triggered, because a dead task's event is readable for ever. */
+/* Edge-triggered, because a dead task's event reports POLLHUP for ever. */
 static bool watch(struct sampler *sampler, int fd) {
     struct epoll_event event = {.events = EPOLLIN | EPOLLET};
     return epoll_ctl(sampler->poll_fd, EPOLL_CTL_ADD, fd, &event) == 0;
@@ -128,7 +129,8 @@ static void finish_drain(struct ring *ring) {
     DL_APPEND(ring->sampler->mapped, ring);
 }
 
-/* All rings together, in order of time: one thread's dlopen explains another's samples. */
+/* Merges all rings by time, as one thread's PERF_RECORD_MMAP2 must precede another's samples in
+ * that code. */
 static void drain_rings(struct sampler *sampler) {
     for (struct ring *waiting = rings_with_records(sampler); waiting;) {
         struct ring **link = earliest(&waiting), *ring = *link;
@@ -138,15 +140,15 @@ static void drain_rings(struct sampler *sampler) {
     }
 }
 
-static void check_starved_soon(struct sampler *sampler) {
-    struct itimerspec timer = {.it_value.tv_nsec = STARVED_CHECK_NS};
+static void check_unmapped_soon(struct sampler *sampler) {
+    struct itimerspec timer = {.it_value.tv_nsec = UNMAPPED_CHECK_NS};
     timerfd_settime(sampler->timer_fd, 0, &timer, NULL);
 }
 
-static void starve(struct ring *ring) {
+static void leave_unmapped(struct ring *ring) {
     buffer_pause(&ring->buffer);
-    if (!ring->sampler->starved) check_starved_soon(ring->sampler);
-    DL_APPEND(ring->sampler->starved, ring);
+    if (!ring->sampler->unmapped) check_unmapped_soon(ring->sampler);
+    DL_APPEND(ring->sampler->unmapped, ring);
 }
 
 static void unmap(struct ring *ring) {
@@ -157,7 +159,7 @@ static void unmap(struct ring *ring) {
     DL_DELETE(sampler->mapped, ring);
 }
 
-/* The user's other programs share the allowance, so the kernel may refuse what should fit. */
+/* The user's other programs share perf_event_mlock_kb, so mmap may refuse what should fit. */
 static bool map(struct ring *ring) {
     struct sampler *sampler = ring->sampler;
     size_t least = MAX(MIN_RING_BYTES, sampler->page_bytes);
@@ -174,32 +176,33 @@ static bool map(struct ring *ring) {
     return false;
 }
 
-/* Most of a large number of tasks sleep, so memory moves to those that don't. */
-static void feed(struct ring *ring) {
+/* Maps the ring, if need be by unmapping the one that has been idle longest: among many tasks, most
+ * sleep. */
+static void find_memory(struct ring *ring) {
     struct sampler *sampler = ring->sampler;
     if (map(ring)) return;
     drain_rings(sampler);
     struct ring *idle = sampler->mapped;
     if (idle && clock_ns(CLOCK_MONOTONIC) - idle->used_ns > IDLE_NS) {
         unmap(idle);
-        starve(idle);
+        leave_unmapped(idle);
         if (map(ring)) return;
     }
-    starve(ring);
+    leave_unmapped(ring);
 }
 
-static void check_starved(struct sampler *sampler) {
-    const struct ring *last = sampler->starved ? sampler->starved->prev : NULL;
-    for (int checks = 0; sampler->starved && checks < STARVED_CHECKS; checks++) {
-        struct ring *ring = sampler->starved;
-        DL_DELETE(sampler->starved, ring);
-        if (buffer_report_unseen(&ring->buffer))
-            feed(ring);
+static void check_unmapped(struct sampler *sampler) {
+    const struct ring *last = sampler->unmapped ? sampler->unmapped->prev : NULL;
+    for (int checks = 0; sampler->unmapped && checks < UNMAPPED_CHECKS; checks++) {
+        struct ring *ring = sampler->unmapped;
+        DL_DELETE(sampler->unmapped, ring);
+        if (buffer_report_lost(&ring->buffer))
+            find_memory(ring);
         else
-            DL_APPEND(sampler->starved, ring);
+            DL_APPEND(sampler->unmapped, ring);
         if (ring == last) break;
     }
-    if (sampler->starved) check_starved_soon(sampler);
+    if (sampler->unmapped) check_unmapped_soon(sampler);
 }
 
 void sampler_drain(struct sampler *sampler) {
@@ -207,15 +210,15 @@ void sampler_drain(struct sampler *sampler) {
     uint64_t expiries;
     epoll_wait(sampler->poll_fd, ready, LENGTH(ready), 0);
     drain_rings(sampler);
-    if (sampler->starved && read(sampler->timer_fd, &expiries, sizeof expiries) > 0)
-        check_starved(sampler);
+    if (sampler->unmapped && read(sampler->timer_fd, &expiries, sizeof expiries) > 0)
+        check_unmapped(sampler);
 }
 
 struct ring *ring_create(struct sampler *sampler, int event_fd, const struct sample_sink *sink) {
     struct ring *ring = malloc(sizeof *ring);
     if (!ring) return NULL;
     *ring = (struct ring){.sampler = sampler, .buffer = buffer_of(event_fd, &sampler->attr, sink)};
-    feed(ring);
+    find_memory(ring);
     return ring;
 }
 
@@ -223,17 +226,17 @@ void ring_drain(struct ring *ring) {
     if (ring->buffer.page)
         drain_rings(ring->sampler);
     else
-        buffer_report_unseen(&ring->buffer);
+        buffer_report_lost(&ring->buffer);
 }
 
 void ring_destroy(struct ring *ring) {
     if (!ring) return;
     ring_drain(ring);
     if (ring->buffer.page) {
-        if (ring->buffer.was_full) buffer_report_unseen(&ring->buffer);
+        if (ring->buffer.was_full) buffer_report_lost(&ring->buffer);
         unmap(ring);
     } else {
-        DL_DELETE(ring->sampler->starved, ring);
+        DL_DELETE(ring->sampler->unmapped, ring);
     }
     free(ring);
 }

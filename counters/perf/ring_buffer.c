@@ -1,4 +1,4 @@
-#include "counters/perf/perf_sampler_buffer.h"
+#include "counters/perf/ring_buffer.h"
 
 #include <string.h>
 #include <sys/ioctl.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/count.h"
-#include "counters/perf/perf_sampler_record.h"
+#include "counters/perf/perf_record.h"
 
 /* Room for any record, whose size has 16 bits. */
 struct scratch {
@@ -29,7 +29,7 @@ static bool set_period(const struct buffer *buffer, uint64_t period) {
     return ioctl(buffer->fd, PERF_EVENT_IOC_PERIOD, &period) == 0;
 }
 
-/* A period can't be 0, but this one takes a day at 3 GHz. */
+/* PERF_EVENT_IOC_PERIOD refuses 0, but this period takes a day at 3 GHz. */
 void buffer_pause(struct buffer *buffer) {
     if (!buffer->paused) buffer->paused = set_period(buffer, UINT64_C(1) << 48);
 }
@@ -53,7 +53,7 @@ bool buffer_begin_drain(struct buffer *buffer) {
     return buffer->head != buffer->page->data_tail;
 }
 
-/* One that wraps around the end is put together in `scratch`. */
+/* A record that wraps around the end of the ring is copied whole into `scratch`. */
 static const struct perf_event_header *next_record(const struct buffer *buffer,
                                                    struct scratch *scratch) {
     const struct perf_event_mmap_page *page = buffer->page;
@@ -73,11 +73,11 @@ uint64_t buffer_next_time_ns(const struct buffer *buffer) {
 
 static void deliver_sample(struct buffer *buffer, const struct perf_event_header *record) {
     struct sample sample;
-    struct progress_mark mark = perf_record_sample(record, buffer->attr, &sample);
-    /* The events of a gap are not this sample's. */
-    sample.weight = MAX(1, MIN(mark.events - buffer->events, buffer->pace.period));
-    buffer->events = mark.events;
-    buffer->cpu_ns = mark.cpu_ns;
+    struct sample_totals totals = perf_record_sample(record, buffer->attr, &sample);
+    /* After lost samples the count has grown by several periods, and only one is this sample's. */
+    sample.weight = MAX(1, MIN(totals.events - buffer->events, buffer->pace.period));
+    buffer->events = totals.events;
+    buffer->cpu_ns = totals.cpu_ns;
     buffer->sample_period = buffer->pace.period;
     buffer->sink->sample(buffer->sink->context, &sample);
 }
@@ -118,7 +118,7 @@ void buffer_end_drain(struct buffer *buffer) {
         buffer->pace = pace;
 }
 
-bool buffer_report_unseen(struct buffer *buffer) {
+bool buffer_report_lost(struct buffer *buffer) {
     uint64_t words[3 * MAX_EVENTS + 3];
     if (read(buffer->fd, words, sizeof words) <= 0) return false;
     uint64_t events = perf_record_count(words, buffer->attr->read_format);
