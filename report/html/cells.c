@@ -8,32 +8,40 @@
 #include "report/figures/quantity.h"
 #include "report/table/cell.h"
 
-static bool has_column(const struct html_columns *columns, const struct metric *metric) {
-    for (size_t i = 0; i < columns->count; i++)
-        if (columns->items[i].kind == COLUMN_METRIC && columns->items[i].metric == metric)
-            return true;
-    return false;
+/* Its place among the columns, or their count if it has none. */
+static size_t column_of(const struct html_columns *columns, const struct metric *metric) {
+    size_t i = 0;
+    while (i < columns->count &&
+           (columns->items[i].kind != COLUMN_METRIC || columns->items[i].metric != metric))
+        i++;
+    return i;
 }
 
-/* The text's columns, and then the events that its hit rates stand for. */
-static struct html_columns process_columns(const struct row_figures *sheet) {
+static void add_if_absent(struct html_columns *columns, const struct metric *metric) {
+    if (column_of(columns, metric) == columns->count)
+        *APPEND(columns->items, columns->count) =
+            (struct column){COLUMN_METRIC, metric->heading, metric, SHOW_IF_ROOMY};
+}
+
+/* The text report's columns, and then every event and rate that it leaves out. */
+static struct html_columns process_columns(const struct row_figures *summary) {
     struct html_columns columns = {0};
-    struct column *chosen = columns_choose(sheet, SUBJECT_PROCESSES, &view_plain);
+    struct column *chosen = columns_choose(summary, SUBJECT_PROCESSES, &view_plain);
     for (const struct column *column = chosen; column->heading; column++)
         if (column->kind != COLUMN_NUMBER) *APPEND(columns.items, columns.count) = *column;
     free(chosen);
-    for (size_t i = 0; i < sheet->first->event_count && sheet->first->scope == SCOPE_TREE; i++) {
-        const struct metric *event = &sheet->metrics->items[i];
-        if (!has_column(&columns, event))
-            *APPEND(columns.items, columns.count) =
-                (struct column){COLUMN_METRIC, event->heading, event, SHOW_IF_ROOMY};
-    }
+    if (summary->first->scope != SCOPE_TREE) return columns;
+    for (const struct metric *metric = summary->metrics->items; metric < summary->metrics->end;
+         metric++)
+        if (metric->kind == METRIC_COUNT || metric->kind == METRIC_RATE)
+            add_if_absent(&columns, metric);
     return columns;
 }
 
-static struct html_columns count_columns(const struct row_figures *sheet) {
+static struct html_columns count_columns(const struct row_figures *summary) {
     struct html_columns columns = {0};
-    struct column *chosen = columns_choose(sheet, SUBJECT_CPUS, &view_plain);
+    add_if_absent(&columns, summary->metrics->cpu);
+    struct column *chosen = columns_choose(summary, SUBJECT_CPUS, &view_plain);
     for (const struct column *column = chosen; column->heading; column++)
         if (column->kind == COLUMN_METRIC && column->importance != SHOW_IF_ROOMY)
             *APPEND(columns.items, columns.count) = *column;
@@ -41,18 +49,18 @@ static struct html_columns count_columns(const struct row_figures *sheet) {
     return columns;
 }
 
-struct html_cells html_cells_begin(const struct row_figures *sheet) {
-    return (struct html_cells){.sheet = sheet,
-                               .of_processes = process_columns(sheet),
-                               .of_counts = count_columns(sheet),
-                               .scratch = sums_create(sheet),
+struct html_cells html_cells_begin(const struct row_figures *summary) {
+    return (struct html_cells){.summary = summary,
+                               .of_processes = process_columns(summary),
+                               .of_counts = count_columns(summary),
+                               .tally = sums_create(summary),
                                .notes = json_object()};
 }
 
 void html_cells_end(struct html_cells *cells) {
     free(cells->of_processes.items);
     free(cells->of_counts.items);
-    free(cells->scratch);
+    free(cells->tally);
     json_decref(cells->notes);
 }
 
@@ -64,21 +72,35 @@ static const char *kind_of(const struct column *column) {
     if (column->kind != COLUMN_METRIC) return column->kind == COLUMN_SHARE ? "share" : "vs-parent";
     if (column->metric->rate) return rate_kinds[column->metric->rate->kind];
     if (column->metric->is_clock) return "clock";
-    return column->metric->kind == METRIC_COUNT ? "count" : "resource";
+    return column->metric->kind == METRIC_COUNT ? "count" : column->metric->key;
+}
+
+static void describe_metric(json_t *object, const struct html_cells *cells,
+                            const struct html_columns *columns, const struct metric *metric) {
+    const struct metrics *metrics = cells->summary->metrics;
+    json_out_set(object, "key", json_out_escaped(metric->key));
+    json_out_set(object, "noun", json_out_escaped(metric->noun));
+    json_out_set(object, "leads",
+                 json_boolean(metric == columns_lead(cells->summary, SUBJECT_PROCESSES)));
+    json_out_set(object, "versus", json_boolean(metric == metrics->versus));
+    json_out_set(object, "estimate", json_boolean(metric == metrics->cost));
+    if (!metric->rate || columns != &cells->of_processes) return;
+    json_out_set(object, "part",
+                 json_integer((json_int_t)column_of(columns, &metrics->items[metric->part])));
+    json_out_set(object, "whole",
+                 json_integer((json_int_t)column_of(columns, &metrics->items[metric->whole])));
 }
 
 json_t *html_columns_json(const struct html_cells *cells, const struct html_columns *columns) {
     json_t *array = json_array();
-    for (size_t i = 0; i < columns->count; i++) {
-        const struct column *column = &columns->items[i];
-        bool is_metric = column->kind == COLUMN_METRIC;
-        json_array_append_new(
-            array, json_pack("{so so ss sb sb}", "key",
-                             json_out_escaped(is_metric ? column->metric->key : kind_of(column)),
-                             "heading", json_out_escaped(column->heading), "kind", kind_of(column),
-                             "usual", column->importance != SHOW_IF_ROOMY, "leads",
-                             is_metric &&
-                                 column->metric == columns_lead(cells->sheet, SUBJECT_PROCESSES)));
+    for (const struct column *column = columns->items; column < columns->items + columns->count;
+         column++) {
+        json_t *object =
+            json_pack("{ss so ss si sb}", "key", kind_of(column), "heading",
+                      json_out_escaped(column->heading), "kind", kind_of(column), "importance",
+                      (int)column->importance, "usual", column->importance != SHOW_IF_ROOMY);
+        if (column->kind == COLUMN_METRIC) describe_metric(object, cells, columns, column->metric);
+        json_array_append_new(array, object);
     }
     return array;
 }
@@ -117,16 +139,22 @@ static json_t *from_number(double number) {
 
 static json_t *from_cell(struct html_cells *cells, const struct column *column,
                          const struct figures *figures) {
-    struct value value = column_value(cells->sheet, column, figures);
-    struct cell cell = cell_of_column(cells->sheet, column, figures);
+    struct value value = column_value(cells->summary, column, figures);
+    struct cell cell = cell_of_column(cells->summary, column, figures);
     cells->signs |= cell.sign;
     json_t *array = json_pack("[so]", cell.text, from_number(value.number));
     json_t *note = column->kind == COLUMN_METRIC
                        ? number_of_note(cells, note_on(column->metric, figures->sums, value))
                        : NULL;
-    if (note || value.few || cell.sign)
-        json_array_append_new(array, json_pack("{so* sb sb}", "note", note, "weak",
-                                               value.few || value.impossible, "signed", cell.sign));
+    static const char *const doubtful_states[] = {[COUNT_ESTIMATED] = "estimated",
+                                                  [COUNT_PARTIAL] = "partial",
+                                                  [COUNT_NOT_COUNTED] = "not-counted"};
+    const char *state = doubtful_states[value.state];
+    bool has_sign = cell.sign & (SIGN_ESTIMATED | SIGN_PARTIAL | SIGN_IMPOSSIBLE);
+    if (note || state || value.few || has_sign)
+        json_array_append_new(array,
+                              json_pack("{ss* so* sb sb}", "state", state, "note", note, "weak",
+                                        value.few || value.impossible, "signed", has_sign));
     return array;
 }
 
@@ -138,16 +166,20 @@ json_t *html_cells_of(struct html_cells *cells, const struct html_columns *colum
     return array;
 }
 
-json_t *html_cells_of_counts(struct html_cells *cells, const struct count *counts) {
-    sums_clear(cells->sheet, cells->scratch);
-    tally_add_counts(cells->sheet->metrics, cells->scratch, counts);
-    return html_cells_of(cells, &cells->of_counts, &(struct figures){.sums = cells->scratch});
+struct count *html_cells_new_tally(struct html_cells *cells) {
+    sums_clear(cells->summary, cells->tally);
+    return cells->tally;
 }
 
-json_t *html_cells_of_interval(struct html_cells *cells, const struct interval *interval) {
-    sums_clear(cells->sheet, cells->scratch);
-    tally_add_interval(cells->sheet->metrics, cells->scratch, interval);
-    return html_cells_of(cells, &cells->of_counts, &(struct figures){.sums = cells->scratch});
+json_t *html_cells_of_tally(struct html_cells *cells, const struct html_columns *columns) {
+    return html_cells_of(cells, columns,
+                         &(struct figures){.sums = cells->tally, .parent_miss_rate.number = NAN});
+}
+
+json_t *html_cells_of_counts(struct html_cells *cells, const struct html_columns *columns,
+                             const struct count *counts) {
+    tally_add_counts(cells->summary->metrics, html_cells_new_tally(cells), counts);
+    return html_cells_of_tally(cells, columns);
 }
 
 json_t *html_cells_notes(const struct html_cells *cells) {

@@ -1,4 +1,4 @@
-/* The text report's columns and cells, as JSON for cells.js. */
+/* The text report's columns and cells, as JSON for js/cells.js. */
 #pragma once
 
 #include <jansson.h>
@@ -11,15 +11,15 @@ struct html_columns {
 };
 
 struct html_cells {
-    const struct row_figures *sheet;
-    struct html_columns of_processes; /* all that can be said of one */
+    const struct row_figures *summary;
+    struct html_columns of_processes; /* for a process or a region */
     struct html_columns of_counts;    /* for a CPU, an interval, a thread or an exec */
-    struct count *scratch;
+    struct count *tally;
     json_t *notes;  /* each cell's note once, with its number */
     unsigned signs; /* enum sign: those that the cells so far have */
 };
 
-struct html_cells html_cells_begin(const struct row_figures *sheet);
+struct html_cells html_cells_begin(const struct row_figures *summary);
 void html_cells_end(struct html_cells *cells);
 
 json_t *html_columns_json(const struct html_cells *cells, const struct html_columns *columns);
@@ -27,8 +27,12 @@ json_t *html_columns_json(const struct html_cells *cells, const struct html_colu
 /* One cell for each of the columns. */
 json_t *html_cells_of(struct html_cells *cells, const struct html_columns *columns,
                       const struct figures *figures);
-json_t *html_cells_of_counts(struct html_cells *cells, const struct count *counts);
-json_t *html_cells_of_interval(struct html_cells *cells, const struct interval *interval);
+json_t *html_cells_of_counts(struct html_cells *cells, const struct html_columns *columns,
+                             const struct count *counts);
+
+/* Empties `cells->tally` for the caller to add to; the second function then gives its cells. */
+struct count *html_cells_new_tally(struct html_cells *cells);
+json_t *html_cells_of_tally(struct html_cells *cells, const struct html_columns *columns);
 
 /* The notes that the cells so far refer to, by number. */
 json_t *html_cells_notes(const struct html_cells *cells);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "report/formats.h"
-#include "report/html/data.h"
+#include "report/html/run_data.h"
 
 /* The assembler reads the files, so no program has to run on the build machine. */
 #define INCLUDED(file) ".incbin \"report/html/" file "\"\n"
@@ -13,11 +13,14 @@
 
 EMBED(html_page, INCLUDED("page.html"));
 EMBED(html_style, INCLUDED("page.css"));
+/* page.js comes last, because it starts the rest. */
+#define SCRIPT(name) INCLUDED("js/" name ".js")
 /* clang-format off */
 EMBED(html_scripts,
-      INCLUDED("dom.js") INCLUDED("cells.js") INCLUDED("axis.js") INCLUDED("heat.js")
-      INCLUDED("outline.js") INCLUDED("grid.js") INCLUDED("timeline.js") INCLUDED("charts.js")
-      INCLUDED("details.js") INCLUDED("page.js"));
+      SCRIPT("dom") SCRIPT("quantity") SCRIPT("cells") SCRIPT("run") SCRIPT("sums") SCRIPT("search")
+      SCRIPT("explain") SCRIPT("heat") SCRIPT("outline") SCRIPT("fit") SCRIPT("grid") SCRIPT("axis")
+      SCRIPT("timeline_paint") SCRIPT("timeline") SCRIPT("critical_path") SCRIPT("charts")
+      SCRIPT("stacks") SCRIPT("details") SCRIPT("header") SCRIPT("page"));
 /* clang-format on */
 
 /* Writes `text` up to the comment, and returns what follows it. */
@@ -31,7 +34,7 @@ void html_write(FILE *out, const struct run *run) {
     const char *rest = write_until(out, html_page, "/* STYLE */");
     fputs(html_style, out);
     rest = write_until(out, rest, "/* RUN */");
-    html_data_write(out, run);
+    html_run_write(out, run);
     rest = write_until(out, rest, "/* SCRIPTS */");
     fputs(html_scripts, out);
     fputs(rest, out);

@@ -4,10 +4,12 @@
 
 #include "base/memory.h"
 #include "report/export/json_out.h"
+#include "report/figures/annotation.h"
+#include "report/figures/data_objects.h"
 #include "report/figures/profile.h"
 #include "report/figures/quantity.h"
 
-enum { TOP_FUNCTIONS = 12 };
+enum { TOP_FUNCTIONS = 12, TOP_DATA_OBJECTS = 12 };
 
 static json_t *from_frame(const struct frame *frame) {
     char *place = profile_place(frame);
@@ -18,11 +20,42 @@ static json_t *from_frame(const struct frame *frame) {
     return object;
 }
 
+static json_t *from_frames(const struct frame *frames, size_t count) {
+    if (!count) return NULL;
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++) json_array_append_new(array, from_frame(&frames[i]));
+    return array;
+}
+
+/* Frees the text. NULL gives NULL. */
+static json_t *from_words(char *text) {
+    json_t *string = json_out_escaped(text);
+    free(text);
+    return string;
+}
+
 static json_t *from_share(double share) {
     return json_pack("[sf]", quantity_percent(share).text, share);
 }
 
-static json_t *from_hot_function(const struct hot_function *hot) {
+/* NULL unless --annotate looked for the function's source file. */
+static json_t *from_source(const struct run *run, const struct profile *profile,
+                           const struct hot_function *hot) {
+    if (!run->source_file_count) return NULL;
+    struct annotation annotation = annotation_of(run, profile, hot->frame);
+    if (!annotation.file) return NULL;
+    json_t *lines = json_array();
+    for (const struct annotated_line *line = annotation.lines;
+         line < annotation.lines + annotation.count; line++)
+        json_array_append_new(lines, json_pack("[ioo*]", line->number,
+                                               from_words(annotation_text(&annotation, line)),
+                                               line->samples ? from_share(line->share) : NULL));
+    return json_pack("{so ss* so}", "path", json_out_escaped(annotation.path), "warning",
+                     annotation_warning(&annotation), "lines", lines);
+}
+
+static json_t *from_hot_function(const struct run *run, const struct profile *profile,
+                                 const struct hot_function *hot) {
     json_t *object = from_frame(hot->frame), *callers = json_array();
     for (size_t i = 0; i < hot->caller_count; i++)
         json_array_append_new(callers, json_pack("{so so}", "function",
@@ -31,23 +64,35 @@ static json_t *from_hot_function(const struct hot_function *hot) {
     json_out_set(object, "share", from_share(hot->share));
     json_out_set(object, "samples", json_real((double)hot->samples));
     json_out_set(object, "callers", callers);
+    json_out_set(object, "source", from_source(run, profile, hot));
     return object;
 }
 
-json_t *html_profile(const struct process *process) {
+json_t *html_profile(const struct run *run, const struct process *process) {
     if (!process->profile) return NULL;
     struct hot_function top[TOP_FUNCTIONS];
     size_t count = profile_top(process->profile, top, LENGTH(top));
     json_t *functions = json_array();
-    for (size_t i = 0; i < count; i++) json_array_append_new(functions, from_hot_function(&top[i]));
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(functions, from_hot_function(run, process->profile, &top[i]));
     return json_pack("{sf sf so}", "samples", (double)profile_samples(process->profile), "lost",
                      (double)process->profile->lost_samples, "functions", functions);
 }
 
+json_t *html_data_objects(const struct process *process) {
+    if (!process->data_count) return NULL;
+    json_t *array = json_array();
+    for (size_t i = 0; i < process->data_count && i < TOP_DATA_OBJECTS; i++) {
+        const struct data_object *object = &process->data[i];
+        json_array_append_new(
+            array,
+            json_pack("{so so so* so*}", "share", from_share(data_share(process, object)), "text",
+                      from_words(data_description(object)), "cause", from_words(data_cause(object)),
+                      "allocation", from_frames(object->allocation, object->allocation_depth)));
+    }
+    return array;
+}
+
 json_t *html_crash(const struct process *process) {
-    if (!process->crash_depth) return NULL;
-    json_t *frames = json_array();
-    for (size_t i = 0; i < process->crash_depth; i++)
-        json_array_append_new(frames, from_frame(&process->crash[i]));
-    return frames;
+    return from_frames(process->crash, process->crash_depth);
 }

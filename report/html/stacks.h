@@ -1,4 +1,4 @@
-/* A process's top functions and the stack of its crash, as JSON for details.js. */
+/* A process's top functions with their source lines, its data and its crash, for js/stacks.js. */
 #pragma once
 
 #include <jansson.h>
@@ -6,5 +6,6 @@
 #include "report/runs/run.h"
 
 /* Each gives NULL for a process that has none. */
-json_t *html_profile(const struct process *process);
+json_t *html_profile(const struct run *run, const struct process *process);
+json_t *html_data_objects(const struct process *process);
 json_t *html_crash(const struct process *process);

@@ -37,6 +37,7 @@ const KEY_CODES = {
   ArrowRight: 39,
   ArrowDown: 40,
 };
+const SHIFT = 8;
 
 class Chromium {
   /* `folder` takes the profile. Chromium won't start as root with its sandbox. */
@@ -102,7 +103,8 @@ class Chromium {
     ]);
   }
 
-  async open(file, {width = 1440, height = 860, scheme = 'light'} = {}) {
+  /* With `touch`, it is a phone: `click` and `drag` use a finger. */
+  async open(file, {width = 1280, height = 800, scheme = 'light', touch = false} = {}) {
     if (!this.sessionId) {
       const {targetId} = await this.send('Target.createTarget', {url: 'about:blank'});
       this.sessionId = (
@@ -116,8 +118,10 @@ class Chromium {
       width,
       height,
       deviceScaleFactor: 1,
-      mobile: false,
+      mobile: touch,
     });
+    await this.send('Emulation.setTouchEmulationEnabled', {enabled: touch});
+    this.touch = touch;
     await this.send('Emulation.setEmulatedMedia', {
       features: [{name: 'prefers-color-scheme', value: scheme}],
     });
@@ -159,9 +163,15 @@ class Chromium {
     );
   }
 
+  /* A key is a character, or a name such as 'Home' or 'Shift+ArrowLeft'. */
   async press(...keys) {
-    for (const key of keys) {
-      const event = {key, windowsVirtualKeyCode: KEY_CODES[key]};
+    for (const name of keys) {
+      const key = name.replace(/^Shift\+/, '');
+      const event = {
+        key,
+        windowsVirtualKeyCode: KEY_CODES[key],
+        modifiers: key === name ? 0 : SHIFT,
+      };
       await this.send('Input.dispatchKeyEvent', {
         type: 'keyDown',
         text: key === 'Enter' ? '\r' : key in KEY_CODES ? '' : key,
@@ -172,29 +182,82 @@ class Chromium {
     await this.settle();
   }
 
-  /* Presses the button at one place and lets go at another, each [across, down] as parts of the element. */
+  /* Scrolls the element into sight, and gives the window's coordinates of places on it. Each place
+   * is [across, down], as parts of its width and height. */
+  async locate(selector, ...places) {
+    const box = await this.evaluate(wanted => {
+      const found = document.querySelector(wanted);
+      if (!found?.checkVisibility()) throw new Error(`${wanted} is not on the page`);
+      found.scrollIntoView({block: 'nearest'});
+      return found.getBoundingClientRect().toJSON();
+    }, selector);
+    await this.settle();
+    return places.map(([across, down]) => ({
+      x: box.x + across * box.width,
+      y: box.y + down * box.height,
+    }));
+  }
+
+  mouse(type, point, clickCount = 1) {
+    return this.send('Input.dispatchMouseEvent', {type, button: 'left', clickCount, ...point});
+  }
+
+  /* Each touch is stamped a second after the last, so that two taps are never a double tap. */
+  async finger(start, end) {
+    const timestamp = (this.lastTouch = Math.max(Date.now() / 1000, (this.lastTouch ?? 0) + 1));
+    const send = (type, ...touchPoints) =>
+      this.send('Input.dispatchTouchEvent', {type, touchPoints, timestamp});
+    await send('touchStart', start);
+    if (start.x !== end.x || start.y !== end.y) await send('touchMove', end);
+    await send('touchEnd');
+  }
+
   async drag(selector, from, to) {
-    const box = await this.evaluate(
-      wanted => document.querySelector(wanted).getBoundingClientRect().toJSON(),
-      selector,
-    );
-    for (const [type, [across, down]] of [
-      ['mousePressed', from],
-      ['mouseMoved', to],
-      ['mouseReleased', to],
-    ]) {
-      const place = {x: box.x + across * box.width, y: box.y + down * box.height};
-      await this.send('Input.dispatchMouseEvent', {type, button: 'left', clickCount: 1, ...place});
+    const [start, end] = await this.locate(selector, from, to);
+    if (this.touch) await this.finger(start, end);
+    else {
+      await this.mouse('mousePressed', start);
+      await this.mouse('mouseMoved', end);
+      await this.mouse('mouseReleased', end);
     }
     await this.settle();
   }
 
-  click(selector, place = [0.5, 0.5]) {
-    return this.drag(selector, place, place);
+  /* A tap's mouse events come together, some time after the finger has left. It waits for the first,
+   * because there is no click on an element that mousedown replaced. */
+  async click(selector, place = [0.5, 0.5]) {
+    if (!this.touch) return this.drag(selector, place, place);
+    await this.evaluate(() => {
+      globalThis.clicked = new Promise(done =>
+        addEventListener('mousedown', () => done(), {once: true, capture: true}),
+      );
+    });
+    await this.drag(selector, place, place);
+    await this.evaluate(() => globalThis.clicked);
+    await this.settle();
   }
 
-  async screenshot(file) {
-    fs.writeFileSync(file, (await this.send('Page.captureScreenshot')).data, 'base64');
+  async doubleClick(selector, place = [0.5, 0.5]) {
+    const [point] = await this.locate(selector, place);
+    for (const count of [1, 2])
+      for (const type of ['mousePressed', 'mouseReleased']) await this.mouse(type, point, count);
+    await this.settle();
+  }
+
+  async hover(selector, place = [0.5, 0.5]) {
+    const [point] = await this.locate(selector, place);
+    await this.send('Input.dispatchMouseEvent', {type: 'mouseMoved', ...point});
+    await this.settle();
+  }
+
+  /* Of the window, or of its first `height` pixels. */
+  async screenshot(file, height) {
+    const width = await this.evaluate(() => innerWidth);
+    const part = height && {
+      captureBeyondViewport: true,
+      clip: {x: 0, y: 0, width, height, scale: 1},
+    };
+    fs.writeFileSync(file, (await this.send('Page.captureScreenshot', part)).data, 'base64');
   }
 
   async close() {

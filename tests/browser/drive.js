@@ -14,11 +14,54 @@ async function main() {
     same: assert.deepEqual,
     read: file => fs.readFileSync(file, 'utf8'),
     text: async selector => (await browser.texts(selector)).join('\n'),
+    /* Runs the action with a mouse at 1280 pixels, and then afresh with a finger at 390. */
+    onBothScreens: async action => {
+      await action();
+      await names.usePhone();
+      await action();
+    },
+    usePhone: () => browser.open(process.argv[2], {width: 390, height: 844, touch: true}),
+    tabTo: async selector => {
+      const arrived = () =>
+        browser.evaluate(wanted => document.activeElement.matches(wanted), selector);
+      for (let presses = 0; !(await arrived()); presses++) {
+        assert(presses < 60, `Tab never reaches ${selector}`);
+        await browser.press('Tab');
+      }
+    },
+    search: async query => {
+      await browser.press('/', 'Escape');
+      await browser.send('Input.insertText', {text: query});
+      await browser.settle();
+    },
+    /* The text of each row of a table, with " | " between its cells. */
+    rows: selector =>
+      browser.evaluate(
+        wanted =>
+          [...document.querySelectorAll(`${wanted} tr`)].map(row =>
+            [...row.cells].map(cell => cell.textContent).join(' | '),
+          ),
+        selector,
+      ),
+    /* The place on the timeline of a moment, as a part of the time in sight, in one of `lanes`. */
+    onTimeline: (time, lane, lanes) =>
+      browser.evaluate(
+        (across, down) => {
+          const {clientWidth, clientHeight} = $('lanes');
+          return [
+            (AXIS_MARGIN + across * (clientWidth - 2 * AXIS_MARGIN)) / clientWidth,
+            (LANES_MARGIN + down * (clientHeight - 2 * LANES_MARGIN - AXIS_HEIGHT)) / clientHeight,
+          ];
+        },
+        time,
+        (lane + 0.5) / lanes,
+      ),
     labels: () => browser.texts('#rows .code'),
     selected: async () => (await browser.texts('#rows [aria-selected="true"] .code'))[0],
     /* The grid's figures under a heading, the total last. */
     column: async heading => {
       const place = (await browser.texts('#headings > *')).indexOf(heading) + 1;
+      assert(place > 0, `there is no column ${heading}`);
       return browser.texts(`:is(#rows .row, #total) > :nth-child(${place})`);
     },
     sortBy: async heading =>

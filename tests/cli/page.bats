@@ -1,26 +1,5 @@
-# --html, used in headless Chromium as a person would use it. tests/browser/drive.js has the words
-# that the steps use, and fails a test whose page throws, opens a dialog or requests anything.
-load helpers
-load made_runs
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-    need_program chromium
-    need_program node
-}
-
-# page FILTER [JQ-OPTION]...: writes a made-up run as page.html
-page() {
-    made_run run.json "$@"
-    "$PAPITREE" -q --load run.json --html page.html
-}
-
-steps() {
-    local status=0
-    timeout 240 node "$ROOT/tests/browser/drive.js" page.html || status=$?
-    ((status != 77)) || skip "Chromium's sandbox does not work for this user"
-    return "$status"
-}
+# The page of --html: its table, its search, and runs of each kind and size.
+load page
 
 @test "the tree shows each process's figures, and sums them by subtree and by program" {
     page 'build | run'
@@ -56,17 +35,23 @@ same(await pids(), '100 101 102 103 104 105');
 END
 }
 
+@test "a sorted tree starts with the branch that has the worst process" {
+    page 'build | .[1].own["l1d-misses"] = 3000 | run'
+    steps <<'END'
+await onBothScreens(async () => {
+  await sortBy('L1d MISS');
+  same(await labels(), ['make -j2', 'cc -c b.c', 'cc1 b.c', 'as -o b.o', 'cc -c a.c', 'cc1 a.c']);
+});
+await search('cc -c');
+same((await labels()).slice(0, 2), ['make -j2', 'cc -c a.c']);
+END
+}
+
 @test "the keyboard alone walks, folds, sorts, searches and zooms" {
     page 'build | run'
     steps <<'END'
-const tabTo = async selector => {
-  for (let i = 0; !await browser.evaluate(wanted => document.activeElement.matches(wanted), selector); i++) {
-    assert(i < 40, `Tab never reaches ${selector}`);
-    await browser.press('Tab');
-  }
-};
 await tabTo('#grid');
-await browser.press('ArrowDown', 'ArrowRight');
+await browser.press('Home', 'ArrowDown', 'ArrowRight');
 same([await selected(), await text('#details h2')], ['cc1 a.c', 'cc1 a.c']);
 await browser.press('ArrowLeft', 'ArrowLeft', 'ArrowDown');
 same(await selected(), 'cc -c b.c');
@@ -94,22 +79,102 @@ same(await text('#unzoom'), '');
 END
 }
 
-@test "the timeline is darker where more accesses miss, selects on a click and zooms on a drag" {
+@test "the sums by program and the total are of what the search finds" {
     page 'build | run'
     steps <<'END'
-const lightness = async (across, down) => (await pixel('#lanes', across, down)).slice(0, 3).reduce((a, b) => a + b);
-const [make, a, b] = [await lightness(0.4, 0.13), await lightness(0.4, 0.62), await lightness(0.8, 0.62)];
-assert(make > a && a > b, `${make} ${a} ${b}`);
-await browser.click('#collapse');
-same((await labels()).length, 3);
-await browser.click('#lanes', [0.7, 0.62]);
-same(await selected(), 'cc1 b.c');
-assert.match(await text('#details'), /300,000/);
-await browser.drag('#lanes', [0.1, 0.62], [0.4, 0.62]);
-await browser.click('#lanes', [0.7, 0.62]);
-same(await selected(), 'cc1 a.c');
-await browser.click('#details .link');
-same(await selected(), 'cc -c a.c');
+await choose('#layout', 'By program');
+await search('b.');
+same(await labels(), ['cc1', 'cc', 'as']);
+same(await column('L1d MISS'), ['300.0k', '2000', '10', '302.0k']);
+same(await column('L1d HIT'), ['70.0%', '98.0%', '0.0%', '72.5%']);
+same(await column('SHARE'), ['74.1%', '0.5%', '<0.1%', '74.6%']);
+same(await text('#total > :first-child'), 'total of 3 matches');
+await search('');
+await browser.click('#row-0');
+same((await rows('.members')).slice(1), ['cc1 b.c  | 104 | 300.0k', 'cc1 a.c  | 102 | 100.0k']);
+await search('a.c');
+same((await rows('.members')).slice(1), ['cc1 a.c  | 102 | 100.0k']);
+END
+}
+
+@test "what the page adds up itself is what the text report gets, figure for figure" {
+    # Seeded figures of every magnitude and state, in programs of three processes each.
+    # shellcheck disable=SC2016
+    page 'def random($seed): $seed * 7919 % 1009 * 4099 % 1009 / 1009;
+        def scaled($seed; $digits): pow(10; random($seed) * $digits) | floor;
+        [range(42) as $i | (scaled($i + 1; 13) + 5) as $accesses
+         | process(if $i == 0 then null else 0 end; ["p\($i % 14)"];
+                   counts($accesses; $accesses * random($i + 50) | floor) + {instructions: scaled($i + 99; 14)})
+         | .cpu_ns = scaled($i + 200; 13) | .max_rss_kib = scaled($i + 300; 8) | .end_ns = scaled($i + 400; 13)
+         | if $i % 11 == 3 then estimated(0.5) elif $i % 13 == 5 then partial("cut")
+           elif $i % 14 == 6 or $i == 7 then not_counted("lost")
+           elif $i == 8 then .own["l1d-misses"] = null | .status["l1d-misses"] = {state: "not-counted", reason: "lost"}
+           else . end] | run'
+    "$PAPITREE" --load run.json --by-program -o text
+    steps <<'END'
+await choose('#layout', 'By program');
+await browser.click('#more');
+const lines = read('text').split('\n').map(line => line.trim().split(/  +/));
+const headings = lines.find(cells => cells.includes('PROGRAM')), programs = await labels();
+same(programs.length, 14);
+for (const heading of ['CPU', 'INSTR', 'L1d ACC', 'L1d MISS', 'SHARE', 'L1d HIT', 'L1d MPKI']) {
+  assert(headings.includes(heading), heading);
+  const figures = await column(heading);
+  for (const [i, program] of programs.entries()) {
+    const cells = lines.find(line => line.at(-1) === program);
+    if (program === 'p6') assert.match(figures[i], heading === 'CPU' ? /\d/ : /^-?$/);
+    else same([program, heading, figures[i]], [program, heading, cells[headings.indexOf(heading)]]);
+  }
+}
+await search('p');
+const summed = await text('#total > :not(:first-child)');
+await search('');
+same(summed.replace('*100.0%', ''), await text('#total > :not(:first-child)'));
+END
+}
+
+@test "one crash among 3,000 processes is found from the header and by a search" {
+    page 'jobs(3000) | .[1777].exit = {signal: 11} | .[200].exit = {code: 1} | .[300].exit = {code: 12} | run'
+    steps <<'END'
+await onBothScreens(async () => {
+  assert.match(await text('#failures'), /^Crashed: cc1 unit1776.c \(1877\), killed by SIGSEGV/);
+  await browser.click('#failures .link');
+  same([await selected(), await text('#rows .badge')], ['cc1 unit1776.c', 'SIGSEGV']);
+  await browser.click('#failures .link:last-child');
+  same(await labels(), ['make -j4', 'cc1 unit199.c', 'cc1 unit299.c', 'cc1 unit1776.c']);
+});
+for (const [query, unit] of [['sigsegv', 1776], ['Killed', 1776], ['is:crashed', 1776], [' EXIT  1 ', 199]]) {
+  await search(query);
+  same(await labels(), ['make -j4', `cc1 unit${unit}.c`]);
+}
+await search('exit 0');
+same(await text('#matches'), '2,998 matches');
+END
+}
+
+@test "titles, threads, folders and earlier execs are shown and found, and titles make groups" {
+    # shellcheck disable=SC2016
+    page 'def server($title): process(0; ["postgres"]; counts(100000; 1000)) | .title = $title;
+        def thread($tid; $name; $ms): {tid: $tid, name: $name, cpu_ns: ($ms * 1000000), own: counts(50000; 500)};
+        def exec($argv): {argv: $argv, start_ns: 0, own: counts(50000; 500)};
+        [process(null; ["postgres"]; counts(100000; 1000)), server("postgres: walwriter"),
+         server("postgres: idle worker"), server("postgres: idle worker"),
+         (process(0; ["java"]; counts(100000; 1000)) | .cwd = "/srv/shop"
+          | .threads = [thread(104; "main"; 5), thread(777; "GC Thread#0"; 250)]
+          | .execs = [exec(["env", "launcher.sh"]), exec(["java"])])] | run'
+    steps <<'END'
+same((await labels())[1], 'postgres: walwriter');
+for (const [query, pids] of [['walwriter', '101'], ['gc thread', '104'], ['777', '104'], ['/srv/shop', '104'], ['launcher', '104']]) {
+  await search(query);
+  same((await column('PID')).slice(1, -1).join(), pids);
+}
+await browser.press('Enter');
+assert.match(await text('#details .facts'), /Folder\/srv\/shop/);
+same((await rows('.threads'))[2], 'GC Thread#0 | 777 | 250 ms | 50.0k | 500 | 99.0%');
+same((await rows('.execs'))[1], 'env launcher.sh | 50.0k | 500 | 99.0%');
+await search('');
+await choose('#layout', 'By program');
+same([(await labels())[0], (await column('COUNT'))[0]], ['postgres: idle worker', '2']);
 END
 }
 
@@ -119,96 +184,15 @@ END
         | .[5].exit = {code: 3} | run | simulated | .notices = ["a notice"]'
     "$PAPITREE" --load run.json -o text
     steps <<'END'
-const rows = read('text').split('\n').filter(line => /^ *(10\d|total) /.test(line));
-same(rows.length, 7);
+const lines = read('text').split('\n').filter(line => /^ *(10\d|total) /.test(line));
+same(lines.length, 7);
 for (const heading of ['L1d HIT', 'L1d MISS', 'SHARE', 'VS PARENT'])
   (await column(heading)).forEach((figure, i) =>
-    assert(!figure || rows[i].split(/ +/).includes(figure), `${figure} is not in ${rows[i]}`));
+    assert(!figure || lines[i].split(/ +/).includes(figure), `${figure} is not in ${lines[i]}`));
 same((await column('L1d HIT')).slice(1, 4).map(figure => figure.replace(/[\d.%]+/, 'N')), ['~N', '*N', '-']);
 for (const note of ['it was cut short', 'it ran as another user', 'a notice']) assert((await text('#notes')).includes(note), note);
 assert.match(await text('#facts .badge'), /Simulated/);
 same(await text('#rows .badge'), 'exit 3');
-END
-}
-
-@test "markup in any text of a run stays text" {
-    local evil='</script><!--<script><img src=x onerror=alert(1)>"&amp;'
-    # shellcheck disable=SC2016
-    page '{function: $evil, object: $evil, file: $evil, line: 1} as $frame
-        | [process(null; [$evil, {hex: "ff0a1b"}, "a\u202eb"]; {($evil): 5})
-           | .crash = [$frame] | .profile = {frames: [$frame], lost_samples: 0, stacks: [{frames: [0, 0], samples: 1, weight: 1}]},
-           (process(0; [$evil]; {($evil): 5}) | not_counted($evil))]
-        | run | .notices = [$evil] | .host = $evil | .recipe = $evil | .sampled_event = $evil' --arg evil "$evil"
-    EVIL=$evil steps <<'END'
-for (const place of ['#notes', '#machine', '#facts', '#headings', '#details .command', '.crash', '.functions'])
-  assert((await text(place)).includes(process.env.EVIL), place);
-assert.match(await text('#details .command'), /^[ -~]*\\xff[ -~]*$/);
-same(await browser.evaluate(() => [document.images.length, document.scripts.length]), [0, 2]);
-END
-}
-
-@test "the selected process shows its top functions and the stack of its crash" {
-    page 'def frame($name): {function: $name, object: "/bin/cc1", file: "/src/\($name).c", line: 7};
-        build | .[2].profile = {frames: [frame("main"), frame("parse"), frame("emit")], lost_samples: 4,
-            stacks: [{frames: [2, 0], samples: 30, weight: 100}, {frames: [1, 0], samples: 20, weight: 900}]}
-        | .[4] += {exit: {signal: 11}, crash: [frame("fold"), frame("main")]}
-        | run | .sampled_event = "l1d-misses"'
-    steps <<'END'
-same(await text('.functions, .crash'), '');
-await browser.click('#row-2');
-same(await browser.texts('.functions .code'), ['parse', 'emit']);
-same(await browser.texts('.functions .meter'), ['90.0%', '10.0%']);
-assert.match(await text('#details'), /50 samples of l1d-misses, 4 more lost.*parse\.c:7.*called by main/);
-await browser.click('#row-4');
-assert.match(await text('#details .badge'), /SIGSEGV/);
-same(await browser.texts('.crash li'), ['fold  fold.c:7', 'main  main.c:7']);
-END
-}
-
-@test "intervals are charted for the whole run and for the selected process" {
-    page 'build | run | .intervals = [
-        (interval(500; counts(10000; 1000)) | .processes = [{id: 0, own: counts(4000; 200)}, {id: 1, own: counts(6000; 800)}]),
-        interval(750; counts(10000; 4000)), interval(1000; counts(0; 0))]'
-    steps <<'END'
-same(await browser.texts('#charts figcaption > *'),
-  ['L1d ACC per second', 'up to 40.0k', 'L1d MISS per second', 'up to 16.0k', 'L1d HIT', '60.0% to 90.0%']);
-const filled = async across => (await pixel('#charts figure:nth-child(2) canvas', across, 0.3))[3] > 0;
-same([await filled(0.26), await filled(0.66)], [false, true]);
-await choose('#series', 'Selected process');
-same(await browser.texts('#charts figcaption .dim'), ['up to 8000', 'up to 400', '95.0% to 95.0%']);
-END
-}
-
-@test "at any size of window, no figure is cut off and no details overlap" {
-    jq '.processes[2].own.instructions = 999.9e6 | .processes[2].max_rss_kib = 999000
-        | .processes[2].status.instructions = {state: "estimated", coverage: 0.5}' \
-        "$ROOT/tests/fixtures/format-1.json" | "$PAPITREE" -q --load - --html page.html
-    steps <<'END'
-for (const [width, height] of [[1920, 1080], [1280, 720], [800, 1200]]) {
-  await browser.open('page.html', {width, height});
-  await browser.click('#more');
-  await browser.click('#row-2 .code');
-  same(await browser.evaluate(() =>
-    [...document.querySelectorAll('.row:not(#headings) > :not(:first-child)')]
-      .filter(cell => cell.scrollWidth > cell.clientWidth).map(cell => cell.textContent)), []);
-  const boxes = await browser.evaluate(() => [...$('details').children].map(block => block.getBoundingClientRect().toJSON()));
-  same(boxes.length, 3);
-  for (const [a, b] of [[0, 1], [0, 2], [1, 2]].map(pair => pair.map(i => boxes[i])))
-    assert(a.right <= b.left + 1 || b.right <= a.left + 1 || a.bottom <= b.top + 1, `they overlap at ${width}`);
-}
-END
-}
-
-@test "the page follows the system's light or dark, and its button overrules that" {
-    page 'build | run'
-    steps <<'END'
-const isDark = () => browser.evaluate(() => getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] < 128);
-same(await isDark(), false);
-await browser.open('page.html', {scheme: 'dark', width: 400});
-same(await isDark(), true);
-same(await browser.evaluate(() => document.documentElement.scrollWidth <= innerWidth), true);
-await browser.click('#theme');
-same(await isDark(), false);
 END
 }
 
@@ -245,7 +229,7 @@ END
         | process(if $i < 30000 then 0 else $i - 1 end; ["cc", "\($i).c"]; counts(100000; $i * 7919 % 50021))
         | during($i / 100 | floor; 500 + $i % 500)] | run'
     WORST=$(field '.processes | max_by(.own["l1d-misses"]).argv | join(" ")') steps <<'END'
-await browser.click('#row-0');
+await tabTo('#grid');
 await browser.press('End');
 same(await selected(), 'cc 49999.c');
 assert(await browser.evaluate(() => document.querySelectorAll('*').length) < 2000);

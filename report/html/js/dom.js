@@ -18,6 +18,10 @@ function fill(parent, children) {
   return parent;
 }
 
+function link(text, action) {
+  return Object.assign(element('button.link', {type: 'button'}, text), {onclick: action});
+}
+
 function table(headings, rows) {
   return element(
     'table',
@@ -40,18 +44,17 @@ function table(headings, rows) {
 }
 
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
-const plural = (count, one, many) => `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 const isDark = () => document.documentElement.classList.contains('dark');
 const themeColour = name =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
-/* Runs the action for an unmodified key, if the table has one. */
+/* `actions` has a function for each key's name. Keys with Ctrl, Alt or Meta are the browser's. */
 function bindKeys(target, actions) {
   target.addEventListener('keydown', event => {
     if (event.target !== target || event.ctrlKey || event.metaKey || event.altKey) return;
     if (!Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
-    actions[event.key]();
+    actions[event.key](event);
   });
 }
 

@@ -38,6 +38,10 @@ const HEAT_ON_DARK = heatRamp([
 const heatTitle = column =>
   column.kind === 'hit' ? column.heading.replace('HIT', 'miss rate') : column.heading;
 
+/* The estimated cost if the run has it, else the first miss rate, else what SHARE goes by. */
+const defaultHeatColumn = ({lead, columns}) =>
+  lead.estimate ? lead : (columns.find(column => ['hit', 'miss'].includes(column.kind)) ?? lead);
+
 class Heat {
   /* The scale spans at least a factor of two, so that figures which hardly differ look alike. */
   constructor(column, processes) {
@@ -81,7 +85,7 @@ class Heat {
     const grey = [element('span.swatch', {style: `background: ${this.grey.fill}`}), 'unranked'];
     if (!this.most) return grey;
     const label = cell =>
-      this.column.kind === 'hit' ? `${(100 * this.amount(cell)).toFixed(1)}%` : cellText(cell);
+      this.column.kind === 'hit' ? percentText(this.amount(cell)) : cellText(cell);
     const fills = [this.shades[0], ...this.shades.slice(0, this.step(this.most) + 1)].map(
       shade => shade.fill,
     );

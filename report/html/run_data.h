@@ -6,4 +6,4 @@
 #include "report/runs/run.h"
 
 /* One JSON object. It is no format of its own: only the scripts of the same page read it. */
-void html_data_write(FILE *out, const struct run *run);
+void html_run_write(FILE *out, const struct run *run);

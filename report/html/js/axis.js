@@ -5,11 +5,6 @@ const AXIS_MARGIN = 10,
   SHORTEST_SPAN_NS = 10_000,
   TICK_SPACING = 70;
 
-function duration(ns) {
-  const [size, unit] = ns >= 999.5e6 ? [1e9, 's'] : ns >= 999.5e3 ? [1e6, 'ms'] : [1e3, '\u00b5s'];
-  return `${Number((ns / size).toPrecision(3))} ${unit}`;
-}
-
 class Axis {
   constructor(length, onChange) {
     this.length = Math.max(length, SHORTEST_SPAN_NS);
@@ -26,6 +21,10 @@ class Axis {
     this.span = clamp(span, SHORTEST_SPAN_NS, this.length);
     this.from = clamp(from, 0, this.length - this.span);
     this.onChange();
+  }
+
+  showAll() {
+    this.show(0, this.length);
   }
 
   zoom(factor, around = this.from + this.span / 2) {

@@ -1,0 +1,71 @@
+/* The chain of processes that set the elapsed time. A step's ancestors are steps too, and the path
+ * is in a step for the part of its life that none of its children on the path covers. */
+
+/* Shorter steps are summed in one row. */
+const LEAST_STEP_SHARE = 0.01;
+
+/* Each {start, end, lane} that the path spends in one process, in order of time. */
+function criticalStretches(run) {
+  const stretches = [];
+  for (const {process} of run.criticalPath) {
+    const awaited = process.children?.filter(child => child.critical) ?? [];
+    let start = process.start;
+    const addUntil = end => end > start && stretches.push({start, end, lane: process.lane});
+    for (const child of awaited.sort((a, b) => a.start - b.start)) {
+      addUntil(Math.min(child.start, process.end));
+      start = Math.max(start, child.end);
+    }
+    addUntil(process.end);
+  }
+  return stretches.sort((a, b) => a.start - b.start);
+}
+
+function stepRow(name, start, time, share, beside) {
+  return [
+    element('td', {}, name),
+    element('td', {}, start),
+    element('td', {}, duration(time)),
+    addMeter(element('td', {}, percentText(share)), share),
+    element('td', {}, beside?.toFixed(1)),
+  ];
+}
+
+function showCriticalPath(page) {
+  const {criticalPath, simulated} = page.run;
+  $('path').hidden = $('path-key').hidden = criticalPath.length === 0;
+  const rows = criticalPath
+    .filter(step => step.share >= LEAST_STEP_SHARE)
+    .map(({process, time, share, beside}) =>
+      stepRow(
+        link(process.label, () => page.goTo(process)),
+        duration(process.start),
+        time,
+        share,
+        beside,
+      ),
+    );
+  const brief = criticalPath.filter(step => step.share < LEAST_STEP_SHARE && step.time > 0);
+  const sum = key => brief.reduce((sofar, step) => sofar + step[key], 0);
+  if (brief.length > 0) {
+    const name = `${plural(brief.length, 'step', 'steps')} under ${100 * LEAST_STEP_SHARE}%`;
+    rows.push(
+      stepRow(
+        link(name, () => page.showMatches('is:critical')),
+        null,
+        sum('time'),
+        sum('share'),
+      ),
+    );
+  }
+  fill($('steps'), [
+    element(
+      'p.dim',
+      {},
+      'The chain of processes that set the elapsed time, inferred from when each began and ended. ',
+      'LENGTH leaves out waiting for a child. BESIDE is how many other jobs ran meanwhile.',
+      simulated ? ' Simulated times are not native ones.' : null,
+    ),
+    table(['COMMAND', 'START', 'LENGTH', 'OF RUN', 'BESIDE'], rows),
+  ]);
+  $('path').open = $('intervals').hidden && $('cpus').hidden;
+}

@@ -1,0 +1,72 @@
+/* What the page says of the whole run: its facts, its conclusion, its failures and its notes. */
+
+const processName = process =>
+  isReal(process) ? `${process.label} (${process.pid})` : process.label;
+
+/* The text report's closing line, with the process's name as a link. */
+function conclusion(page) {
+  const {run} = page;
+  if (!run.conclusion) return [];
+  const {before, name, after} = run.conclusion,
+    versus = run.columns.find(column => column.kind === 'vs-parent');
+  const ranked = versus && cellRank(run.leader.own[versus.index]) != null;
+  return [
+    element('b', {}, before),
+    link(name, () => page.goTo(run.leader)),
+    `${after}.`,
+    ranked ? ` It ${cellSentence(run, run.leader, run.leader.own, versus)}.` : null,
+  ];
+}
+
+/* Names a crash if there is one. The command's own failure is most often another's passed on, so
+ * failing that it names the first to fail. */
+function failures(page) {
+  const all = page.run.failures;
+  if (all.length === 0) return [];
+  const crashes = all.filter(process => process.crashed);
+  const first = (crashes.length > 0 ? crashes : all).reduce((a, b) => (b.end < a.end ? b : a));
+  const listAll = (processes, property) =>
+    link(`All ${everyDigit(processes.length)} that ${property}`, () =>
+      page.showMatches(`is:${property}`),
+    );
+  return [
+    element('b', {}, first.crashed ? 'Crashed: ' : 'Failed: '),
+    link(processName(first), () => page.goTo(first)),
+    `, ${first.outcome}. `,
+    crashes.length > 1 ? [listAll(crashes, 'crashed'), ' '] : null,
+    all.length > Math.max(crashes.length, 1) ? listAll(all, 'failed') : null,
+  ];
+}
+
+function showHeader(page) {
+  const {run} = page,
+    notes = run.notes.split('\n').filter(Boolean);
+  document.title = `${run.command} \u2013 papitree`;
+  $('command').textContent = $('command').title = run.command;
+  fill($('facts'), [
+    element('span', {}, run.facts),
+    element(run.simulated ? 'span.badge' : 'span', {}, run.method.trim()),
+    notes.length > 0 ? link(plural(notes.length, 'note', 'notes'), () => $('notes').focus()) : null,
+  ]);
+  fill(
+    $('totals'),
+    measuredColumns(run.countColumns, [run.countTotal]).map(column =>
+      element(
+        'div',
+        {},
+        element('dt', {}, column.estimate ? `${column.heading} (estimate)` : column.heading),
+        cellElement(run, 'dd', run.countTotal[column.index], column),
+      ),
+    ),
+  );
+  fill($('conclusion'), conclusion(page));
+  fill($('failures'), failures(page));
+  fill(
+    $('notes'),
+    notes.map(note => element('li', {}, note)),
+  );
+  const {version, host, cpu, kernel, date} = run.machine;
+  $('machine').textContent = [`papitree ${version ?? ''}`, host, cpu, kernel, date]
+    .filter(Boolean)
+    .join(' \u00b7 ');
+}

@@ -1,0 +1,189 @@
+/* Puts the parts together, and keeps them showing the same selection, search and stretch of time. */
+
+/* Rows to leave in sight around one that a link or the timeline selects. */
+const REVEAL_MARGIN = 2;
+
+class Page {
+  constructor(run) {
+    this.run = run;
+    this.selected = null;
+    this.allFigures = false; /* whether the details have the rarer figures too */
+    this.axis = new Axis(run.elapsed, () => this.drawPictures());
+    this.followTheme();
+    showHeader(this);
+    const hasProcesses = run.processes.length > 0;
+    for (const id of ['processes', 'timeline', 'details']) $(id).hidden = !hasProcesses;
+    $('main').classList.toggle('no-processes', !hasProcesses);
+    $('intervals').hidden = Charts.columns(run).length === 0;
+    if (!$('intervals').hidden) this.charts = new Charts(this);
+    this.showCpus();
+    showCriticalPath(this);
+    if (hasProcesses) this.showProcesses();
+  }
+
+  showCpus() {
+    const {run} = this;
+    $('cpus').hidden =
+      run.cpus.length === 0 && (run.processes.length > 0 || run.intervals.length > 0);
+    if ($('cpus').hidden) return;
+    fill($('cpus'), [
+      element('h2', {}, 'CPUs'),
+      partTable(run, [''], run.countColumns, [...run.cpus, {label: 'total', own: run.countTotal}]),
+    ]);
+  }
+
+  showProcesses() {
+    const {run} = this;
+    $('main').style.setProperty('--processes', run.processes.length);
+    this.colourable = run.columns.filter(column => !['share', 'vs-parent'].includes(column.kind));
+    fill(
+      $('colour'),
+      this.colourable.map(column => element('option', {}, heatTitle(column))),
+    );
+    $('colour').selectedIndex = this.colourable.indexOf(defaultHeatColumn(run));
+    $('colour').onchange = () => this.recolour();
+    $('failure-key').hidden = !run.failures.some(process => !process.crashed);
+    $('crash-key').hidden = !run.failures.some(process => process.crashed);
+    if (!run.processes.some(process => process.regions)) $('by-region').remove();
+    this.chooseHeat();
+    this.outline = new Outline(run);
+    this.timeline = new Timeline(this);
+    this.grid = new Grid(this);
+    this.listenToControls();
+    this.applyControls();
+    this.reveal(run.leader ?? run.processes[0]);
+  }
+
+  chooseHeat() {
+    this.heat = new Heat(this.colourable[$('colour').selectedIndex], this.run.processes);
+    fill($('legend'), this.heat.legend());
+  }
+
+  recolour() {
+    if (this.heat) this.chooseHeat();
+    this.grid?.draw();
+    this.drawPictures();
+  }
+
+  listenToControls() {
+    const {outline, grid} = this;
+    $('layout').onchange = $('subtree').onchange = $('more').onchange = () => this.applyControls();
+    $('search').oninput = () => this.search($('search').value);
+    $('collapse').onclick = () => {
+      outline.collapseAll();
+      grid.update();
+    };
+    $('expand').onclick = () => {
+      outline.collapsed.clear();
+      grid.update();
+    };
+    bindKeys($('search'), {
+      Enter: () => this.goToFirstMatch(),
+      ArrowDown: () => this.goToFirstMatch(),
+      Escape: () => this.search(''),
+    });
+    document.addEventListener('keydown', event => {
+      if (event.key !== '/' || event.target === $('search') || event.ctrlKey || event.metaKey)
+        return;
+      event.preventDefault();
+      $('search').focus();
+      $('search').select();
+    });
+  }
+
+  applyControls() {
+    const {outline} = this;
+    outline.layout = $('layout').value;
+    outline.withDescendants = $('subtree').checked;
+    $('subtree').disabled = outline.isGrouped;
+    $('collapse').disabled = $('expand').disabled = outline.layout !== 'tree';
+    this.grid.layOut();
+    this.updateRows();
+  }
+
+  /* A group's sums depend on the search, so a selected group is replaced with what its row now has,
+   * or with its first process if the row is gone. */
+  updateRows() {
+    const {grid, outline} = this;
+    grid.update();
+    if (!this.selected?.members) return;
+    this.select(outline.rows[grid.cursor]?.item ?? this.selected.members[0]);
+    grid.update();
+  }
+
+  search(query) {
+    if ($('search').value !== query) $('search').value = query;
+    this.outline.search(query);
+    const {found} = this.outline;
+    $('matches').value = found ? plural(found.size, 'match', 'matches') : '';
+    $('grid').scrollTop = 0;
+    this.updateRows();
+    this.timeline.drawSoon();
+    if (!found) this.grid.scrollToCursor(REVEAL_MARGIN);
+  }
+
+  goToFirstMatch() {
+    $('grid').focus();
+    this.grid.moveTo(this.outline.rows.findIndex(row => this.outline.matches(row.item)));
+  }
+
+  showMatches(query) {
+    this.search(query);
+    this.goToFirstMatch();
+  }
+
+  select(item) {
+    if (item === this.selected) return;
+    this.selected = item;
+    showDetails(this, item);
+    this.timeline.follow();
+    if ($('series').selectedIndex > 0) this.charts.draw();
+  }
+
+  /* Selects a process and scrolls the table to it. The search and the layout stay. */
+  reveal(process) {
+    this.outline.pin(process);
+    this.select(process);
+    this.grid.update();
+    this.grid.scrollToCursor(REVEAL_MARGIN);
+  }
+
+  /* The same for a link, which may be far from the table, and which the new details may replace. */
+  goTo(process) {
+    this.reveal(process);
+    $('grid').focus();
+  }
+
+  /* A function that brings back the selection and the table as they are now. */
+  selectionUndo() {
+    const {outline, selected} = this,
+      {pinned} = outline,
+      {scrollTop} = $('grid'),
+      collapsed = new Set(outline.collapsed);
+    return () => {
+      Object.assign(outline, {pinned, collapsed});
+      this.select(selected);
+      this.grid.update();
+      $('grid').scrollTop = scrollTop;
+    };
+  }
+
+  drawPictures() {
+    this.timeline?.drawSoon();
+    this.charts?.draw();
+  }
+
+  followTheme() {
+    const system = matchMedia('(prefers-color-scheme: dark)'),
+      {classList} = document.documentElement;
+    const setDark = dark => {
+      classList.toggle('dark', dark);
+      this.recolour();
+    };
+    system.onchange = () => setDark(system.matches);
+    $('theme').onclick = () => setDark(!isDark());
+    classList.toggle('dark', system.matches);
+  }
+}
+
+new Page(readRun($('run').textContent));

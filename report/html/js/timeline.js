@@ -1,0 +1,281 @@
+/* When each process ran, on one canvas, and what the pointer and the keys do there. */
+
+const LANE_HEIGHT = 21,
+  LANES_HEIGHT = 210,
+  LANES_MARGIN = 7,
+  LEAST_DRAG = 5,
+  MOUSE_REACH = 4,
+  FINGER_REACH = 14;
+
+const reachOf = event => (event.pointerType === 'touch' ? FINGER_REACH : MOUSE_REACH);
+
+class Timeline {
+  constructor(page) {
+    this.page = page;
+    this.canvas = $('lanes');
+    this.lanes = []; /* each has its processes in order of time */
+    for (const process of page.run.processes) (this.lanes[process.lane] ??= []).push(process);
+    for (const lane of this.lanes) lane.sort((a, b) => a.start - b.start);
+    this.laneHeight = Math.min(LANE_HEIGHT, LANES_HEIGHT / this.lanes.length);
+    const height = Math.ceil(this.lanes.length * this.laneHeight) + 2 * LANES_MARGIN + AXIS_HEIGHT;
+    this.canvas.style.height = `${height}px`;
+    this.picture = document.createElement('canvas');
+    this.stretches = criticalStretches(page.run);
+    this.drag = null;
+    this.listenToPointer();
+    this.listenToKeys();
+    new ResizeObserver(() => this.draw()).observe(this.canvas);
+  }
+
+  listenToPointer() {
+    const {canvas, page} = this,
+      {axis} = page;
+    canvas.onpointerdown = event => {
+      if (event.button !== 0) return;
+      canvas.setPointerCapture(event.pointerId);
+      const pans = event.pointerType === 'touch' && axis.zoomed;
+      this.drag = {from: event.offsetX, to: event.offsetX, pans};
+    };
+    canvas.onpointermove = event => (this.drag ? this.dragTo(event.offsetX) : this.hover(event));
+    canvas.onpointerup = event => this.release(event);
+    canvas.onpointercancel = () => {
+      this.drag = null;
+      this.drawMarks();
+    };
+    canvas.onpointerleave = hideTip;
+    /* The first half of a double click can't be told from a click, so the second takes it back. */
+    canvas.onclick = event => {
+      if (this.dragged) return;
+      if (event.detail > 1) return this.undoClick?.();
+      this.undoClick = page.selectionUndo();
+      const process = this.processAt(event);
+      if (process) page.reveal(process);
+    };
+    canvas.ondblclick = () => axis.showAll();
+    canvas.addEventListener('wheel', event => this.turnWheel(event), {passive: false});
+  }
+
+  listenToKeys() {
+    const {axis} = this.page;
+    const zoom = factor => () => axis.zoom(factor, this.middleOfSelection());
+    $('zoom-in').onclick = zoom(2);
+    $('zoom-out').onclick = zoom(0.5);
+    $('unzoom').onclick = () => {
+      axis.showAll();
+      this.canvas.focus();
+    };
+    bindKeys(this.canvas, {
+      '+': zoom(2),
+      '=': zoom(2),
+      '-': zoom(0.5),
+      0: () => axis.showAll(),
+      ArrowLeft: event => (event.shiftKey ? axis.pan(-0.25) : this.stepAlong(-1)),
+      ArrowRight: event => (event.shiftKey ? axis.pan(0.25) : this.stepAlong(1)),
+      ArrowUp: () => this.stepAcross(-1),
+      ArrowDown: () => this.stepAcross(1),
+      Enter: () => $('grid').focus(),
+    });
+  }
+
+  /* With nothing left to zoom out of, the wheel scrolls the page. */
+  turnWheel(event) {
+    const {axis} = this.page,
+      sideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
+    if (!axis.zoomed && (sideways || event.deltaY > 0)) return;
+    event.preventDefault();
+    if (sideways) axis.pan(event.deltaX / this.width);
+    else axis.zoom(2 ** (-event.deltaY / 200), axis.time(event.offsetX, this.width));
+  }
+
+  /* The selected process, or the first of a selected group. */
+  get current() {
+    const {selected} = this.page;
+    return selected.members?.[0] ?? selected;
+  }
+
+  /* Of its part that is in sight; if none is, of the view. */
+  middleOfSelection() {
+    const {from, span} = this.page.axis;
+    const start = Math.max(this.current.start, from),
+      end = Math.min(this.current.end, from + span);
+    return start <= end ? (start + end) / 2 : from + span / 2;
+  }
+
+  stepAlong(direction) {
+    const {current, page} = this;
+    const lane = this.lanes[current.lane].filter(
+      process => process === current || page.outline.matches(process),
+    );
+    page.reveal(lane[lane.indexOf(current) + direction] ?? current);
+  }
+
+  /* To the nearest in time, in the next lane that has a match of the search. */
+  stepAcross(direction) {
+    const time = this.middleOfSelection(),
+      {page} = this;
+    const distance = ({start, end}) => Math.max(start - time, time - end, 0);
+    for (let lane = this.current.lane + direction; this.lanes[lane]; lane += direction) {
+      const matches = this.lanes[lane].filter(process => page.outline.matches(process));
+      if (matches.length > 0)
+        return page.reveal(matches.reduce((a, b) => (distance(b) < distance(a) ? b : a)));
+    }
+  }
+
+  /* "400 ms from 500 ms, L1d HIT 70.0%, exit 1" */
+  describe(process) {
+    const {column} = this.page.heat;
+    return [
+      `${duration(process.end - process.start)} from ${duration(process.start)}`,
+      `${column.heading} ${cellText(process.own[column.index]) || '-'}`,
+      process.failed && process.outcome,
+      process.critical && 'on the critical path',
+    ]
+      .filter(Boolean)
+      .join(', ');
+  }
+
+  hover(event) {
+    const process = this.processAt(event);
+    if (!process) return hideTip();
+    showTip(
+      event,
+      element('div.code', {}, process.label),
+      element('div.dim', {}, this.describe(process)),
+    );
+  }
+
+  dragTo(x) {
+    hideTip();
+    if (this.drag.pans) this.page.axis.pan((this.drag.to - x) / this.width);
+    this.drag.to = x;
+    this.drawMarks();
+  }
+
+  release(event) {
+    if (!this.drag) return;
+    const {axis} = this.page,
+      {from, pans} = this.drag,
+      to = event.offsetX;
+    this.drag = null;
+    this.dragged = Math.abs(to - from) >= Math.max(LEAST_DRAG, reachOf(event));
+    if (!this.dragged || pans) return this.drawMarks();
+    const [start, end] = [Math.min(from, to), Math.max(from, to)].map(x =>
+      axis.time(x, this.width),
+    );
+    axis.show(start, end - start);
+  }
+
+  /* Never less than a pixel, and cut to the canvas so that its label stays in sight. */
+  box({start, end, lane}) {
+    const {axis} = this.page;
+    if (end < axis.from || start > axis.from + axis.span) return null;
+    const left = Math.max(Math.round(axis.x(start, this.width)), AXIS_MARGIN);
+    const right = Math.min(Math.round(axis.x(end, this.width)), this.width - AXIS_MARGIN);
+    return {
+      x: left,
+      width: Math.max(right - left - 1, 1),
+      y: LANES_MARGIN + Math.floor(lane * this.laneHeight),
+      height: Math.max(Math.floor(this.laneHeight) - (this.laneHeight > 8 ? 2 : 1), 1),
+    };
+  }
+
+  /* The failures whose marks are in sight. */
+  failureBars() {
+    const {axis, run} = this.page;
+    return this.bars(run.failures.filter(process => process.end <= axis.from + axis.span));
+  }
+
+  bars(processes) {
+    const {heat, outline} = this.page;
+    return processes
+      .map(process => ({
+        process,
+        box: this.box(process),
+        shade: heat.shade(process.own),
+        faded: !outline.matches(process),
+      }))
+      .filter(bar => bar.box);
+  }
+
+  /* A failure's mark, or else the nearest bar within reach, since a short one is hard to hit. Of
+   * those that are as near, a crash wins, and then a match of the search. */
+  processAt(event) {
+    const {offsetX: x, offsetY: y} = event;
+    const nearest = (bars, reach, distanceTo) => {
+      let found = null;
+      for (const {process, box, faded} of bars) {
+        const distance = Math.max(distanceTo(box), 0) + (faded ? 2 : process.crashed ? 0 : 1) / 4;
+        if (distance <= reach) [found, reach] = [process, distance];
+      }
+      return found;
+    };
+    const toMark = box =>
+      Math.hypot(failurePlace(box).x - x, failurePlace(box).y - y) - FAILURE_RADIUS;
+    const toBar = box =>
+      Math.max(box.x - x, x - box.x - box.width, box.y - y, y - box.y - box.height);
+    return (
+      nearest(this.failureBars(), reachOf(event) / 2, toMark) ??
+      nearest(this.drawnBars, reachOf(event), toBar)
+    );
+  }
+
+  /* Keeps a newly selected process in sight. */
+  follow() {
+    const {axis, selected} = this.page;
+    if (!selected.members && (selected.end <= axis.from || selected.start >= axis.from + axis.span))
+      axis.show((selected.start + selected.end - axis.span) / 2, axis.span);
+    this.drawMarks();
+  }
+
+  /* Once a frame, however many keys or turns of the wheel came in. */
+  drawSoon() {
+    cancelAnimationFrame(this.frame);
+    this.frame = requestAnimationFrame(() => this.draw());
+  }
+
+  draw() {
+    this.width = this.canvas.clientWidth;
+    if (this.width === 0) return;
+    const {axis, run} = this.page,
+      bars = (this.drawnBars = this.bars(run.processes));
+    const context = blankCanvas(this.canvas),
+      {width, height} = this.canvas;
+    const picture = Object.assign(this.picture, {width, height}).getContext('2d');
+    picture.putImageData(paintBars(bars, width, height), 0, 0);
+    picture.scale(devicePixelRatio, devicePixelRatio);
+    Object.assign(picture, {font: context.font, textBaseline: context.textBaseline});
+    for (const bar of bars) drawLabel(picture, bar);
+    const steps = this.stretches.map(stretch => this.box(stretch));
+    drawCriticalPath(picture, steps.filter(Boolean));
+    drawFailures(picture, this.failureBars());
+    $('unzoom').hidden = !axis.zoomed;
+    this.drawMarks();
+  }
+
+  /* The selection and the drag go with a kept picture: moving them redraws no process. */
+  drawMarks() {
+    if (!this.width) return;
+    const context = blankCanvas(this.canvas),
+      height = this.canvas.clientHeight;
+    const {selected, axis} = this.page;
+    const shade = (left, width, alpha) => {
+      Object.assign(context, {fillStyle: themeColour('accent'), globalAlpha: alpha});
+      context.fillRect(left, 0, width, height - AXIS_HEIGHT);
+      context.globalAlpha = 1;
+    };
+    axis.draw(context, this.width, height);
+    const boxes = (selected.members ?? [selected])
+      .map(process => this.box(process))
+      .filter(Boolean);
+    if (boxes.length === 1) shade(boxes[0].x - 1, boxes[0].width + 2, 0.14);
+    context.drawImage(this.picture, 0, 0, this.width, height);
+    Object.assign(context, {strokeStyle: themeColour('accent'), lineWidth: 2});
+    for (const box of boxes)
+      context.strokeRect(box.x - 1, box.y - 1, box.width + 2, box.height + 2);
+    if (this.drag && !this.drag.pans) shade(this.drag.from, this.drag.to - this.drag.from, 0.2);
+    const about = selected.members
+      ? plural(selected.members.length, 'process', 'processes')
+      : this.describe(selected);
+    fill($('chosen'), [element('span.code', {}, selected.label), ` ${about}`]);
+  }
+}

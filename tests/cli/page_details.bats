@@ -1,0 +1,134 @@
+# What the page of --html says in words, and its details of one process.
+load page
+
+@test "the page opens with the text's conclusion, and says SHARE and VS PARENT in words" {
+    page 'build | run'
+    CONCLUSION=$("$PAPITREE" --load run.json 2>&1 | grep '^Most ') steps <<'END'
+const versus = 'It misses L1d 15.0 times as often as its parent: 30.0% against 2.0%';
+await onBothScreens(async () => {
+  same(await text('#conclusion'), `${process.env.CONCLUSION}. ${versus}.`);
+  same(await selected(), 'cc1 b.c');
+  same(await text('.meaning'), `It has 74.1% of the run's L1d misses: 300.0k of 405.0k. ${versus}.`);
+  assert.match(await text('#key'), /SHARE is .* L1d misses.*VS PARENT is its L1d miss rate/);
+  const figures = await rows('.figures');
+  same(figures[0], ' | THIS | PARENT');
+  assert(figures.includes('l1d-hit | 70.0% | 98.0%'), figures.join('\n'));
+  await browser.click('#row-1 .code');
+  await browser.click('#conclusion .link');
+  same(await selected(), 'cc1 b.c');
+});
+await browser.click('#subtree');
+same(await browser.evaluate(() => $('row-1').lastChild.title),
+  'It misses L1d 0.5 times as often as its parent: 9.3% against 17.6%');
+END
+}
+
+@test "where the run has a memory cost, the shares, the comparisons and the colours go by it" {
+    page analysed
+    steps <<'END'
+await onBothScreens(async () => {
+  same(await column('COST'), ['500.0k', '1.5M', '8.0M', '10.0M']);
+  same(await column('SHARE'), ['5.0%', '15.0%', '80.0%', '']);
+  same(await column('VS PARENT'), ['', '3.0x', '16.0x', '']);
+  assert.match(await text('#conclusion'), /graph.* 16.0 times as much per instruction as its parent: 8.00 cycles against 0.50/);
+  assert.match(await text('#key'), /COST is an estimate/);
+  const lightness = async time => (await pixel('#lanes', ...await onTimeline(time, 1, 2))).slice(0, 3).reduce((a, b) => a + b);
+  assert(await lightness(0.9) < await lightness(0.25));
+  assert.doesNotMatch(await text('.figures'), /prefetched-lines/);
+  await browser.click('.figures .link');
+  assert((await rows('.figures')).includes('prefetched-lines | 100 | 100'));
+});
+END
+}
+
+@test "the selected process shows its top functions and the stack of its crash" {
+    page 'def frame($name): {function: $name, object: "/bin/cc1", file: "/src/\($name).c", line: 7};
+        build | .[2].profile = {frames: [frame("main"), frame("parse"), frame("emit")], lost_samples: 4,
+            stacks: [{frames: [2, 0], samples: 30, weight: 100}, {frames: [1, 0], samples: 20, weight: 900}]}
+        | .[4] += {exit: {signal: 11}, crash: [frame("fold"), frame("main")]}
+        | run | .sampled_event = "l1d-misses"'
+    steps <<'END'
+await browser.click('#row-0');
+same(await text('.functions, .crash'), '');
+await browser.click('#row-2');
+same(await browser.texts('.functions .code'), ['parse', 'emit']);
+same(await browser.texts('.functions .meter'), ['90.0%', '10.0%']);
+assert.match(await text('#details'), /50 samples of l1d-misses, 4 more lost.*parse\.c:7.*called by main/);
+await browser.click('#row-4');
+assert.match(await text('#details .badge'), /SIGSEGV/);
+same(await browser.texts('.crash li'), ['fold  fold.c:7', 'main  main.c:7']);
+END
+}
+
+@test "source lines have their shares, and a file that is missing or newer is said to be" {
+    page analysed
+    steps <<'END'
+await onBothScreens(async () => {
+  same(await browser.texts('.source > p'), ['/src/graph.c', '/src/gone.c is missing',
+    '/src/edited.c is newer than the program, so lines may have moved']);
+  same(await browser.texts('.entries > :first-child .line > *'), [
+    '', '87', 'long sum = 0;',
+    '60.0%', '88', 'for (edge = node->first; edge; edge = edge->next)',
+    '15.0%', '89', '    sum += edge->weight;']);
+  same(await browser.texts('.entries > :nth-child(2) .line > *'), ['20.0%', '7', '']);
+});
+END
+}
+
+@test "data has its share, its cause and the stack that allocated it" {
+    page analysed
+    steps <<'END'
+await onBothScreens(async () => {
+  same(await browser.texts('.data .share'), ['69.0%', '31.0%']);
+  assert.match(await text('.data .what'), /^45.8 MiB in 2.0M .*add_edge \(graph.c:31\), 25% of each line used\n.*visited$/);
+  assert.match(await text('.data .cause'), /^pointer chasing: 97%[^\n]*$/);
+  same(await text('.data ol'), '');
+  await browser.click('.data summary');
+  same(await browser.texts('.data ol li'), ['add_edge  graph.c:31', 'main  graph.c:110']);
+});
+END
+}
+
+@test "regions are listed for a process, and summed over the processes that a search finds" {
+    page 'analysed | .processes[1].regions = [{name: "solve", calls: 2, own: modelled(4000; 1000000)}]'
+    steps <<'END'
+same(await column('COST'), ['500.0k', '1.5M', '8.0M', '10.0M']);
+same((await rows('.regions')).map(row => row.split(' | ').slice(0, 4).join()),
+  ['REGION,CALLS,COST,SHARE', 'solve,1,6.0M,60.0%', 'solve/step,50,2.0M,20.0%']);
+await choose('#layout', 'By region');
+same(await labels(), ['solve', 'solve/step']);
+same([await column('CALLS'), await column('COST')], [['3', '50', ''], ['7.0M', '2.0M', '10.0M']]);
+await browser.click('#row-0');
+same((await rows('.members')).slice(1), ['graph  | 102 | 6.0M', 'scan  | 101 | 1.0M']);
+await search('scan');
+same([await labels(), await column('COST')], [['solve'], ['1.0M', '1.5M']]);
+END
+}
+
+@test "markup in any text of a run stays text" {
+    local evil='</script><!--<script><img src=x onerror=alert(1)>"&amp;'
+    # shellcheck disable=SC2016
+    page '{($evil): 5} as $own | {function: $evil, object: $evil, file: $evil, line: 1} as $frame
+        | [process(null; [$evil, {hex: "ff0a1b"}, "a\u202eb"]; {($evil): 9})
+           | .title = $evil | .cwd = $evil | .crash = [$frame] | .exit = {signal: 11}
+           | .profile = {frames: [$frame], lost_samples: 0, stacks: [{frames: [0, 0], samples: 1, weight: 1}]}
+           | .threads = [{tid: (1, 2), name: $evil, cpu_ns: 1, own: $own}]
+           | .execs = [{argv: [$evil], start_ns: (1, 2), own: $own}]
+           | .regions = [{name: $evil, calls: 1, own: $own}]
+           | .data = [{kind: "global", name: $evil, allocation: [], bytes: 1, blocks: 1, samples: 1, weight: 1,
+                       line_use: null, cause: {kind: "false-sharing", share: 1, writers: [$frame, $frame]}}],
+           (process(0; [$evil]; $own) | not_counted($evil))]
+        | run | .notices = [$evil] | .host = $evil | .recipe = $evil | .sampled_event = $evil
+        | .source_files = [{path: $evil, state: "current", lines: [{number: 1, text: "\($evil)\u202e\u001b"}]}]' \
+        --arg evil "$evil"
+    EVIL=$evil steps <<'END'
+for (const place of ['#notes', '#machine', '#facts', '#headings', '#key', '#conclusion', '.meaning', '#details .command',
+  '#details .facts', '.crash', '.functions .name', '.callers', '.source .path', '.line', '.what', '.regions', '.threads', '.execs'])
+  assert((await text(place)).includes(process.env.EVIL), place);
+assert.match(await text('.cause'), /<script>/);
+assert.match(await text('#details .command'), /^[ -~]*\\xff[ -~]*$/);
+assert.match(await text('.line'), /^[ -~]*$/);
+for (const layout of ['By program', 'By region']) await choose('#layout', layout);
+same(await browser.evaluate(() => [document.images.length, document.scripts.length]), [0, 2]);
+END
+}

@@ -1,0 +1,120 @@
+# The timeline and the charts of --html.
+load page
+
+@test "the timeline is darker where more accesses miss, selects on a click and zooms on a drag" {
+    page 'build | run'
+    steps <<'END'
+await onBothScreens(async () => {
+  const at = (time, lane = 2) => onTimeline(time, lane, 3);
+  const lightness = async place => (await pixel('#lanes', ...await place)).slice(0, 3).reduce((a, b) => a + b);
+  const [make, a, b] = [await lightness(at(0.4, 0)), await lightness(at(0.4)), await lightness(at(0.8))];
+  assert(make > a && a > b, `${make} ${a} ${b}`);
+  await browser.click('#collapse');
+  same((await labels()).length, 3);
+  await browser.click('#lanes', await at(0.95));
+  same(await selected(), 'as -o b.o');
+  await browser.drag('#lanes', await at(0.1), await at(0.4));
+  await browser.click('#lanes', await at(0.95));
+  same([await selected(), await text('#chosen .code')], ['cc1 a.c', 'cc1 a.c']);
+  await browser.click('#details .facts .link');
+  same(await selected(), 'cc -c a.c');
+});
+END
+}
+
+@test "the timeline selects by keyboard, and follows the table" {
+    page 'build | run'
+    steps <<'END'
+await tabTo('#lanes');
+for (const [key, label] of [['ArrowRight', 'as -o b.o'], ['ArrowUp', 'cc -c b.c'], ['ArrowLeft', 'cc -c a.c'], ['ArrowDown', 'cc1 a.c']]) {
+  await browser.press(key);
+  same(await selected(), label);
+}
+assert.match(await text('#chosen'), /^cc1 a.c 500 ms from 0 s, L1d HIT 90.0%/);
+await browser.press('+', '+', '+', '+', 'Enter', 'End', 'Home');
+await browser.click('#lanes', await onTimeline(0.5, 2, 3));
+same([await selected(), await text('#unzoom')], ['as -o b.o', 'Whole run']);
+END
+}
+
+@test "a double click on the timeline zooms out, and keeps the search, the layout and the selection" {
+    page 'build | run'
+    steps <<'END'
+await choose('#layout', 'Flat list');
+await search('a.c');
+await browser.press('Enter');
+await browser.click('#zoom-in');
+same(await text('#unzoom'), 'Whole run');
+await browser.doubleClick('#lanes', await onTimeline(0.5, 0, 3));
+same([await text('#unzoom'), await labels(), await selected()], ['', ['cc -c a.c', 'cc1 a.c'], 'cc -c a.c']);
+await browser.click('#lanes', await onTimeline(0.7, 2, 3));
+same([await labels(), await text('#matches')], [['cc -c a.c', 'cc1 a.c', 'cc1 b.c'], '2 matches']);
+END
+}
+
+@test "a crash too short to see has a mark on the timeline, which selects it" {
+    page 'jobs(3000) | .[1777].exit = {signal: 11} | run'
+    steps <<'END'
+await onBothScreens(async () => {
+  const RED = [0xbd, 0x22, 0x30, 255], end = 4450 / 7510;
+  same([await text('#crash-key'), await text('#failure-key')], ['\u00d7 crashed', '']);
+  const [across, down] = await onTimeline(end, 1, 5);
+  same(await pixel('#lanes', across, down - 0.035), RED);
+  await browser.click('#lanes', [across + 0.005, down]);
+  same(await selected(), 'cc1 unit1776.c');
+});
+END
+}
+
+@test "the critical path is underlined on the timeline, listed, and found by a search" {
+    page 'diamond | run'
+    steps <<'END'
+await onBothScreens(async () => {
+  same((await rows('#steps')).slice(1), ['slow | 0 s | 700 ms | 70.0% | 0.6', 'link | 700 ms | 300 ms | 30.0% | 0.0']);
+  const underlined = async (time, lane) =>
+    `${await pixel('#lanes', ...await onTimeline(time, lane + 0.41, 4))}` === `${[0x0b, 0x7a, 0x5e, 255]}`;
+  const lanes = async time => (await Promise.all([0, 1, 2, 3].map(lane => underlined(time, lane)))).flatMap((is, lane) => is ? lane : []);
+  for (const [time, label] of [[0.05, 'slow'], [0.85, 'link']]) {
+    const [lane, ...others] = await lanes(time);
+    same(others, []);
+    await browser.click('#lanes', await onTimeline(time, lane, 4));
+    same([await selected(), await text('#details .critical')], [label, 'critical path']);
+  }
+  await browser.click('#steps .link');
+  same(await selected(), 'slow');
+});
+await search('is:critical');
+same(await labels(), ['make -j4', 'slow', 'link']);
+END
+}
+
+@test "charts have a scale, and give each interval's figure per second to a mouse, a key and a finger" {
+    page 'build | run | .intervals = [
+        (interval(500; counts(10000; 1000)) | .processes = [{id: 0, cpu_ns: 50000000, own: counts(4000; 200)},
+                                                            {id: 1, cpu_ns: 400000000, own: counts(6000; 800)}]),
+        (interval(750; counts(10000; 4000)) | .processes = [{id: 1, cpu_ns: 500000000, own: counts(10000; 4000)}]),
+        interval(1000; counts(0; 0))]'
+    steps <<'END'
+const misses = '#charts figure:nth-child(3) canvas', readings = () => browser.texts('#charts .reading');
+const [first, second] = [['900 ms', '20.0k', '2000', '90.0%'], ['2.00 s', '40.0k', '16.0k', '60.0%']];
+same(await browser.texts('#charts b'), ['CPU per second', 'L1d ACC per second', 'L1d MISS per second', 'L1d HIT']);
+assert.match(await browser.evaluate(wanted => document.querySelector(wanted).ariaLabel, misses), /scale of 0 to 16.0k/);
+const filled = async across => (await pixel(misses, across, 0.3))[3] > 0;
+same([await filled(0.26), await filled(0.66)], [false, true]);
+await browser.hover(misses, [0.6, 0.5]);
+same(await browser.texts('#tip > :not(:empty)'), ['L1d MISS per second: 16.0k', '4000 from 500 ms to 750 ms']);
+await tabTo('#charts');
+await browser.press('Home');
+same([await readings(), await text('#marked')], [first, '0 s to 500 ms']);
+await browser.press('ArrowRight');
+same(await readings(), second);
+
+await usePhone();
+await browser.click(misses, [0.6, 0.5]);
+same(await readings(), second);
+await browser.click(misses, [0.2, 0.5]);
+await choose('#series', 'Selected process');
+await browser.click('#row-0 .code');
+same(await readings(), ['100 ms', '8000', '400', '95.0%']);
+END
+}
