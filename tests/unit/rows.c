@@ -68,3 +68,31 @@ Test(rows, every_view_of_any_runs_counts_each_process_once) {
         for (size_t i = 0; i < count; i++) run_destroy(runs[i]);
     }
 }
+
+Test(rows, a_folded_tree_fits_the_screen_unless_what_it_must_keep_is_longer) {
+    enum { HEIGHT = 40, BUDGET = 30, LEAVES = 500 };
+    unsigned seed = 1;
+    for (size_t trial = 0; trial < 40; trial++) {
+        struct run *run = run_create();
+        *APPEND(run->events, run->event_count) = (struct event){.name = "faults"};
+        size_t large = 1 + (size_t)rand_r(&seed) % LEAVES;
+        for (size_t id = 0; id <= LEAVES; id++) {
+            struct process *process = run_add_process(run);
+            process->parent = id == 0 ? NO_PARENT : id <= 50 ? 0 : (size_t)rand_r(&seed) % 51;
+            process->own[0] =
+                (struct count){.value = 1 + (uint64_t)rand_r(&seed) % 9, .state = COUNT_EXACT};
+            process->cpu_ns = id == large ? LEAVES / 8 : 1;
+        }
+        struct row_figures *summary = row_figures_create(&run, 1);
+        struct rows *rows =
+            rows_create(summary, &view_plain, &(struct screen){.width = 80, .height = HEIGHT});
+        bool kept = false;
+        for (size_t i = 0; i < rows->count; i++)
+            kept |= rows->items[i].kind == ROW_PROCESS && rows->items[i].id == large;
+        cr_assert(kept);
+        cr_assert(rows->count > BUDGET - 3 && rows->count <= BUDGET, "%zu rows", rows->count);
+        rows_destroy(rows);
+        row_figures_destroy(summary);
+        run_destroy(run);
+    }
+}
