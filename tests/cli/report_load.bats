@@ -66,6 +66,14 @@ load report
     refused xzcat --load run.json
 }
 
+@test "running out of memory while loading is papitree's own failure, and is called that" {
+    ! grep -q __asan_init "$PAPITREE" || skip "AddressSanitizer needs terabytes of address space"
+    # Each empty list takes 3 bytes in the file, and over 100 in Jansson.
+    { printf '{"later": [' && yes '[],' | head -n 4000000 | tr -d '\n' && printf '[]]}'; } >run.json
+    ulimit -v 200000
+    refused "out of memory" --load run.json
+}
+
 @test "a record that breaks a rule is refused, with the place and the rule" {
     while IFS='#' read -r filter message; do
         jq "$filter" "$FIXTURE" >run.json
