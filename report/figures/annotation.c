@@ -5,7 +5,6 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "report/figures/profile.h"
 
 enum { TAB_WIDTH = 4 };
 
@@ -24,14 +23,20 @@ static int by_share(const void *left, const void *right) {
     return by_number(a, b);
 }
 
+static const char *path_of(const struct hot_function *hot) {
+    return (hot->via ? hot->via : hot->frame)->file;
+}
+
 /* Appends a line for each of the function's stacks, with its weight for a share. */
 static void add_stacks(struct annotated_line **lines, size_t *count, const struct profile *profile,
-                       const struct frame *function) {
+                       const struct hot_function *hot) {
     for (size_t i = 0; profile && i < profile->stack_count; i++) {
         const struct stack *stack = &profile->stacks[i];
-        const struct frame *frame = stack->depth ? &profile->frames[stack->frames[0]] : NULL;
-        if (frame && frame->line && same_text(frame->function, function->function) &&
-            same_text(frame->object, function->object) && same_text(frame->file, function->file))
+        if (!stack->depth) continue;
+        const struct frame *first = &profile->frames[stack->frames[0]];
+        const struct frame *frame = hot->via ? profile_own_frame(profile, stack) : first;
+        if (frame->line && same_text(first->function, hot->frame->function) &&
+            same_text(first->object, hot->frame->object) && same_text(frame->file, path_of(hot)))
             *APPEND(*lines, *count) = (struct annotated_line){
                 .number = frame->line, .samples = stack->samples, .share = (double)stack->weight};
     }
@@ -39,12 +44,12 @@ static void add_stacks(struct annotated_line **lines, size_t *count, const struc
 
 /* The function's lines that have samples, the heaviest first. The caller frees them. */
 static struct annotated_line *sampled_lines(const struct run *run, const struct profile *profile,
-                                            const struct frame *function, size_t *count) {
+                                            const struct hot_function *hot, size_t *count) {
     struct annotated_line *lines = NULL;
     size_t found = 0;
-    add_stacks(&lines, &found, profile, function);
+    add_stacks(&lines, &found, profile, hot);
     for (size_t id = 0; !profile && id < run->process_count; id++)
-        add_stacks(&lines, &found, run->processes[id]->profile, function);
+        add_stacks(&lines, &found, run->processes[id]->profile, hot);
     *count = 0;
     if (!lines) return NULL;
     uint64_t weight = profile ? profile_weight(profile) : profile_totals(run).weight;
@@ -85,15 +90,15 @@ static void add_saved_lines(struct annotation *annotation, int leader,
 }
 
 struct annotation annotation_of(const struct run *run, const struct profile *profile,
-                                const struct frame *heaviest) {
-    struct annotation annotation = {.path = heaviest->file};
+                                const struct hot_function *hot) {
+    struct annotation annotation = {.path = path_of(hot)};
     if (!annotation.path) return annotation;
     for (size_t i = 0; i < run->source_file_count && !annotation.file; i++)
         if (same_text(run->source_files[i].path, annotation.path))
             annotation.file = &run->source_files[i];
 
     size_t count;
-    struct annotated_line *sampled = sampled_lines(run, profile, heaviest, &count);
+    struct annotated_line *sampled = sampled_lines(run, profile, hot, &count);
     for (size_t i = 0; i < count && i < ANNOTATION_LEADING_LINES; i++) {
         if (i > 0 && sampled[i].share < ANNOTATION_LEADING_SHARE) break;
         if (!find_line(annotation.lines, annotation.count, sampled[i].number))

@@ -1,7 +1,7 @@
 /* The source around the lines on which a function's samples fell, for --annotate. */
 #pragma once
 
-#include "report/runs/run.h"
+#include "report/figures/profile.h"
 
 /* A line leads if it has this part of its process's events, or is its function's heaviest. */
 #define ANNOTATION_LEADING_SHARE 0.01
@@ -22,10 +22,10 @@ struct annotation {
     size_t count;
 };
 
-/* `heaviest` is the `frame` of one of the profile's hot functions. A NULL profile stands for all
- * the run's processes together. */
+/* For one of the profile's hot functions: its own lines or, if it has a `via`, the user's lines
+ * that led to it. A NULL profile stands for all the run's processes together. */
 struct annotation annotation_of(const struct run *run, const struct profile *profile,
-                                const struct frame *heaviest);
+                                const struct hot_function *hot);
 
 /* A line's text with its tabs expanded, less the indent that all the annotation's lines have; ""
  * if the run lacks it. Not escaped, and the caller's to free. */

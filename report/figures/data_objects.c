@@ -38,7 +38,7 @@ static bool is_users_code(const struct frame *frame) {
     static const char *const prefixes[] = {"std::", "__gnu_cxx::", "alloc::", "operator new"};
     for (size_t i = 0; i < LENGTH(prefixes); i++)
         if (strncmp(frame->function, prefixes[i], strlen(prefixes[i])) == 0) return false;
-    return frame->file && strncmp(frame->file, "/usr/include/", strlen("/usr/include/")) != 0 &&
+    return frame->file && !profile_is_library_source(frame) &&
            !(frame->object && strstr(frame->object, "/libc.so"));
 }
 

@@ -9,6 +9,7 @@
 /* Stacks that have the same innermost function, and perhaps more in common. */
 struct group {
     const struct frame *frame, *caller; /* `caller` is NULL for the outermost function */
+    const struct frame *own;            /* as from profile_own_frame */
     uint64_t samples, weight;
     struct group *members;
     size_t member_count;
@@ -50,11 +51,17 @@ static int by_function(const void *left, const void *right) {
     return order ? order : compare_texts(a->frame->object, b->frame->object);
 }
 
-static int by_line(const void *left, const void *right) {
-    const struct frame *a = ((const struct group *)left)->frame;
-    const struct frame *b = ((const struct group *)right)->frame;
+static int compare_lines(const struct frame *a, const struct frame *b) {
     int order = compare_texts(a->file, b->file);
     return order ? order : (a->line > b->line) - (a->line < b->line);
+}
+
+static int by_line(const void *left, const void *right) {
+    return compare_lines(((const struct group *)left)->frame, ((const struct group *)right)->frame);
+}
+
+static int by_own_line(const void *left, const void *right) {
+    return compare_lines(((const struct group *)left)->own, ((const struct group *)right)->own);
 }
 
 static int by_caller(const void *left, const void *right) {
@@ -78,7 +85,8 @@ static struct group *split(const struct group *whole, comparison *compare, size_
     for (size_t i = 0; i < whole->member_count; i++) {
         struct group *member = &whole->members[i];
         if (i == 0 || compare(member - 1, member) != 0)
-            parts[(*count)++] = (struct group){member->frame, member->caller, .members = member};
+            parts[(*count)++] =
+                (struct group){member->frame, member->caller, member->own, .members = member};
         struct group *part = &parts[*count - 1];
         part->samples += member->samples;
         part->weight += member->weight;
@@ -97,6 +105,11 @@ static void describe(struct hot_function *hot, const struct group *function) {
     struct group *lines = split(function, by_line, &count);
     *hot = (struct hot_function){.frame = lines[0].frame, .samples = function->samples};
     free(lines);
+    if (profile_is_library_source(hot->frame)) {
+        lines = split(function, by_own_line, &count);
+        if (!profile_is_library_source(lines[0].own)) hot->via = lines[0].own;
+        free(lines);
+    }
 
     struct group *callers = split(function, by_caller, &count);
     for (size_t i = 0; i < count && hot->caller_count < HOT_CALLERS; i++) {
@@ -116,6 +129,7 @@ static void add_members(struct group *all, const struct profile *profile) {
         *APPEND(all->members, all->member_count) = (struct group){
             .frame = &profile->frames[stack->frames[0]],
             .caller = stack->depth > 1 ? &profile->frames[stack->frames[1]] : NULL,
+            .own = profile_own_frame(profile, stack),
             .samples = stack->samples,
             .weight = stack->weight,
         };
@@ -148,6 +162,22 @@ size_t profile_top_of_run(const struct run *run, struct hot_function *top, size_
     for (size_t id = 0; id < run->process_count; id++)
         if (run->processes[id]->profile) add_members(&all, run->processes[id]->profile);
     return rank_functions(&all, top, limit);
+}
+
+bool profile_is_library_source(const struct frame *frame) {
+    static const char *const folders[] = {"/usr/include/", "/usr/lib/", "/usr/bin/../", "/rustc/"};
+    for (size_t i = 0; frame->file && i < LENGTH(folders); i++)
+        if (strncmp(frame->file, folders[i], strlen(folders[i])) == 0) return true;
+    return false;
+}
+
+const struct frame *profile_own_frame(const struct profile *profile, const struct stack *stack) {
+    for (size_t i = 0; i < stack->depth; i++) {
+        const struct frame *frame = &profile->frames[stack->frames[i]];
+        if (!frame->file) break;
+        if (!profile_is_library_source(frame)) return frame;
+    }
+    return &profile->frames[stack->frames[0]];
 }
 
 char *profile_place(const struct frame *frame) {

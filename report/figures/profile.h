@@ -8,6 +8,8 @@ enum { HOT_CALLERS = 3 };
 
 struct hot_function {
     const struct frame *frame; /* the place in it that has the most events */
+    const struct frame
+        *via; /* if that is library code, the user's line that most led to it; or NULL */
     uint64_t samples;
     double share; /* of the process's events, from 0 to 1 */
     struct {
@@ -33,6 +35,13 @@ struct profile_totals profile_totals(const struct run *run);
 size_t profile_top(const struct profile *profile, struct hot_function *top, size_t limit);
 /* The same, with all of a run's processes as one. */
 size_t profile_top_of_run(const struct run *run, struct hot_function *top, size_t limit);
+
+/* Whether it is code that was compiled into the user's program from a library's headers or crates,
+ * such as std::vector's. */
+bool profile_is_library_source(const struct frame *frame);
+
+/* The innermost frame of a stack that is not such code. If there is none with a line, its first. */
+const struct frame *profile_own_frame(const struct profile *profile, const struct stack *stack);
 
 /* A frame's source line ("gun.c:12"), or else its binary; NULL if that would tell nothing that its
  * function's name doesn't. Not escaped, and the caller's to free. */

@@ -42,7 +42,7 @@ static json_t *from_share(double share) {
 static json_t *from_source(const struct run *run, const struct profile *profile,
                            const struct hot_function *hot) {
     if (!run->source_file_count) return NULL;
-    struct annotation annotation = annotation_of(run, profile, hot->frame);
+    struct annotation annotation = annotation_of(run, profile, hot);
     if (!annotation.file) return NULL;
     json_t *lines = json_array();
     for (const struct annotated_line *line = annotation.lines;

@@ -86,6 +86,12 @@ static void put_callers(struct line *line, const struct hot_function *hot) {
     }
 }
 
+/* Of library code, the user's line matters more than its own line or its callers. */
+static void put_via(struct line *line, const struct hot_function *hot) {
+    put(line, short_name(hot->frame->function, line->room / 2, line->charset));
+    if (put(line, xstrdup(" via "))) put_frame(line, hot->via);
+}
+
 /* One sample says little, but it is all that a very short process has. */
 static bool is_worth_a_line(const struct hot_function *hot, size_t rank) {
     return rank == 0 || (hot->share >= LEAST_SHARE && (hot->samples > 1 || rank < TOP_SINGLES));
@@ -140,12 +146,15 @@ static void print_ranking(FILE *out, const struct ranking *ranking, const char *
         const struct hot_function *hot = &ranking->top[i];
         struct line line = start_line(out, indent, screen);
         put(&line, xasprintf("%5.1f%%  %*" PRIu64 "  ", 100 * hot->share, digits, hot->samples));
-        put_frame(&line, hot->frame);
-        put_callers(&line, hot);
+        if (hot->via) {
+            put_via(&line, hot);
+        } else {
+            put_frame(&line, hot->frame);
+            put_callers(&line, hot);
+        }
         fputc('\n', out);
         if (!ranking->annotated || (i > 0 && hot->share < LEAST_ANNOTATED_SHARE)) continue;
-        struct annotation annotation =
-            annotation_of(ranking->annotated, ranking->profile, hot->frame);
+        struct annotation annotation = annotation_of(ranking->annotated, ranking->profile, hot);
         print_annotation(out, &annotation, deeper, screen);
     }
     free(deeper);

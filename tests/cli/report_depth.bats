@@ -67,6 +67,14 @@ unsampled='del(.processes[].profile, .processes[].data, .source_files, .sampled_
     contains "$(report --by-program | line ' 88 ')" "60.0% 88 | for"
 }
 
+@test "a library's inlined code is shown by the user's lines that led to it" {
+    graph '.processes[2].profile |= (.frames += [{function: "std::get", file: "/usr/include/c++/tuple", line: 5}]
+        | .stacks[0, 2].frames |= [4] + .)'
+    report | grep -A5 std::get >out
+    equal "$(line std::get <out)" "87.0% 8 std::get via visit (graph.c:88)"
+    equal "$(grep '% .* |' out | tr -s ' ')" $' 60.0% 88 | for (e = first; e; e = e->next)\n 27.0% 99 | return n;'
+}
+
 @test "a source file that is missing, newer or not saved is owned up to" {
     graph '.source_files[0].state = "newer"'
     contains "$(report)" "/t/graph.c is newer than the program"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "report/compare/compare_text.h"
+#include "report/compare/formats.h"
 #include "report/formats.h"
 #include "report/json/load.h"
 #include "report/runs/ranks.h"
@@ -16,6 +16,7 @@ static const struct view views[] = {
     {.depth = ANY_DEPTH, .by_program = true, .top = 2},
     {.depth = 1, .subtree = true, .sort = "share"},
     {.depth = ANY_DEPTH, .top = 2, .sort = "cpu"},
+    {.depth = ANY_DEPTH, .critical_path = true, .annotate = true, .data = true},
 };
 
 static void write_all(FILE *out, struct run *run, size_t seed) {
@@ -23,6 +24,8 @@ static void write_all(FILE *out, struct run *run, size_t seed) {
     struct screen screen = {.width = seed % 7 * 20, .color = seed % 2, .utf8 = seed % 3};
     if (view_check(run, view, &(struct error){0})) {
         text_write(out, (struct run *[]){run, run}, 1 + seed / 2 % 2, view, &screen);
+        markdown_write(out, &run, 1, view);
+        benchmark_write(out, &run, 1, view);
         for (size_t i = 0; i < run->interval_count; i++)
             text_write_interval(out, run, i, view, &screen);
     }
@@ -30,21 +33,26 @@ static void write_all(FILE *out, struct run *run, size_t seed) {
     html_write(out, run);
     trace_write(out, run);
     folded_write(out, run);
+    callgrind_write(out, run);
 }
 
 /* With itself, or in either direction with a run of one process. */
-static void compare(FILE *out, const struct run *run, size_t seed) {
+static void compare(FILE *out, struct run *run, size_t seed) {
     static const char text[] =
         "{\"format\":1,\"command\":[],\"source\":\"perf\",\"events\":[{\"name\":\"l1d-misses\"}],"
         "\"totals\":{\"l1d-misses\":9},\"processes\":[{\"id\":0,\"pid\":1,\"argv\":[],"
         "\"start_ns\":0,\"end_ns\":1,\"own\":{\"l1d-misses\":9}}]}";
     struct run *other = load_text(text, sizeof text - 1, &(struct error){0});
-    struct comparison *comparison =
-        compare_create(seed % 3 == 0 ? other : run, seed % 3 == 1 ? other : run);
+    struct row_figures *old = row_figures_create(seed % 3 == 0 ? &other : &run, 1);
+    struct row_figures *new = row_figures_create(seed % 3 == 1 ? &other : &run, 1);
+    struct comparison *comparison = compare_create(old, new);
     struct gates gates = {0};
     gates_parse(&gates, "l1d-misses=1%,l1d-mpki=1%,cpu=1%", &(struct error){0});
-    for (size_t i = 0; i < gates.count; i++) gate_judge(&gates.items[i], comparison);
-    compare_write(out, comparison, &gates, &view_plain, &(struct screen){.width = seed % 7 * 20});
+    struct findings *findings = findings_create(comparison, &gates);
+    compare_write_text(out, findings, &view_plain, &(struct screen){.width = seed % 7 * 20});
+    compare_write_markdown(out, findings, &view_plain);
+    compare_write_json(out, findings, &view_plain);
+    findings_destroy(findings);
     gates_destroy(&gates);
     compare_destroy(comparison);
     run_destroy(other);
