@@ -12,6 +12,8 @@ BEGIN {
         "l1d-misses l2-accesses l2-misses llc-accesses llc-misses page-faults " \
         "context-switches cpu-migrations task-clock memory-cost prefetched-lines " \
         "sharing-misses dtlb-accesses dtlb-misses"
+    values["@LIMITS@"] = "memory-cost instructions cycles l1d-accesses l1d-misses l2-misses " \
+        "llc-misses dtlb-misses page-faults cpu elapsed memory"
 }
 
 function unquoted(text) {

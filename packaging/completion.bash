@@ -10,6 +10,10 @@ _papitree_value() {
     ENGINE) words='@ENGINES@' ;;
     MODEL) words='@MODELS@' ;;
     KEY) words='@KEYS@' ;;
+    EVENT=N%)
+        words='@LIMITS@'
+        compopt -o nospace
+        ;;
     LIST)
         words='@EVENTS@'
         compopt -o nospace

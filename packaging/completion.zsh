@@ -10,6 +10,7 @@ _papitree_value() {
     MODEL) compadd @MODELS@ ;;
     KEY) compadd @KEYS@ ;;
     LIST) _values -s , event @EVENTS@ ;;
+    EVENT=N%) compset -P '*,'; compadd -Q -S '' @LIMITS@ ;;
     *) _message $1 ;;
     esac
 }

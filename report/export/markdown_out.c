@@ -94,12 +94,12 @@ void markdown_quote_begin(struct markdown_quote *quote, const struct row_figures
                           const struct view *view) {
     static const struct screen file = {.utf8 = true};
     FILE *stream = open_memstream(&quote->text, &quote->size);
-    if (!stream) abort();
+    if (!stream) out_of_memory();
     quote->writer = text_writer_begin(stream, summary, view, &file);
 }
 
 static char *end_quote(struct markdown_quote *quote) {
-    if (fclose(quote->writer.out) != 0) abort();
+    if (fclose(quote->writer.out) != 0) out_of_memory();
     return quote->text + strspn(quote->text, "\n");
 }
 

@@ -67,6 +67,10 @@ completes() {
     completes '-q --top=3 --domain k' '-q --top=3 --domain kernel'
     completes '--sort=l2-m' '--sort=l2-misses'
     completes '-e cycles,page-f' '-e cycles,page-faults'
+    completes '--sim-engine v' '--sim-engine valgrind'
+    completes '--sim-model=l' '--sim-model=lru'
+    completes '--callgrind sa' '--callgrind saved-run.json'
+    completes '--compare --fail-above memory-c' '--compare --fail-above memory-cost'
     completes '-o sa' '-o saved-run.json'
     completes '--json=sa' '--json=saved-run.json'
 }

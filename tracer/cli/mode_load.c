@@ -7,11 +7,15 @@
 #include "tracer/cli/saved_runs.h"
 #include "tracer/cli/say.h"
 
-static bool check_stacks(const struct saved_runs *set, struct error *error) {
+static bool check_stacks(const struct saved_runs *set, const struct view *view,
+                         struct error *error) {
     for (size_t i = 0; i < set->count; i++) {
         if (set->saved[i].run->sampled_event) continue;
         error_set(error, EINVAL, "%.300s holds no call stacks", set->saved[i].name);
-        return error_remedy(error, "run the command again with --stacks");
+        return error_remedy(error, "run the command again with %s",
+                            view->data       ? "--data"
+                            : view->annotate ? "--annotate"
+                                             : "--stacks");
     }
     return true;
 }
@@ -44,7 +48,8 @@ int mode_load(const struct options *options) {
     struct saved_runs set = {0};
     struct error error;
     for (size_t i = 0; i < options->operand_count; i++) saved_runs_add(&set, options->operands[i]);
-    bool loaded = saved_runs_load(&set, &error) && (!options->stacks || check_stacks(&set, &error));
+    bool loaded = saved_runs_load(&set, &error) &&
+                  (!options->stacks || check_stacks(&set, &options->view, &error));
     int status = loaded ? report(options, &set.gathered) : say_error(&error);
     saved_runs_destroy(&set);
     return status;
