@@ -172,8 +172,9 @@ static void play_cpu_line(struct reference *reference, const struct access *acce
     page->present = true;
 
     bool dependent = access->chained;
-    unsigned cost = dependent && (uint32_t)(line - reference->last_missed_line + 1) > 2 ? 10 : 2;
-    reference->last_missed_line = line;
+    uint64_t physical = page->frame * 64 + line % 64;
+    unsigned cost = dependent && physical - reference->last_missed_line + 1 > 2 ? 10 : 2;
+    reference->last_missed_line = physical;
     if (!line_hits(reference, 1, line))
         cost = miss_l2(reference, access, address, outcome, &dependent);
     outcome->cost = MAX(outcome->cost, cost);

@@ -7,12 +7,13 @@ enum { CHAIN_LOOKAHEAD = 8 };
 
 struct group {
     struct miss *misses;
-    size_t count, tlb_count;
-    struct page pages[MISS_GROUP];
-    uint32_t tags[MISS_GROUP], l2_sets[MISS_GROUP];
-    /* Those that missed the first level of the TLB. */
-    uint32_t tlb_misses[MISS_GROUP], tlb_tags[MISS_GROUP], tlb_sets[MISS_GROUP];
+    size_t count;
+    uint32_t pages[MISS_GROUP], tags[MISS_GROUP], frame_lines[MISS_GROUP];
 };
+
+static struct physical_line line_of(const struct group *group, size_t index) {
+    return (struct physical_line){group->pages[index], group->tags[index]};
+}
 
 static uint32_t least(uint32_t one, uint32_t other) {
     return one < other ? one : other;
@@ -22,48 +23,51 @@ static uint32_t most(uint32_t one, uint32_t other) {
     return one > other ? one : other;
 }
 
-/* Translates the misses, and gives each the cost of a hit in L2. A page fault changes the caches,
- * so the group ends before any but its first miss has one. */
-static void translate(struct model_thread *thread, struct group *group) {
-    const struct batch *batch = &thread->batch;
-    const struct cache l2 = thread->caches->l2;
-    struct pages *pages = &thread->process->pages;
-    uint32_t last_line = thread->last_missed_line;
-    size_t i = 0, tlb_count = 0;
+/* Translates misses, from number `first` on, for as long as their pages are plainly present. */
+static size_t translate_present(const struct model_thread *thread, struct group *restrict group,
+                                size_t first) {
+    const struct pages *pages = &thread->process->pages;
+    const struct miss *misses = group->misses;
+    size_t i = first;
     for (size_t count = group->count; i < count; i++) {
-        struct miss *miss = &group->misses[i];
-        uint64_t address = batch_address(batch, miss->origin);
-        struct physical_line line = pages_look_up(pages, address);
-        if (__builtin_expect(!line.page.present, 0)) {
-            if (i > 0) break;
-            warm_fault(thread, address);
-            line = pages_translate(pages, address);
-        }
+        struct physical_line line =
+            pages_look_up(pages, batch_address(&thread->batch, misses[i].origin));
+        if (!(line.page & PAGE_PRESENT)) break;
         group->pages[i] = line.page;
         group->tags[i] = line.tag;
-        group->l2_sets[i] = cache_set(&l2, line_in_frame(line.page.frame, line.tag));
-
-        uint32_t tlb_set = line.page.frame, tlb_tag = line.tag / LINES_PER_PAGE;
-        if (__builtin_expect(line.page.huge, 0)) {
-            tlb_set /= PAGES_PER_LEAF;
-            tlb_tag = 1U << 31 | line.tag % (1U << GENERATION_TAG_SHIFT) >> LEAF_TAG_SHIFT;
-        }
-        group->tlb_misses[tlb_count] = i;
-        group->tlb_sets[tlb_count] = tlb_set;
-        group->tlb_tags[tlb_count] = tlb_tag;
-        tlb_count += thread->first_tlb[tlb_set % FIRST_TLB_ENTRIES] != tlb_tag;
-        thread->first_tlb[tlb_set % FIRST_TLB_ENTRIES] = tlb_tag;
-
-        /* L1 has a prefetcher of its own, for the line next to its last miss. */
-        uint32_t number = (uint32_t)(address / SIM_LINE);
-        bool waits = (batch->high[miss->origin / 2] & HIGH_CHAINED) != 0;
-        waits &= number - last_line + 1 > 2;
-        last_line = number;
-        miss->cost = TRANSFER_L2 + waits * (LATENCY_L2 - TRANSFER_L2);
     }
-    thread->last_missed_line = last_line;
-    group->count = i;
-    group->tlb_count = tlb_count;
+    return i;
+}
+
+/* A page fault changes the caches, so the group ends before any but its first miss has one. */
+static void translate(struct model_thread *thread, struct group *group) {
+    struct pages *pages = &thread->process->pages;
+    for (size_t i = 0; (i = translate_present(thread, group, i)) < group->count; i++) {
+        uint64_t address = batch_address(&thread->batch, group->misses[i].origin);
+        struct physical_line line = pages_translate(pages, address);
+        if (!(line.page & PAGE_PRESENT) && i > 0) {
+            group->count = i;
+            return;
+        }
+        if (!(line.page & PAGE_PRESENT)) warm_fault(thread, address);
+        group->pages[i] = line.page;
+        group->tags[i] = line.tag;
+    }
+}
+
+/* Gives each miss the cost of a hit in L2. L1 has a prefetcher of its own, which fetches the lines
+ * next to its last miss. */
+static void price_l2_hits(struct model_thread *thread, struct group *restrict group) {
+    struct miss *misses = group->misses;
+    uint32_t last = thread->last_missed_line;
+    for (size_t i = 0, count = group->count; i < count; i++) {
+        uint32_t line = group->frame_lines[i] = frame_line(line_of(group, i));
+        uint32_t waits =
+            thread->batch.high[misses[i].origin / 2] / HIGH_CHAINED & (line - last + 1 > 2);
+        misses[i].cost = TRANSFER_L2 + waits * (LATENCY_L2 - TRANSFER_L2);
+        last = line;
+    }
+    thread->last_missed_line = last;
 }
 
 /* In `sum += node->value; node = node->next` the first load misses, and the second waits for it. */
@@ -116,27 +120,30 @@ static void price_l2_miss(struct model_thread *thread, struct miss *miss, struct
 
 static void play_caches(struct model_thread *thread, const struct group *group) {
     const struct model_process *process = thread->process;
+    const struct cache *l2 = &thread->caches->l2;
     uint32_t l2_missed[MISS_GROUP + LIST_PADDING], llc_missed[MISS_GROUP + LIST_PADDING];
-    size_t count =
-        STEP(process->config.vectors, look_up, &thread->caches->l2,
-             (struct lookups){group->l2_sets, group->tags, UINT32_MAX, group->count}, l2_missed);
+    uint32_t sets[MISS_GROUP], tags[MISS_GROUP];
+    struct lookups lookups = {group->frame_lines, group->tags, l2->sets - 1, group->count};
+    if (l2->sets & (l2->sets - 1)) {
+        for (size_t i = 0; i < group->count; i++) sets[i] = cache_set(l2, group->frame_lines[i]);
+        lookups = (struct lookups){sets, group->tags, UINT32_MAX, group->count};
+    }
+    size_t count = STEP(process->config.vectors, look_up, l2, &lookups, l2_missed);
     if (count == 0) return;
 
-    uint32_t sets[MISS_GROUP], tags[MISS_GROUP];
     for (size_t i = 0; i < count; i++) {
         tags[i] = group->tags[l2_missed[i]];
-        sets[i] =
-            cache_set(&process->llc, line_in_frame(llc_frame(group->pages[l2_missed[i]]), tags[i]));
+        sets[i] = cache_set(&process->llc, llc_line(line_of(group, l2_missed[i])));
         __builtin_prefetch(process->llc.tags + (size_t)sets[i] * process->llc.stride);
     }
     size_t llc_count = STEP(process->config.vectors, look_up, &process->llc,
-                            (struct lookups){sets, tags, UINT32_MAX, count}, llc_missed);
+                            &(struct lookups){sets, tags, UINT32_MAX, count}, llc_missed);
     llc_missed[llc_count] = UINT32_MAX;
     for (size_t i = 0, next = 0; i < count; i++) {
         bool from_memory = llc_missed[next] == i;
         next += from_memory;
-        price_l2_miss(thread, &group->misses[l2_missed[i]],
-                      (struct physical_line){group->pages[l2_missed[i]], tags[i]}, from_memory);
+        price_l2_miss(thread, &group->misses[l2_missed[i]], line_of(group, l2_missed[i]),
+                      from_memory);
     }
 }
 
@@ -145,19 +152,37 @@ static bool waits_for_tlb(const struct batch *batch, const struct miss *miss) {
            0;
 }
 
+static struct set_and_tag tlb_entry(struct physical_line line) {
+    if (__builtin_expect(line.page & page_huge, 0))
+        return (struct set_and_tag){frame_of(line.page) / PAGES_PER_LEAF,
+                                    page_huge | line.tag % PAGE_FIRST_GENERATION >> LEAF_TAG_SHIFT};
+    return (struct set_and_tag){line.page / LINES_PER_PAGE, line.tag / LINES_PER_PAGE};
+}
+
 static void play_tlb(struct model_thread *thread, const struct group *group) {
     const struct batch *batch = &thread->batch;
-    for (size_t i = 0; i < group->tlb_count; i++) {
-        struct miss *miss = &group->misses[group->tlb_misses[i]];
+    uint32_t missed[MISS_GROUP], sets[MISS_GROUP], tags[MISS_GROUP],
+        walks[MISS_GROUP + LIST_PADDING];
+    size_t count = 0;
+    for (size_t i = 0, end = group->count; i < end; i++) {
+        struct set_and_tag entry = tlb_entry(line_of(group, i));
+        uint32_t *held = &thread->first_tlb[entry.set % FIRST_TLB_ENTRIES];
+        missed[count] = i;
+        count += *held != entry.tag;
+        *held = entry.tag;
+    }
+    if (count == 0) return;
+    for (size_t i = 0; i < count; i++) {
+        struct set_and_tag entry = tlb_entry(line_of(group, missed[i]));
+        struct miss *miss = &group->misses[missed[i]];
+        sets[i] = entry.set;
+        tags[i] = entry.tag;
         miss->tlb_cost = waits_for_tlb(batch, miss) ? LATENCY_SECOND_TLB : TRANSFER_SECOND_TLB;
     }
-    uint32_t walks[MISS_GROUP + LIST_PADDING];
-    size_t count = STEP(
-        thread->process->config.vectors, look_up, &thread->second_tlb,
-        (struct lookups){group->tlb_sets, group->tlb_tags, SECOND_TLB_SETS - 1, group->tlb_count},
-        walks);
+    count = STEP(thread->process->config.vectors, look_up, &thread->second_tlb,
+                 &(struct lookups){sets, tags, SECOND_TLB_SETS - 1, count}, walks);
     for (size_t i = 0; i < count; i++) {
-        struct miss *miss = &group->misses[group->tlb_misses[walks[i]]];
+        struct miss *miss = &group->misses[missed[walks[i]]];
         uint64_t now = batch_time(batch, miss->origin / 2);
         miss->tlb_cost +=
             waits_for_tlb(batch, miss)
@@ -184,6 +209,7 @@ void cpu_play_misses(struct model_thread *thread) {
         group.misses = batch->misses + first;
         group.count = least(batch->miss_count - first, MISS_GROUP);
         translate(thread, &group);
+        price_l2_hits(thread, &group);
         play_caches(thread, &group);
         play_tlb(thread, &group);
     }

@@ -14,7 +14,7 @@ static size_t play_level(struct model_thread *thread, int level, struct miss *mi
         tags[i] = place.tag;
     }
     count = STEP(thread->process->config.vectors, look_up, cache,
-                 (struct lookups){sets, tags, UINT32_MAX, count}, missed);
+                 &(struct lookups){sets, tags, UINT32_MAX, count}, missed);
     for (size_t i = 0; i < count; i++) {
         list[i] = list[missed[i]];
         misses[list[i]].counted |= COUNTED(SIM_MISSES + level);

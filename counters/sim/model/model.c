@@ -19,13 +19,14 @@ static void find_l1_sets(struct model_thread *thread, size_t first, size_t count
             sets[i] = cache_divide(l1, address / SIM_LINE).set;
         } else {
             struct physical_line line = pages_translate(&process->pages, address);
-            sets[i] = cache_set(l1, line_in_frame(line.page.frame, line.tag));
+            sets[i] = cache_set(l1, frame_line(line));
         }
     }
 }
 
 /* `lookups` are the batch's lines from `first` on. */
-static void play_l1_lines(struct model_thread *thread, size_t first, struct lookups lookups) {
+static void play_l1_lines(struct model_thread *thread, size_t first,
+                          const struct lookups *lookups) {
     struct batch *batch = &thread->batch;
     size_t count = STEP(thread->process->config.vectors, look_up, &thread->caches->l1, lookups,
                         batch->scratch);
@@ -48,8 +49,9 @@ static void play_l1(struct model_thread *thread) {
 
     batch->miss_count = 0;
     if (set_count == LINES_PER_PAGE) {
-        play_l1_lines(thread, 0,
-                      (struct lookups){batch->keys, batch->keys, set_count - 1, batch->line_count});
+        play_l1_lines(
+            thread, 0,
+            &(struct lookups){batch->keys, batch->keys, set_count - 1, batch->line_count});
         return;
     }
     for (size_t first = 0; first < batch->line_count; first += MISS_GROUP) {
@@ -58,7 +60,7 @@ static void play_l1(struct model_thread *thread) {
         uint32_t sets[MISS_GROUP];
         find_l1_sets(thread, first, count, sets);
         play_l1_lines(thread, first,
-                      (struct lookups){sets, batch->keys + first, UINT32_MAX, count});
+                      &(struct lookups){sets, batch->keys + first, UINT32_MAX, count});
     }
 }
 

@@ -42,7 +42,7 @@ static uint16_t make_leaf(struct pages *pages, uint64_t range) {
 }
 
 /* NULL if nothing in its 2 MiB has been touched. */
-static struct page *find_page(struct pages *pages, uint64_t number) {
+static uint32_t *find_page(struct pages *pages, uint64_t number) {
     uint16_t leaf = find_leaf(pages, number / PAGES_PER_LEAF);
     return leaf ? &pages->leaves[leaf - 1][number % PAGES_PER_LEAF] : NULL;
 }
@@ -60,46 +60,47 @@ static const struct region *find_region(const struct pages *pages, uint64_t firs
 static uint32_t choose_frame(struct pages *pages, uint64_t number, uint32_t serial) {
     for (int64_t distance = 1; distance <= NEIGHBOURHOOD;
          distance = distance > 0 ? -distance : 1 - distance) {
-        const struct page *near = find_page(pages, (number - distance) % all_pages);
-        if (near && near->has_frame && !near->huge) return (uint32_t)(near->frame + distance);
+        const uint32_t *near = find_page(pages, (number - distance) % all_pages);
+        if (near && (*near & PAGE_HAS_FRAME) && !(*near & page_huge))
+            return (uint32_t)(frame_of(*near) + distance);
     }
     return serial * 0x9e3779b1 >> (32 - FRAME_BITS);
 }
 
-/* The frames of a huge page are contiguous and aligned. */
-static struct page made_huge(struct page page, const struct region *region, uint64_t number) {
-    page.frame = number - region->first / PAGES_PER_LEAF * PAGES_PER_LEAF;
-    page.packed_frame = 0;
-    page.huge = true;
-    return page;
+static uint32_t frame_field(uint64_t frame) {
+    return PAGE_HAS_FRAME | (frame * LINES_PER_PAGE & PAGE_FRAME);
 }
 
-static struct page with_frame(struct pages *pages, struct page page, uint64_t number) {
+/* The frames of a huge page are contiguous and aligned. */
+static uint32_t made_huge(uint32_t page, const struct region *region, uint64_t number) {
+    return (page & (PAGE_PRESENT | PAGE_GENERATION)) | page_huge |
+           frame_field(number - region->first / PAGES_PER_LEAF * PAGES_PER_LEAF);
+}
+
+static uint32_t with_frame(struct pages *pages, uint32_t page, uint64_t number) {
     uint32_t serial = pages->page_count++, per_frame = pages->pages_per_packed_frame;
     const struct region *region = find_region(pages, number, number + 1);
-    page.has_frame = true;
     if (region && region->event == MEMORY_HUGE_PAGES) return made_huge(page, region, number);
-    page.frame = choose_frame(pages, number, serial);
-    page.packed_frame = serial < PACKED_FRAMES * per_frame ? 1 + serial / per_frame : 0;
-    return page;
+    uint32_t packed = serial < PACKED_FRAMES * per_frame ? 1 + serial / per_frame : 0;
+    return page | frame_field(choose_frame(pages, number, serial)) | packed;
 }
 
 struct physical_line pages_translate(struct pages *pages, uint64_t address) {
     uint64_t number = address >> PAGE_BITS;
     uint16_t leaf = make_leaf(pages, number / PAGES_PER_LEAF);
     if (!leaf)
-        return (struct physical_line){{.frame = number, .has_frame = true, .present = true},
+        return (struct physical_line){frame_field(number) | PAGE_PRESENT,
                                       1U << 31 | line_key(address, address >> 32)};
-    struct page *page = &pages->leaves[leaf - 1][number % PAGES_PER_LEAF];
-    if (!page->has_frame) *page = with_frame(pages, *page, number);
+    uint32_t *page = &pages->leaves[leaf - 1][number % PAGES_PER_LEAF];
+    if (!(*page & PAGE_HAS_FRAME)) *page = with_frame(pages, *page, number);
     return line_in_leaf(pages, leaf, address);
 }
 
 enum model_memory_event pages_fault(struct pages *pages, uint64_t address) {
     uint64_t number = address >> PAGE_BITS;
     pages_translate(pages, address);
-    struct page *page = find_page(pages, number);
-    if (page) page->present = true;
+    uint32_t *page = find_page(pages, number);
+    if (page) *page |= PAGE_PRESENT;
     const struct region *region = find_region(pages, number, number + 1);
     return region && region->event != MEMORY_HUGE_PAGES ? region->event : MEMORY_MAPPED_ZEROES;
 }
@@ -111,11 +112,11 @@ static void remap_leaf(struct pages *pages, uint64_t slot, const struct region *
     if (first < region->first) first = region->first;
     if (end > region->end) end = region->end;
     for (uint64_t number = first; number < end; number++) {
-        struct page *page = &pages->leaves[(uint16_t)slot - 1][number % PAGES_PER_LEAF];
-        if (!page->has_frame) continue;
+        uint32_t *page = &pages->leaves[(uint16_t)slot - 1][number % PAGES_PER_LEAF];
+        if (!(*page & PAGE_HAS_FRAME)) continue;
         *page = region->event == MEMORY_HUGE_PAGES
                     ? made_huge(*page, region, number)
-                    : (struct page){.generation = page->generation + 1};
+                    : (*page + PAGE_FIRST_GENERATION) & PAGE_GENERATION;
     }
 }
 

@@ -17,17 +17,20 @@ enum {
     PACKED_FRAMES = 32,
 };
 
-/* A page's entry, which is 0 until its first touch. */
-struct page {
-    uint32_t frame : FRAME_BITS;
+/* The fields of a page's 32-bit entry, which is 0 until its first touch. Each lies where it is
+ * needed in a line's number or tag. */
+enum {
     /* 0, or 1 + the frame that it has in the LLC instead. A process's first pages share a few of
      * those, so that a short process touches few pages of the LLC's tags. */
-    uint32_t packed_frame : 6;
-    uint32_t generation : 3; /* how often it was mapped anew, which makes its old lines stale */
-    uint32_t has_frame : 1;
-    uint32_t present : 1; /* its page fault has been played */
-    uint32_t huge : 1;
+    PAGE_PACKED_FRAME = LINES_PER_PAGE - 1,
+    PAGE_FRAME = ((1 << FRAME_BITS) - 1) * LINES_PER_PAGE,
+    PAGE_HAS_FRAME = 1 << 26,
+    PAGE_PRESENT = 1 << 27, /* its page fault has been played */
+    /* How often it was mapped anew, which makes its old lines stale. */
+    PAGE_FIRST_GENERATION = 1 << 28,
+    PAGE_GENERATION = 7 * PAGE_FIRST_GENERATION,
 };
+static const uint32_t page_huge = 1U << 31;
 
 /* Pages from `first` up to `end`, as an event described them. */
 struct region {
@@ -41,23 +44,23 @@ struct pages {
     struct region regions[MAX_REGIONS]; /* a ring, in which later ones override */
     /* A hash table, from the number of a 2 MiB range, shifted over 16 bits, to 1 + its leaf. */
     uint64_t directory[DIRECTORY_SLOTS];
-    struct page leaves[MAX_LEAVES][PAGES_PER_LEAF];
+    uint32_t leaves[MAX_LEAVES][PAGES_PER_LEAF];
 };
 
 /* A line as the outer caches know it. */
 struct physical_line {
-    struct page page;
-    uint32_t tag; /* never 0. Its lower 6 bits are the line's offset in the page. */
+    uint32_t page; /* its page's entry */
+    uint32_t tag;  /* never 0. Its lower 6 bits are the line's offset in the page. */
 };
 
-enum { LEAF_TAG_SHIFT = HUGE_PAGE_BITS - SIM_LINE_BITS, GENERATION_TAG_SHIFT = 28 };
+enum { LEAF_TAG_SHIFT = HUGE_PAGE_BITS - SIM_LINE_BITS };
 
-static inline struct physical_line line_in_leaf(const struct pages *pages, uint16_t leaf,
+static inline struct physical_line line_in_leaf(const struct pages *pages, size_t leaf,
                                                 uint64_t address) {
     uint32_t line = address / SIM_LINE % (1 << LEAF_TAG_SHIFT);
-    struct page page = pages->leaves[leaf - 1][line / LINES_PER_PAGE];
-    return (struct physical_line){page, (uint32_t)page.generation << GENERATION_TAG_SHIFT |
-                                            (uint32_t)leaf << LEAF_TAG_SHIFT | line};
+    uint32_t tag = (uint32_t)leaf << LEAF_TAG_SHIFT | line;
+    uint32_t page = pages->leaves[leaf - 1][line / LINES_PER_PAGE];
+    return (struct physical_line){page, tag | (page & PAGE_GENERATION)};
 }
 
 void pages_init(struct pages *pages, struct sim_level llc);
@@ -66,11 +69,11 @@ void pages_init(struct pages *pages, struct sim_level llc);
  * its frame is its virtual number. */
 struct physical_line pages_translate(struct pages *pages, uint64_t address);
 
-/* The same, faster, for a page that is present. Any other may come back with no frame. */
-static inline struct physical_line pages_look_up(struct pages *pages, uint64_t address) {
-    uint64_t range = address >> HUGE_PAGE_BITS, slot = pages->directory[range % DIRECTORY_SLOTS];
-    if (__builtin_expect(slot >> 16 != range || !slot, 0)) return pages_translate(pages, address);
-    return line_in_leaf(pages, (uint16_t)slot, address);
+/* The same, faster. It may fail, and then the page does not appear present. */
+static inline struct physical_line pages_look_up(const struct pages *pages, uint64_t address) {
+    uint64_t range = address >> HUGE_PAGE_BITS;
+    uint64_t leaf = pages->directory[range % DIRECTORY_SLOTS] - (range << 16);
+    return leaf - 1 < MAX_LEAVES ? line_in_leaf(pages, leaf, address) : (struct physical_line){0};
 }
 
 /* Makes the page present, and returns the MEMORY_MAPPED_ event that says what it holds. */
@@ -79,10 +82,17 @@ enum model_memory_event pages_fault(struct pages *pages, uint64_t address);
 /* Takes any event but MEMORY_FILLED. */
 void pages_map(struct pages *pages, enum model_memory_event event, uint64_t start, uint64_t size);
 
-static inline uint32_t line_in_frame(uint32_t frame, uint32_t tag) {
-    return frame * LINES_PER_PAGE + tag % LINES_PER_PAGE;
+/* The line's number in physical memory, which chooses its set in L1 and L2. */
+static inline uint32_t frame_line(struct physical_line line) {
+    return (line.page & PAGE_FRAME) | line.tag % LINES_PER_PAGE;
 }
 
-static inline uint32_t llc_frame(struct page page) {
-    return page.packed_frame ? page.packed_frame - 1U : page.frame;
+/* The same for the LLC. */
+static inline uint32_t llc_line(struct physical_line line) {
+    uint32_t packed = line.page & PAGE_PACKED_FRAME;
+    return packed ? (packed - 1) * LINES_PER_PAGE + line.tag % LINES_PER_PAGE : frame_line(line);
+}
+
+static inline uint32_t frame_of(uint32_t page) {
+    return (page & PAGE_FRAME) / LINES_PER_PAGE;
 }

@@ -23,7 +23,7 @@ struct prefetchers {
 /* Whether the two lines before this one in its page, or the two after it, missed lately. */
 static inline bool stream_predicts(struct prefetchers *prefetchers, struct physical_line line) {
     struct stream *stream =
-        &prefetchers->streams[line.page.frame * 0x9e3779b1 >> (32 - STREAM_BITS)];
+        &prefetchers->streams[frame_of(line.page) * 0x9e3779b1 >> (32 - STREAM_BITS)];
     uint64_t bit = 1ULL << line.tag % LINES_PER_PAGE, lines = stream->lines;
     uint32_t page = line.tag / LINES_PER_PAGE;
     if ((stream->page != page) | ((lines & bit) != 0)) lines = 0;

@@ -17,7 +17,7 @@
     void isa##_list_changes(struct batch *, uint32_t latest[LINES_PER_PAGE]);                      \
     /* Looks each tag up, and makes it the most recently used of its set. Lists the indexes of     \
      * those that missed in `missed`, which has room for all and LIST_PADDING more. */             \
-    size_t isa##_look_up(const struct cache *, struct lookups, uint32_t *missed)
+    size_t isa##_look_up(const struct cache *, const struct lookups *, uint32_t *missed)
 
 DECLARE_STEPS(plain);
 

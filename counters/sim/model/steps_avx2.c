@@ -236,8 +236,9 @@ INLINE void touch_wide(const struct cache *cache, struct lookups lookups, uint32
     }
 }
 
-VECTOR_CODE size_t avx2_look_up(const struct cache *cache, struct lookups lookups,
+VECTOR_CODE size_t avx2_look_up(const struct cache *cache, const struct lookups *list,
                                 uint32_t *missed) {
+    const struct lookups lookups = *list;
     if (cache->stride == LANES)
         touch_8(cache->tags, lookups, missed);
     else if (cache->stride == 2 * LANES)

@@ -257,9 +257,10 @@ INLINE void touch_16(uint32_t *tags, struct lookups lookups, uint32_t *found) {
     }
 }
 
-VECTOR_CODE size_t avx512_look_up(const struct cache *cache, struct lookups lookups,
+VECTOR_CODE size_t avx512_look_up(const struct cache *cache, const struct lookups *list,
                                   uint32_t *missed) {
-    if (cache->stride > LANES) return avx2_look_up(cache, lookups, missed);
+    const struct lookups lookups = *list;
+    if (cache->stride > LANES) return avx2_look_up(cache, list, missed);
     if (cache->stride == LANES)
         touch_16(cache->tags, lookups, missed);
     else

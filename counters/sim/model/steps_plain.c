@@ -19,39 +19,45 @@ void plain_take_records(struct batch *batch, uint64_t *slots, size_t count) {
     batch->record_count = records;
 }
 
-void plain_list_lines(struct batch *batch) {
+/* Without `latest`, every line is listed. */
+static inline size_t list_line(struct batch *batch, size_t lines, uint32_t key, uint32_t origin,
+                               uint32_t *latest) {
+    batch->keys[lines] = key;
+    batch->origins[lines] = origin;
+    if (!latest) return lines + 1;
+    uint32_t before = latest[key % LINES_PER_PAGE];
+    latest[key % LINES_PER_PAGE] = key;
+    return lines + (key != before);
+}
+
+__attribute__((always_inline)) static inline void list_lines(struct batch *batch,
+                                                             uint32_t *latest) {
     const struct stack_move stack = batch->stack;
     size_t lines = 0, prefetches = 0, chained = 0;
     for (size_t i = 0, count = batch->record_count; i < count; i++) {
         uint32_t high = batch->high[i], low = moved_low(stack, batch->low[i], high);
-        if (kind_of(high) == RECORD_PREFETCH) {
+        if (__builtin_expect(kind_of(high) == RECORD_PREFETCH, 0)) {
             prefetches++;
             if (!batch->plays_prefetches) continue;
         } else {
-            chained += (high & HIGH_CHAINED) != 0;
+            chained += high & HIGH_CHAINED;
         }
-        batch->keys[lines] = line_key(low, high);
-        batch->origins[lines++] = 2 * i;
-        if (low % SIM_LINE + size_of(high) <= SIM_LINE) continue;
-        batch->keys[lines] = line_key(low + SIM_LINE, high);
-        batch->origins[lines++] = 2 * i + 1;
+        lines = list_line(batch, lines, line_key(low, high), 2 * i, latest);
+        if (__builtin_expect(low % SIM_LINE + size_of(high) > SIM_LINE, 0))
+            lines = list_line(batch, lines, line_key(low + SIM_LINE, high), 2 * i + 1, latest);
     }
     batch->line_count = lines;
     batch->prefetch_count = prefetches;
-    batch->chained_count = chained;
+    batch->chained_count = chained / HIGH_CHAINED;
 }
 
-void plain_list_changes(struct batch *batch, uint32_t latest[LINES_PER_PAGE]) {
-    plain_list_lines(batch);
-    size_t kept = 0;
-    for (size_t i = 0, count = batch->line_count; i < count; i++) {
-        uint32_t key = batch->keys[i], before = latest[key % LINES_PER_PAGE];
-        latest[key % LINES_PER_PAGE] = key;
-        batch->keys[kept] = key;
-        batch->origins[kept] = batch->origins[i];
-        kept += key != before;
-    }
-    batch->line_count = kept;
+void plain_list_lines(struct batch *batch) {
+    list_lines(batch, NULL);
+}
+
+__attribute__((nonnull)) void plain_list_changes(struct batch *batch,
+                                                 uint32_t latest[LINES_PER_PAGE]) {
+    list_lines(batch, latest);
 }
 
 static bool hits(uint32_t *set, uint32_t ways, uint32_t tag) {
@@ -65,7 +71,8 @@ static bool hits(uint32_t *set, uint32_t ways, uint32_t tag) {
     return false;
 }
 
-size_t plain_look_up(const struct cache *cache, struct lookups lookups, uint32_t *missed) {
+size_t plain_look_up(const struct cache *cache, const struct lookups *list, uint32_t *missed) {
+    const struct lookups lookups = *list;
     size_t count = 0;
     for (size_t i = 0; i < lookups.count; i++) {
         uint32_t *set = cache->tags + (size_t)(lookups.sets[i] & lookups.set_mask) * cache->stride;

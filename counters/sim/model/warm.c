@@ -1,29 +1,29 @@
 #include "counters/sim/model/outer.h"
 #include "counters/sim/model/steps.h"
 
-/* Brings in `count` lines of one page, from `first` on. */
-static void bring(const struct model_thread *thread, const struct cache *cache, uint32_t frame,
+/* Brings in `count` lines of one page, from the first on. */
+static void bring(const struct model_thread *thread, const struct cache *cache, uint32_t first_line,
                   uint32_t first_tag, size_t count) {
     uint32_t sets[LINES_PER_PAGE], tags[LINES_PER_PAGE], missed[LINES_PER_PAGE + LIST_PADDING];
-    uint32_t set = cache_set(cache, line_in_frame(frame, first_tag));
+    uint32_t set = cache_set(cache, first_line);
     for (size_t i = 0; i < count; i++) {
         sets[i] = set;
         tags[i] = first_tag + i;
         set = set + 1 < cache->sets ? set + 1 : 0;
     }
     STEP(thread->process->config.vectors, look_up, cache,
-         (struct lookups){sets, tags, UINT32_MAX, count}, missed);
+         &(struct lookups){sets, tags, UINT32_MAX, count}, missed);
 }
 
 static void bring_to_llc(const struct model_thread *thread, struct physical_line first,
                          size_t count) {
-    bring(thread, &thread->process->llc, llc_frame(first.page), first.tag, count);
+    bring(thread, &thread->process->llc, llc_line(first), first.tag, count);
 }
 
 static void bring_to_l2(const struct model_thread *thread, struct physical_line first,
                         size_t count) {
     bring_to_llc(thread, first, count);
-    bring(thread, &thread->caches->l2, first.page.frame, first.tag, count);
+    bring(thread, &thread->caches->l2, frame_line(first), first.tag, count);
 }
 
 void warm_fault(struct model_thread *thread, uint64_t address) {
@@ -39,9 +39,9 @@ void warm_fill(struct model_thread *thread, uint64_t start, uint64_t size) {
     for (uint64_t line = start / SIM_LINE, end = (start + size - 1) / SIM_LINE + 1; line < end;) {
         size_t count = LINES_PER_PAGE - line % LINES_PER_PAGE;
         if (count > end - line) count = end - line;
-        if (!pages_look_up(pages, line * SIM_LINE).page.present)
+        if (!(pages_translate(pages, line * SIM_LINE).page & PAGE_PRESENT))
             warm_fault(thread, line * SIM_LINE);
-        bring_to_l2(thread, pages_look_up(pages, line * SIM_LINE), count);
+        bring_to_l2(thread, pages_translate(pages, line * SIM_LINE), count);
         line += count;
     }
 }
