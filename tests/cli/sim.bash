@@ -1,14 +1,34 @@
 # For the tests of the simulator.
 export CASES=$WORKLOADS/sim_cases
+export KERNELS=$WORKLOADS/kernels
+
+has_valgrind_engine() {
+    compgen -G "$BUILD/libexec/papitree/sim-*-linux" >/dev/null
+}
+
+need_valgrind_engine() {
+    has_valgrind_engine || skip "built without Valgrind's files"
+}
+
+# The engines that this build should have.
+engines() {
+    [[ $("$PAPITREE" --sim-engine translator -q true 2>&1) == *'only on x86-64'* ]] || echo translator
+    ! has_valgrind_engine || echo valgrind
+}
 
 setup() {
-    need_sim
+    [[ $(engines) ]] || skip 'built without a simulator'
     cd "$BATS_TEST_TMPDIR" || return
 }
 
-# sim [OPTION]... -- COMMAND...: saves run.json. SIMULATOR may name another papitree.
+# sim [OPTION]... -- COMMAND...: saves run.json. ENGINE may name an engine, and SIMULATOR another
+# papitree.
 sim() {
-    "${SIMULATOR:-$PAPITREE}" --source=sim -q --json run.json "$@"
+    "${SIMULATOR:-$PAPITREE}" --source=sim ${ENGINE:+"--sim-engine=$ENGINE"} -q --json run.json "$@"
+}
+
+teardown() {
+    [[ -z ${ENGINE-} ]] || echo "the engine was $ENGINE"
 }
 
 # as_native COMMAND...: the command prints the same when every process of it is simulated

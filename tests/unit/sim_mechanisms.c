@@ -293,6 +293,9 @@ Test(sim_mechanisms, a_sample_tells_of_a_pointer_chase) {
     cr_assert_eq(access.tlb_cost, access.evidence & ACCESS_MISSED_TLB ? 47 : 7);
     cr_assert_eq(access.cost, 4 + 250 + access.tlb_cost);
     cr_assert_eq(access.stride, 0);
+    access =
+        sample_of((struct loop){.size = 128 * KIB, .step = 64, .scattered = true, .chained = true});
+    cr_assert_eq(access.evidence, ACCESS_MISSED_L1 | ACCESS_DEPENDENT);
 }
 
 Test(sim_mechanisms, a_sample_tells_the_stride_and_how_much_of_a_line_is_used) {

@@ -67,6 +67,19 @@ static void sweep_then_fork(void) {
     wait(NULL);
 }
 
+/* Reads N KiB of input over memory whose end it had touched first. A child then reads the last M.
+ */
+static void read_then_sweep_end(void) {
+    char *memory = map_private(N * 1024, RW);
+    for (long at = N * 1024; at > 0; at -= 64) ((volatile char *)memory)[at - 1] = 1;
+    if (read(STDIN_FILENO, memory, N * 1024) != N * 1024) abort();
+    if (fork() == 0) {
+        for (long at = (N - M) * 1024; at < N * 1024; at += 64) (void)((volatile char *)memory)[at];
+        _exit(0);
+    }
+    wait(NULL);
+}
+
 /* Makes no access and no system call. */
 static void spin(void) {
     for (;;) __asm__ volatile("");
@@ -272,6 +285,7 @@ int main(int argc, char **argv) {
         {"sweep-then-exec", sweep_then_exec},
         {"sweep-then-die", sweep_then_die},
         {"sweep-then-fork", sweep_then_fork},
+        {"read-then-sweep-end", read_then_sweep_end},
         {"spin", spin},
         {"spin-until-killed", spin_until_killed},
         {"loop-until-handled", loop_until_handled},

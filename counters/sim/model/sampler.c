@@ -37,6 +37,8 @@ static void describe(const struct model_thread *thread, size_t record, struct mi
     const struct batch *batch = &thread->batch;
     const struct model_config *config = &thread->process->config;
     uint32_t low = batch->low[record], high = batch->high[record];
+    if (miss.cost == LATENCY_L2 && !(miss.evidence & ACCESS_MISSED_L2))
+        miss.evidence |= ACCESS_DEPENDENT;
     sampler->record = (uint64_t)high << 32 | low;
     sampler->access = (struct sample_access){
         .address = address_of(low, high),
