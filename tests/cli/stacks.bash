@@ -55,3 +55,10 @@ static __attribute__((noinline)) void in_$1(void (*work)(void)) { work(); }
 void entry(void (*work)(void)) { in_$1(work); }
 END
 }
+
+# The innermost three frames of the heaviest stack, as FUNCTION:LINE.
+heaviest_stack() {
+    # shellcheck disable=SC2016
+    field '.processes[0].profile | .frames as $all | .stacks | max_by(.weight) |
+        [$all[.frames[:3][]] | "\(.function):\(.line)"] | join(" ")'
+}

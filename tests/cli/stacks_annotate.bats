@@ -45,6 +45,15 @@ edit() {
     matches "$("$PAPITREE" --load run.json --annotate 2>&1)" '% +5 [^a-z]*pages\[at\] = 1;'
 }
 
+@test "where a library's inlined code leads, the user's line that calls it is saved too" {
+    need_program c++
+    edit sed 's/volatile char/std::atomic<char>/'
+    c++ -O2 -g -o pages -xc++ "$PWD/pages.c" -include atomic
+    annotate
+    matches "$(field '.source_files[].path')" /atomic
+    contains "$(saved '.lines[].text')" 'pages[at] = 1;'
+}
+
 @test "--stacks alone saves no source" {
     "$PAPITREE" --source=perf -e page-faults --stacks -q --json run.json -- ./pages
     lacks "$(<run.json)" 'pages[at]'

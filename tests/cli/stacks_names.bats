@@ -20,13 +20,6 @@ sample() {
         --folded run.folded "$@"
 }
 
-# The innermost three frames of the heaviest stack, as FUNCTION:LINE.
-heaviest_stack() {
-    # shellcheck disable=SC2016
-    field '.processes[0].profile | .frames as $all | .stacks | max_by(.weight) |
-        [$all[.frames[:3][]] | "\(.function):\(.line)"] | join(" ")'
-}
-
 @test "an inlined function is a frame, and each caller has the line of its call" {
     local compiler
     cat >inlined.c <<'EOF'

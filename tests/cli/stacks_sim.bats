@@ -23,6 +23,27 @@ sample() {
     contains "$(<report)" "heavy (hotspots.c:$(line_of hotspots heavy)) from calls_heavy"
 }
 
+@test "a sample belongs to the instruction that missed, among others in a straight line of code" {
+    need_program cc
+    cat >inlined.c <<'EOF'
+volatile long near[8], far[1 << 21];
+static inline __attribute__((always_inline)) long fetch(unsigned long at) {
+    return far[at >> 43];
+}
+int main(void) {
+    for (unsigned long i = 0, at = 1; i < 200000; i++) {
+        near[0] = at *= 6364136223846793005;
+        near[1] = fetch(at);
+        near[2] = i;
+    }
+}
+EOF
+    cc -O2 -g -o inlined inlined.c
+    "$PAPITREE" --source=sim -e l1d-misses --stacks -q --json run.json --folded run.folded -- ./inlined
+    between 95 "$(share ';main;fetch$')" 100
+    matches "$(heaviest_stack)" '^fetch:3 main:8 '
+}
+
 @test "the weights add up to the misses" {
     sample "$HOTSPOTS" --patient misses 20000
     near "$(events .)" "$(field '.totals[.sampled_event]')" 5

@@ -83,8 +83,15 @@ void source_lines_want(struct source_lines *sources, const struct process *proce
                        const struct code *code) {
     const struct profile *profile = process->profile;
     uint64_t *weights = xcalloc(profile->frame_count + 1, sizeof *weights);
-    for (size_t i = 0; i < profile->stack_count; i++)
-        weights[profile->stacks[i].frames[0]] += profile->stacks[i].weight;
+    for (size_t i = 0; i < profile->stack_count; i++) {
+        const struct stack *stack = &profile->stacks[i];
+        size_t own = 0; /* the user's line that led into std::vector or the like */
+        while (own + 1 < stack->depth &&
+               frame_is_library_source(&profile->frames[stack->frames[own]]))
+            own++;
+        weights[stack->frames[0]] += stack->weight;
+        if (own) weights[stack->frames[own]] += stack->weight;
+    }
     uint64_t least = profile_weight(profile) / 100 * LEADING_PERCENT;
     for (size_t i = 0; i < profile->frame_count; i++)
         if (weights[i] && weights[i] >= least)

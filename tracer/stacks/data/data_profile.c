@@ -115,8 +115,9 @@ void data_profile_clear(struct data_profile *profile) {
     }
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-    return text && strncmp(text, prefix, strlen(prefix)) == 0;
+/* It is the allocator, though the simulator sees only its call of malloc. */
+static bool is_operator_new(const struct frame *frame) {
+    return strncmp(frame->function, "operator new", strlen("operator new")) == 0;
 }
 
 /* Equal texts are equal pointers. Static variables of one name are told apart by their addresses.
@@ -141,8 +142,7 @@ static struct merged_entry *find_merged(struct merged_entry **table, const struc
     struct frame *frames =
         code_frames(code, target->places, target->depth, &object.allocation_depth);
     object.allocation = frames;
-    /* operator new is the allocator, though the simulator sees only its call of malloc. */
-    while (object.allocation_depth > 1 && starts_with(object.allocation->function, "operator new"))
+    while (object.allocation_depth > 1 && is_operator_new(object.allocation))
         object.allocation++, object.allocation_depth--;
 
     char *key = merging_key(target, &object);
@@ -178,9 +178,7 @@ static struct merged_entry *merge_entries(struct data_profile *profile, const st
 static struct frame writer_frame(const struct code *code, const struct contender *contender) {
     size_t count, i = 0;
     struct frame *frames = code_frames(code, &contender->key.place, 1, &count);
-    while (i + 1 < count &&
-           (starts_with(frames[i].file, "/usr/") || starts_with(frames[i].file, "/rustc/")))
-        i++;
+    while (i + 1 < count && frame_is_library_source(&frames[i])) i++;
     struct frame frame = frames[i];
     free(frames);
     return frame;
