@@ -16,11 +16,12 @@ sample() {
 }
 
 # 2,400 samples at random gaps: a share has a standard deviation of 0.6 points.
-@test "two functions that miss 9 to 1 get their shares and their callers" {
+@test "two functions that miss 9 to 1 get their shares and their callers, and the weights add up" {
     sample "$HOTSPOTS" --patient misses 20000
     nine_to_one '^hotspots \([0-9]+\);_start;.*;main;misses'
     always_under ';main;misses;calls_heavy' heavy
     contains "$(<report)" "heavy (hotspots.c:$(line_of hotspots heavy)) from calls_heavy"
+    near "$(events .)" "$(field '.totals[.sampled_event]')" 5
 }
 
 @test "a sample belongs to the instruction that missed, among others in a straight line of code" {
@@ -42,11 +43,6 @@ EOF
     "$PAPITREE" --source=sim -e l1d-misses --stacks -q --json run.json --folded run.folded -- ./inlined
     between 95 "$(share ';main;fetch$')" 100
     matches "$(heaviest_stack)" '^fetch:3 main:8 '
-}
-
-@test "the weights add up to the misses" {
-    sample "$HOTSPOTS" --patient misses 20000
-    near "$(events .)" "$(field '.totals[.sampled_event]')" 5
 }
 
 # No gap is longer than a tenth of the misses so far, or 192.
