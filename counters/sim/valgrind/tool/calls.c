@@ -7,6 +7,7 @@
 #include "counters/sim/valgrind/tool/journal.h"
 #include "counters/sim/valgrind/tool/models.h"
 #include "counters/sim/valgrind/tool/own_link.h"
+#include "counters/sim/valgrind/tool/region_signal.h"
 #include "counters/sim/valgrind/tool/tasks.h"
 #include "counters/sim/valgrind/tool/threads.h"
 #include "counters/sim/valgrind/tool/translations.h"
@@ -48,6 +49,7 @@ static bool before(ThreadId tid, const struct call *call, long *result) {
     case SYS_rt_sigaction:
         if (sets_stop_action(call)) job_control_give_back();
         return exec_handle_last_signal(call, result);
+    case SYS_rt_tgsigqueueinfo: return region_signal_send(call, result);
     case SYS_getrlimit:
     case SYS_setrlimit:
     case SYS_prlimit64: return descriptors_handle_limit(call, result);

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "counters/sim/valgrind/protocol.h"
+#include "counters/sim/valgrind/tool/arguments.h"
 #include "counters/sim/valgrind/tool/machine.h"
 
 #define PRELOAD "LD_PRELOAD="
@@ -67,6 +68,7 @@ Addr startup_disguise(void) {
     }
 
     write_cmdline(argv);
+    arguments_show(argv);
     const char *slash = VG_(strrchr)(execfn, '/');
     KERNEL(prctl, PR_SET_NAME, (long)(slash ? slash + 1 : execfn));
     return (Addr)(argv - 1);
