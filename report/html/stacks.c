@@ -1,6 +1,7 @@
 #include "report/html/stacks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "report/export/json_out.h"
@@ -8,13 +9,27 @@
 #include "report/figures/data_objects.h"
 #include "report/figures/profile.h"
 #include "report/figures/quantity.h"
+#include "report/labels/function_name.h"
 
-enum { TOP_FUNCTIONS = 12, TOP_DATA_OBJECTS = 12 };
+enum { TOP_FUNCTIONS = 12, TOP_DATA_OBJECTS = 12, LONGEST_WHOLE_NAME = 160 };
+
+/* Frees the text. NULL gives NULL. */
+static json_t *from_words(char *text) {
+    json_t *string = json_out_escaped(text);
+    free(text);
+    return string;
+}
+
+/* A C++ name may run to pages. Such a one loses its parameters and template arguments. */
+static json_t *from_function(const char *function) {
+    if (strlen(function) <= LONGEST_WHOLE_NAME) return json_out_escaped(function);
+    return from_words(function_name_short(function, LONGEST_WHOLE_NAME));
+}
 
 static json_t *from_frame(const struct frame *frame) {
     char *place = profile_place(frame);
-    json_t *object = json_pack("{so so* so*}", "function", json_out_escaped(frame->function),
-                               "place", json_out_escaped(place), "path",
+    json_t *object = json_pack("{so so* so*}", "function", from_function(frame->function), "place",
+                               json_out_escaped(place), "path",
                                json_out_escaped(frame->file ? frame->file : frame->object));
     free(place);
     return object;
@@ -25,13 +40,6 @@ static json_t *from_frames(const struct frame *frames, size_t count) {
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++) json_array_append_new(array, from_frame(&frames[i]));
     return array;
-}
-
-/* Frees the text. NULL gives NULL. */
-static json_t *from_words(char *text) {
-    json_t *string = json_out_escaped(text);
-    free(text);
-    return string;
 }
 
 static json_t *from_share(double share) {
@@ -59,8 +67,8 @@ static json_t *from_hot_function(const struct run *run, const struct profile *pr
     json_t *object = from_frame(hot->frame), *callers = json_array();
     for (size_t i = 0; i < hot->caller_count; i++)
         json_array_append_new(callers, json_pack("{so so}", "function",
-                                                 json_out_escaped(hot->callers[i].function),
-                                                 "share", from_share(hot->callers[i].share)));
+                                                 from_function(hot->callers[i].function), "share",
+                                                 from_share(hot->callers[i].share)));
     json_out_set(object, "share", from_share(hot->share));
     json_out_set(object, "samples", json_real((double)hot->samples));
     json_out_set(object, "callers", callers);

@@ -129,6 +129,7 @@ for (const heading of ['CPU', 'INSTR', 'L1d ACC', 'L1d MISS', 'SHARE', 'L1d HIT'
 await search('p');
 const summed = await text('#total > :not(:first-child)');
 await search('');
+/* Only a total of matches has a SHARE. */
 same(summed.replace('*100.0%', ''), await text('#total > :not(:first-child)'));
 END
 }

@@ -45,7 +45,7 @@ END
     page 'def frame($name): {function: $name, object: "/bin/cc1", file: "/src/\($name).c", line: 7};
         build | .[2].profile = {frames: [frame("main"), frame("parse"), frame("emit")], lost_samples: 4,
             stacks: [{frames: [2, 0], samples: 30, weight: 100}, {frames: [1, 0], samples: 20, weight: 900}]}
-        | .[4] += {exit: {signal: 11}, crash: [frame("fold"), frame("main")]}
+        | .[4] += {exit: {signal: 11}, crash: [(frame("fold") | .function += "<\("int, " * 40)>(int)"), frame("main")]}
         | run | .sampled_event = "l1d-misses"'
     steps <<'END'
 await browser.click('#row-0');
@@ -56,7 +56,7 @@ same(await browser.texts('.functions .meter'), ['90.0%', '10.0%']);
 assert.match(await text('#details'), /50 samples of l1d-misses, 4 more lost.*parse\.c:7.*called by main/);
 await browser.click('#row-4');
 assert.match(await text('#details .badge'), /SIGSEGV/);
-same(await browser.texts('.crash li'), ['fold  fold.c:7', 'main  main.c:7']);
+same(await browser.texts('.crash li'), ['fold<>  fold.c:7', 'main  main.c:7']);
 END
 }
 

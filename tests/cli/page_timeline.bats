@@ -63,6 +63,7 @@ await onBothScreens(async () => {
   await browser.click('#lanes', [across + 0.005, down]);
   same(await selected(), 'cc1 unit1776.c');
 });
+same((await rows('#steps')).slice(6), ['746 other steps |  | 7.46 s | 99.3% | ']);
 END
 }
 

@@ -1,8 +1,9 @@
 /* The chain of processes that set the elapsed time. A step's ancestors are steps too, and the path
  * is in a step for the part of its life that none of its children on the path covers. */
 
-/* Shorter steps are summed in one row. */
-const LEAST_STEP_SHARE = 0.01;
+/* Steps with less of the run are summed in one row, except for the longest few. */
+const LEAST_STEP_SHARE = 0.01,
+  LEAST_STEPS = 5;
 
 /* Each {start, end, lane} that the path spends in one process, in order of time. */
 function criticalStretches(run) {
@@ -33,21 +34,22 @@ function stepRow(name, start, time, share, beside) {
 function showCriticalPath(page) {
   const {criticalPath, simulated} = page.run;
   $('path').hidden = $('path-key').hidden = criticalPath.length === 0;
-  const rows = criticalPath
-    .filter(step => step.share >= LEAST_STEP_SHARE)
-    .map(({process, time, share, beside}) =>
-      stepRow(
-        link(process.label, () => page.goTo(process)),
-        duration(process.start),
-        time,
-        share,
-        beside,
-      ),
-    );
-  const brief = criticalPath.filter(step => step.share < LEAST_STEP_SHARE && step.time > 0);
+  const steps = criticalPath.filter(step => step.time > 0),
+    longest = steps.toSorted((a, b) => b.time - a.time).slice(0, LEAST_STEPS);
+  const isListed = step => step.share >= LEAST_STEP_SHARE || longest.includes(step);
+  const rows = steps.filter(isListed).map(({process, time, share, beside}) =>
+    stepRow(
+      link(process.label, () => page.goTo(process)),
+      duration(process.start),
+      time,
+      share,
+      beside,
+    ),
+  );
+  const brief = steps.filter(step => !isListed(step));
   const sum = key => brief.reduce((sofar, step) => sofar + step[key], 0);
   if (brief.length > 0) {
-    const name = `${plural(brief.length, 'step', 'steps')} under ${100 * LEAST_STEP_SHARE}%`;
+    const name = plural(brief.length, 'other step', 'other steps');
     rows.push(
       stepRow(
         link(name, () => page.showMatches('is:critical')),
