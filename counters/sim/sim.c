@@ -10,6 +10,7 @@
 #include "counters/sim/geometry.h"
 #include "counters/sim/obstacles.h"
 #include "counters/sim/only.h"
+#include "counters/sim/translator/translator.h"
 #include "counters/sim/valgrind/valgrind.h"
 #include "counters/sim/vectors.h"
 
@@ -19,7 +20,11 @@ static const struct engine_kind {
     engine_open *open; /* NULL if it is not built for this architecture */
     bool names_data;
 } engines[] = {
+#ifdef HAVE_TRANSLATOR
+    {"translator", translator_engine_open, true},
+#else
     {"translator", NULL, true},
+#endif
     {"valgrind", valgrind_engine_open, false},
 };
 

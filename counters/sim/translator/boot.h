@@ -1,0 +1,13 @@
+/* Starts the runtime in a program that is at its exec stop. papitree only writes to its memory and
+ * registers: the program then sets itself up, or else runs natively, with no further stop. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "counters/sim/translator/protocol.h"
+
+/* `boot` has all that does not depend on the program's memory. With a sink, that gets the mappings
+ * which exec has made. */
+bool boot_program(pid_t pid, struct boot *boot, const struct run_settings *settings,
+                  const struct sample_sink *sink, struct error *error);

@@ -1,0 +1,31 @@
+# The translator is for x86-64 alone. Its runtime and the model are linked into one block of
+# position-independent code without libc, which papitree embeds.
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+TRANSLATOR := counters/sim/translator
+SOURCES += $(wildcard $(TRANSLATOR)/*.c $(TRANSLATOR)/codegen/*.c $(TRANSLATOR)/service/*.c)
+PROJECT_CFLAGS += -DHAVE_TRANSLATOR
+PROJECT_LIBS += -lZydis
+HEADERS += Zydis/Zydis.h:libzydis-dev
+
+# The user's CFLAGS are for programs that have a libc: sanitizers and hardening can't work here.
+RUNTIME_CFLAGS := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(WARNINGS) $(filter -Werror,$(CFLAGS)) \
+	-O2 -g -ffreestanding -fpie -fvisibility=hidden -fno-stack-protector -fcf-protection=none \
+	-fno-asynchronous-unwind-tables -fno-strict-aliasing
+RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/runtime/%.o,$(sort \
+	$(wildcard $(TRANSLATOR)/runtime/*.[cS] counters/sim/model/*.c)))
+
+$(call objects,$(TRANSLATOR)/runtime_image.c): $(BUILD)/translator-runtime.bin
+
+$(BUILD)/translator-runtime.bin: $(BUILD)/translator-runtime.elf
+	$(CROSS)objcopy -O binary -j .text $< $@
+
+# Kept for its symbols: a profiler's addresses in the runtime are offsets in this file.
+$(BUILD)/translator-runtime.elf: $(RUNTIME_OBJECTS) $(TRANSLATOR)/runtime/runtime.ld
+	$(CC) -static -nostdlib -Wl,--build-id=none,-T,$(TRANSLATOR)/runtime/runtime.ld -o $@ $(RUNTIME_OBJECTS)
+
+# The vector registers are the program's, and are saved only around calls of the model.
+$(BUILD)/obj/runtime/$(TRANSLATOR)/%.o: RUNTIME_CFLAGS += -mgeneral-regs-only
+$(BUILD)/obj/runtime/%.o: % $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(CC) $(RUNTIME_CFLAGS) -MMD -MP -c -o $@ $<
+endif

@@ -1,0 +1,169 @@
+/* The few x86-64 instructions that the translator inserts. Each function writes one at `*at` and
+ * advances that. Only those named cmp touch the flags. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "counters/sim/translator/registers.h"
+
+enum { PREFIX_FS = 0x64, PREFIX_GS = 0x65, PREFIX_16_BITS = 0x66, PREFIX_ADDRESS32 = 0x67 };
+enum { CONDITION_CARRY = 0x2, CONDITION_NO_CARRY = 0x3, CONDITION_NOT_EQUAL = 0x5 };
+
+struct address {
+    uint8_t base, index, scale;
+    uint8_t prefix; /* or 0 */
+    int32_t displacement;
+};
+
+static inline struct address at_register(enum gpr base, int32_t displacement) {
+    return (struct address){(uint8_t)base, NO_GPR, 0, 0, displacement};
+}
+
+/* A field of struct thread. */
+static inline struct address in_thread(int32_t offset) {
+    return (struct address){NO_GPR, NO_GPR, 0, PREFIX_GS, offset};
+}
+
+static inline void put_bytes(uint8_t **at, const void *bytes, size_t size) {
+    memcpy(*at, bytes, size);
+    *at += size;
+}
+
+#define PUT(at, ...)                                                                               \
+    put_bytes(at, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+
+static inline void put_byte(uint8_t **at, unsigned value) {
+    *(*at)++ = (uint8_t)value;
+}
+
+static inline void put_32(uint8_t **at, uint32_t value) {
+    put_bytes(at, &value, sizeof value);
+}
+
+static inline bool fits_8(int64_t value) {
+    return value == (int8_t)value;
+}
+
+static inline bool fits_32(int64_t value) {
+    return value == (int32_t)value;
+}
+
+/* The ModRM byte, with its SIB byte and displacement. */
+static inline void put_address(uint8_t **at, unsigned reg, struct address address) {
+    bool no_base = address.base == NO_GPR, no_index = address.index == NO_GPR;
+    unsigned mod = no_base || (address.displacement == 0 && (address.base & 7) != RBP) ? 0
+                   : fits_8(address.displacement)                                      ? 1
+                                                                                       : 2;
+    if (no_base || !no_index || (address.base & 7) == RSP) {
+        put_byte(at, mod << 6 | (reg & 7) << 3 | RSP);
+        unsigned index = no_index ? RSP : __builtin_ctz(address.scale) << 3 | (address.index & 7);
+        put_byte(at, index << 3 | (no_base ? RBP : address.base & 7));
+    } else {
+        put_byte(at, mod << 6 | (reg & 7) << 3 | (address.base & 7));
+    }
+    if (mod == 1) put_byte(at, (unsigned)address.displacement);
+    if (mod == 2 || no_base) put_32(at, (uint32_t)address.displacement);
+}
+
+enum width { WIDTH_32, WIDTH_64 };
+
+static inline void put_operation(uint8_t **at, enum width width, unsigned opcode, unsigned reg,
+                                 struct address address) {
+    unsigned rex =
+        width << 3 | (reg >> 3) << 2 | (address.index >> 3 & 1) << 1 | (address.base >> 3 & 1);
+    if (address.prefix) put_byte(at, address.prefix);
+    if (rex) put_byte(at, 0x40 | rex);
+    put_byte(at, opcode);
+    put_address(at, reg, address);
+}
+
+static inline void put_load(uint8_t **at, enum gpr to, struct address from) {
+    put_operation(at, WIDTH_64, 0x8b, to, from);
+}
+
+static inline void put_store(uint8_t **at, struct address to, enum gpr from) {
+    put_operation(at, WIDTH_64, 0x89, from, to);
+}
+
+static inline void put_lea(uint8_t **at, enum gpr to, struct address from) {
+    put_operation(at, WIDTH_64, 0x8d, to, from);
+}
+
+static inline void put_store_32(uint8_t **at, struct address to, uint32_t value) {
+    put_operation(at, WIDTH_32, 0xc7, 0, to);
+    put_32(at, value);
+}
+
+static inline void put_store_16(uint8_t **at, struct address to, uint16_t value) {
+    put_byte(at, PREFIX_16_BITS);
+    put_operation(at, WIDTH_32, 0xc7, 0, to);
+    put_bytes(at, &value, sizeof value);
+}
+
+static inline void put_move(uint8_t **at, enum gpr to, enum gpr from) {
+    PUT(at, 0x48 | (from >> 3) << 2 | to >> 3, 0x89, 0xc0 | (from & 7) << 3 | (to & 7));
+}
+
+static inline void put_constant(uint8_t **at, enum gpr to, uint64_t value) {
+    bool wide = value > UINT32_MAX;
+    if (wide || to >= R8) put_byte(at, 0x40 | wide << 3 | to >> 3);
+    put_byte(at, 0xb8 | (to & 7));
+    put_bytes(at, &value, wide ? 8 : 4);
+}
+
+/* Points the 32-bit field of a branch or rip-relative operand, which must end its instruction. */
+static inline void set_relative(uint8_t *field, const uint8_t *target) {
+    int32_t distance = (int32_t)((intptr_t)target - (intptr_t)(field + 4));
+    memcpy(field, &distance, sizeof distance);
+}
+
+/* These return that field. With a NULL target it is left to be set later. */
+static inline uint8_t *put_relative(uint8_t **at, const uint8_t *target) {
+    uint8_t *field = *at;
+    *at += 4;
+    if (target) set_relative(field, target);
+    return field;
+}
+
+static inline uint8_t *put_jump(uint8_t **at, const uint8_t *target) {
+    put_byte(at, 0xe9);
+    return put_relative(at, target);
+}
+
+static inline uint8_t *put_call(uint8_t **at, const uint8_t *target) {
+    put_byte(at, 0xe8);
+    return put_relative(at, target);
+}
+
+static inline uint8_t *put_branch(uint8_t **at, unsigned condition, const uint8_t *target) {
+    PUT(at, 0x0f, 0x80 | condition);
+    return put_relative(at, target);
+}
+
+static inline void put_load_relative(uint8_t **at, enum gpr to, const uint8_t *from) {
+    PUT(at, 0x48 | (to >> 3) << 2, 0x8b, (to & 7) << 3 | RBP);
+    put_relative(at, from);
+}
+
+static inline void put_lea_relative(uint8_t **at, enum gpr to, const uint8_t *from) {
+    PUT(at, 0x48 | (to >> 3) << 2, 0x8d, (to & 7) << 3 | RBP);
+    put_relative(at, from);
+}
+
+/* Up to 8 bytes, as one instruction. */
+static inline void put_nop(uint8_t **at, unsigned size) {
+    static const uint8_t nops[][8] = {
+        {0},
+        {0x90},
+        {0x66, 0x90},
+        {0x0f, 0x1f, 0x00},
+        {0x0f, 0x1f, 0x40, 0x00},
+        {0x0f, 0x1f, 0x44, 0x00, 0x00},
+        {0x66, 0x0f, 0x1f, 0x44, 0x00, 0x00},
+        {0x0f, 0x1f, 0x80, 0x00, 0x00, 0x00, 0x00},
+        {0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00},
+    };
+    put_bytes(at, nops[size], size);
+}

@@ -1,0 +1,256 @@
+#include "counters/sim/translator/codegen/classify.h"
+
+#include "counters/sim/model/record.h"
+#include "counters/sim/translator/shared_cache.h"
+
+static uint8_t gpr_of(ZydisRegister name) {
+    if (name < ZYDIS_REGISTER_AL || name > ZYDIS_REGISTER_R15) return NO_GPR;
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    return (uint8_t)(whole - ZYDIS_REGISTER_RAX);
+}
+
+static uint16_t bit_of(uint8_t gpr) {
+    return gpr == NO_GPR ? 0 : (uint16_t)(1 << gpr);
+}
+
+static void go_native(struct instruction *instruction, enum native_reason reason) {
+    instruction->kind = KIND_NATIVE;
+    instruction->native_reason = reason;
+}
+
+static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded) {
+    bool direct = decoded->raw.imm[0].is_relative;
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_JMP: return direct ? KIND_JUMP : KIND_INDIRECT_JUMP;
+    case ZYDIS_MNEMONIC_CALL: return direct ? KIND_CALL : KIND_INDIRECT_CALL;
+    case ZYDIS_MNEMONIC_RET: return KIND_RETURN;
+    case ZYDIS_MNEMONIC_SYSCALL: return KIND_SYSCALL;
+    case ZYDIS_MNEMONIC_NOP:
+    case ZYDIS_MNEMONIC_ENDBR64: return KIND_NOP;
+    case ZYDIS_MNEMONIC_POPF:
+    case ZYDIS_MNEMONIC_POPFQ: return KIND_POPF;
+    case ZYDIS_MNEMONIC_UD0:
+    case ZYDIS_MNEMONIC_UD1:
+    case ZYDIS_MNEMONIC_UD2:
+    case ZYDIS_MNEMONIC_HLT:
+    case ZYDIS_MNEMONIC_INT3: return KIND_TRAP;
+    case ZYDIS_MNEMONIC_JRCXZ:
+    case ZYDIS_MNEMONIC_JECXZ:
+    case ZYDIS_MNEMONIC_LOOP:
+    case ZYDIS_MNEMONIC_LOOPE:
+    case ZYDIS_MNEMONIC_LOOPNE: return KIND_COUNT_BRANCH;
+    case ZYDIS_MNEMONIC_XBEGIN: return KIND_NATIVE;
+    default: break;
+    }
+    if (decoded->meta.category == ZYDIS_CATEGORY_COND_BR && direct) return KIND_BRANCH;
+    bool repeats = decoded->attributes &
+                   (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
+    return decoded->meta.category == ZYDIS_CATEGORY_STRINGOP && repeats ? KIND_STRING : KIND_PLAIN;
+}
+
+/* Each of these writes all six arithmetic flags, whatever they were. */
+static bool is_flag_setter(ZydisMnemonic mnemonic) {
+    switch (mnemonic) {
+    case ZYDIS_MNEMONIC_CMP:
+    case ZYDIS_MNEMONIC_TEST:
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB:
+    case ZYDIS_MNEMONIC_AND:
+    case ZYDIS_MNEMONIC_OR:
+    case ZYDIS_MNEMONIC_XOR:
+    case ZYDIS_MNEMONIC_NEG: return true;
+    default: return false;
+    }
+}
+
+static void find_prefix(struct instruction *instruction, const ZydisDecodedInstruction *decoded) {
+    instruction->prefix_at = decoded->raw.prefix_count;
+    instruction->modrm_at = decoded->raw.modrm.offset;
+    if (decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
+        decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW) {
+        bool two_bytes = instruction->bytes[instruction->prefix_at] == 0xc5;
+        instruction->encoding = two_bytes ? ENCODING_VEX2 : ENCODING_VEX3;
+    } else if (instruction->prefix_at > 0 &&
+               (instruction->bytes[instruction->prefix_at - 1] & 0xf0) == 0x40) {
+        instruction->encoding = ENCODING_REX;
+        instruction->prefix_at--;
+    }
+}
+
+/* r10 and r11 differ in the lowest bit of whichever field names them. */
+struct renaming {
+    uint8_t count, at[3], mask[3];
+    bool impossible;
+};
+
+static void add_renaming(struct renaming *renaming, uint8_t at, uint8_t mask) {
+    if (renaming->count == sizeof renaming->at) {
+        renaming->impossible = true;
+        return;
+    }
+    renaming->at[renaming->count] = at;
+    renaming->mask[renaming->count++] = mask;
+}
+
+static void add_register(struct instruction *instruction, const ZydisDecodedInstruction *decoded,
+                         const ZydisDecodedOperand *operand, struct renaming *renaming) {
+    ZydisRegister name = operand->reg.value;
+    bool written = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+    if (name == ZYDIS_REGISTER_GS && written) go_native(instruction, NATIVE_GS);
+    if ((name == ZYDIS_REGISTER_RIP || name == ZYDIS_REGISTER_EIP || name == ZYDIS_REGISTER_IP) &&
+        written && !ends_straight_run(instruction))
+        go_native(instruction, NATIVE_SPECIAL_INSTRUCTION);
+
+    uint8_t gpr = gpr_of(name);
+    instruction->high_byte |= name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
+    if (written) instruction->writes |= bit_of(gpr);
+    if (operand->actions != ZYDIS_OPERAND_ACTION_WRITE) instruction->reads |= bit_of(gpr);
+    if (gpr != R11) return;
+    if (operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG)
+        add_renaming(renaming, decoded->raw.modrm.offset, 1 << 3);
+    else if (operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM)
+        add_renaming(renaming, decoded->raw.modrm.offset, 1);
+    else
+        renaming->impossible = true;
+}
+
+static void add_gather(struct instruction *instruction, const ZydisDecodedInstruction *decoded,
+                       const ZydisDecodedOperand *operands, const ZydisDecodedOperand *memory) {
+    bool evex = decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
+    uint8_t index_size = decoded->opcode & 1 ? 8 : 4;
+    uint8_t element_size = (evex ? decoded->raw.evex.W : decoded->raw.vex.W) ? 8 : 4;
+    uint8_t vector_bytes = (uint8_t)(decoded->avx.vector_length / 8);
+    instruction->kind = KIND_GATHER;
+    instruction->element_size = element_size;
+    instruction->gather = (struct gather){
+        .index_register = (uint8_t)ZydisRegisterGetId(memory->mem.index),
+        .mask_register =
+            (uint8_t)ZydisRegisterGetId(evex ? decoded->avx.mask.reg : operands[2].reg.value),
+        .lanes = vector_bytes / (index_size > element_size ? index_size : element_size),
+        .vector_bytes = vector_bytes,
+        .index_size = index_size,
+        .bit_mask = evex,
+    };
+}
+
+/* These name a line without reading or writing it. */
+static bool only_flushes(ZydisMnemonic mnemonic) {
+    return mnemonic == ZYDIS_MNEMONIC_CLFLUSH || mnemonic == ZYDIS_MNEMONIC_CLFLUSHOPT ||
+           mnemonic == ZYDIS_MNEMONIC_CLWB || mnemonic == ZYDIS_MNEMONIC_CLDEMOTE;
+}
+
+static enum record_kind record_kind_of(const ZydisDecodedInstruction *decoded,
+                                       const ZydisDecodedOperand *operand) {
+    if (decoded->meta.category == ZYDIS_CATEGORY_PREFETCH ||
+        decoded->meta.category == ZYDIS_CATEGORY_PREFETCHWT1)
+        return RECORD_PREFETCH;
+    if (operand->mem.base == ZYDIS_REGISTER_RSP && operand->mem.index == ZYDIS_REGISTER_NONE &&
+        operand->size == 64)
+        return RECORD_STACK;
+    return operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? RECORD_STORE : RECORD_LOAD;
+}
+
+static void add_memory(struct instruction *instruction, const ZydisDecodedInstruction *decoded,
+                       const ZydisDecodedOperand *operand, struct renaming *renaming) {
+    enum record_kind kind = record_kind_of(decoded, operand);
+    bool hidden = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+    bool stores = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
+    struct memory_operand memory = {
+        .displacement = operand->mem.disp.value,
+        .base = gpr_of(operand->mem.base),
+        .index = gpr_of(operand->mem.index),
+        .scale = operand->mem.scale,
+        .size_class = (uint8_t)record_size_class(kind == RECORD_PREFETCH ? 1 : operand->size / 8),
+        .kind = kind,
+        .relative = operand->mem.base == ZYDIS_REGISTER_RIP,
+        .fs = operand->mem.segment == ZYDIS_REGISTER_FS,
+        .address32 = decoded->address_width == 32 && operand->mem.base != ZYDIS_REGISTER_RSP,
+        .loads = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
+    };
+    instruction->addresses |= bit_of(memory.base) | bit_of(memory.index);
+    bool has_sib = decoded->attributes & ZYDIS_ATTRIB_HAS_SIB;
+    if (memory.base == R11)
+        add_renaming(renaming, has_sib ? decoded->raw.sib.offset : decoded->raw.modrm.offset, 1);
+    if (memory.index == R11) add_renaming(renaming, decoded->raw.sib.offset, 1 << 3);
+    if (memory.relative) {
+        instruction->relative = true;
+        instruction->target = (int64_t)instruction->offset + decoded->length + memory.displacement;
+    }
+    if (operand->mem.base == ZYDIS_REGISTER_EIP) go_native(instruction, NATIVE_UNKNOWN_INSTRUCTION);
+    if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN || only_flushes(decoded->mnemonic)) return;
+
+    instruction->stores |= stores;
+    if (hidden && stores && memory.base == RSP)
+        instruction->pushes = true;
+    else if (instruction->access_count < 2)
+        instruction->accesses[instruction->access_count++] = memory;
+    if (instruction->kind == KIND_STRING) instruction->element_size = (uint8_t)(operand->size / 8);
+}
+
+static void add_operands(struct instruction *instruction, const ZydisDecodedInstruction *decoded,
+                         const ZydisDecodedOperand *operands) {
+    struct renaming renaming = {0};
+    bool has_memory = false;
+    for (const ZydisDecodedOperand *operand = operands; operand < operands + decoded->operand_count;
+         operand++) {
+        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+            add_register(instruction, decoded, operand, &renaming);
+        if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY) continue;
+        has_memory = true;
+        if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
+            add_gather(instruction, decoded, operands, operand);
+        add_memory(instruction, decoded, operand, &renaming);
+    }
+    bool names_register = decoded->operand_count && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER;
+    instruction->target_register = names_register ? gpr_of(operands[0].reg.value) : NO_GPR;
+    instruction->sets_all_flags = !has_memory && is_flag_setter(decoded->mnemonic);
+    instruction->zeroes =
+        (decoded->mnemonic == ZYDIS_MNEMONIC_XOR || decoded->mnemonic == ZYDIS_MNEMONIC_SUB) &&
+        names_register && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+        operands[0].reg.value == operands[1].reg.value;
+    if (renaming.impossible) return;
+    instruction->rename_count = renaming.count;
+    for (unsigned i = 0; i < renaming.count; i++) {
+        instruction->rename_at[i] = renaming.at[i];
+        instruction->rename_mask[i] = renaming.mask[i];
+    }
+}
+
+/* Intel ignores an operand-size prefix on a branch, and AMD cuts rip to 16 bits. */
+static bool is_odd_branch(const struct instruction *instruction,
+                          const ZydisDecodedInstruction *decoded) {
+    if (decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR) return true;
+    if (!ends_straight_run(instruction) || instruction->kind == KIND_TRAP) return false;
+    return (decoded->attributes & ZYDIS_ATTRIB_HAS_OPERANDSIZE) && !decoded->raw.rex.W;
+}
+
+static bool uses_gs(const ZydisDecodedInstruction *decoded) {
+    for (unsigned i = 0; i < decoded->raw.prefix_count; i++)
+        if (decoded->raw.prefixes[i].value == 0x65) return true;
+    return decoded->mnemonic == ZYDIS_MNEMONIC_RDGSBASE ||
+           decoded->mnemonic == ZYDIS_MNEMONIC_WRGSBASE;
+}
+
+void classify(struct instruction *instruction, const ZydisDecodedInstruction *decoded,
+              const ZydisDecodedOperand *operands) {
+    instruction->length = decoded->length;
+    instruction->kind = kind_of(decoded);
+    if (instruction->kind == KIND_NOP) return;
+    if (instruction->kind == KIND_NATIVE || is_odd_branch(instruction, decoded)) {
+        go_native(instruction, NATIVE_SPECIAL_INSTRUCTION);
+        return;
+    }
+    if (instruction->kind == KIND_TRAP) return; /* it never gets as far as its operands */
+
+    find_prefix(instruction, decoded);
+    add_operands(instruction, decoded, operands);
+    instruction->condition = decoded->opcode & 0xf;
+    if (decoded->raw.imm[0].is_relative)
+        instruction->target =
+            (int64_t)instruction->offset + decoded->length + decoded->raw.imm[0].value.s;
+    if (instruction->kind == KIND_RETURN)
+        instruction->target = (uint16_t)decoded->raw.imm[0].value.u;
+    if (instruction->kind == KIND_STRING && decoded->address_width != 64)
+        go_native(instruction, NATIVE_UNKNOWN_INSTRUCTION);
+    if (uses_gs(decoded)) go_native(instruction, NATIVE_GS);
+}

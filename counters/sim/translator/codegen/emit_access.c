@@ -1,0 +1,278 @@
+#include "counters/sim/translator/codegen/emit_access.h"
+
+#include "counters/sim/model/record.h"
+
+static struct address home_of(enum gpr gpr) {
+    return in_thread(THREAD_REGISTER((int32_t)gpr));
+}
+
+static struct address current_slot(const struct emitter *emitter, int32_t byte) {
+    return at_register(R11, emitter->ahead + byte);
+}
+
+static bool is_ours(uint8_t gpr) {
+    return gpr == R10 || gpr == R11;
+}
+
+/* ---- Addresses ---- */
+
+/* Leaves out any FS base. */
+static void emit_offset_in_r10(struct emitter *emitter, const struct instruction *instruction,
+                               const struct memory_operand *memory) {
+    uint8_t **at = &emitter->at;
+    if (memory->relative) {
+        emit_program_address(emitter, R10, instruction->target);
+        return;
+    }
+    if (memory->base == NO_GPR && memory->index == NO_GPR) {
+        uint64_t address = (uint64_t)memory->displacement;
+        put_constant(at, R10, memory->address32 ? (uint32_t)address : address);
+        return;
+    }
+    struct address address = {memory->base, memory->index, memory->scale,
+                              memory->address32 ? PREFIX_ADDRESS32 : 0,
+                              (int32_t)memory->displacement};
+    if (is_ours(address.base) && is_ours(address.index) && address.base != address.index) {
+        put_store(at, in_thread(THREAD_CURSOR), R11);
+        put_load(at, R10, home_of(R10));
+        put_load(at, R11, home_of(R11));
+        put_lea(at, R10, address);
+        put_load(at, R11, in_thread(THREAD_CURSOR));
+        return;
+    }
+    if (is_ours(address.base) || is_ours(address.index))
+        put_load(at, R10, home_of(is_ours(address.base) ? address.base : address.index));
+    if (is_ours(address.base)) address.base = R10;
+    if (is_ours(address.index)) address.index = R10;
+    put_lea(at, R10, address);
+}
+
+/* Returns the register that holds it: r10, or one of the program's. */
+static enum gpr emit_linear_address(struct emitter *emitter, const struct instruction *instruction,
+                                    const struct memory_operand *memory) {
+    uint8_t **at = &emitter->at;
+    bool simple = memory->index == NO_GPR && !memory->address32 && !memory->relative;
+    if (simple && !memory->fs && memory->base != NO_GPR && !is_ours(memory->base) &&
+        memory->displacement == 0)
+        return memory->base;
+    if (simple && memory->fs && !is_ours(memory->base) && fits_32(memory->displacement)) {
+        put_load(at, R10, in_thread(THREAD_FS_BASE));
+        put_lea(at, R10,
+                memory->base == NO_GPR || memory->base == RSP
+                    ? at_register(R10, (int32_t)memory->displacement)
+                    : (struct address){R10, memory->base, 1, 0, (int32_t)memory->displacement});
+        return R10;
+    }
+    emit_offset_in_r10(emitter, instruction, memory);
+    if (memory->fs) {
+        put_store(at, in_thread(THREAD_CURSOR), R11);
+        put_load(at, R11, in_thread(THREAD_FS_BASE));
+        put_lea(at, R10, (struct address){R10, R11, 1, 0, 0});
+        put_load(at, R11, in_thread(THREAD_CURSOR));
+    }
+    return R10;
+}
+
+/* ---- Records ---- */
+
+/* Neighbours get different sites. A page offset is the same wherever the code is mapped. */
+static unsigned site_of(const struct emitter *emitter, uint32_t offset) {
+    if (emitter->module == MODULE_CHANGEABLE) offset = (offset + emitter->fixed_base) % 4096;
+    return (offset ^ offset / TAG_SITES) % TAG_SITES;
+}
+
+void emit_mark(struct emitter *emitter) {
+    if (emitter->marks)
+        put_store_32(&emitter->at, current_slot(emitter, JOURNAL_TO_MARKS), emitter_host(emitter));
+}
+
+void emit_surplus(struct emitter *emitter) {
+    put_load(&emitter->at, R10, in_thread(THREAD_SURPLUS));
+    put_lea(&emitter->at, R10, at_register(R10, 1));
+    put_store(&emitter->at, in_thread(THREAD_SURPLUS), R10);
+}
+
+/* Returns the register that still holds the address. */
+static enum gpr emit_record(struct emitter *emitter, const struct step *step, unsigned number) {
+    const struct memory_operand *memory = &step->instruction.accesses[number];
+    enum gpr address = emit_linear_address(emitter, &step->instruction, memory);
+    put_store(&emitter->at, current_slot(emitter, 0), address);
+    if (memory->kind != RECORD_STACK) {
+        unsigned tag = memory->size_class << TAG_SIZE_SHIFT | memory->kind << TAG_KIND_SHIFT |
+                       (step->chained ? TAG_CHAINED : 0) |
+                       site_of(emitter, step->instruction.offset + number) << TAG_SITE_SHIFT;
+        put_store_16(&emitter->at, current_slot(emitter, RECORD_TAG_SHIFT / 8), (uint16_t)tag);
+    }
+    emit_mark(emitter);
+    return address;
+}
+
+void emit_load_of_target(struct emitter *emitter, const struct step *step) {
+    const struct memory_operand *memory = &step->instruction.accesses[0];
+    struct address target = at_register(emit_record(emitter, step, 0), 0);
+    if (memory->fs) {
+        emit_offset_in_r10(emitter, &step->instruction, memory);
+        target.prefix = PREFIX_FS;
+    }
+    put_load(&emitter->at, R10, target);
+}
+
+/* ---- The instruction itself ---- */
+
+/* Turns its rip-relative operand into [base]. The base is r10, or needs no REX bit. */
+static void put_with_base(uint8_t **at, const struct instruction *instruction, const uint8_t *bytes,
+                          enum gpr base) {
+    enum { REX = 0x40, REX_B = 1, VEX_NOT_B = 0x20 };
+    unsigned extended = base >= R8, next = instruction->prefix_at;
+    put_bytes(at, bytes, next);
+    switch (instruction->encoding) {
+    case ENCODING_LEGACY:
+        if (extended) put_byte(at, REX | REX_B);
+        break;
+    case ENCODING_REX: put_byte(at, (bytes[next++] & ~REX_B) | extended); break;
+    case ENCODING_VEX2: /* has no B bit, so it becomes the three-byte form for map 0F */
+        PUT(at, 0xc4, (bytes[next + 1] & 0x80) | 0x41 | (extended ? 0 : VEX_NOT_B),
+            bytes[next + 1] & 0x7f);
+        next += 2;
+        break;
+    default:
+        PUT(at, bytes[next], (bytes[next + 1] & ~VEX_NOT_B) | (extended ? 0 : VEX_NOT_B));
+        next += 2;
+    }
+    unsigned modrm = instruction->modrm_at, rest = modrm + 1 + sizeof(int32_t);
+    put_bytes(at, bytes + next, modrm - next);
+    put_byte(at, (bytes[modrm] & 0x38) | (base & 7));
+    put_bytes(at, bytes + rest, instruction->length - rest);
+}
+
+/* No instruction names all three. */
+static enum gpr unnamed_register(unsigned named) {
+    return !(named & 1 << RSI) ? RSI : !(named & 1 << RDI) ? RDI : RBX;
+}
+
+static void emit_copy(struct emitter *emitter, const struct instruction *instruction,
+                      bool target_in_r10) {
+    uint8_t **at = &emitter->at;
+    unsigned named = instruction->reads | instruction->writes | instruction->addresses;
+    if (!(named & (1 << R10 | 1 << R11)) && !instruction->relative) {
+        put_bytes(at, instruction->bytes, instruction->length);
+        return;
+    }
+    uint8_t bytes[MAX_INSTRUCTION_LENGTH];
+    memcpy(bytes, instruction->bytes, instruction->length);
+    enum gpr in_r10 = named & 1 << R10 ? R10 : NO_GPR;
+    bool needs_r11 = named & 1 << R11;
+    if (needs_r11 && in_r10 == NO_GPR && instruction->rename_count) {
+        for (unsigned i = 0; i < instruction->rename_count; i++)
+            bytes[instruction->rename_at[i]] ^= instruction->rename_mask[i];
+        in_r10 = R11;
+        needs_r11 = false;
+    }
+
+    enum gpr base = in_r10 == NO_GPR && !instruction->high_byte ? R10 : unnamed_register(named);
+    bool borrows = instruction->relative && base != R10;
+    if (borrows) put_store(at, home_of(base), base);
+    if (instruction->relative && (borrows || !target_in_r10))
+        emit_program_address(emitter, base, instruction->target);
+    if (in_r10 != NO_GPR) put_load(at, R10, home_of(in_r10));
+    if (needs_r11) {
+        put_store(at, in_thread(THREAD_CURSOR), R11);
+        put_load(at, R11, home_of(R11));
+    }
+    if (borrows || needs_r11)
+        emit_point(emitter, instruction->offset,
+                   (borrows ? base + 1 : 0) | (needs_r11 ? POINT_CURSOR_SAVED : 0));
+
+    if (instruction->relative)
+        put_with_base(at, instruction, bytes, base);
+    else
+        put_bytes(at, bytes, instruction->length);
+
+    if (needs_r11 && instruction->writes & 1 << R11) put_store(at, home_of(R11), R11);
+    if (needs_r11) put_load(at, R11, in_thread(THREAD_CURSOR));
+    if (in_r10 != NO_GPR && instruction->writes & 1 << in_r10) put_store(at, home_of(in_r10), R10);
+    if (borrows) put_load(at, base, home_of(base));
+}
+
+void emit_plain(struct emitter *emitter, const struct step *step) {
+    const struct instruction *instruction = &step->instruction;
+    int32_t first = emitter->ahead;
+    for (unsigned i = 0; i < instruction->access_count; i++) {
+        emitter->ahead = first + (int32_t)i * SLOT_SIZE;
+        emit_record(emitter, step, i);
+    }
+    emitter->ahead = first;
+    const struct memory_operand *only = &instruction->accesses[0];
+    emit_copy(emitter, instruction, instruction->access_count == 1 && only->relative && !only->fs);
+
+    unsigned slots = instruction->access_count;
+    if (instruction->pushes) {
+        emitter->ahead = first + (int32_t)slots++ * SLOT_SIZE;
+        put_store(&emitter->at, current_slot(emitter, 0), RSP);
+        emit_mark(emitter);
+    }
+    if (slots > 1) emit_surplus(emitter);
+    emitter->ahead = first + (slots > 1 ? 2 : 1) * SLOT_SIZE;
+}
+
+/* ---- Instructions with many accesses, which the runtime records ---- */
+
+static uint32_t exit_word(const struct emitter *emitter, const struct instruction *instruction,
+                          struct bulk_access access) {
+    access.site = site_of(emitter, instruction->offset);
+    access.size_bits = (unsigned)__builtin_ctz(instruction->element_size);
+    access.stores = instruction->stores;
+    uint32_t word;
+    memcpy(&word, &access, sizeof word);
+    return word;
+}
+
+/* The exit word is stored first, so that a fault half-way finds it. */
+void emit_string(struct emitter *emitter, const struct step *step) {
+    const struct instruction *instruction = &step->instruction;
+    uint32_t word = exit_word(emitter, instruction,
+                              (struct bulk_access){.exit = EXIT_STRING,
+                                                   .uses_rsi = instruction->addresses >> RSI & 1,
+                                                   .uses_rdi = instruction->addresses >> RDI & 1});
+    put_store(&emitter->at, in_thread(THREAD_STRING), RCX);
+    put_store(&emitter->at, in_thread(THREAD_STRING + 8), RSI);
+    put_store(&emitter->at, in_thread(THREAD_STRING + 16), RDI);
+    put_store_32(&emitter->at, in_thread(THREAD_EXIT), word);
+    emit_point(emitter, instruction->offset, POINT_STRING);
+    put_bytes(&emitter->at, instruction->bytes, instruction->length);
+    emitter->ahead += SLOT_SIZE;
+    emit_exit(emitter, word, instruction->offset + instruction->length);
+}
+
+/* vmovdqu or vmovdqu32 to a field of struct thread. */
+static void put_vector_store(uint8_t **at, int32_t field, unsigned vector, bool evex) {
+    unsigned not_r = vector & 8 ? 0 : 0x80;
+    if (evex)
+        PUT(at, PREFIX_GS, 0x62, not_r | 0x61 | (vector & 16 ? 0 : 0x10), 0x7e, 0x48, 0x7f);
+    else
+        PUT(at, PREFIX_GS, 0xc5, not_r | 0x7e, 0x7f);
+    put_address(at, vector, in_thread(field));
+}
+
+void emit_gather(struct emitter *emitter, const struct step *step) {
+    const struct instruction *instruction = &step->instruction;
+    const struct gather *gather = &instruction->gather;
+    const struct memory_operand *memory = &instruction->accesses[0];
+    uint8_t **at = &emitter->at;
+    put_store(at, in_thread(THREAD_TARGET), emit_linear_address(emitter, instruction, memory));
+    put_vector_store(at, THREAD_INDEXES, gather->index_register, gather->bit_mask);
+    if (gather->bit_mask) {
+        PUT(at, PREFIX_GS, 0xc5, 0xf8, 0x91); /* kmovw */
+        put_address(at, gather->mask_register, in_thread(THREAD_LANES));
+    } else {
+        put_vector_store(at, THREAD_LANES, gather->mask_register, false);
+    }
+    struct bulk_access access = {.exit = EXIT_GATHER,
+                                 .lane_bits = (unsigned)__builtin_ctz(gather->lanes),
+                                 .scale_bits = (unsigned)__builtin_ctz(memory->scale),
+                                 .wide_indexes = gather->index_size == 8,
+                                 .bit_mask = gather->bit_mask};
+    emit_exit(emitter, exit_word(emitter, instruction, access), instruction->offset);
+    emit_copy(emitter, instruction, false);
+    emitter->ahead += SLOT_SIZE;
+}

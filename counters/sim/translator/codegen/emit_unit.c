@@ -1,0 +1,346 @@
+/* A unit is its steps in their own order, followed by the paths that are seldom taken. How calls,
+ * returns and indirect branches work is described in runtime/dispatch.S. */
+#include "counters/sim/translator/codegen/emit_unit.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "counters/sim/translator/codegen/emit_access.h"
+#include "counters/sim/translator/codegen/emit_guards.h"
+
+enum { UNDECIDED = INT32_MIN, ALWAYS = 16 };
+
+/* Slots stay within an 8-bit displacement of r11. */
+enum { FURTHEST_AHEAD = 104, FURTHEST_BEHIND = -128 };
+
+struct label {
+    uint8_t *code;
+    int32_t ahead; /* what jumps to it must arrange; the first of them decides */
+};
+
+struct jump {
+    uint8_t *field;
+    int64_t target; /* a step, or an offset outside the unit */
+    bool call;
+};
+
+struct unit_writer {
+    struct emitter *emitter;
+    const struct plan *plan;
+    struct label labels[MAX_UNIT_INSTRUCTIONS];
+    struct jump forward[MAX_UNIT_INSTRUCTIONS], outward[MAX_UNIT_INSTRUCTIONS + 1];
+    size_t forward_count, outward_count, guard_count;
+    struct guard guards[3 * MAX_UNIT_INSTRUCTIONS];
+    struct unit_output output;
+};
+
+struct unit_writer *unit_writer_create(void) {
+    return xcalloc(1, sizeof(struct unit_writer));
+}
+
+void unit_writer_destroy(struct unit_writer *writer) {
+    free(writer);
+}
+
+size_t unit_most_bytes(const struct plan *plan) {
+    return 512 + (size_t)plan->count * (plan->source.changeable ? 768 : 384);
+}
+
+size_t unit_most_points(const struct plan *plan) {
+    return 8 + (size_t)plan->count * 12;
+}
+
+/* ---- Direct branches ---- */
+
+static uint8_t *put_transfer(uint8_t **at, unsigned condition, const uint8_t *target) {
+    return condition == ALWAYS ? put_jump(at, target) : put_branch(at, condition, target);
+}
+
+static void emit_inward(struct unit_writer *writer, unsigned condition, int32_t destination) {
+    uint8_t **at = &writer->emitter->at;
+    const uint8_t *code = writer->labels[destination].code;
+    if (!code)
+        writer->forward[writer->forward_count++] =
+            (struct jump){put_transfer(at, condition, NULL), destination, false};
+    else if (fits_8(code - (*at + 2)))
+        PUT(at, condition == ALWAYS ? 0xeb : 0x70 | condition, (uint8_t)(code - (*at + 2)));
+    else
+        put_transfer(at, condition, code);
+}
+
+static uint32_t known_entry(const struct emitter *emitter, int64_t target) {
+    if (emitter->module == MODULE_CHANGEABLE || target != (uint32_t)target) return 0;
+    return cache_find_entry((const struct cache_header *)emitter->cache, emitter->module,
+                            (uint32_t)target);
+}
+
+/* A field may be changed while other CPUs run it, and they fetch code in blocks of 16 bytes. */
+static void align_field(struct emitter *emitter, unsigned opcode_size) {
+    unsigned start = (emitter_host(emitter) + opcode_size) % 16;
+    if (start > 12) put_nop(&emitter->at, 16 - start);
+}
+
+static void emit_outward(struct unit_writer *writer, unsigned condition, int64_t target) {
+    struct emitter *emitter = writer->emitter;
+    uint32_t entry = known_entry(emitter, target);
+    if (entry) {
+        put_transfer(&emitter->at, condition, emitter->cache + (entry & ~ENTRY_CALLABLE));
+        return;
+    }
+    align_field(emitter, condition == ALWAYS ? 1 : 2);
+    writer->outward[writer->outward_count++] =
+        (struct jump){put_transfer(&emitter->at, condition, NULL), target, false};
+}
+
+/* Moves the cursor for both ways that the branch can go. */
+static void prepare_jump(struct unit_writer *writer, const struct step *step) {
+    struct emitter *emitter = writer->emitter;
+    emitter->ahead += SLOT_SIZE;
+    if (step->destination == NO_STEP) {
+        emit_cursor(emitter, 0);
+        return;
+    }
+    struct label *label = &writer->labels[step->destination];
+    if (label->ahead == UNDECIDED) label->ahead = emitter->ahead;
+    emit_cursor(emitter, label->ahead);
+}
+
+static void emit_jump(struct unit_writer *writer, const struct step *step, unsigned condition) {
+    if (step->destination == NO_STEP)
+        emit_outward(writer, condition, step->instruction.target);
+    else
+        emit_inward(writer, condition, step->destination);
+}
+
+/* The instruction hops over a jump that skips the real one. */
+static void emit_count_branch(struct unit_writer *writer, const struct step *step) {
+    uint8_t **at = &writer->emitter->at;
+    put_bytes(at, step->instruction.bytes, step->instruction.length - 1U);
+    PUT(at, 2, 0xeb, 0);
+    uint8_t *skipped = *at;
+    emit_jump(writer, step, ALWAYS);
+    skipped[-1] = (uint8_t)(*at - skipped);
+}
+
+/* Each stub takes its branch through the runtime's routines. */
+static void emit_stubs(struct unit_writer *writer) {
+    struct emitter *emitter = writer->emitter;
+    struct unit_output *output = &writer->output;
+    for (const struct jump *jump = writer->outward; jump < writer->outward + writer->outward_count;
+         jump++) {
+        set_relative(jump->field, emitter->at);
+        if (jump->call) put_store(&emitter->at, in_thread(THREAD_REGISTER(RCX)), RCX);
+        emit_program_address(emitter, jump->call ? RCX : R10, jump->target);
+        put_jump(&emitter->at, in_runtime(emitter, jump->call ? emitter->routines->call_rcx
+                                                              : emitter->entries->jump));
+        if (jump->target == (uint32_t)jump->target)
+            output->links[output->link_count++] = (struct open_link){
+                (uint32_t)(jump->field - emitter->cache), (uint32_t)jump->target, jump->call};
+    }
+}
+
+/* ---- Calls, returns and indirect branches ---- */
+
+static void emit_target_in_r10(struct emitter *emitter, const struct step *step) {
+    enum gpr target = step->instruction.target_register;
+    if (step->instruction.access_count)
+        emit_load_of_target(emitter, step);
+    else if (target == R10 || target == R11)
+        put_load(&emitter->at, R10, in_thread(THREAD_REGISTER((int32_t)target)));
+    else
+        put_move(&emitter->at, R10, target);
+}
+
+static void emit_call(struct unit_writer *writer, const struct step *step) {
+    struct emitter *emitter = writer->emitter;
+    const struct instruction *instruction = &step->instruction;
+    bool direct = instruction->kind == KIND_CALL;
+    if (!direct) {
+        emit_target_in_r10(emitter, step);
+        put_store(&emitter->at, in_thread(THREAD_TARGET), R10);
+    }
+    if (!direct && instruction->access_count) {
+        emitter->ahead += SLOT_SIZE;
+        emit_surplus(emitter);
+    }
+    emit_mark(emitter);
+    emit_cursor(emitter, -SLOT_SIZE);
+    emit_point(emitter, instruction->offset, 0); /* the call may overflow the stack */
+    emitter->ahead = 0;
+    emit_program_address(emitter, R10, instruction->offset + instruction->length);
+
+    uint32_t entry = direct ? known_entry(emitter, instruction->target) : 0;
+    if (!direct) {
+        put_call(&emitter->at, in_runtime(emitter, emitter->routines->call));
+    } else if (entry & ENTRY_CALLABLE) {
+        put_call(&emitter->at, emitter->cache + entry_call_host(emitter->routines, entry));
+    } else {
+        align_field(emitter, 1);
+        writer->outward[writer->outward_count++] =
+            (struct jump){put_call(&emitter->at, NULL), instruction->target, true};
+    }
+    put_move(&emitter->at, RSP, R10);
+}
+
+static void emit_return(struct emitter *emitter, const struct instruction *instruction) {
+    put_load(&emitter->at, R10, at_register(RSP, 0));
+    put_store(&emitter->at, at_register(R11, emitter->ahead), RSP);
+    emit_mark(emitter);
+    if (instruction->target)
+        put_lea(&emitter->at, RSP, at_register(RSP, (int32_t)instruction->target));
+    emitter->ahead += SLOT_SIZE;
+    emit_cursor(emitter, 0);
+    put_jump(&emitter->at, in_runtime(emitter, emitter->routines->ret));
+}
+
+static void emit_indirect_jump(struct emitter *emitter, const struct step *step) {
+    emit_target_in_r10(emitter, step);
+    emitter->ahead += SLOT_SIZE;
+    emit_cursor(emitter, 0);
+    put_jump(&emitter->at, in_runtime(emitter, emitter->entries->jump));
+}
+
+/* ---- The rest ---- */
+
+static void emit_syscall(struct emitter *emitter, uint32_t next) {
+    emit_program_address(emitter, R10, next);
+    put_store(&emitter->at, in_thread(THREAD_TARGET), R10);
+    emitter->ahead += SLOT_SIZE;
+    emit_exit(emitter, EXIT_SYSCALL, next);
+}
+
+/* int3 reports the address after itself, so that needs a point, and a byte for the point. */
+static void emit_trap(struct emitter *emitter, const struct instruction *instruction) {
+    put_bytes(&emitter->at, instruction->bytes, instruction->length);
+    emitter->ahead += SLOT_SIZE;
+    emit_point(emitter, instruction->offset + instruction->length, 0);
+    emit_exit(emitter, EXIT_STALE, instruction->offset + instruction->length);
+}
+
+static void emit_native(struct emitter *emitter, const struct instruction *instruction) {
+    emit_exit(emitter, EXIT_NATIVE | instruction->native_reason << 8, instruction->offset);
+    put_byte(&emitter->at, 0xcc);
+}
+
+static void emit_instruction(struct unit_writer *writer, const struct step *step) {
+    struct emitter *emitter = writer->emitter;
+    const struct instruction *instruction = &step->instruction;
+    if (is_direct_jump(instruction)) prepare_jump(writer, step);
+    switch ((enum instruction_kind)instruction->kind) {
+    case KIND_POPF:
+        emit_trap_flag_guard(emitter, step, &writer->guards[writer->guard_count++]);
+        emit_plain(emitter, step);
+        break;
+    case KIND_PLAIN: emit_plain(emitter, step); break;
+    case KIND_NOP: emitter->ahead += SLOT_SIZE; break;
+    case KIND_STRING: emit_string(emitter, step); break;
+    case KIND_GATHER: emit_gather(emitter, step); break;
+    case KIND_BRANCH: emit_jump(writer, step, instruction->condition); break;
+    case KIND_JUMP: emit_jump(writer, step, ALWAYS); break;
+    case KIND_COUNT_BRANCH: emit_count_branch(writer, step); break;
+    case KIND_CALL:
+    case KIND_INDIRECT_CALL: emit_call(writer, step); break;
+    case KIND_SYSCALL: emit_syscall(emitter, instruction->offset + instruction->length); break;
+    case KIND_INDIRECT_JUMP: emit_indirect_jump(emitter, step); break;
+    case KIND_RETURN: emit_return(emitter, instruction); break;
+    case KIND_TRAP: emit_trap(emitter, instruction); break;
+    case KIND_NATIVE: emit_native(emitter, instruction); break;
+    }
+}
+
+static void add_entry(struct unit_writer *writer, uint32_t offset, uint32_t flags) {
+    struct unit_output *output = &writer->output;
+    output->entries[output->entry_count].offset = offset;
+    output->entries[output->entry_count++].entry = emitter_host(writer->emitter) | flags;
+}
+
+static void place_label(struct unit_writer *writer, int32_t number, bool reached) {
+    struct emitter *emitter = writer->emitter;
+    const struct step *step = &writer->plan->steps[number];
+    struct label *label = &writer->labels[number];
+    if (!reached) emitter->ahead = label->ahead == UNDECIDED ? 0 : label->ahead;
+    if (label->ahead != UNDECIDED)
+        emit_cursor(emitter, label->ahead);
+    else if (emitter->ahead > FURTHEST_AHEAD || (step->loop_head && emitter->ahead > 0))
+        emit_cursor(emitter, FURTHEST_BEHIND);
+    *label = (struct label){emitter->at, emitter->ahead};
+    if (step->entry && number > 0) add_entry(writer, step->instruction.offset, 0);
+}
+
+static void emit_steps(struct unit_writer *writer) {
+    struct emitter *emitter = writer->emitter;
+    const struct plan *plan = writer->plan;
+    bool reached = true;
+    for (int32_t i = 0; i < plan->count; i++) writer->labels[i] = (struct label){NULL, UNDECIDED};
+    for (int32_t i = 0; i < plan->count; i++) {
+        const struct step *step = &plan->steps[i];
+        if (step->skipped) continue;
+        place_label(writer, i, reached);
+        emit_point(emitter, step->instruction.offset, POINT_STARTS);
+        /* The flag-free check comes first: a thread that waits in it must then see new code. */
+        if (step->check == CHECK_FLAG_FREE)
+            emit_check(emitter, step, &writer->guards[writer->guard_count++]);
+        if (step->verifies) emit_comparison(emitter, step, &writer->guards[writer->guard_count++]);
+        struct guard *quick = NULL;
+        if (step->check == CHECK_QUICK)
+            emit_check(emitter, step, quick = &writer->guards[writer->guard_count++]);
+        emit_instruction(writer, step);
+        if (quick) quick->resume = emitter->at;
+        reached = falls_through(&step->instruction);
+    }
+    if (!reached) return;
+    emit_cursor(emitter, 0);
+    emit_outward(writer, ALWAYS, plan->end);
+}
+
+/* posix_memalign returns its block through memory, so from here to its return the runtime looks at
+ * the log at every check. */
+static void emit_allocator_log(struct emitter *emitter, struct allocator allocator) {
+    uint8_t **at = &emitter->at;
+    put_load(at, R10, in_thread(THREAD_LOG));
+    put_operation(at, WIDTH_32, 0x89, R11, at_register(R10, LOG_CURSOR));
+    put_store_32(at, at_register(R10, LOG_KIND), allocator.log_kind);
+    put_store(at, at_register(R10, LOG_SP), RSP);
+    put_store(at, at_register(R10, LOG_VALUE), allocator.value);
+    put_store(at, at_register(R10, LOG_SECOND_VALUE), allocator.second_value);
+    put_lea(at, R10, at_register(R10, LOG_ENTRY_SIZE));
+    put_store(at, in_thread(THREAD_LOG), R10);
+    if (allocator.log_kind == LOG_ALLOCATE_INTO) emit_exit(emitter, EXIT_CHECK, emitter->start);
+}
+
+const struct unit_output *emit_unit(struct unit_writer *writer, struct emitter *emitter,
+                                    const struct plan *plan, struct allocator allocator) {
+    writer->emitter = emitter;
+    writer->plan = plan;
+    writer->forward_count = writer->outward_count = writer->guard_count = 0;
+    writer->output.entry_count = writer->output.link_count = 0;
+
+    emitter->ahead = 0;
+    emit_point(emitter, emitter->start, 0);
+    const struct branch_routines *routines = emitter->routines;
+    if (!plan->source.changeable)
+        put_bytes(&emitter->at, (const uint8_t *)emitter->entries + routines->prefix,
+                  routines->prefix_end - routines->prefix);
+    add_entry(writer, emitter->start, plan->source.changeable ? 0 : ENTRY_CALLABLE);
+    if (allocator.log_kind) emit_allocator_log(emitter, allocator);
+
+    emit_steps(writer);
+    for (size_t i = 0; i < writer->forward_count; i++)
+        set_relative(writer->forward[i].field, writer->labels[writer->forward[i].target].code);
+    emit_stubs(writer);
+    for (size_t i = 0; i < writer->guard_count; i++) emit_guard_exit(emitter, &writer->guards[i]);
+    return &writer->output;
+}
+
+uint32_t emit_thunk(struct emitter *emitter, const struct point *point) {
+    uint32_t entry = emitter_host(emitter);
+    const struct step step = {.instruction.offset = emitter->start, .check = CHECK_FLAG_FREE};
+    struct guard guard;
+    emitter->ahead = 0;
+    emit_point(emitter, emitter->start, 0);
+    emit_check(emitter, &step, &guard);
+    emit_cursor(emitter, point->slots * SLOT_SIZE);
+    put_jump(&emitter->at, emitter->cache + point->host);
+    emit_guard_exit(emitter, &guard);
+    return entry;
+}

@@ -1,0 +1,24 @@
+#include "counters/sim/translator/codegen/emitter.h"
+
+void emit_program_address(struct emitter *emitter, enum gpr to, int64_t offset) {
+    if (emitter->fixed_base) {
+        put_constant(&emitter->at, to, emitter->fixed_base + (uint64_t)offset);
+        return;
+    }
+    put_load_relative(&emitter->at, to,
+                      in_image(emitter, IMAGE_PROCESS + emitter->module * sizeof(uint64_t)));
+    for (; !fits_32(offset); offset -= INT32_MAX)
+        put_lea(&emitter->at, to, at_register(to, INT32_MAX));
+    put_lea(&emitter->at, to, at_register(to, (int32_t)offset));
+}
+
+void emit_exit(struct emitter *emitter, uint32_t exit, uint32_t offset) {
+    enum { LEA_SIZE = 7, JUMP_SIZE = 5 };
+    emit_cursor(emitter, 0);
+    if (exit != EXIT_CHECK) put_store_32(&emitter->at, in_thread(THREAD_EXIT), exit);
+    put_lea_relative(&emitter->at, R10, emitter->at + LEA_SIZE + JUMP_SIZE);
+    const struct runtime_entries *entries = emitter->entries;
+    put_jump(&emitter->at,
+             in_runtime(emitter, exit == EXIT_CHECK ? entries->enter_check : entries->enter));
+    emit_point(emitter, offset, 0);
+}

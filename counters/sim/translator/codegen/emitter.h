@@ -1,0 +1,59 @@
+/* The state of writing one unit, and the pieces that every kind of instruction needs.
+ *
+ * r11 is the journal's cursor, but is moved only now and then: `ahead` is how far the true cursor
+ * is beyond it. At an entry, and wherever control leaves the unit, that is 0. */
+#pragma once
+
+#include "counters/sim/translator/codegen/assembler.h"
+#include "counters/sim/translator/codegen/plan.h"
+#include "counters/sim/translator/protocol.h"
+
+enum { SLOT_SIZE = sizeof(uint64_t) };
+
+struct emitter {
+    uint8_t *at;
+    struct point *point; /* the next free one */
+    int32_t ahead;       /* in bytes */
+
+    uint8_t *cache;
+    const struct runtime_entries *entries;
+    const struct branch_routines *routines;
+    bool marks; /* --stacks */
+
+    unsigned module;
+    uint64_t fixed_base; /* the address of offset 0; or 0 if it differs between processes */
+    uint32_t start;      /* the unit's offset */
+};
+
+static inline uint32_t emitter_host(const struct emitter *emitter) {
+    return (uint32_t)(emitter->at - emitter->cache);
+}
+
+/* Where a part of the image would be, if papitree had one around its own mapping of the cache. */
+static inline const uint8_t *in_image(const struct emitter *emitter, uint32_t position) {
+    return (const uint8_t *)((uintptr_t)emitter->cache - IMAGE_CACHE + position);
+}
+
+static inline const uint8_t *in_runtime(const struct emitter *emitter, uint32_t routine) {
+    return in_image(emitter, IMAGE_RUNTIME + routine);
+}
+
+/* From here on the program is about to run the instruction at `offset`. */
+static inline void emit_point(struct emitter *emitter, uint32_t offset, unsigned flags) {
+    *emitter->point++ = (struct point){emitter_host(emitter), (uint16_t)(offset - emitter->start),
+                                       (int8_t)(emitter->ahead / SLOT_SIZE), (uint8_t)flags};
+}
+
+/* Moves r11 so that `ahead` becomes this. */
+static inline void emit_cursor(struct emitter *emitter, int32_t ahead) {
+    if (emitter->ahead != ahead)
+        put_lea(&emitter->at, R11, at_register(R11, emitter->ahead - ahead));
+    emitter->ahead = ahead;
+}
+
+/* Loads the program's address of an offset in the module. */
+void emit_program_address(struct emitter *emitter, enum gpr to, int64_t offset);
+
+/* Calls the runtime, which may come back to the code that follows, with `ahead` 0, or else lets the
+ * program go on from `offset`. */
+void emit_exit(struct emitter *emitter, uint32_t exit, uint32_t offset);

@@ -1,0 +1,82 @@
+/* Each value has a depth: how many loads, each needing the one before, went into it. The code is
+ * read in the order of its addresses, and each loop a few times over, so that a value that goes
+ * round the loop through a load grows deep, while a[b[i]] stays at 1. */
+#include "counters/sim/translator/codegen/load_chains.h"
+
+#include <string.h>
+
+#include "counters/sim/translator/codegen/plan.h"
+
+enum { CHAINED_DEPTH = 3, LONGEST_LOOP = 96, FRAME_SLOTS = 32 };
+
+enum { CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15 };
+
+struct depths {
+    uint8_t registers[GPR_COUNT];
+    uint8_t frame[FRAME_SLOTS]; /* local variables, which unoptimised code keeps in memory */
+    bool rbp_is_frame;
+};
+
+static uint8_t deepest(const struct depths *depths, unsigned registers) {
+    uint8_t depth = 0;
+    for (; registers; registers &= registers - 1) {
+        uint8_t other = depths->registers[__builtin_ctz(registers)];
+        if (other > depth) depth = other;
+    }
+    return depth;
+}
+
+static uint8_t *frame_slot(struct depths *depths, const struct memory_operand *memory) {
+    bool local = memory->base == RSP || (memory->base == RBP && depths->rbp_is_frame);
+    if (!local || memory->index != NO_GPR) return NULL;
+    return &depths->frame[(uint64_t)memory->displacement / 4 % FRAME_SLOTS];
+}
+
+/* The depth of what the instruction computes. */
+static uint8_t follow_operands(struct depths *depths, struct step *step) {
+    const struct instruction *instruction = &step->instruction;
+    uint8_t depth = instruction->zeroes ? 0 : deepest(depths, instruction->reads);
+    uint8_t address = deepest(depths, instruction->addresses);
+    if (instruction->access_count == 0) return depth > address ? depth : address;
+
+    const struct memory_operand *memory = &instruction->accesses[0];
+    uint8_t *slot = frame_slot(depths, memory);
+    uint8_t loaded = slot ? *slot : address + (address < CHAINED_DEPTH);
+    if (memory->base == NO_GPR && memory->index == NO_GPR) loaded = 0; /* a global or errno */
+    if (memory->loads && loaded > depth) depth = loaded;
+    if (slot && instruction->stores) *slot = depth;
+    step->chained |= address >= CHAINED_DEPTH;
+    return depth;
+}
+
+static void follow(struct depths *depths, struct step *step) {
+    const struct instruction *instruction = &step->instruction;
+    if (instruction->kind == KIND_CALL || instruction->kind == KIND_INDIRECT_CALL) {
+        for (unsigned gpr = 0; gpr < GPR_COUNT; gpr++)
+            if (!(CALLEE_SAVED >> gpr & 1)) depths->registers[gpr] = 0;
+        return;
+    }
+    if (ends_straight_run(instruction)) return;
+    uint8_t depth = follow_operands(depths, step);
+    for (unsigned left = instruction->writes & ~(1U << RSP); left; left &= left - 1)
+        depths->registers[__builtin_ctz(left)] = depth;
+    if (instruction->writes == 1 << RBP)
+        depths->rbp_is_frame = instruction->reads == 1 << RSP && !instruction->access_count;
+}
+
+void load_chains_mark(struct step *steps, int32_t count) {
+    struct depths depths = {0};
+    for (int32_t i = 0; i < count; i++) {
+        if (steps[i].entry) memset(depths.registers, 0, sizeof depths.registers);
+        follow(&depths, &steps[i]);
+        int32_t head = steps[i].destination;
+        if (head == NO_STEP || head > i || i - head > LONGEST_LOOP) continue;
+
+        struct depths in_loop = depths;
+        for (int round = 0; round < CHAINED_DEPTH; round++) {
+            struct depths before = in_loop;
+            for (int32_t j = head; j < i; j++) follow(&in_loop, &steps[j]);
+            if (memcmp(&before, &in_loop, sizeof before) == 0) break;
+        }
+    }
+}

@@ -1,0 +1,48 @@
+/* Decides what a unit holds, where it can be entered, and where it checks the journal's limit.
+ *
+ * A unit is a linear sweep. Bytes that are not really code are translated too, which is harmless:
+ * nothing jumps to them, and a jump into the middle of an instruction starts another unit.
+ *
+ * Every entry and every loop has a check, so a thread calls the runtime soon after its limit is
+ * lowered, and the journal can't overrun its slack. */
+#pragma once
+
+#include "counters/sim/translator/codegen/instruction.h"
+#include "counters/sim/translator/layout.h"
+
+enum { MAX_UNIT_BYTES = 60000, NO_STEP = -1 };
+
+enum check {
+    CHECK_NONE,
+    CHECK_QUICK,     /* a cmp, just before an instruction that overwrites the flags anyway */
+    CHECK_FLAG_FREE, /* slower, for where there is no such instruction */
+};
+
+struct step {
+    struct instruction instruction;
+    int32_t destination; /* the step that a direct jump goes to, or NO_STEP if that is outside */
+    uint8_t check;       /* before the instruction */
+    bool jumped_to, loop_head;
+    bool entry;
+    bool skipped;      /* padding that nothing reaches */
+    bool chained;      /* its address comes from a chain of loads */
+    uint16_t verifies; /* in changeable code: so many bytes from here are compared first */
+};
+
+struct source_code {
+    const uint8_t *bytes; /* from `start` on */
+    uint32_t start, size;
+    uint32_t length; /* no instruction starts beyond so many of the bytes */
+    bool whole;      /* take all of those; else stop where control can't go further */
+    bool changeable;
+};
+
+struct plan {
+    struct source_code source;
+    uint32_t end; /* the offset after the last step */
+    int32_t count;
+    struct step steps[MAX_UNIT_INSTRUCTIONS];
+    uint16_t step_at[MAX_UNIT_BYTES]; /* by offset from the start; checked before it is trusted */
+};
+
+void plan_unit(struct plan *plan, struct decoder *decoder, const struct source_code *source);

@@ -1,0 +1,88 @@
+/* Offsets and codes that translated code, the runtime's assembly and C all use. Only macros, so
+ * that the assembler can include it. */
+#pragma once
+
+/* The image: one reservation in each simulated process, aligned to a huge page. Its parts lie at
+ * fixed distances, so translated code reaches them relative to rip and needs no relocation. */
+#define IMAGE_PROCESS 0        /* private: struct process, which starts with the module bases */
+#define IMAGE_RUNTIME 0x1c0000 /* the runtime's code, which starts with struct runtime_entries */
+#define IMAGE_CACHE 0x200000   /* the code cache: shared by the whole run, and read-only */
+#define IMAGE_ALIGNMENT 0x200000
+
+/* The start of struct thread, which GS points at. Translated code keeps the journal's cursor in r11
+ * and uses r10 as scratch, so the program's own r10 and r11 always live here. Its other registers
+ * do while the runtime runs, or while inserted code has borrowed one. */
+#define THREAD_REGISTER(number) (8 * (number))
+#define THREAD_FLAGS 0x80
+#define THREAD_CURSOR 0x88
+#define THREAD_LIMIT 0x90   /* a check leaves for the runtime when the cursor has reached this */
+#define THREAD_BIAS 0x98    /* minus the limit, for the check that must not touch the flags */
+#define THREAD_SURPLUS 0xa0 /* slots of the journal that stand for no instruction */
+#define THREAD_TARGET 0xa8  /* an address of the program's, whose meaning depends on the exit */
+#define THREAD_RESUME 0xb0  /* where translated code goes on */
+#define THREAD_EXIT 0xb8
+#define THREAD_PENDING 0xbc /* a signal waits to be delivered */
+#define THREAD_FS_BASE 0xc0
+#define THREAD_STACK 0xc8 /* the top of the runtime's own stack */
+#define THREAD_SELF 0xd0
+#define THREAD_LOG 0xd8           /* the next free entry of the call log */
+#define THREAD_HOSTS_ADDRESS 0xe0 /* the address of THREAD_RETURN_HOSTS */
+#define THREAD_STRING 0xe8        /* rcx, rsi and rdi before a rep instruction */
+#define THREAD_INDEXES 0x100      /* a gather's vector of indexes */
+#define THREAD_LANES 0x140        /* and its mask */
+#define THREAD_CALLER_SP 0x160    /* the runtime's stack pointer during the program's syscall */
+#define THREAD_IRET 0x168         /* rip, cs, rflags, rsp and ss, for going on natively */
+
+/* Arrays behind struct thread. A key is the complement of a program address, so that zeroed memory
+ * matches none. The two return arrays are indexed by the low 16 bits of the stack pointer, and are
+ * staggered so that they and the stack itself fall in different cache sets. */
+#define THREAD_RETURN_KEYS 0x2540
+#define THREAD_RETURN_HOSTS 0x13a80
+#define RETURN_ARRAY_SIZE 0x10000
+#define THREAD_JUMPS 0x24000 /* pairs of a key and its translation, for indirect branches */
+#define JUMP_ENTRIES 8192
+#define THREAD_JOURNAL 0x44000
+
+/* The journal has a slot for each instruction. Between two checks a thread runs through no more
+ * than three units' worth of instructions, which is what the slack is for. */
+#define MAX_UNIT_INSTRUCTIONS 16000
+#define JOURNAL_BATCH_SLOTS 4096
+#define JOURNAL_SIZE 0xd0000
+/* With --stacks, 32 bits at this distance from a record say which instruction wrote it. */
+#define JOURNAL_TO_MARKS (JOURNAL_SIZE + 0x800)
+
+/* The low byte of THREAD_EXIT says why translated code has called the runtime. */
+#define EXIT_CHECK 0   /* the cursor has reached the limit */
+#define EXIT_LOOKUP 1  /* a branch to THREAD_TARGET, which is in no table of the thread's */
+#define EXIT_SYSCALL 2 /* THREAD_TARGET is the address after the instruction */
+#define EXIT_STRING 3  /* after a rep instruction; the upper bytes are a struct bulk_access */
+#define EXIT_GATHER 4  /* before a gather or scatter from THREAD_TARGET; likewise */
+#define EXIT_STALE 5   /* the program's code is no longer what was translated */
+#define EXIT_NATIVE 6  /* the upper bytes are an enum native_reason */
+#define EXIT_RETURN 7  /* as EXIT_CHECK, in a return to THREAD_TARGET */
+#define EXIT_READY 8   /* the runtime itself has set up the thread's state */
+
+/* With --stacks, each call and return adds a struct log_entry to the call log. */
+#define LOG_CURSOR 0
+#define LOG_KIND 4
+#define LOG_SP 8
+#define LOG_VALUE 16
+#define LOG_SECOND_VALUE 24
+#define LOG_ENTRY_SIZE 32
+
+#define LOG_CALL 0           /* the value is the return address */
+#define LOG_RETURN 1         /* the value is rax */
+#define LOG_ALLOCATE 2       /* an allocator is entered; the value is the size */
+#define LOG_ALLOCATE_ARRAY 3 /* the size is the product of the two values */
+#define LOG_ALLOCATE_INTO 4  /* posix_memalign: the second value is where the pointer goes */
+
+/* The start of struct boot. */
+#define BOOT_ENTRY 0
+#define BOOT_STACK 8
+#define BOOT_RESERVATION_SIZE 16
+#define BOOT_RUNTIME_SIZE 24
+#define BOOT_RUNTIME_PATH 32
+#define BOOT_SCRATCH_SIZE 4096 /* of the program's stack, which start-up uses and then zeroes */
+
+/* What rbx holds across clone(2), until papitree puts the new task's ticket there. */
+#define CLONE_COOKIE 0x7061706974726565

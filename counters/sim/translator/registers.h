@@ -1,0 +1,16 @@
+/* The general registers of x86-64, by their numbers in machine code. */
+#pragma once
+
+// clang-format off
+enum gpr {
+    RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15,
+    GPR_COUNT,
+    NO_GPR = GPR_COUNT,
+};
+// clang-format on
+
+enum {
+    FLAG_TRAP = 1 << 8,
+    FLAG_DIRECTION = 1 << 10,
+    FLAG_RESUME = 1 << 16,
+};

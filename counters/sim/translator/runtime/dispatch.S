@@ -1,0 +1,138 @@
+/* Calls, returns and indirect branches. None of this touches the flags, which are the program's:
+ * values are compared by adding with lea, and tested with jrcxz.
+ *
+ * The program's stack holds only its own return addresses, as unwinders and garbage collectors
+ * need, and yet the CPU's return predictor works. A translated call is a real call, with the
+ * program's return address in r10. The callee's prefix swaps that for the host address, which goes
+ * into an array indexed by the stack pointer, beside its key. A return that finds its own key there
+ * points rsp at the array's element and makes a real ret; the caller then restores rsp from r10.
+ * Any other return, as after longjmp, is an indirect jump. */
+#include "counters/sim/translator/runtime/asm.h"
+
+        .intel_syntax noprefix
+        .text
+
+/* Uses rcx. */
+.macro log kind, value
+        mov rcx, gs:[THREAD_LOG]
+        mov [rcx + LOG_CURSOR], r11d
+        mov dword ptr [rcx + LOG_KIND], \kind
+        mov [rcx + LOG_SP], rsp
+        mov [rcx + LOG_VALUE], \value
+        lea rcx, [rcx + LOG_ENTRY_SIZE]
+        mov gs:[THREAD_LOG], rcx
+.endm
+
+/* The last slot of the journal is the call's, and gets its store to the stack. */
+.macro take_call logged
+        .if \logged
+        log LOG_CALL, r10
+        .endif
+        mov [r11 - 8], rsp
+        movzx ecx, sp
+        pop qword ptr gs:[rcx + THREAD_RETURN_HOSTS]
+        push r10
+        not r10
+        mov gs:[rcx + THREAD_RETURN_KEYS], r10
+.endm
+
+.macro routines name, logged
+GLOBAL(\name\()_prefix)
+        mov gs:[SAVED_RCX], rcx
+        take_call \logged
+        mov rcx, gs:[SAVED_RCX]
+GLOBAL(\name\()_prefix_end)
+
+/* A call to THREAD_TARGET; or to rcx, whose own value is saved. */
+        .p2align 6
+GLOBAL(\name\()_call_rcx)
+        mov gs:[THREAD_TARGET], rcx
+        mov rcx, gs:[SAVED_RCX]
+GLOBAL(\name\()_call)
+        mov gs:[SAVED_RCX], rcx
+        take_call \logged
+        mov r10, gs:[THREAD_TARGET]
+        find_and_jump
+
+/* A return to r10, which is still on the stack. */
+        .p2align 6
+GLOBAL(\name\()_return)
+        mov gs:[SAVED_RCX], rcx
+        .if \logged
+        log LOG_RETURN, rax
+        .endif
+        movzx ecx, sp
+        mov rcx, gs:[rcx + THREAD_RETURN_KEYS]
+        lea rcx, [rcx + r10 + 1]
+        jrcxz 1f
+        jmp unexpected_return
+1:      mov ecx, gs:[THREAD_BIAS]
+        lea ecx, [rcx + r11]
+        bswap ecx
+        movzx ecx, cl
+        jrcxz 2f
+        return_to_host
+2:      jmp return_at_limit
+.endm
+
+.macro return_to_host
+        lea r10, [rsp + 8]
+        movzx ecx, sp
+        mov rsp, gs:[THREAD_HOSTS_ADDRESS]
+        lea rsp, [rsp + rcx]
+        mov rcx, gs:[SAVED_RCX]
+        ret
+.endm
+
+/* To r10, with rcx saved. jump_index in lookup.c computes the same index. */
+.macro find_and_jump
+        mov gs:[SAVED_RAX], rax
+        mov eax, r10d
+        movzx eax, ah
+        lea eax, [rax + r10]
+        lea eax, [rax * 8]
+        movzx eax, ax
+        mov rcx, gs:[rax * 2 + THREAD_JUMPS]
+        lea rcx, [rcx + r10 + 1]
+        jrcxz 1f
+        jmp not_in_table
+1:      mov r10, gs:[rax * 2 + THREAD_JUMPS + 8]
+        mov rax, gs:[SAVED_RAX]
+        mov rcx, gs:[SAVED_RCX]
+        jmp r10
+.endm
+
+GLOBAL(dispatch_start)
+        routines plain, 0
+        routines logged, 1
+
+        .p2align 6
+GLOBAL(jump)
+        mov gs:[SAVED_RCX], rcx
+        find_and_jump
+
+unexpected_return:
+        lea rsp, [rsp + 8]
+        find_and_jump
+
+not_in_table:
+        mov rax, gs:[SAVED_RAX]
+        mov rcx, gs:[SAVED_RCX]
+        mov gs:[THREAD_TARGET], r10
+        mov dword ptr gs:[THREAD_EXIT], EXIT_LOOKUP
+        mov r10d, 0
+        jmp enter
+
+/* The runtime sees the return as done, and may come back here to make the real one. */
+return_at_limit:
+        mov rcx, gs:[SAVED_RCX]
+        mov gs:[THREAD_TARGET], r10
+        mov dword ptr gs:[THREAD_EXIT], EXIT_RETURN
+        lea rsp, [rsp + 8]
+        lea r10, [rip + 1f]
+        jmp enter
+1:      lea rsp, [rsp - 8]
+        return_to_host
+GLOBAL(dispatch_end)
+
+        .section .note.GNU-stack, "", @progbits

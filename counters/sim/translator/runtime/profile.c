@@ -1,0 +1,151 @@
+/* --stacks. The model picks a record some time after its access, when the function may long have
+ * returned. So calls and returns are logged, and the log is replayed after each batch: at the
+ * record's place in it, the replay holds the call stack, with no unwinding. */
+#include "counters/sim/translator/runtime/runtime.h"
+
+enum {
+    /* The mean gap between samples grows with the count, so that short processes get some too. */
+    LEAST_MEAN_GAP = 128,
+    MOST_MEAN_GAP = 8192,
+    GAP_GROWTH = 16,
+    CYCLES_PER_MISS = 64, /* scales both for the cost */
+    LEAST_BATCH_SLOTS = 128,
+    /* Frames further apart than this are on different stacks, as with coroutines. */
+    LARGEST_FRAME = 64 << 20,
+};
+
+static uint64_t mean_gap(const struct thread *thread) {
+    enum sim_count count = thread->profile.sampler.count;
+    uint64_t scale = count == SIM_COST ? CYCLES_PER_MISS : 1;
+    uint64_t mean = thread->counts[count] / GAP_GROWTH / scale;
+    return scale * (mean < LEAST_MEAN_GAP  ? LEAST_MEAN_GAP
+                    : mean > MOST_MEAN_GAP ? MOST_MEAN_GAP
+                                           : mean);
+}
+
+static void draw_gap(struct thread *thread) {
+    struct profile *profile = &thread->profile;
+    uint64_t mean = mean_gap(thread);
+    profile->random = profile->random * 6364136223846793005 + 1442695040888963407;
+    profile->gap = mean / 2 + (profile->random >> 33) % (mean + 1);
+    profile->sampler.to_go += (int64_t)profile->gap;
+}
+
+void profile_start(struct thread *thread) {
+    struct profile *profile = &thread->profile;
+    profile->sampler = (struct model_sampler){.count = thread->process->settings.sampled_count};
+    profile->allocation.kind = 0;
+    draw_gap(thread);
+}
+
+/* ---- The call stack ---- */
+
+static struct frame *frame_at(const struct profile *profile, uint64_t from_top) {
+    return &profile->frames[(profile->depth - 1 - from_top) % MAX_FRAMES];
+}
+
+/* Going by the stack pointer also drops the frames that longjmp or an exception has left. */
+static void pop_frames(struct profile *profile, uint64_t sp) {
+    while (profile->known && frame_at(profile, 0)->sp <= sp) {
+        profile->depth--;
+        profile->known--;
+    }
+}
+
+static void push_frame(struct profile *profile, uint64_t sp, uint64_t return_address) {
+    pop_frames(profile, sp);
+    profile->depth++;
+    profile->known += profile->known < MAX_FRAMES;
+    *frame_at(profile, 0) = (struct frame){sp, return_address};
+}
+
+void profile_push_frame(struct thread *thread, uint64_t sp, uint64_t return_address) {
+    push_frame(&thread->profile, sp, return_address);
+}
+
+size_t profile_callers(const struct thread *thread, uint64_t *callers, size_t most) {
+    const struct profile *profile = &thread->profile;
+    size_t count = 0;
+    for (; count < most && count < profile->known; count++) {
+        const struct frame *frame = frame_at(profile, count);
+        if (count > 0 && frame->sp - frame_at(profile, count - 1)->sp > LARGEST_FRAME) break;
+        callers[count] = frame->return_address;
+    }
+    return count;
+}
+
+/* ---- The log ---- */
+
+static void end_allocation(struct thread *thread, const struct log_entry *returned) {
+    struct log_entry *call = &thread->profile.allocation;
+    uint64_t block = returned->value, size = call->value;
+    if (call->kind == LOG_ALLOCATE_ARRAY) size *= call->second_value;
+    if (call->kind == LOG_ALLOCATE_INTO)
+        block = (uint32_t)returned->value == 0 ? *(const uint64_t *)call->second_value : 0;
+    if (block) heap_add_block(thread, block, size);
+}
+
+/* An allocator that calls another, as operator new does, makes one block. */
+static void follow_allocation(struct thread *thread, const struct log_entry *entry) {
+    struct log_entry *call = &thread->profile.allocation;
+    if (call->kind && entry->kind == LOG_RETURN && entry->sp == call->sp)
+        end_allocation(thread, entry);
+    if (entry->sp > call->sp || (entry->sp == call->sp && entry->kind <= LOG_RETURN))
+        call->kind = 0;
+    if (!call->kind && entry->kind >= LOG_ALLOCATE) *call = *entry;
+}
+
+/* Replays the entries that come before a slot, and returns the first that does not. */
+static const struct log_entry *replay(struct thread *thread, const struct log_entry *entry,
+                                      uint32_t slot) {
+    struct profile *profile = &thread->profile;
+    uint32_t journal = (uint32_t)(uintptr_t)thread_journal(thread);
+    bool follows_heap = thread->process->heap;
+    for (; entry < thread->log_end && (entry->cursor - journal) / sizeof(uint64_t) <= slot;
+         entry++) {
+        if (follows_heap) follow_allocation(thread, entry);
+        if (entry->kind == LOG_CALL)
+            push_frame(profile, entry->sp, entry->value);
+        else if (entry->kind == LOG_RETURN)
+            pop_frames(profile, entry->sp);
+    }
+    return entry;
+}
+
+static void send_sample(struct thread *thread) {
+    struct profile *profile = &thread->profile;
+    const struct model_sampler *sampler = &profile->sampler;
+    const char *slot = (const char *)(thread_journal(thread) + sampler->slot);
+    struct message message = {.kind = MESSAGE_SAMPLE};
+    message.sample.ip =
+        program_address_of(thread->process, *(const uint32_t *)(slot + JOURNAL_TO_MARKS));
+    message.sample.access = sampler->access;
+    if (thread->process->heap)
+        message.sample.place = heap_find(thread, sampler->access.address, &message.sample.site);
+    while (sampler->to_go <= 0) {
+        message.sample.weight += profile->gap;
+        draw_gap(thread);
+    }
+    uint64_t callers[MAX_CALLERS];
+    message.tail_size = (uint32_t)(profile_callers(thread, callers, MAX_CALLERS) * sizeof *callers);
+    send_message(thread, &message, callers);
+}
+
+/* A batch has at most one sample, so batches are kept well below a gap. */
+static void fit_batch(struct thread *thread, uint64_t growth) {
+    uint64_t mean = mean_gap(thread);
+    if (growth > mean / 2 && thread->batch_slots > LEAST_BATCH_SLOTS) thread->batch_slots /= 2;
+    if (growth < mean / 8 && thread->batch_slots < JOURNAL_BATCH_SLOTS) thread->batch_slots *= 2;
+}
+
+void profile_batch(struct thread *thread, uint64_t growth) {
+    struct profile *profile = &thread->profile;
+    const struct log_entry *entry = profile->log;
+    if (profile->sampler.to_go <= 0) {
+        entry = replay(thread, entry, (uint32_t)profile->sampler.slot);
+        send_sample(thread);
+    }
+    replay(thread, entry, UINT32_MAX);
+    thread->log_end = profile->log;
+    fit_batch(thread, growth);
+}

@@ -1,0 +1,51 @@
+/* Asks papitree's translating thread for something, and waits. A futex needs no descriptor, works
+ * in any namespace, and disturbs none of the program's signal state. */
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "counters/sim/translator/runtime/runtime.h"
+
+/* Long enough for most translations. */
+enum { POLLS = 1 << 14 };
+
+bool is_followed(const struct thread *thread) {
+    return (LOAD_ACQUIRE(thread->process->cache->lifeline) & FUTEX_TID_MASK) &&
+           LOAD_ACQUIRE(thread->slot->ticket) == thread->ticket;
+}
+
+/* papitree polls only while a CPU is spare. Waking a halted one takes longer than translating. */
+static void poll_for_answer(const struct exchange *exchange, const struct slot *slot) {
+    for (int poll = 0; poll < POLLS; poll++) {
+        if (LOAD_ACQUIRE(slot->state) == REQUEST_IDLE ||
+            LOAD_ACQUIRE(exchange->service) != SERVICE_POLLING)
+            return;
+        __builtin_ia32_pause();
+    }
+}
+
+enum native_reason request_send(struct thread *thread, enum request_kind kind) {
+    struct exchange *exchange = thread->process->exchange;
+    struct slot *slot = thread->slot;
+    uint64_t index = thread->ticket % MAX_SLOTS;
+    slot->request.kind = kind;
+    STORE_RELEASE(slot->state, REQUEST_ASKED);
+    __atomic_fetch_or(&exchange->asked[index / 64], 1ULL << index % 64, __ATOMIC_SEQ_CST);
+    uint32_t state = SERVICE_ASLEEP;
+    if (__atomic_compare_exchange_n(&exchange->service, &state, SERVICE_BUSY, false,
+                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        KERNEL(SYS_futex, &exchange->service, FUTEX_WAKE, 1);
+    poll_for_answer(exchange, slot);
+
+    state = REQUEST_ASKED;
+    __atomic_compare_exchange_n(&slot->state, &state, REQUEST_AWAITED, false, __ATOMIC_SEQ_CST,
+                                __ATOMIC_SEQ_CST);
+    for (;;) {
+        if (!is_followed(thread)) go_native(thread, NATIVE_LET_GO);
+        if (LOAD_ACQUIRE(slot->state) == REQUEST_IDLE) break;
+        struct timespec patience = {.tv_nsec = 100 * 1000 * 1000};
+        KERNEL(SYS_futex, &slot->state, FUTEX_WAIT, REQUEST_AWAITED, &patience);
+    }
+    uint32_t failure = slot->request.failure;
+    return failure < NATIVE_REASONS ? failure : NATIVE_OWN_FAULT;
+}

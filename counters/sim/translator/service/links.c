@@ -1,0 +1,68 @@
+#include "counters/sim/translator/service/links.h"
+
+#include <stdlib.h>
+#include <uthash.h>
+
+#include "base/memory.h"
+
+struct links {
+    uint32_t target;
+    bool has_call;
+    struct open_link *items;
+    size_t count;
+    UT_hash_handle hh;
+};
+
+static struct links *find(struct links *links, uint32_t target) {
+    struct links *found;
+    HASH_FIND(hh, links, &target, sizeof target, found);
+    return found;
+}
+
+void links_add(struct links **links, struct open_link link) {
+    struct links *waiting = find(*links, link.target);
+    if (!waiting) {
+        waiting = xcalloc(1, sizeof *waiting);
+        waiting->target = link.target;
+        HASH_ADD(hh, *links, target, sizeof link.target, waiting);
+    }
+    waiting->has_call |= link.call;
+    *APPEND(waiting->items, waiting->count) = link;
+}
+
+bool links_want_call(struct links *links, uint32_t offset) {
+    const struct links *waiting = find(links, offset);
+    return waiting && waiting->has_call;
+}
+
+/* One store, which x86 makes atomic within a cache line: a CPU runs the old branch or the new. */
+static void redirect(uint8_t *cache, uint32_t field, uint32_t host) {
+    uint32_t distance = host - (field + (uint32_t)sizeof distance);
+    __asm__ volatile("movl %1, (%0)" : : "r"(cache + field), "r"(distance) : "memory");
+}
+
+void links_close(struct links **links, uint32_t offset, uint32_t entry, uint8_t *cache,
+                 const struct branch_routines *routines) {
+    struct links *waiting = find(*links, offset);
+    if (!waiting) return;
+    for (const struct open_link *link = waiting->items; link < waiting->items + waiting->count;
+         link++)
+        if (!link->call)
+            redirect(cache, link->field, entry & ~ENTRY_CALLABLE);
+        else if (entry & ENTRY_CALLABLE)
+            redirect(cache, link->field, entry_call_host(routines, entry));
+    if (waiting->has_call && !(entry & ENTRY_CALLABLE)) return;
+    HASH_DEL(*links, waiting);
+    free(waiting->items);
+    free(waiting);
+}
+
+void links_clear(struct links **links) {
+    struct links *waiting = *links;
+    HASH_CLEAR(hh, *links);
+    for (struct links *next; waiting; waiting = next) {
+        next = waiting->hh.next;
+        free(waiting->items);
+        free(waiting);
+    }
+}

@@ -1,0 +1,185 @@
+#include "counters/sim/translator/service/service.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/spare_cpu.h"
+#include "counters/sim/translator/service/translations.h"
+#include "counters/sim/translator/task_memory.h"
+
+/* Requests come in bursts, and waking a halted CPU takes longer than answering one. */
+enum { POLL_NS = 500 * 1000, LOAD_CHECK_NS = 100 * 1000 };
+
+struct service {
+    pthread_t thread;
+    struct code_cache *cache;
+    struct exchange_file *exchange;
+    struct translations *translations;
+    struct spare_cpu spare_cpu;
+    uint64_t next_load_check_ns;
+    bool has_spare_cpu;
+    bool stopping;
+    struct robust_list_head robust_head;
+    struct robust_list robust_entry;
+};
+
+static void futex(uint32_t *word, int operation, uint32_t value) {
+    syscall(SYS_futex, word, operation, value, NULL, NULL, 0);
+}
+
+/* ---- Requests ---- */
+
+static enum native_reason find_mapping(pid_t tid, uint64_t address,
+                                       struct translation_request *answer) {
+    struct task_maps maps;
+    struct task_mapping mapping = {0};
+    if (!task_maps_open(&maps, tid)) return NATIVE_UNREADABLE_CODE;
+    while (mapping.end <= address && task_maps_next(&maps, &mapping)) {
+    }
+    task_maps_close(&maps);
+    answer->address = mapping.start;
+    answer->end = mapping.executable ? mapping.end : mapping.start;
+    return mapping.end ? NATIVE_NONE : NATIVE_UNREADABLE_CODE;
+}
+
+/* Works on a copy, since the task could change its request meanwhile. */
+static enum native_reason answer(struct service *service, pid_t tid,
+                                 struct translation_request *shared) {
+    struct translation_request request;
+    memcpy(&request, shared, sizeof request);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    switch (request.kind) {
+    case REQUEST_MODULE:
+        return translations_add_module(service->translations, &request.key, tid, request.address);
+    case REQUEST_ENTRY:
+        return translations_add_entry(service->translations, request.module, request.address);
+    case REQUEST_CHANGEABLE: {
+        uint32_t unit = 0;
+        enum native_reason failure = translations_add_changeable(
+            service->translations, request.address, request.bytes, request.size, &unit);
+        shared->address = unit;
+        return failure;
+    }
+    case REQUEST_MAPPING: return find_mapping(tid, request.address, shared);
+    case REQUEST_RETIRE: code_cache_retire(service->cache, &request.key.file); return NATIVE_NONE;
+    default: return NATIVE_OWN_FAULT;
+    }
+}
+
+static void serve(struct service *service, uint32_t index) {
+    struct slot *slot = &service->exchange->shared->slots[index];
+    if (LOAD_ACQUIRE(slot->state) == REQUEST_IDLE) return;
+    slot->request.failure =
+        answer(service, LOAD_ACQUIRE(service->exchange->tids[index]), &slot->request);
+    if (__atomic_exchange_n(&slot->state, REQUEST_IDLE, __ATOMIC_SEQ_CST) == REQUEST_AWAITED)
+        futex(&slot->state, FUTEX_WAKE, 1);
+}
+
+/* Returns whether there was any request. */
+static bool serve_all(struct service *service) {
+    struct exchange *shared = service->exchange->shared;
+    uint32_t used = LOAD_ACQUIRE(service->exchange->used_count);
+    bool any = false;
+    for (uint32_t first = 0; first < used; first += 64) {
+        uint64_t *word = &shared->asked[first / 64];
+        if (!__atomic_load_n(word, __ATOMIC_SEQ_CST)) continue;
+        used = LOAD_ACQUIRE(service->exchange->used_count);
+        for (uint64_t bits = __atomic_exchange_n(word, 0, __ATOMIC_SEQ_CST); bits;
+             bits &= bits - 1) {
+            uint32_t index = first + (uint32_t)__builtin_ctzll(bits);
+            if (index < service->exchange->slot_count) serve(service, index);
+        }
+        any = true;
+    }
+    return any;
+}
+
+/* ---- The thread ---- */
+
+static bool may_poll(struct service *service, uint64_t now_ns) {
+    if (now_ns >= service->next_load_check_ns) {
+        service->has_spare_cpu = spare_cpu_exists(&service->spare_cpu);
+        service->next_load_check_ns = now_ns + (service->has_spare_cpu ? 1 : 10) * LOAD_CHECK_NS;
+    }
+    return service->has_spare_cpu;
+}
+
+static void serve_burst(struct service *service) {
+    uint32_t *state = &service->exchange->shared->service;
+    for (uint64_t last_ns = clock_ns(CLOCK_MONOTONIC); !LOAD_ACQUIRE(service->stopping);) {
+        bool served = serve_all(service);
+        uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+        if (served) last_ns = now_ns;
+        uint32_t wanted = may_poll(service, now_ns) ? SERVICE_POLLING : SERVICE_BUSY;
+        if (LOAD_ACQUIRE(*state) != wanted) STORE_RELEASE(*state, wanted);
+        if (!served && (wanted != SERVICE_POLLING || now_ns - last_ns > POLL_NS)) return;
+        if (!served) __builtin_ia32_pause();
+    }
+}
+
+/* When a thread ends in any way, the kernel walks its robust list and clears the thread's id from
+ * each futex on it. This replaces glibc's list, which only robust mutexes need. */
+static void hold_lifeline(struct service *service) {
+    uint32_t *lifeline = &service->cache->header->lifeline;
+    service->robust_entry.next = &service->robust_head.list;
+    service->robust_head = (struct robust_list_head){
+        .list = {&service->robust_entry},
+        .futex_offset = (long)((uintptr_t)lifeline - (uintptr_t)&service->robust_entry),
+    };
+    syscall(SYS_set_robust_list, &service->robust_head, sizeof service->robust_head);
+    STORE_RELEASE(*lifeline, (uint32_t)syscall(SYS_gettid));
+    futex(lifeline, FUTEX_WAKE, 1);
+}
+
+static void *run(void *argument) {
+    struct service *service = argument;
+    uint32_t *state = &service->exchange->shared->service;
+    hold_lifeline(service);
+    service->translations = translations_create(service->cache);
+    spare_cpu_open(&service->spare_cpu);
+    while (!LOAD_ACQUIRE(service->stopping)) {
+        serve_burst(service);
+        __atomic_store_n(state, SERVICE_ASLEEP, __ATOMIC_SEQ_CST);
+        if (!serve_all(service) && !__atomic_load_n(&service->stopping, __ATOMIC_SEQ_CST))
+            futex(state, FUTEX_WAIT, SERVICE_ASLEEP);
+    }
+    STORE_RELEASE(service->cache->header->lifeline, 0);
+    spare_cpu_close(&service->spare_cpu);
+    translations_destroy(service->translations);
+    return NULL;
+}
+
+struct service *service_start(struct code_cache *cache, struct exchange_file *exchange,
+                              struct error *error) {
+    struct service *service = xcalloc(1, sizeof *service);
+    service->cache = cache;
+    service->exchange = exchange;
+    sigset_t all, own;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &own);
+    int code = pthread_create(&service->thread, NULL, run, service);
+    pthread_sigmask(SIG_SETMASK, &own, NULL);
+    if (code != 0) {
+        free(service);
+        error_set(error, code, "the translator's thread cannot start: %s", strerror(code));
+        return NULL;
+    }
+    while (!LOAD_ACQUIRE(cache->header->lifeline)) futex(&cache->header->lifeline, FUTEX_WAIT, 0);
+    return service;
+}
+
+void service_stop(struct service *service) {
+    uint32_t *state = &service->exchange->shared->service;
+    __atomic_store_n(&service->stopping, true, __ATOMIC_SEQ_CST);
+    __atomic_store_n(state, SERVICE_BUSY, __ATOMIC_SEQ_CST);
+    futex(state, FUTEX_WAKE, 1);
+    pthread_join(service->thread, NULL);
+    free(service);
+}

@@ -1,0 +1,285 @@
+#include "counters/sim/translator/service/translations.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+#include <uthash.h>
+
+#include "base/memory.h"
+#include "counters/sim/translator/runtime_image.h"
+#include "counters/sim/translator/service/links.h"
+#include "counters/sim/translator/service/module_file.h"
+#include "counters/sim/translator/task_memory.h"
+
+enum {
+    STRETCH_BITS = 10,
+    FRAGMENT_BYTES = 4096, /* read for code that starts no known function */
+    PLT_ENTRY_BYTES = 16,
+    KEPT_VERSIONS = 4,
+};
+
+/* The units that hold any of one kilobyte of a module. */
+struct stretch {
+    uint32_t *units;
+    size_t count;
+};
+
+struct translated_module {
+    struct module_file *file;
+    struct links *links;
+    struct stretch *stretches;
+    size_t stretch_count;
+};
+
+/* The latest translations of changeable code at one address, which forked processes can share. */
+struct changeable {
+    uint64_t address;
+    struct version {
+        uint8_t *bytes;
+        uint32_t size, unit;
+    } versions[KEPT_VERSIONS];
+    unsigned count;
+    UT_hash_handle hh;
+};
+
+struct translations {
+    struct code_cache *cache;
+    const struct branch_routines *routines;
+    struct decoder *decoder;
+    struct unit_writer *writer;
+    int own_memory;
+    struct changeable *changeable;
+    size_t changeable_bytes;
+    struct translated_module modules[MAX_MODULES];
+    uint8_t bytes[MAX_UNIT_BYTES + MAX_INSTRUCTION_LENGTH];
+    struct plan plan;
+};
+
+struct translations *translations_create(struct code_cache *cache) {
+    struct translations *translations = xcalloc(1, sizeof *translations);
+    bool logs = cache->header->settings.sampled_count >= 0;
+    translations->cache = cache;
+    translations->routines = logs ? &runtime_image()->logged : &runtime_image()->plain;
+    translations->decoder = decoder_create();
+    translations->writer = unit_writer_create();
+    translations->own_memory = task_memory_open(getpid());
+    return translations;
+}
+
+void translations_destroy(struct translations *translations) {
+    for (unsigned i = MODULE_CHANGEABLE + 1; i < translations->cache->module_count; i++) {
+        struct translated_module *module = &translations->modules[i];
+        module_file_close(module->file);
+        links_clear(&module->links);
+        for (size_t j = 0; j < module->stretch_count; j++) free(module->stretches[j].units);
+        free(module->stretches);
+    }
+    struct changeable *code = translations->changeable;
+    HASH_CLEAR(hh, translations->changeable);
+    for (struct changeable *next; code; code = next) {
+        next = code->hh.next;
+        for (unsigned i = 0; i < KEPT_VERSIONS; i++) free(code->versions[i].bytes);
+        free(code);
+    }
+    decoder_destroy(translations->decoder);
+    unit_writer_destroy(translations->writer);
+    if (translations->own_memory >= 0) close(translations->own_memory);
+    free(translations);
+}
+
+enum native_reason translations_add_module(struct translations *translations,
+                                           const struct module_key *key, pid_t tid,
+                                           uint64_t address) {
+    struct code_cache *cache = translations->cache;
+    if (cache_find_module(cache->header, key)) return NATIVE_NONE;
+    struct module_file *file = module_file_open(key, tid, address, cache->header->settings.data);
+    if (!file) return NATIVE_UNREADABLE_CODE;
+    unsigned number = code_cache_add_module(cache, key);
+    if (!number) {
+        module_file_close(file);
+        return NATIVE_CACHE_FULL;
+    }
+    size_t count = (key->size >> STRETCH_BITS) + 1;
+    translations->modules[number] =
+        (struct translated_module){file, NULL, xcalloc(count, sizeof(struct stretch)), count};
+    return NATIVE_NONE;
+}
+
+static bool begin_unit(struct translations *translations, size_t bytes, size_t points,
+                       struct emitter *emitter) {
+    struct unit_room room;
+    if (!code_cache_reserve(translations->cache, bytes, points, &room)) return false;
+    emitter->at = room.code;
+    emitter->point = room.points;
+    emitter->cache = (uint8_t *)translations->cache->header;
+    emitter->entries = runtime_image();
+    emitter->routines = translations->routines;
+    emitter->marks = translations->cache->header->settings.sampled_count >= 0;
+    return true;
+}
+
+static uint32_t end_unit(struct translations *translations, const struct emitter *emitter,
+                         uint64_t start) {
+    return code_cache_add_unit(translations->cache, emitter->module, start,
+                               (struct unit_room){emitter->at, emitter->point});
+}
+
+/* ---- Modules ---- */
+
+static bool publish_entry(struct translations *translations, unsigned module, uint32_t offset,
+                          uint32_t entry) {
+    struct code_cache *cache = translations->cache;
+    if (!(entry & ENTRY_CALLABLE) && cache_find_entry(cache->header, module, offset)) return true;
+    if (!code_cache_add_entry(cache, module, offset, entry)) return false;
+    links_close(&translations->modules[module].links, offset, entry, (uint8_t *)cache->header,
+                translations->routines);
+    return true;
+}
+
+/* Where the instruction at an offset starts in some unit, or NULL. */
+static const struct point *find_translated(const struct translations *translations, unsigned module,
+                                           uint32_t offset) {
+    const struct cache_header *header = translations->cache->header;
+    const struct stretch *stretch =
+        &translations->modules[module].stretches[offset >> STRETCH_BITS];
+    for (size_t i = 0; i < stretch->count; i++) {
+        const struct unit *unit = &cache_units(header)[stretch->units[i]];
+        bool last = stretch->units[i] + 1 == header->unit_count;
+        const struct point *end =
+            cache_points(header) + (last ? header->point_count : unit[1].first_point);
+        for (const struct point *point = cache_points(header) + unit->first_point; point < end;
+             point++) {
+            if (!(point->flags & POINT_STARTS)) continue;
+            if (unit->start + point->offset == offset) return point;
+            if (unit->start + point->offset > offset) break;
+        }
+    }
+    return NULL;
+}
+
+static enum native_reason add_thunk(struct translations *translations, struct emitter *emitter,
+                                    const struct point *point) {
+    if (!begin_unit(translations, THUNK_MOST_BYTES, THUNK_MOST_POINTS, emitter))
+        return NATIVE_CACHE_FULL;
+    uint32_t entry = emit_thunk(emitter, point);
+    end_unit(translations, emitter, emitter->start);
+    return publish_entry(translations, emitter->module, emitter->start, entry) ? NATIVE_NONE
+                                                                               : NATIVE_CACHE_FULL;
+}
+
+/* The whole PLT is one function to .eh_frame, but each of its entries is called. */
+static bool looks_like_plt(const uint8_t *bytes, size_t size) {
+    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
+    if (size < PLT_ENTRY_BYTES) return false;
+    if (memcmp(bytes, endbr64, sizeof endbr64) == 0) bytes += sizeof endbr64;
+    bytes += bytes[0] == 0xf2;                                         /* bnd */
+    return bytes[0] == 0xff && (bytes[1] == 0x25 || bytes[1] == 0x35); /* jmp or push [rip+N] */
+}
+
+static struct source_code read_source(struct translations *translations,
+                                      const struct module_file *file, uint32_t offset) {
+    bool starts;
+    size_t length = module_file_function_end(file, offset, &starts) - offset;
+    length = MIN(length, starts ? MAX_UNIT_BYTES : FRAGMENT_BYTES);
+    size_t size = module_file_read(file, translations->own_memory, offset, translations->bytes,
+                                   length + MAX_INSTRUCTION_LENGTH);
+    if (looks_like_plt(translations->bytes, size)) {
+        bool lazy = translations->bytes[6] == 0x68; /* push N, to which the jump goes at first */
+        length = MIN(length, lazy ? PLT_ENTRY_BYTES : length);
+        starts = lazy;
+    }
+    return (struct source_code){.bytes = translations->bytes,
+                                .start = offset,
+                                .size = (uint32_t)size,
+                                .length = (uint32_t)MIN(length, size),
+                                .whole = starts};
+}
+
+static enum native_reason add_unit(struct translations *translations, struct emitter *emitter) {
+    struct translated_module *module = &translations->modules[emitter->module];
+    struct plan *plan = &translations->plan;
+    struct source_code source = read_source(translations, module->file, emitter->start);
+    if (source.length == 0) return NATIVE_UNREADABLE_CODE;
+    plan_unit(plan, translations->decoder, &source);
+    if (!begin_unit(translations, unit_most_bytes(plan), unit_most_points(plan), emitter))
+        return NATIVE_CACHE_FULL;
+    const struct unit_output *output = emit_unit(translations->writer, emitter, plan,
+                                                 module_file_allocator(module->file, source.start));
+    uint32_t unit = end_unit(translations, emitter, source.start);
+
+    for (size_t i = source.start >> STRETCH_BITS; i <= (plan->end - 1) >> STRETCH_BITS; i++)
+        *APPEND(module->stretches[i].units, module->stretches[i].count) = unit;
+    for (size_t i = 0; i < output->link_count; i++) links_add(&module->links, output->links[i]);
+    for (size_t i = 0; i < output->entry_count; i++)
+        if (!publish_entry(translations, emitter->module, output->entries[i].offset,
+                           output->entries[i].entry))
+            return NATIVE_CACHE_FULL;
+    return NATIVE_NONE;
+}
+
+enum native_reason translations_add_entry(struct translations *translations, uint32_t number,
+                                          uint64_t offset) {
+    const struct cache_header *header = translations->cache->header;
+    if (number == MODULE_CHANGEABLE || number >= translations->cache->module_count ||
+        offset >= cache_module(header, number)->key.size)
+        return NATIVE_OWN_FAULT;
+    const struct translated_module *module = &translations->modules[number];
+    if (module_file_uses_rseq(module->file)) return NATIVE_RSEQ;
+    if (cache_find_entry(header, number, (uint32_t)offset)) return NATIVE_NONE;
+
+    struct emitter emitter = {.module = number,
+                              .fixed_base = cache_module(header, number)->key.fixed_address,
+                              .start = (uint32_t)offset};
+    bool starts;
+    module_file_function_end(module->file, emitter.start, &starts);
+    const struct point *point = starts || links_want_call(module->links, emitter.start)
+                                    ? NULL
+                                    : find_translated(translations, number, emitter.start);
+    return point ? add_thunk(translations, &emitter, point) : add_unit(translations, &emitter);
+}
+
+/* ---- Changeable code ---- */
+
+static struct changeable *changeable_at(struct translations *translations, uint64_t address) {
+    struct changeable *code;
+    HASH_FIND(hh, translations->changeable, &address, sizeof address, code);
+    if (code) return code;
+    code = xcalloc(1, sizeof *code);
+    code->address = address;
+    HASH_ADD(hh, translations->changeable, address, sizeof address, code);
+    return code;
+}
+
+enum native_reason translations_add_changeable(struct translations *translations, uint64_t address,
+                                               const uint8_t *bytes, size_t size, uint32_t *unit) {
+    struct code_cache *cache = translations->cache;
+    if (address == 0 || size == 0 || size > MAX_CHANGEABLE_BYTES) return NATIVE_UNREADABLE_CODE;
+    struct changeable *code = changeable_at(translations, address);
+    for (const struct version *version = code->versions; version < code->versions + KEPT_VERSIONS;
+         version++) {
+        *unit = version->unit;
+        if (version->bytes && version->size <= size &&
+            !memcmp(version->bytes, bytes, version->size))
+            return NATIVE_NONE;
+    }
+
+    /* One process that rewrites its code without end must leave room for the others. */
+    if (translations->changeable_bytes > (cache->code_end - cache->code_start) / 2)
+        return NATIVE_CACHE_FULL;
+    struct plan *plan = &translations->plan;
+    plan_unit(
+        plan, translations->decoder,
+        &(struct source_code){
+            .bytes = bytes, .size = (uint32_t)size, .length = (uint32_t)size, .changeable = true});
+    struct emitter emitter = {.module = MODULE_CHANGEABLE, .fixed_base = address};
+    if (!begin_unit(translations, unit_most_bytes(plan), unit_most_points(plan), &emitter))
+        return NATIVE_CACHE_FULL;
+    emit_unit(translations->writer, &emitter, plan, (struct allocator){0});
+    translations->changeable_bytes += emitter_host(&emitter) - cache->code_at;
+    *unit = end_unit(translations, &emitter, address);
+
+    struct version *version = &code->versions[code->count++ % KEPT_VERSIONS];
+    *version = (struct version){xrealloc(version->bytes, plan->end, 1), plan->end, *unit};
+    memcpy(version->bytes, bytes, plan->end);
+    return NATIVE_NONE;
+}

@@ -1,0 +1,20 @@
+/* Turns what a task asks for into units in the code cache. Each function returns why the task must
+ * go native, or NATIVE_NONE. Every argument comes from the task, and is checked. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "counters/sim/translator/service/code_cache.h"
+
+struct translations;
+
+struct translations *translations_create(struct code_cache *cache);
+void translations_destroy(struct translations *translations);
+
+enum native_reason translations_add_module(struct translations *translations,
+                                           const struct module_key *key, pid_t tid,
+                                           uint64_t address);
+enum native_reason translations_add_entry(struct translations *translations, uint32_t module,
+                                          uint64_t offset);
+enum native_reason translations_add_changeable(struct translations *translations, uint64_t address,
+                                               const uint8_t *bytes, size_t size, uint32_t *unit);

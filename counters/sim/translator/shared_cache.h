@@ -1,0 +1,184 @@
+/* The code cache, as papitree writes it and every simulated process reads it. Its memfd is sealed
+ * with F_SEAL_FUTURE_WRITE, so only papitree's own mapping can change it. Positions in it are
+ * 32-bit offsets from its start, called hosts where they are code. Nothing is ever freed. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "counters/sim/model/model.h"
+
+enum native_reason {
+    NATIVE_NONE,
+#define REASON(name, text) name,
+#include "counters/sim/translator/native_reasons.def"
+#undef REASON
+    NATIVE_REASONS,
+};
+
+/* A version of a file. The vDSO is all zeroes. */
+struct file_identity {
+    uint64_t device, inode, ctime_ns;
+};
+
+static inline struct file_identity file_identity_of(const struct stat *status) {
+    return (struct file_identity){status->st_dev, status->st_ino,
+                                  (uint64_t)status->st_ctim.tv_sec * 1000000000 +
+                                      (uint64_t)status->st_ctim.tv_nsec};
+}
+
+/* A module is a private, read-only mapping of a file: code that is the same in every process, and
+ * so is translated once, relative to a base that each process fills in. */
+struct module_key {
+    struct file_identity file;
+    uint64_t file_offset, size;
+    uint32_t fixed_address; /* where it lies, if below 2 GB; the code then needs no base. Else 0 */
+    uint32_t instance;      /* tells several mappings of it in one process apart */
+};
+
+enum {
+    MAX_MODULES = 16384,
+    MODULE_INDEX_SIZE = 2 * MAX_MODULES,
+    /* The module number of all other code, which is checked against memory each time it runs. */
+    MODULE_CHANGEABLE = 0,
+};
+
+struct module {
+    struct module_key key;
+    uint64_t entries; /* the position of its entry table << 8 | log2 of the table's length */
+    uint32_t retired; /* its file was opened for writing, so it is changeable code from now on */
+};
+
+/* A unit is one translated stretch of the program's code, usually a function. */
+struct unit {
+    uint64_t start; /* an offset in the module, or the address of changeable code */
+    uint32_t host, first_point, module;
+};
+
+enum {
+    POINT_BORROWED = 0x1f,       /* 1 + a register whose own value is in struct thread, or 0 */
+    POINT_CURSOR_SAVED = 1 << 5, /* r11 is the program's, and the cursor is in struct thread */
+    POINT_STARTS = 1 << 6,       /* an instruction's translation starts here */
+    POINT_STRING = 1 << 7,       /* a rep instruction, some of whose rounds may be done */
+};
+
+/* How to get the program's state from the CPU's, from `host` up to the next point. */
+struct point {
+    uint32_t host;
+    uint16_t offset; /* of the program's instruction from the unit's start */
+    int8_t slots;    /* how far the true cursor is ahead of r11 */
+    uint8_t flags;
+};
+
+struct run_settings {
+    struct model_config model;
+    int32_t sampled_count; /* an enum sim_count, or negative without --stacks */
+    bool data;             /* --data */
+    bool has_xsave;
+    bool always_huge; /* transparent huge pages are enabled for every mapping */
+};
+
+struct cache_header {
+    /* A robust futex that the translating thread owns. When that ends, also by SIGKILL, the kernel
+     * clears its FUTEX_TID_MASK. */
+    uint32_t lifeline;
+    uint32_t retirements; /* grows when a module is retired */
+    uint32_t size, modules_at, units_at, points_at;
+    struct run_settings settings;
+    _Alignas(64) uint32_t unit_count, point_count;
+    uint16_t module_index[MODULE_INDEX_SIZE]; /* open addressing by device and inode */
+};
+
+#define LOAD_ACQUIRE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define STORE_RELEASE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)
+
+static inline const struct module *cache_module(const struct cache_header *cache, unsigned number) {
+    return (const struct module *)((const char *)cache + cache->modules_at) + number;
+}
+
+static inline const struct unit *cache_units(const struct cache_header *cache) {
+    return (const struct unit *)((const char *)cache + cache->units_at);
+}
+
+static inline const struct point *cache_points(const struct cache_header *cache) {
+    return (const struct point *)((const char *)cache + cache->points_at);
+}
+
+static inline uint32_t hash_bits(uint64_t value, unsigned bits) {
+    return (uint32_t)(value * 0x9e3779b97f4a7c15 >> (64 - bits));
+}
+
+static inline uint32_t module_index_start(const struct file_identity *file) {
+    return hash_bits(file->inode ^ file->device << 32, 32) % MODULE_INDEX_SIZE;
+}
+
+/* The next module of any version of the file, or 0. `place` starts as module_index_start. */
+static inline unsigned cache_next_module(const struct cache_header *cache,
+                                         const struct file_identity *file, uint32_t *place) {
+    for (;; *place = (*place + 1) % MODULE_INDEX_SIZE) {
+        unsigned number = LOAD_ACQUIRE(cache->module_index[*place]);
+        if (!number) return 0;
+        const struct file_identity *other = &cache_module(cache, number)->key.file;
+        if (other->inode != file->inode || other->device != file->device) continue;
+        *place = (*place + 1) % MODULE_INDEX_SIZE;
+        return number;
+    }
+}
+
+/* 0 if there is none. */
+static inline unsigned cache_find_module(const struct cache_header *cache,
+                                         const struct module_key *key) {
+    uint32_t place = module_index_start(&key->file);
+    unsigned number;
+    while ((number = cache_next_module(cache, &key->file, &place))) {
+        const struct module_key *other = &cache_module(cache, number)->key;
+        if (other->file.ctime_ns == key->file.ctime_ns && other->file_offset == key->file_offset &&
+            other->size == key->size && other->fixed_address == key->fixed_address &&
+            other->instance == key->instance)
+            break;
+    }
+    return number;
+}
+
+/* An entry is a host that any jump may go to. A table's word is 1 + the module offset << 32 | the
+ * host, and has ENTRY_CALLABLE if a call prefix lies just before that. */
+#define ENTRY_CALLABLE 0x80000000U
+
+/* The place of an offset's word in a table, or of the 0 where it would go. */
+static inline uint32_t entry_place(const uint64_t *words, unsigned bits, uint32_t offset) {
+    for (uint32_t place = hash_bits(offset, bits);; place = (place + 1) & ((1U << bits) - 1)) {
+        uint64_t word = LOAD_ACQUIRE(words[place]);
+        if (!word || word >> 32 == offset + 1ULL) return place;
+    }
+}
+
+/* The lower half of an offset's word, or 0. */
+static inline uint32_t cache_find_entry(const struct cache_header *cache, unsigned module,
+                                        uint32_t offset) {
+    uint64_t table = LOAD_ACQUIRE(cache_module(cache, module)->entries);
+    if (!table) return 0;
+    const uint64_t *words = (const uint64_t *)((const char *)cache + (table >> 8));
+    uint64_t word = LOAD_ACQUIRE(words[entry_place(words, table & 0xff, offset)]);
+    return word >> 32 == offset + 1ULL ? (uint32_t)word : 0;
+}
+
+/* The unit and the point that hold for a host. Every unit has a point at its first byte. */
+static inline const struct point *cache_locate(const struct cache_header *cache, uint32_t host,
+                                               const struct unit **found) {
+    const struct unit *units = cache_units(cache);
+    uint32_t count = LOAD_ACQUIRE(cache->unit_count), low = 0;
+    for (uint32_t high = count; high - low > 1;) {
+        uint32_t middle = (low + high) / 2;
+        *(units[middle].host <= host ? &low : &high) = middle;
+    }
+    *found = &units[low];
+
+    const struct point *points = cache_points(cache);
+    uint32_t high = low + 1 < count ? units[low + 1].first_point : LOAD_ACQUIRE(cache->point_count);
+    for (low = units[low].first_point; high - low > 1;) {
+        uint32_t middle = (low + high) / 2;
+        *(points[middle].host <= host ? &low : &high) = middle;
+    }
+    return &points[low];
+}
