@@ -57,6 +57,18 @@ EOF
         '["shop::touch(long)"]'
 }
 
+@test "of a function's aliases, the one without underscores is shown" {
+    need_program cc
+    cc -O2 -xc -o program - <<'EOF'
+volatile char pages[1 << 23];
+__attribute__((noinline)) void __libc_touch(void) { for (int at = 0; at < 1 << 23; at += 4096) pages[at] = 1; }
+void touch(void) __attribute__((weak, alias("__libc_touch")));
+int main(void) { touch(); return 0; }
+EOF
+    sample -- ./program
+    always_under ';main' touch
+}
+
 @test "Rust's older mangling is undone" {
     # shellcheck disable=SC2016
     build hotspots program -Dheavy='_ZN4shop13Cart$LT$T$GT$4fill17h0123456789abcdefE'
@@ -86,6 +98,13 @@ EOF
     done
 }
 
+@test "a perf map that belongs to another user is not used" {
+    ((EUID == 0)) || skip "only root can give a file away"
+    sample -- sh -c ": >/tmp/perf-\$\$.map; chown nobody /tmp/perf-\$\$.map
+        exec '$HOTSPOTS' generated 2"
+    contains "$(field .notices)" 'belongs to another user'
+}
+
 @test "node's functions are named from its perf map" {
     need_program node
     EVENT=task-clock sample -- node --perf-basic-prof -e '
@@ -109,8 +128,10 @@ in_container() {
     mv inside/hotspots.c .
     objcopy --only-keep-debug program program.debug
     objcopy --strip-all --add-gnu-debuglink=program.debug program
-    in_container 'cp -p ../hotspots.c ../program* . && ./program faults 2; :' --annotate
+    local script='cp -p ../hotspots.c ../program* . && ./program faults 2; :'
+    in_container "$script"
     always_under ';faults;calls_heavy' heavy
+    in_container "$script" --annotate
     holds '.source_files[] | select(.path | endswith("inside/hotspots.c")) | tostring | contains("line of heavy")'
 }
 

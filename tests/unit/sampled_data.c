@@ -117,6 +117,19 @@ Test(sampled_data, heap_blocks_go_by_their_call_stack_and_have_its_last_figures)
     cr_assert_str_eq(object->allocation[1].function, "in_consumer");
 }
 
+Test(sampled_data, a_return_address_belongs_to_the_call_before_it) {
+    struct allocation_site site = {{(uintptr_t)in_consumer + 1, (uintptr_t)in_consumer}, 1, 1};
+    struct sample sample = {
+        .callers = site.return_addresses, .caller_count = 2, .place = PLACE_HEAP, .site = &site};
+    send(0, 1, sample, (struct sample_access){0});
+    const struct frame *allocation = expect(0, DATA_HEAP, 1, 1, 1)->allocation;
+    cr_assert_str_eq(allocation[0].function, "in_consumer");
+    cr_assert_str_neq(allocation[1].function, "in_consumer");
+    const struct profile *profile = process->profile;
+    cr_assert_str_eq(profile->frames[profile->stacks[0].frames[1]].function, "in_consumer");
+    cr_assert_str_neq(profile->frames[profile->stacks[0].frames[2]].function, "in_consumer");
+}
+
 Test(sampled_data, a_site_counts_on_after_an_exec_of_the_same_program) {
     struct allocation_site site = {{in_producer()}, 64, 1};
     send_site(1, &site);

@@ -85,12 +85,9 @@ void source_lines_want(struct source_lines *sources, const struct process *proce
     uint64_t *weights = xcalloc(profile->frame_count + 1, sizeof *weights);
     for (size_t i = 0; i < profile->stack_count; i++) {
         const struct stack *stack = &profile->stacks[i];
-        size_t own = 0; /* the user's line that led into std::vector or the like */
-        while (own + 1 < stack->depth &&
-               frame_is_library_source(&profile->frames[stack->frames[own]]))
-            own++;
+        size_t own = profile_own_frame(profile, stack) - profile->frames;
         weights[stack->frames[0]] += stack->weight;
-        if (own) weights[stack->frames[own]] += stack->weight;
+        if (own != stack->frames[0]) weights[own] += stack->weight;
     }
     uint64_t least = profile_weight(profile) / 100 * LEADING_PERCENT;
     for (size_t i = 0; i < profile->frame_count; i++)
@@ -99,8 +96,10 @@ void source_lines_want(struct source_lines *sources, const struct process *proce
     free(weights);
 
     struct hot_function top[LEADING_FUNCTIONS];
-    for (size_t i = 0, count = profile_top(profile, top, LENGTH(top)); i < count; i++)
+    for (size_t i = 0, count = profile_top(profile, top, LENGTH(top)); i < count; i++) {
         want_line(sources, process, code, top[i].frame);
+        if (top[i].via) want_line(sources, process, code, top[i].via);
+    }
 }
 
 /* A program that runs in a container was often built outside it. */

@@ -6,6 +6,7 @@
 #include <uthash.h>
 
 #include "base/memory.h"
+#include "report/figures/profile.h"
 
 enum { MAX_OBJECTS = 100, LINE_BYTES = 64, PAGE_BYTES = 4096 };
 
@@ -178,7 +179,7 @@ static struct merged_entry *merge_entries(struct data_profile *profile, const st
 static struct frame writer_frame(const struct code *code, const struct contender *contender) {
     size_t count, i = 0;
     struct frame *frames = code_frames(code, &contender->key.place, 1, &count);
-    while (i + 1 < count && frame_is_library_source(&frames[i])) i++;
+    while (i + 1 < count && profile_is_library_source(&frames[i])) i++;
     struct frame frame = frames[i];
     free(frames);
     return frame;

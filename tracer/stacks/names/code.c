@@ -312,13 +312,6 @@ struct frame *code_frames(const struct code *code, const uint32_t *places, size_
     return frames;
 }
 
-bool frame_is_library_source(const struct frame *frame) {
-    static const char *const folders[] = {"/usr/include/", "/usr/lib/", "/usr/bin/../", "/rustc/"};
-    for (size_t i = 0; frame->file && i < LENGTH(folders); i++)
-        if (strncmp(frame->file, folders[i], strlen(folders[i])) == 0) return true;
-    return false;
-}
-
 const struct global *code_global(struct code *code, struct object *object, uint64_t address) {
     struct file *file = (struct file *)object;
     if (!file->globals_loaded && object_file_intact(object->binary)) {

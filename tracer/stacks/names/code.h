@@ -55,10 +55,6 @@ void code_leave_root(struct code *code, const struct process_root *root);
 struct frame *code_frames(const struct code *code, const uint32_t *places, size_t place_count,
                           size_t *frame_count);
 
-/* Whether its source is a system header or Rust's standard library, inlined into the user's code.
- */
-bool frame_is_library_source(const struct frame *frame);
-
 /* The variable or section at an address of an open object's own tables, or NULL. */
 const struct global *code_global(struct code *code, struct object *object, uint64_t address);
 
