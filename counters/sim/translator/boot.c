@@ -45,13 +45,22 @@ static void add_code(pid_t pid, const struct task_mapping *mapping, uint64_t fil
 
 static void pass_on(const struct task_mapping *mapping, const struct run_settings *settings,
                     const struct sample_sink *sink) {
-    struct mapping passed = {mapping->start, mapping->end, mapping->file_offset, mapping->path,
-                             mapping->inode};
+    struct mapping passed = {mapping->start, mapping->end, mapping->file_offset,
+                             *mapping->path ? mapping->path : "//anon", mapping->inode};
     if (!sink || settings->sampled_count < 0) return;
     if (mapping->executable)
         sink->mapping(sink->context, &passed);
     else if (mapping->inode && settings->data && sink->data_mapping)
         sink->data_mapping(sink->context, &passed);
+}
+
+void boot_announce_mappings(pid_t pid, const struct run_settings *settings,
+                            const struct sample_sink *sink) {
+    struct task_maps maps;
+    if (!task_maps_open(&maps, pid)) return;
+    for (struct task_mapping mapping; task_maps_next(&maps, &mapping);)
+        if (!strstr(mapping.path, "/memfd:papitree-")) pass_on(&mapping, settings, sink);
+    task_maps_close(&maps);
 }
 
 static bool read_mappings(pid_t pid, struct boot *boot, const struct run_settings *settings,

@@ -7,6 +7,10 @@
 #include "base/error.h"
 #include "counters/sim/translator/protocol.h"
 
+/* Gives a sink the mappings that a new process has from its parent. */
+void boot_announce_mappings(pid_t pid, const struct run_settings *settings,
+                            const struct sample_sink *sink);
+
 /* `boot` has all that does not depend on the program's memory. With a sink, that gets the mappings
  * which exec has made. */
 bool boot_program(pid_t pid, struct boot *boot, const struct run_settings *settings,

@@ -2,6 +2,7 @@
 
 #include <cpuid.h>
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,8 +81,14 @@ static bool start_program(struct translator *translator, const struct target *ta
     return boot_program(target->tid, &boot, &translator->settings, target->sink, error);
 }
 
-static bool start_task(pid_t tid, uint64_t ticket, struct error *error) {
-    return stopped_task_give_ticket(tid, ticket) || error_set(error, errno, "not simulated");
+static bool start_task(const struct translator *translator, const struct target *target,
+                       uint64_t ticket, struct error *error) {
+    if (!stopped_task_give_ticket(target->tid, ticket))
+        return error_set(error, errno, "not simulated");
+    /* tgkill finds a task in the thread group of its own id only if it is a process. */
+    if (translator->settings.sampled_count >= 0 && tgkill(target->tid, target->tid, 0) == 0)
+        boot_announce_mappings(target->tid, &translator->settings, target->sink);
+    return true;
 }
 
 static struct engine_counter *translator_attach(struct engine *engine, const struct target *target,
@@ -100,7 +107,7 @@ static struct engine_counter *translator_attach(struct engine *engine, const str
         return NULL;
     }
     if (boots ? !start_program(translator, target, lease.ticket, error)
-              : !start_task(target->tid, lease.ticket, error)) {
+              : !start_task(translator, target, lease.ticket, error)) {
         exchange_take_back(&translator->exchange, &lease);
         return NULL;
     }
