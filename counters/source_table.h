@@ -6,8 +6,8 @@
 struct source_type {
     const char *name;
     struct source *(*probe)(const struct request *, struct error *);
-    unsigned abilities;
     const char *limit; /* why it lacks the other abilities */
+    unsigned abilities;
     bool takes_sim_options;
     bool uses_pmu;
 };

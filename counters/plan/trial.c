@@ -139,7 +139,7 @@ bool trial_run(const struct trial *trial, event_set set, struct silence *silence
 }
 
 bool trial_alone(const struct trial *trial, size_t index, struct error *error) {
-    struct silence silence;
+    struct silence silence = {0};
     if (!trial_run(trial, EVENT_BIT(index), &silence, error)) return false;
     if (!silence.dead) return true;
     return error_set(error, ENODATA, "%s always reads 0 on this machine",

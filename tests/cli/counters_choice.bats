@@ -79,10 +79,11 @@ libraries() {
 }
 
 @test "with neither counters nor a simulator, auto still gives the tree" {
-    cp "$FAKE_PMU" alone
-    FAKE_PMU_CPU=no-pmu FAKE_PMU=./alone count
+    FAKE_PMU_CPU=no-pmu FAKE_PMU_NO_MEMFD=1 count
     equal "$(field '[.source, .events, (.processes | length)]')" '["none",[],2]'
-    contains "$(<said)" "not installed"
+    contains "$(field '.notices[0]')" "no hardware counters"
+    contains "$(<said)" simulator
+    contains "$(field '.notices[-1]')" "only the tree, time and memory"
 }
 
 @test "a source that was named never falls back" {
@@ -151,8 +152,7 @@ EOF
 }
 
 @test "with neither counters nor a simulator, --stacks samples time" {
-    cp "$FAKE_PMU" alone
-    FAKE_PMU_CPU=no-pmu FAKE_PMU=./alone count --stacks
+    FAKE_PMU_CPU=no-pmu FAKE_PMU_NO_MEMFD=1 count --stacks
     equal "$(field .sampled_event)" task-clock
 }
 

@@ -21,10 +21,12 @@ FIGURES=$((4 * 7 + 1 + 2 + 3 + 3))
 
 @test "the simulator passes the self-check, at any geometry" {
     need_sim
-    for geometry in L1=32K:8,L2=256K:4,LLC=2M:16 L1=1K:2,L2=8K:4,LLC=96K:12; do
+    for geometry in L1=32K:8,L2=256K:4,LLC=2M:16 L1=1K:2,L2=8K:4,LLC=768K:12; do
         run -0 timeout 120 "$PAPITREE" --doctor --sim-cache $geometry
         says "All $FIGURES figures agree"
     done
+    run -0 timeout 120 "$PAPITREE" --doctor --sim-cache L1=32K:8,L2=1M:16,LLC=2M:16
+    says "In LLC: not run"
 }
 
 @test "true counters pass at every level, through both papi and perf" {

@@ -24,6 +24,7 @@
  * FAKE_PMU_CAPABILITY=N   the number of a capability that the user has after all
  * FAKE_PMU_UID=N          what geteuid gives, for that user (1000)
  * FAKE_PMU_SECCOMP=1      there is a seccomp filter
+ * FAKE_PMU_NO_MEMFD=1     memfd_create is forbidden, so that the simulator can't start
  * FAKE_PMU_YAMA=N         kernel.yama.ptrace_scope
  * FAKE_PMU_TRACEFS=DIR    stands for /sys/kernel/tracing; a tracepoint's weight is its id */
 #pragma once

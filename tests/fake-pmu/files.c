@@ -49,6 +49,13 @@ static const char *setting_file(const char *path) {
     return NULL;
 }
 
+int memfd_create(const char *name, unsigned flags) {
+    REAL(memfd_create);
+    if (!getenv("FAKE_PMU_NO_MEMFD") || strcmp(name, "fake-pmu") == 0) return real(name, flags);
+    errno = EPERM;
+    return -1;
+}
+
 static int file_holding(const char *text) {
     if (!text) {
         errno = ENOENT;

@@ -6,7 +6,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -68,7 +67,8 @@ static int join(struct event *group, const struct event *event, struct fake_even
 static bool find(const struct perf_event_attr *attr, struct fake_event *found) {
     if (attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT)
         return fake_find_event(attr->type, attr->config, found);
-    *found = (struct fake_event){attr->type == PERF_TYPE_SOFTWARE ? 1 : attr->config, 0, 1};
+    unsigned weight = attr->type == PERF_TYPE_SOFTWARE ? 1 : (unsigned)attr->config;
+    *found = (struct fake_event){weight, 0, 1};
     return true;
 }
 
@@ -89,7 +89,8 @@ static int admit(struct event *event, struct event *leader) {
     int home = event->hardware ? home_cpu(&event->attr) : -1;
     if (!find(&event->attr, &found) || (home >= 0 && event->cpu >= 0 && event->cpu != home))
         return ENOENT;
-    if (event->attr.precise_ip > MAX(0, fake_setting("FAKE_PMU_PRECISE"))) return EOPNOTSUPP;
+    int precise_ip = event->attr.precise_ip;
+    if (precise_ip > 0 && precise_ip > fake_setting("FAKE_PMU_PRECISE")) return EOPNOTSUPP;
     if (home >= 0) event->cpu = home;
     code = join(event, event, found);
     return code || !leader ? code : join(leader, event, found);

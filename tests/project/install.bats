@@ -62,11 +62,20 @@ runs_main_job() {
     runs_main_job "$SITE/deb/usr"
 }
 
+@test "on x86-64 the simulator needs no file but the program" {
+    [[ $(uname -m) == x86_64 ]] || skip "the translator is built only for x86-64"
+    cp "$PREFIX/bin/papitree" .
+    ./papitree -q --source=sim --json run.json true
+    holds '.sim_engine == "translator" and .totals["l1d-misses"] > 0'
+}
+
 @test "the .deb depends on the package of every library that it loads" {
     need_program dpkg-deb
     local library package depends
     depends=$(dpkg-deb -f "$SITE"/packages/*.deb Depends)
     contains "$depends" libpapi
+    [[ $(uname -m) != x86_64 ]] || contains "$depends" libzydis
+    lacks "$depends" valgrind
     for library in $(objdump -p "$SITE/deb/usr/bin/papitree" "$BUILD/on-demand.so" | awk '/NEEDED/ { print $2 }'); do
         package=$(dpkg -S "*/$(cc -dumpmachine)/$library" | cut -d: -f1 | head -n 1)
         contains ", $depends" ", $package"
@@ -92,6 +101,14 @@ runs_main_job() {
     contains "$(LD_LIBRARY_PATH=$PREFIX/lib ldd shared)" "$PREFIX/lib/libpapitree.so.0"
     eval "cc -static -o static user.c $(pkg-config --static --cflags --libs papitree)"
     contains "$(nm static)" " T papitree_"
+}
+
+@test "the installed region header is enough to mark a region" {
+    printf '%s\n' '#include <papitree_region.h>' \
+        'int main(void) { papitree_region_begin("solve"); papitree_region_end("solve"); }' >user.c
+    cc -Wall -Werror -I"$PREFIX/include" -o user user.c
+    "$PREFIX/bin/papitree" -q --source=none --json run.json ./user
+    equal "$(field '.processes[0].regions | map([.name, .calls])')" '[["solve",1]]'
 }
 
 @test "the man page and the completions are where man and the shells look" {

@@ -9,6 +9,8 @@
 
 enum {
     MOST_L1D_BYTES = 8 << 10,
+    /* More pages than an L2 prefetcher follows at once. */
+    LEAST_BYTES_BEYOND_L2 = 256 << 10,
     MOST_BYTES = 512 << 20,
     /* Even a cache that resists thrashing keeps at most a third of a ring this much larger. */
     OVERFLOW_FACTOR = 3,
@@ -57,6 +59,7 @@ static uint64_t ring_bytes(enum level level, const struct caches *caches, uint64
         return bytes;
     }
     uint64_t bytes = power_of_two_from(OVERFLOW_FACTOR * inner);
+    if (level > LEVEL_L2) bytes = MAX(bytes, LEAST_BYTES_BEYOND_L2);
     if (level == LEVEL_MEMORY) return inner ? MIN(bytes, MOST_BYTES) : MOST_BYTES;
     return inner && bytes <= caches->bytes[level] * 2 / 3 ? bytes : 0;
 }
