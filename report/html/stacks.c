@@ -72,6 +72,7 @@ static json_t *from_hot_function(const struct run *run, const struct profile *pr
     json_out_set(object, "share", from_share(hot->share));
     json_out_set(object, "samples", json_real((double)hot->samples));
     json_out_set(object, "callers", callers);
+    if (hot->via) json_out_set(object, "via", from_frame(hot->via));
     json_out_set(object, "source", from_source(run, profile, hot));
     return object;
 }

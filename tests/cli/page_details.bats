@@ -75,6 +75,15 @@ await onBothScreens(async () => {
 END
 }
 
+@test "library code is shown with the user's line that led to it" {
+    page 'analysed | .processes[2].profile |= (.frames += [frame("std::get"; 5) | .file = "/usr/include/c++/12/tuple"]
+        | .stacks = [{frames: [5, 1, 0], samples: 10, weight: 10}])'
+    steps <<'END'
+assert.match(await text('.functions'), /std::get  tuple:5 via visit  graph.c:88/);
+same(await browser.texts('.line.hot > .dim'), ['88']);
+END
+}
+
 @test "data has its share, its cause and the stack that allocated it" {
     page analysed
     steps <<'END'

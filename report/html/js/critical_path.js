@@ -64,10 +64,10 @@ function showCriticalPath(page) {
       'p.dim',
       {},
       'The chain of processes that set the elapsed time, inferred from when each began and ended. ',
-      'LENGTH leaves out waiting for a child. BESIDE is how many other jobs ran meanwhile.',
+      'OWN is its time less any wait for a child. BESIDE is how many other jobs ran meanwhile.',
       simulated ? ' Simulated times are not native ones.' : null,
     ),
-    table(['COMMAND', 'START', 'LENGTH', 'OF RUN', 'BESIDE'], rows),
+    table(['COMMAND', 'START', 'OWN', 'OF RUN', 'BESIDE'], rows),
   ]);
   $('path').open = $('intervals').hidden && $('cpus').hidden;
 }

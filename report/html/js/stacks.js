@@ -41,6 +41,11 @@ function sourceListing({path, warning, lines}) {
 }
 
 function functionEntry(hot) {
+  const via = hot.via && [
+    ' via ',
+    element('span.code', {}, hot.via.function),
+    placeElement(hot.via),
+  ];
   const callers = hot.callers.map((caller, i) => [
     i > 0 ? ', ' : 'called by ',
     element('bdi', {}, caller.function),
@@ -53,7 +58,7 @@ function functionEntry(hot) {
     element(
       'div',
       {},
-      element('div', {}, element('span.code.name', {}, hot.function), placeElement(hot)),
+      element('div', {}, element('span.code.name', {}, hot.function), placeElement(hot), via),
       element(
         'div.dim.callers',
         {},
