@@ -1,5 +1,6 @@
 #include "report/compare/findings.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -212,6 +213,7 @@ struct findings *findings_create(const struct comparison *comparison, struct gat
     for (size_t i = 0; i < gates->count; i++)
         gate_judge(&gates->items[i], comparison, findings->warnings.obstacle);
     check_vanished(findings);
+    assert(!findings->warnings.obstacle || !gates->count || gates_result(gates) == GATE_UNDECIDED);
     find_totals(findings);
     find_regions(findings);
     find_processes(findings);

@@ -147,7 +147,7 @@ static void find_changed(struct function_changes *changes, const struct comparis
     add_side(&sampling, NEW);
     struct entry *entries = sampling.entries;
     if (entries) qsort(entries, sampling.count, sizeof *entries, compare_entries);
-    for (size_t first = 0, end = 0; first < sampling.count; first = end) {
+    for (size_t first = 0, end = 0; entries && first < sampling.count; first = end) {
         while (end < sampling.count && compare_entries(&entries[first], &entries[end]) == 0) end++;
         struct function_change function =
             judge(&sampling, changes->pair, entries + first, entries + end);

@@ -3,6 +3,7 @@
  * through the keys again, and equal ones are paired in their order of birth. */
 #include "report/runs/match.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -94,6 +95,7 @@ static void pair_equal_keys(struct matching *matching, enum pairing pairing) {
         size_t pairs = unique || pairing == PAIR_IN_ORDER ? MIN(from_count, to_count) : 0;
         for (size_t i = 0; i < pairs; i++) {
             size_t from_id = from->candidates[a + i].id, to_id = to->candidates[b + i].id;
+            assert(!from->matched[from_id] && !to->matched[to_id]);
             matching->matches[from_id] = to_id;
             matching->by_order[from_id] = !unique;
             from->matched[from_id] = to->matched[to_id] = true;

@@ -39,7 +39,7 @@ is_gone() {
     eventually test -e run.json
     resume
     ends_with 0
-    equal "$(grep -c ' total$' out)" "$(field '.intervals | length')"
+    equal "$(grep -cE ' s +total ' out)" "$(field '.intervals | length')"
     contains "$(<out)" ": exit 0"
     equal "$(<err)" ""
 }
