@@ -23,8 +23,17 @@ static int by_share(const void *left, const void *right) {
     return by_number(a, b);
 }
 
-static const char *path_of(const struct hot_function *hot) {
-    return (hot->via ? hot->via : hot->frame)->file;
+static const struct frame *annotated_frame(const struct hot_function *hot) {
+    return hot->via ? hot->via : hot->frame;
+}
+
+static bool same_function(const struct frame *a, const struct frame *b) {
+    return same_text(a->function, b->function) && same_text(a->object, b->object) &&
+           same_text(a->file, b->file);
+}
+
+bool annotation_is_same(const struct hot_function *a, const struct hot_function *b) {
+    return same_function(annotated_frame(a), annotated_frame(b));
 }
 
 /* Appends a line for each of the function's stacks, with its weight for a share. */
@@ -33,10 +42,8 @@ static void add_stacks(struct annotated_line **lines, size_t *count, const struc
     for (size_t i = 0; profile && i < profile->stack_count; i++) {
         const struct stack *stack = &profile->stacks[i];
         if (!stack->depth) continue;
-        const struct frame *first = &profile->frames[stack->frames[0]];
-        const struct frame *frame = hot->via ? profile_own_frame(profile, stack) : first;
-        if (frame->line && same_text(first->function, hot->frame->function) &&
-            same_text(first->object, hot->frame->object) && same_text(frame->file, path_of(hot)))
+        const struct frame *frame = profile_own_frame(profile, stack);
+        if (frame->line && same_function(frame, annotated_frame(hot)))
             *APPEND(*lines, *count) = (struct annotated_line){
                 .number = frame->line, .samples = stack->samples, .share = (double)stack->weight};
     }
@@ -91,7 +98,7 @@ static void add_saved_lines(struct annotation *annotation, int leader,
 
 struct annotation annotation_of(const struct run *run, const struct profile *profile,
                                 const struct hot_function *hot) {
-    struct annotation annotation = {.path = path_of(hot)};
+    struct annotation annotation = {.path = annotated_frame(hot)->file};
     if (!annotation.path) return annotation;
     for (size_t i = 0; i < run->source_file_count && !annotation.file; i++)
         if (same_text(run->source_files[i].path, annotation.path))

@@ -22,10 +22,13 @@ struct annotation {
     size_t count;
 };
 
-/* For one of the profile's hot functions: its own lines or, if it has a `via`, the user's lines
- * that led to it. A NULL profile stands for all the run's processes together. */
+/* The lines of one of the profile's hot functions or, if it has a `via`, of that function. A line's
+ * share includes the library code that it led into. A NULL profile stands for the whole run. */
 struct annotation annotation_of(const struct run *run, const struct profile *profile,
                                 const struct hot_function *hot);
+
+/* Whether two hot functions have one annotation, as do a function and the std::vector code in it. */
+bool annotation_is_same(const struct hot_function *a, const struct hot_function *b);
 
 /* A line's text with its tabs expanded, less the indent that all the annotation's lines have; ""
  * if the run lacks it. Not escaped, and the caller's to free. */

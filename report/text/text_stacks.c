@@ -138,6 +138,12 @@ static void print_annotation(FILE *out, const struct annotation *annotation, con
     }
 }
 
+static bool is_worth_source(const struct ranking *ranking, size_t rank) {
+    for (size_t i = 0; i < rank; i++)
+        if (annotation_is_same(&ranking->top[i], &ranking->top[rank])) return false;
+    return ranking->annotated && (rank == 0 || ranking->top[rank].share >= LEAST_ANNOTATED_SHARE);
+}
+
 static void print_ranking(FILE *out, const struct ranking *ranking, const char *indent,
                           const struct screen *screen) {
     int digits = snprintf(NULL, 0, "%" PRIu64, ranking->samples);
@@ -153,7 +159,7 @@ static void print_ranking(FILE *out, const struct ranking *ranking, const char *
             put_callers(&line, hot);
         }
         fputc('\n', out);
-        if (!ranking->annotated || (i > 0 && hot->share < LEAST_ANNOTATED_SHARE)) continue;
+        if (!is_worth_source(ranking, i)) continue;
         struct annotation annotation = annotation_of(ranking->annotated, ranking->profile, hot);
         print_annotation(out, &annotation, deeper, screen);
     }

@@ -70,9 +70,10 @@ unsampled='del(.processes[].profile, .processes[].data, .source_files, .sampled_
 @test "a library's inlined code is shown by the user's lines that led to it" {
     graph '.processes[2].profile |= (.frames += [{function: "std::get", file: "/usr/include/c++/tuple", line: 5}]
         | .stacks[0, 2].frames |= [4] + .)'
-    report | grep -A5 std::get >out
+    report >out
     equal "$(line std::get <out)" "87.0% 8 std::get via visit (graph.c:88)"
-    equal "$(grep '% .* |' out | tr -s ' ')" $' 60.0% 88 | for (e = first; e; e = e->next)\n 27.0% 99 | return n;'
+    # Line 89 is visit's own, and visit doesn't repeat the lines.
+    equal "$(grep -o '[0-9.]*%  [0-9]* |' out | xargs)" "60.0% 88 | 10.0% 89 | 27.0% 99 |"
 }
 
 @test "a source file that is missing, newer or not saved is owned up to" {
