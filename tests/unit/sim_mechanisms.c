@@ -318,7 +318,7 @@ Test(sim_mechanisms, a_sample_tells_a_set_conflict_from_a_cache_that_is_too_smal
 
 Test(sim_mechanisms, a_sample_of_cost_falls_on_the_access_that_has_the_cycle) {
     uint64_t slots[] = {
-        0,        heap, 0, heap + 8, make_record(RECORD_LOAD, heap + 16, 8, 1) | chained_record,
+        0,        heap, 0, heap + 8, make_record(RECORD_LOAD, heap + 64, 8, 1) | chained_record,
         heap + 24};
     static const size_t slot_of_cycle[] = {1, 3, 4, 4, 4, 4, 5};
     subject_play(&subject, 0, slots, LENGTH(slots), NULL);

@@ -33,7 +33,7 @@ struct reference {
         uint32_t address;
         int32_t step;
     } strides[TAG_SITES];
-    uint64_t start, l2_missed_at, llc_missed_at, walked_at, last_missed_line;
+    uint64_t start, l2_missed_at, llc_missed_at, walked_at, last_missed_line, last_line;
 };
 
 struct access {
@@ -206,17 +206,17 @@ static void play(struct reference *reference, struct access access, uint64_t *co
             play_lru_line(reference, at / 64, &outcome);
     for (int i = 0; i < SIM_COUNTS; i++)
         counts[i] += outcome.counted[i] && (!prefetch || i == SIM_PREFETCHED_LINES);
-    if (cpu)
-        counts[SIM_COST] += (prefetch         ? 0
-                             : access.chained ? 4
-                                              : 1) +
-                            outcome.cost + outcome.tlb_cost;
+    bool chain_step = access.chained && access.address / 64 != reference->last_line;
+    reference->last_line = access.address / 64;
+    unsigned hit_cost = chain_step ? 4 : 1;
+    if (cpu) counts[SIM_COST] += (prefetch ? 0 : hit_cost) + outcome.cost + outcome.tlb_cost;
 }
 
 void reference_play(struct reference *reference, const uint64_t *slots, size_t count,
                     uint64_t *counts) {
     uint64_t records[2048];
     size_t record_count = 0;
+    reference->last_line = 0;
     for (size_t i = 0; i < count; i++)
         if (slots[i]) records[record_count++] = slots[i];
     for (size_t i = 0; i < record_count; i++) {

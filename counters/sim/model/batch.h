@@ -3,13 +3,12 @@
  * dropped, and what then misses L1 becomes a `struct miss`. */
 #pragma once
 
-#include "counters/sim/model/model.h"
+#include "counters/sim/model/cache.h"
 
 enum {
     BATCH_SLOTS = 2304,
     BATCH_LINES = 2 * BATCH_SLOTS, /* every access may straddle two lines */
     LIST_PADDING = 64,             /* vector code reads and writes this far beyond a list's end */
-    LINES_PER_PAGE = 64,
 };
 
 /* A record's tag, as it lies in the record's upper half. */
@@ -37,14 +36,11 @@ struct miss {
 #define COUNTED(count) (1U << ((count)-SIM_MISSES))
 
 struct batch {
+    size_t record_count, prefetch_count, line_count, miss_count;
+    size_t chain_steps; /* chained accesses that are not in the line of the record before them */
+    uint64_t start;     /* the thread's instructions before this batch */
+    uint32_t pace;      /* instructions per 256 records */
     struct stack_move stack;
-    bool plays_prefetches;
-
-    size_t record_count, prefetch_count, chained_count, line_count, miss_count;
-    uint64_t start; /* the thread's instructions before this batch */
-    uint32_t pace;  /* instructions per 256 records */
-
-    uint8_t used_slots[BATCH_SLOTS / 8]; /* a bit for each slot that held a record */
 
     /* The halves of each record. */
     _Alignas(SIM_LINE) uint32_t low[BATCH_SLOTS + LIST_PADDING];
@@ -53,6 +49,8 @@ struct batch {
     uint32_t keys[BATCH_LINES + LIST_PADDING], origins[BATCH_LINES + LIST_PADDING];
     uint32_t scratch[BATCH_LINES + LIST_PADDING];
     struct miss misses[BATCH_LINES + BATCH_SLOTS + 1]; /* and the sharing misses, and an end mark */
+    uint8_t used_slots[BATCH_SLOTS / 8];               /* a bit for each slot that held a record */
+    bool plays_prefetches;
 };
 
 static inline enum record_kind kind_of(uint32_t high) {

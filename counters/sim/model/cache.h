@@ -3,12 +3,20 @@
 
 #include "counters/sim/model/model.h"
 
+enum { LINES_PER_PAGE = 64 };
+
 /* A set is `stride` tags, the most recently used first, with 0 in an empty way. Vector code also
  * moves tags through the spare lanes beyond `ways`, where they count as evicted. */
 struct cache {
     uint32_t *tags;
     uint32_t sets, ways, stride;
     uint64_t reciprocal; /* (2^64 - 1) / sets, to divide by multiplying */
+};
+
+/* L1 and L2. Under the lru model a process has one pair, and otherwise each thread has. */
+struct core_caches {
+    struct cache l1, l2;
+    uint32_t latest[LINES_PER_PAGE]; /* for list_changes in steps.h */
 };
 
 /* What to look up, in order. Entry N is in set `sets[N] & set_mask`. */

@@ -73,7 +73,6 @@ static void price_l2_hits(struct model_thread *thread, struct group *restrict gr
 /* In `sum += node->value; node = node->next` the first load misses, and the second waits for it. */
 static bool holds_up_a_chain(const struct batch *batch, size_t record) {
     if (batch->high[record] & HIGH_CHAINED) return true;
-    if (batch->chained_count == 0) return false;
     uint32_t chained = 0;
     for (size_t next = record + 1; next <= record + CHAIN_LOOKAHEAD; next++)
         chained |=

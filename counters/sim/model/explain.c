@@ -1,7 +1,5 @@
 #include "counters/sim/model/explain.h"
 
-#include "counters/sim/model/state.h"
-
 /* One in so many misses is followed, and for at most so many times a line's usual stay in L1. */
 enum { FOLLOW_PERIOD = 7, MOST_STAYS = 4 };
 
@@ -16,15 +14,15 @@ static bool would_have_hit(struct shadow_line *shadow, int bits, uint32_t *arriv
 }
 
 /* A miss is judged at the last of L1 and L2 that it missed. */
-static void find_conflict(struct model_thread *thread, struct miss *miss) {
-    struct explainer *explainer = &thread->explainer;
-    uint64_t address = batch_address(&thread->batch, miss->origin);
+static void find_conflict(struct explainer *explainer, const struct batch *batch,
+                          const struct core_caches *caches, struct miss *miss) {
+    uint64_t address = batch_address(batch, miss->origin);
     uint32_t key = line_key(address, address >> 32);
     bool conflict = would_have_hit(explainer->l1_shadow, L1_SHADOW_BITS, &explainer->arrivals[0],
-                                   &thread->caches->l1, key);
+                                   &caches->l1, key);
     if (miss->evidence & ACCESS_MISSED_L2)
         conflict = would_have_hit(explainer->l2_shadow, L2_SHADOW_BITS, &explainer->arrivals[1],
-                                  &thread->caches->l2, key);
+                                  &caches->l2, key);
     if (conflict) miss->evidence |= ACCESS_SET_CONFLICT;
 }
 
@@ -46,10 +44,10 @@ static void note_uses(struct explainer *explainer, const struct batch *batch, si
 }
 
 /* Ages the line that is followed at this miss's offset, and may follow this one in its place. */
-static void follow(struct model_thread *thread, const struct miss *miss) {
-    struct explainer *explainer = &thread->explainer;
-    const struct cache *l1 = &thread->caches->l1;
-    uint32_t low = thread->batch.low[miss->origin / 2], high = thread->batch.high[miss->origin / 2];
+static void follow(struct explainer *explainer, const struct batch *batch,
+                   const struct core_caches *caches, const struct miss *miss) {
+    const struct cache *l1 = &caches->l1;
+    uint32_t low = batch->low[miss->origin / 2], high = batch->high[miss->origin / 2];
     uint32_t address = low + miss->origin % 2 * SIM_LINE,
              offset = address / SIM_LINE % LINES_PER_PAGE;
     uint32_t stay = l1->sets * l1->ways / LINES_PER_PAGE,
@@ -69,15 +67,15 @@ static void follow(struct model_thread *thread, const struct miss *miss) {
     *line = (struct followed_line){.site = site_of(high)};
 }
 
-void explain_batch(struct model_thread *thread) {
-    struct batch *batch = &thread->batch;
+void explain_batch(struct explainer *explainer, struct batch *batch,
+                   const struct core_caches *caches) {
     size_t record = 0;
     for (size_t i = 0; i < batch->miss_count; i++) {
         struct miss *miss = &batch->misses[i];
-        note_uses(&thread->explainer, batch, record, miss->origin / 2);
+        note_uses(explainer, batch, record, miss->origin / 2);
         record = miss->origin / 2;
-        find_conflict(thread, miss);
-        follow(thread, miss);
+        find_conflict(explainer, batch, caches, miss);
+        follow(explainer, batch, caches, miss);
     }
-    note_uses(&thread->explainer, batch, record, batch->record_count);
+    note_uses(explainer, batch, record, batch->record_count);
 }

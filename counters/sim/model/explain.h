@@ -2,6 +2,7 @@
 #pragma once
 
 #include "counters/sim/model/batch.h"
+#include "counters/sim/model/cache.h"
 
 enum { L1_SHADOW_BITS = 11, L2_SHADOW_BITS = 14 };
 
@@ -24,4 +25,5 @@ struct explainer {
 };
 
 /* Adds ACCESS_SET_CONFLICT to the batch's misses, and brings `bytes_used` up to date. */
-void explain_batch(struct model_thread *thread);
+void explain_batch(struct explainer *explainer, struct batch *batch,
+                   const struct core_caches *caches);

@@ -2,10 +2,15 @@
 
 #include "counters/sim/model/state.h"
 
+static uint32_t key_of(const struct batch *batch, size_t record) {
+    return line_key(batch_address(batch, 2 * record), batch->high[record]);
+}
+
 static unsigned cost_of_hit(const struct batch *batch, size_t record) {
     uint32_t high = batch->high[record];
     if (kind_of(high) == RECORD_PREFETCH) return 0;
-    return high & HIGH_CHAINED ? COST_CHAINED_HIT : COST_HIT;
+    bool moves_on = key_of(batch, record) != (record ? key_of(batch, record - 1) : 0);
+    return (high & HIGH_CHAINED) && moves_on ? COST_CHAINED_HIT : COST_HIT;
 }
 
 /* The instruction's step, from its last three accesses. If the batch has fewer, it is the step

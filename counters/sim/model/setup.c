@@ -64,13 +64,14 @@ struct model_thread *model_thread_init(void *memory, struct model_process *proce
     thread->batch.stack = process->stack;
     thread->batch.plays_prefetches = true;
     thread->instructions = OVERLAP_WINDOW; /* so that its first miss overlaps with none */
+    thread->sharer.shared = &process->shared;
     thread->sharer.id = __atomic_add_fetch(&process->threads_made, 1, __ATOMIC_RELAXED);
     __atomic_add_fetch(&process->threads_alive, 1, __ATOMIC_RELAXED);
     return thread;
 }
 
 void model_thread_waits(struct model_thread *thread) {
-    if (thread->process->threads_alive > 1) sharing_pause(thread);
+    if (thread->process->threads_alive > 1) sharing_pause(&thread->sharer);
 }
 
 void model_thread_exit(struct model_thread *thread) {

@@ -1,6 +1,6 @@
 #include "counters/sim/model/sharing.h"
 
-#include "counters/sim/model/state.h"
+#include "counters/sim/model/costs.h"
 
 enum {
     SAMPLE_PERIOD = 127, /* records; a prime, so as not to fall in step with a loop */
@@ -25,9 +25,9 @@ static bool is_shareable(uint32_t high) {
     return kind_of(high) == RECORD_LOAD || kind_of(high) == RECORD_STORE;
 }
 
-static void sample(struct model_thread *thread, uint32_t low, uint32_t high) {
-    uint32_t key = line_key(low, high), index = index_of(low), id = thread->sharer.id;
-    struct shared_line *line = &thread->process->shared.lines[index];
+static void sample(struct sharer *sharer, uint32_t low, uint32_t high) {
+    uint32_t key = line_key(low, high), index = index_of(low), id = sharer->id;
+    struct shared_line *line = &sharer->shared->lines[index];
     bool writes = kind_of(high) == RECORD_STORE;
     if (line->key != key) {
         if (writes && line->heat)
@@ -45,38 +45,38 @@ static void sample(struct model_thread *thread, uint32_t low, uint32_t high) {
         line->last_wrote = true;
     }
     if (line->turns < CONTENDED_TURNS) return;
-    thread->sharer.batches_to_scan = SCANNED_BATCHES;
-    if (thread->watched.keys[index] == key) return;
-    thread->watched.keys[index] = key;
-    thread->watched.watches[index] = (struct watch){.writes_seen = line->writes};
+    sharer->batches_to_scan = SCANNED_BATCHES;
+    if (sharer->keys[index] == key) return;
+    sharer->keys[index] = key;
+    sharer->watches[index] = (struct watch){.writes_seen = line->writes};
 }
 
 /* Takes in what other threads have written since this one last looked. */
-static void catch_up(struct model_thread *thread, uint32_t index) {
-    struct shared_lines *shared = &thread->process->shared;
+static void catch_up(struct sharer *sharer, uint32_t index) {
+    struct shared_lines *shared = sharer->shared;
     const struct shared_line *line = &shared->lines[index];
-    struct watch *watch = &thread->watched.watches[index];
-    watch->batch_number = thread->sharer.batch_number;
+    struct watch *watch = &sharer->watches[index];
+    watch->batch_number = sharer->batch_number;
     watch->own_bytes = watch->own_writes = 0;
     uint32_t writes = line->writes, added = writes - watch->writes_seen;
     watch->writes_seen = writes;
-    if (line->key != thread->watched.keys[index] || added > INT32_MAX) {
+    if (line->key != sharer->keys[index] || added > INT32_MAX) {
         watch->pending = 0;
         return;
     }
-    struct writer other = line->writers[line->writers[0].thread == thread->sharer.id];
+    struct writer other = line->writers[line->writers[0].thread == sharer->id];
     uint32_t pending = watch->pending + added;
     bool still_writing = *progress_of(shared, other.thread) - other.progress < RECENT_BATCHES;
     watch->pending = !still_writing ? added > 0 : pending < MOST_PENDING ? pending : MOST_PENDING;
     watch->other_bytes = other.bytes;
 }
 
-static void publish(struct model_thread *thread, uint32_t index) {
-    struct shared_lines *shared = &thread->process->shared;
+static void publish(struct sharer *sharer, uint32_t index) {
+    struct shared_lines *shared = sharer->shared;
     struct shared_line *line = &shared->lines[index];
-    struct watch *watch = &thread->watched.watches[index];
-    uint32_t id = thread->sharer.id;
-    if (!watch->own_bytes || line->key != thread->watched.keys[index]) return;
+    struct watch *watch = &sharer->watches[index];
+    uint32_t id = sharer->id;
+    if (!watch->own_bytes || line->key != sharer->keys[index]) return;
     __atomic_fetch_add(&line->writes, watch->own_writes, __ATOMIC_RELAXED);
     watch->writes_seen += watch->own_writes;
     if (line->writers[0].thread != id) line->writers[1] = line->writers[0];
@@ -84,16 +84,15 @@ static void publish(struct model_thread *thread, uint32_t index) {
 }
 
 /* Lists the batch's sharing misses, each as an origin with or without TRUE_SHARING. */
-static size_t scan(struct model_thread *thread, uint32_t *found) {
-    struct batch *batch = &thread->batch;
+static size_t scan(struct sharer *sharer, struct batch *batch, uint32_t *found) {
     uint32_t *accessed = batch->scratch;
     size_t count = 0, accessed_count = 0;
     for (size_t i = 0; i < batch->record_count; i++) {
         uint32_t low = batch->low[i], high = batch->high[i], index = index_of(low);
-        if (thread->watched.keys[index] != line_key(low, high) || !is_shareable(high)) continue;
-        struct watch *watch = &thread->watched.watches[index];
-        if (watch->batch_number != thread->sharer.batch_number) {
-            catch_up(thread, index);
+        if (sharer->keys[index] != line_key(low, high) || !is_shareable(high)) continue;
+        struct watch *watch = &sharer->watches[index];
+        if (watch->batch_number != sharer->batch_number) {
+            catch_up(sharer, index);
             accessed[accessed_count++] = index;
         }
         uint32_t now = (uint32_t)batch_time(batch, i);
@@ -108,7 +107,7 @@ static size_t scan(struct model_thread *thread, uint32_t *found) {
         watch->own_writes++;
         watch->wrote_at = now;
     }
-    for (size_t i = 0; i < accessed_count; i++) publish(thread, accessed[i]);
+    for (size_t i = 0; i < accessed_count; i++) publish(sharer, accessed[i]);
     return count;
 }
 
@@ -128,22 +127,20 @@ static void merge(struct batch *batch, const uint32_t *found, size_t count) {
     }
 }
 
-void sharing_play(struct model_thread *thread) {
-    struct batch *batch = &thread->batch;
-    struct sharer *sharer = &thread->sharer;
-    ++*progress_of(&thread->process->shared, sharer->id);
+void sharing_play(struct sharer *sharer, struct batch *batch) {
+    ++*progress_of(sharer->shared, sharer->id);
     sharer->batch_number++;
 
     size_t next = sharer->next_sample;
     for (; next < batch->record_count; next += SAMPLE_PERIOD)
-        if (is_shareable(batch->high[next])) sample(thread, batch->low[next], batch->high[next]);
+        if (is_shareable(batch->high[next])) sample(sharer, batch->low[next], batch->high[next]);
     sharer->next_sample = next - batch->record_count;
 
     if (sharer->batches_to_scan == 0) return;
     sharer->batches_to_scan--;
-    merge(batch, batch->keys, scan(thread, batch->keys));
+    merge(batch, batch->keys, scan(sharer, batch, batch->keys));
 }
 
-void sharing_pause(struct model_thread *thread) {
-    *progress_of(&thread->process->shared, thread->sharer.id) += RECENT_BATCHES;
+void sharing_pause(struct sharer *sharer) {
+    *progress_of(sharer->shared, sharer->id) += RECENT_BATCHES;
 }

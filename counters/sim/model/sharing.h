@@ -34,15 +34,15 @@ struct shared_lines {
     struct shared_line lines[SHARED_LINES];
 };
 
+/* One thread's part. */
 struct sharer {
+    struct shared_lines *shared;
     uint32_t id;          /* from 1 */
     uint32_t next_sample; /* a record's index in the next batch */
     uint32_t batches_to_scan;
     uint32_t batch_number;
-};
 
-/* A thread's view of the contended lines, with the same indexes as `struct shared_lines`. */
-struct watched_lines {
+    /* The contended lines that it watches, with the same indexes as the shared ones. */
     uint32_t keys[SHARED_LINES];
     struct watch {
         uint64_t own_bytes, other_bytes;
@@ -54,7 +54,7 @@ struct watched_lines {
 };
 
 /* Adds the sharing misses to the batch's misses, which stay in the order of their origins. */
-void sharing_play(struct model_thread *thread);
+void sharing_play(struct sharer *sharer, struct batch *batch);
 
 /* Notes that the thread has stopped writing, so that what it wrote causes one more miss at most. */
-void sharing_pause(struct model_thread *thread);
+void sharing_pause(struct sharer *sharer);

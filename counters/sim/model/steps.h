@@ -9,7 +9,7 @@
 #define DECLARE_STEPS(isa)                                                                         \
     /* Moves the records out of up to BATCH_SLOTS slots, and zeroes those. */                      \
     void isa##_take_records(struct batch *, uint64_t *slots, size_t count);                        \
-    /* Lists the records' lines, and counts the prefetches and the chained accesses. */            \
+    /* Lists the records' lines, and counts the prefetches and the chain steps.      */            \
     void isa##_list_lines(struct batch *);                                                         \
     /* The same, but without each line that is the last one to have had its offset in a page.      \
      * `latest` holds those keys. If the sets are a multiple of 64, such a line is the most        \

@@ -99,12 +99,14 @@ INLINE size_t list_pairs(struct batch *batch, size_t lines, __m256i firsts, __m2
     return lines;
 }
 
+/* In each lane, the key from so many lanes before. `earlier` has the eight keys before these. */
+#define KEYS_BEFORE(earlier, keys, lanes)                                                          \
+    _mm256_alignr_epi8(keys, _mm256_permute2x128_si256(earlier, keys, 0x21), 16 - 4 * (lanes))
+
 /* The lanes whose key is that of the lane before; or of the one before that, with a key of another
- * offset in between. `earlier` has the eight keys before these. */
+ * offset in between. */
 INLINE unsigned plain_repeats(__m256i earlier, __m256i keys) {
-    __m256i middle = _mm256_permute2x128_si256(earlier, keys, 0x21);
-    __m256i last = _mm256_alignr_epi8(keys, middle, 12);
-    __m256i before_last = _mm256_alignr_epi8(keys, middle, 8);
+    __m256i last = KEYS_BEFORE(earlier, keys, 1), before_last = KEYS_BEFORE(earlier, keys, 2);
     __m256i rival =
         _mm256_cmpeq_epi32(_mm256_slli_epi32(keys ^ last, 32 - 6), _mm256_setzero_si256());
     return equal_lanes(keys, _mm256_blendv_epi8(before_last, last, rival));
@@ -154,15 +156,16 @@ INLINE void list_lines(struct batch *batch, enum repeats repeats) {
             high = _mm256_andnot_si256(prefetch, high);
             undecided = 3;
         }
+        __m256i stays = _mm256_cmpeq_epi32(keys, KEYS_BEFORE(earlier, keys, 1));
+        chained = _mm256_add_epi32(chained, _mm256_andnot_si256(stays, high & each(HIGH_CHAINED)));
         earlier = keys;
-        chained = _mm256_add_epi32(chained, high & each(HIGH_CHAINED));
         origins = _mm256_add_epi32(origins, each(2 * LANES));
     }
     batch->line_count = lines;
     batch->prefetch_count = prefetches;
-    batch->chained_count = 0;
+    batch->chain_steps = 0;
     for (int lane = 0; lane < LANES; lane++)
-        batch->chained_count += ((__v8su)chained)[lane] / HIGH_CHAINED;
+        batch->chain_steps += ((__v8su)chained)[lane] / HIGH_CHAINED;
 }
 
 VECTOR_CODE void avx2_list_lines(struct batch *batch) {

@@ -86,6 +86,7 @@ VECTOR_CODE void avx512_list_lines(struct batch *batch) {
         _mm512_cvtepu8_epi32(_mm_broadcastq_epi64(_mm_loadl_epi64((const void *)record_sizes))),
         each(1));
     __m512i origins = _mm512_slli_epi32(lane_numbers(), 1), chained = _mm512_setzero_si512();
+    __m512i earlier = _mm512_setzero_si512();
     size_t count = batch->record_count, lines = 0, prefetches = 0;
     _mm512_storeu_si512(batch->high + count, _mm512_setzero_si512());
     for (size_t i = 0; i < count; i += LANES) {
@@ -110,12 +111,15 @@ VECTOR_CODE void avx512_list_lines(struct batch *batch) {
             prefetches += _mm_popcnt_u32(prefetch);
             high = _mm512_maskz_mov_epi32(~prefetch, high);
         }
-        chained = _mm512_add_epi32(chained, high & each(HIGH_CHAINED));
+        __mmask16 moves_on =
+            _mm512_cmpneq_epi32_mask(keys, _mm512_alignr_epi32(keys, earlier, LANES - 1));
+        chained = _mm512_mask_add_epi32(chained, moves_on, chained, high & each(HIGH_CHAINED));
+        earlier = keys;
         origins = _mm512_add_epi32(origins, each(2 * LANES));
     }
     batch->line_count = lines;
     batch->prefetch_count = prefetches;
-    batch->chained_count =
+    batch->chain_steps =
         _mm512_reduce_add_epi32(_mm512_srli_epi32(chained, __builtin_ctz(HIGH_CHAINED)));
 }
 

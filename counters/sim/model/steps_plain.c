@@ -34,21 +34,24 @@ __attribute__((always_inline)) static inline void list_lines(struct batch *batch
                                                              uint32_t *latest) {
     const struct stack_move stack = batch->stack;
     size_t lines = 0, prefetches = 0, chained = 0;
+    uint32_t last_key = 0;
     for (size_t i = 0, count = batch->record_count; i < count; i++) {
         uint32_t high = batch->high[i], low = moved_low(stack, batch->low[i], high);
+        uint32_t key = line_key(low, high), step = key != last_key ? high & HIGH_CHAINED : 0;
+        last_key = key;
         if (__builtin_expect(kind_of(high) == RECORD_PREFETCH, 0)) {
             prefetches++;
             if (!batch->plays_prefetches) continue;
         } else {
-            chained += high & HIGH_CHAINED;
+            chained += step;
         }
-        lines = list_line(batch, lines, line_key(low, high), 2 * i, latest);
+        lines = list_line(batch, lines, key, 2 * i, latest);
         if (__builtin_expect(low % SIM_LINE + size_of(high) > SIM_LINE, 0))
             lines = list_line(batch, lines, line_key(low + SIM_LINE, high), 2 * i + 1, latest);
     }
     batch->line_count = lines;
     batch->prefetch_count = prefetches;
-    batch->chained_count = chained / HIGH_CHAINED;
+    batch->chain_steps = chained / HIGH_CHAINED;
 }
 
 void plain_list_lines(struct batch *batch) {

@@ -108,11 +108,11 @@ static void play_batch(struct model_thread *thread, uint64_t instructions, uint6
             (uint32_t)(instructions < MOST_INSTRUCTIONS ? instructions : MOST_INSTRUCTIONS) * 256 /
             (uint32_t)batch->record_count;
         counts[SIM_COST] +=
-            accesses * COST_HIT + batch->chained_count * (COST_CHAINED_HIT - COST_HIT);
+            accesses * COST_HIT + batch->chain_steps * (COST_CHAINED_HIT - COST_HIT);
         cpu_play_misses(thread);
     }
-    if (process->config.explain) explain_batch(thread);
-    if (process->threads_alive > 1) sharing_play(thread);
+    if (process->config.explain) explain_batch(&thread->explainer, batch, thread->caches);
+    if (process->threads_alive > 1) sharing_play(&thread->sharer, batch);
     add_misses(batch, counts);
 }
 
