@@ -1,23 +1,33 @@
 /* Waits for the event loop. In a burst of short processes, waking an idle CPU for each stop costs
- * more than handling it. So while stops come close together, and no other task wants the CPU, the
- * busy_poll watches for a moment before it really sleeps. */
+ * more than handling it. So while stops come close together, and no other task wants the CPU, this
+ * polls for a moment before it sleeps. */
 #pragma once
 
-#include <poll.h>
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
+/* What the caller waits with. Deadlines are on CLOCK_MONOTONIC: 0 to poll, or NEVER. */
+struct waiter {
+    /* Waits once, and acts on what comes. */
+    enum wakeup {
+        WOKE_FOR_NOTHING,
+        WOKE_FOR_SIGNAL,
+        WOKE_FOR_OTHER
+    } (*wait)(void *context, uint64_t deadline_ns);
+    /* Called before polling, for work that is worth doing only on a spare CPU. */
+    void (*use_spare_time)(void *context);
+    void *context;
+};
+
 struct busy_poll {
-    int load_fd; /* -1 if it never watches */
+    int load_fd; /* /proc/loadavg, or -1 if it never polls */
     int cpu_count;
-    int credit; /* how many more times watching may come to nothing */
+    int credit;           /* how many more times polling may come to nothing */
+    int times_crowded;    /* how many checks in a row found no spare CPU */
+    uint64_t next_try_ns; /* after several, it does not even check until then */
 };
 
 void busy_poll_create(struct busy_poll *busy_poll);
 void busy_poll_destroy(struct busy_poll *busy_poll);
 
-/* Returns whether a descriptor is ready. The first is the one that tells of stops. A deadline is
- * on the monotonic clock; UINT64_MAX is none. */
-bool busy_poll_wait(struct busy_poll *busy_poll, struct pollfd *fds, size_t count,
-                    uint64_t deadline_ns);
+void busy_poll_wait(struct busy_poll *busy_poll, const struct waiter *waiter, uint64_t deadline_ns);

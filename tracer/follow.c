@@ -193,7 +193,17 @@ bool follow_next(const struct follower *follower) {
 
     struct task *task = tasks_find(follower->tasks, tid);
     if (!task) task = tasks_adopt(follower->tasks, tid);
-    if (task && info.si_code != CLD_TRAPPED) readout_zombie(task, is_last(follower, task));
+    if (task && info.si_code == CLD_TRAPPED) {
+        /* Resuming a task ends its stop's report, so a second wait call would only delay it. But
+         * after a thread's exec, ptrace fails with ESRCH until the stop has been collected. */
+        struct stop stop = stop_decode(W_STOPCODE(info.si_status));
+        if (stop.kind != STOP_EXEC) {
+            act(follower, task, stop);
+            return true;
+        }
+    } else if (task) {
+        readout_zombie(task, is_last(follower, task));
+    }
 
     int status;
     if (waitpid(tid, &status, WUNTRACED | WNOHANG | __WALL) != tid) return true;

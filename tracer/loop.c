@@ -1,5 +1,6 @@
 #include "tracer/loop.h"
 
+#include <poll.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
@@ -23,6 +24,7 @@ struct loop {
     const struct follower *follower;
     const struct readout *readout;
     struct busy_poll busy_poll;
+    size_t prepared_processes; /* how many there were at the last proc_prepare */
     uint64_t last_event_ns;
     uint64_t interval_due_ns, progress_due_ns, root_poll_due_ns;
 };
@@ -46,10 +48,10 @@ static bool serve_tasks(struct loop *loop) {
     return served == EVENTS_PER_TURN;
 }
 
-static void sleep_until(struct loop *loop, uint64_t deadline_ns) {
+static enum wakeup wait_once(void *context, uint64_t deadline_ns) {
+    const struct loop *loop = context;
     const struct recorder *recorder = loop->readout->recorder;
     const struct follower *follower = loop->follower;
-    const struct job *job = loop->job;
     enum { SIGNALS, SAMPLES, RELEASED, ROOT };
     struct pollfd fds[] = {
         [SIGNALS] = {.fd = follower->signals->fd, .events = POLLIN},
@@ -57,15 +59,41 @@ static void sleep_until(struct loop *loop, uint64_t deadline_ns) {
         [RELEASED] = {.fd = loop->readout->released->epoll_fd, .events = POLLIN},
         [ROOT] = {.fd = follower->root->pidfd, .events = POLLIN},
     };
-    if (!busy_poll_wait(&loop->busy_poll, fds, LENGTH(fds), deadline_ns)) return;
+    if (fds[SAMPLES].fd < 0 && fds[RELEASED].fd < 0 && fds[ROOT].fd < 0)
+        return signals_wait(follower->signals, deadline_ns) ? WOKE_FOR_SIGNAL : WOKE_FOR_NOTHING;
 
+    struct timespec timeout;
+    if (ppoll(fds, LENGTH(fds), timeout_until(deadline_ns, &timeout), NULL) <= 0)
+        return WOKE_FOR_NOTHING;
     if (fds[SAMPLES].revents) recorder->source->ops->drain_all(recorder->source);
     if (fds[RELEASED].revents) released_collect(loop->readout->released);
     if (fds[ROOT].revents) root_check(follower->root, recorder);
-    if (fds[SIGNALS].revents && signals_receive(follower->signals) && job->on_snapshot) {
+    if (fds[SIGNALS].revents) signals_receive(follower->signals);
+    return fds[SIGNALS].revents ? WOKE_FOR_SIGNAL : WOKE_FOR_OTHER;
+}
+
+static void prepare_newest_process(void *context) {
+    struct loop *loop = context;
+    const struct run *run = loop->readout->recorder->run;
+    if (loop->prepared_processes == run->process_count) return;
+    loop->prepared_processes = run->process_count;
+    const struct process *newest = run->processes[run->process_count - 1];
+    if (newest->flags & PROCESS_RUNNING) proc_prepare(newest->pid);
+}
+
+/* With `busy`, more stops are waiting. SIGCHLD is then always pending, and sigtimedwait, which
+ * takes the lowest signal first, would never get to SIGTSTP. */
+static void sleep_until(struct loop *loop, bool busy, uint64_t deadline_ns) {
+    struct signals *signals = loop->follower->signals;
+    const struct waiter waiter = {wait_once, prepare_newest_process, loop};
+    if (busy) signals_receive(signals);
+    busy_poll_wait(&loop->busy_poll, &waiter, busy ? 0 : deadline_ns);
+
+    if (signals->wants_snapshot && loop->job->on_snapshot) {
         readout_all(loop->readout);
-        job->on_snapshot(job->context, recorder->run);
+        loop->job->on_snapshot(loop->job->context, loop->readout->recorder->run);
     }
+    signals->wants_snapshot = false;
 }
 
 static void run_timers(struct loop *loop) {
@@ -108,7 +136,7 @@ static void serve_rest(struct loop *loop, unsigned quiet_ms, uint64_t deadline_n
         bool busy = serve_tasks(loop);
         uint64_t due_ns = MIN(deadline_ns, after_ms(loop->last_event_ns, quiet_ms));
         if (!stop_may_come(ANY_TASK) || now() >= due_ns) return;
-        sleep_until(loop, busy ? 0 : due_ns);
+        sleep_until(loop, busy, due_ns);
     }
 }
 
@@ -127,7 +155,7 @@ void loop_run(const struct job *job, struct follower *follower, const struct rea
         bool busy = serve_tasks(&loop);
         if (is_over(&loop)) break;
         run_timers(&loop);
-        sleep_until(&loop, busy ? 0 : next_timer(&loop));
+        sleep_until(&loop, busy, next_timer(&loop));
     }
     if (follower->signals->interrupted && !follower->signals->dismissed)
         serve_rest(&loop, DYING_MS, after_ms(now(), DYING_MS));

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -62,6 +63,16 @@ bool proc_thread_name(pid_t tid, char *name) {
     text[size - 1] = '\0'; /* the newline */
     memcpy(name, text, (size_t)size);
     return true;
+}
+
+void proc_prepare(pid_t pid) {
+    static const char *const files[] = {"cwd", "exe", "status"};
+    for (size_t i = 0; i < LENGTH(files); i++) {
+        char path[48];
+        struct stat unused;
+        snprintf(path, sizeof path, "/proc/%d/%s", pid, files[i]);
+        lstat(path, &unused);
+    }
 }
 
 bool proc_link(pid_t tid, const char *link, char *path) {

@@ -22,6 +22,10 @@ int64_t proc_cpu_ns(pid_t pid);
 int64_t proc_thread_cpu_ns(pid_t tid);
 bool proc_thread_name(pid_t tid, char *name);
 
+/* The first look-up of a file in /proc/PID makes its dentry and inode. This does that for the files
+ * that are read at the exec and exit stops, so that the task need not wait for it then. */
+void proc_prepare(pid_t pid);
+
 /* Reads "exe" or "cwd" into PATH_MAX bytes, which are left empty on failure. */
 bool proc_link(pid_t tid, const char *link, char *path);
 

@@ -36,9 +36,9 @@ static sigset_t watched_signals(void) {
 }
 
 bool signals_open(struct signals *signals, struct error *error) {
-    sigset_t set = watched_signals();
-    sigprocmask(SIG_BLOCK, &set, NULL);
-    signals->fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+    signals->watched = watched_signals();
+    sigprocmask(SIG_BLOCK, &signals->watched, NULL);
+    signals->fd = signalfd(-1, &signals->watched, SFD_NONBLOCK | SFD_CLOEXEC);
     return signals->fd >= 0 ||
            error_set(error, errno, "cannot watch for signals: %s", strerror(errno));
 }
@@ -47,7 +47,7 @@ void signals_close(struct signals *signals) {
     if (signals->fd < 0) return;
     signals_receive(signals);
     close(signals->fd);
-    sigset_t set = watched_signals();
+    sigset_t set = signals->watched;
     sigdelset(&set, SIGINT);
     sigdelset(&set, SIGUSR1);
     sigprocmask(SIG_UNBLOCK, &set, NULL);
@@ -61,27 +61,34 @@ bool signals_interrupt_waits(void) {
     return false;
 }
 
-static void relay(struct signals *signals, const struct signalfd_siginfo *info) {
-    const struct handling *handling = handling_of((int)info->ssi_signo);
+/* `code` and `sender` are the signal's si_code and si_pid. */
+static void act_on(struct signals *signals, int signal, int code, pid_t sender) {
+    const struct handling *handling = handling_of(signal);
+    signals->wants_snapshot |= signal == SIGUSR1;
     if (!handling) return;
     signals->interrupted |= handling->ends;
     if (!root_is_live_command(signals->root)) {
         signals->dismissed |= handling->ends;
-    } else if (!handling->from_terminal || info->ssi_code != SI_KERNEL) {
-        signals->relays[handling->signal].relayed_for = (pid_t)info->ssi_pid;
-        kill(signals->root->pid, handling->signal);
+    } else if (!handling->from_terminal || code != SI_KERNEL) {
+        signals->relays[signal].relayed_for = sender;
+        kill(signals->root->pid, signal);
     }
 }
 
-bool signals_receive(struct signals *signals) {
+void signals_receive(struct signals *signals) {
     struct signalfd_siginfo infos[LENGTH(relayed) + 2];
     ssize_t count = read(signals->fd, infos, sizeof infos) / (ssize_t)sizeof *infos;
-    bool snapshot = false;
-    for (ssize_t i = 0; i < count; i++) {
-        snapshot |= infos[i].ssi_signo == SIGUSR1;
-        relay(signals, &infos[i]);
-    }
-    return snapshot;
+    for (ssize_t i = 0; i < count; i++)
+        act_on(signals, (int)infos[i].ssi_signo, infos[i].ssi_code, (pid_t)infos[i].ssi_pid);
+}
+
+bool signals_wait(struct signals *signals, uint64_t deadline_ns) {
+    siginfo_t info;
+    struct timespec timeout;
+    if (sigtimedwait(&signals->watched, &info, timeout_until(deadline_ns, &timeout)) < 0)
+        return false;
+    act_on(signals, info.si_signo, info.si_code, info.si_pid);
+    return true;
 }
 
 bool signals_is_echo(struct signals *signals, pid_t tid, int signal) {

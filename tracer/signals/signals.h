@@ -8,9 +8,11 @@
 
 struct signals {
     const struct root *root;
-    int fd;           /* a signalfd, which SIGCHLD makes readable at each stop; -1 until opened */
-    bool interrupted; /* a signal asked us to finish */
-    bool dismissed;   /* and there was no command to pass it to */
+    int fd; /* a signalfd, which SIGCHLD makes readable at each stop; -1 until opened */
+    sigset_t watched;
+    bool wants_snapshot; /* SIGUSR1 has come; the loop clears this */
+    bool interrupted;    /* a signal asked us to finish */
+    bool dismissed;      /* and there was no command to pass it to */
     struct relay {
         pid_t sender, relayed_for; /* who last sent it to the root directly, and who through us */
         uint64_t expires_ns;       /* until when the two count as one signal */
@@ -25,8 +27,12 @@ void signals_close(struct signals *signals);
 /* Whether Ctrl-C, or another signal that asks papitree to finish, is pending. */
 bool signals_interrupt_waits(void);
 
-/* Acts on the signals that have come. Returns whether SIGUSR1 asked for the tree so far. */
-bool signals_receive(struct signals *signals);
+/* Acts on all the signals that are pending. */
+void signals_receive(struct signals *signals);
+
+/* Waits for one signal, and acts on it: a single system call, where polling `fd` and reading it are
+ * two. The deadline is on CLOCK_MONOTONIC. Returns whether one came. */
+bool signals_wait(struct signals *signals, uint64_t deadline_ns);
 
 /* At a signal-delivery stop in the root. True for a signal that we relayed although the root got it
  * too, as happens when one is sent to the whole process group. */
