@@ -3,8 +3,9 @@
  * polls for a moment before it sleeps. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
+
+#include "base/spare_cpu.h"
 
 /* What the caller waits with. Deadlines are on CLOCK_MONOTONIC: 0 to poll, or NEVER. */
 struct waiter {
@@ -20,8 +21,7 @@ struct waiter {
 };
 
 struct busy_poll {
-    int load_fd; /* /proc/loadavg, or -1 if it never polls */
-    int cpu_count;
+    struct spare_cpu spare_cpu;
     int credit;           /* how many more times polling may come to nothing */
     int times_crowded;    /* how many checks in a row found no spare CPU */
     uint64_t next_try_ns; /* after several, it does not even check until then */

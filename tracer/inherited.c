@@ -10,7 +10,8 @@
 
 enum { RESERVED_DESCRIPTORS = 12 };
 
-/* An ignored SIGCHLD would hide stops, and a failed write must cost one output, not the run. */
+/* With SIGCHLD ignored, the kernel sends none for a stop, and reaps children by itself. With the
+ * other two ignored, a write fails with EPIPE or EFBIG, which costs one output and not the run. */
 static const struct {
     int signal;
     sighandler_t handler;
@@ -27,8 +28,9 @@ static void limit_descriptors(rlim_t soft) {
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){soft, inherited.files.rlim_max});
 }
 
-/* A standard descriptor that is closed must not be taken by a counter or a report. The stand-in
- * refuses writes as a closed one does, and exec closes it again. */
+/* If descriptor 0, 1 or 2 is closed, a counter or a report would get its number. A read-only
+ * /dev/null fails writes with EBADF as a closed one does, and O_CLOEXEC closes it for the command.
+ */
 static void fill_standard_descriptors(void) {
     int fd;
     do fd = open("/dev/null", O_RDONLY | O_CLOEXEC);

@@ -1,5 +1,5 @@
-/* What papitree inherited from its parent, kept so that the command inherits exactly the same. It
- * belongs to the process, and so is this module's global state. */
+/* The signal mask, ignored signals, RLIMIT_NOFILE and environment that papitree inherited, kept so
+ * that the command inherits exactly the same. They are per process, so this module has globals. */
 #pragma once
 
 /* First thing in main. Notes the state, then changes it to suit a supervisor. */
@@ -8,7 +8,7 @@ void inherited_capture(void);
 /* In the command's process, just before exec. */
 void inherited_restore(void);
 
-/* Between these two, the last few descriptors can't be opened. Counters are attached there, so
- * that however many there are, /proc can still be read and the reports written. */
+/* Between these two, the soft RLIMIT_NOFILE is a few below the hard one. Counters are attached
+ * there, so that however many there are, /proc can still be read and the reports written. */
 void inherited_reserve_descriptors(void);
 void inherited_free_descriptors(void);

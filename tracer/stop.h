@@ -11,7 +11,7 @@ enum stop_kind {
     STOP_EXEC,   /* it has a new image, of which nothing has run */
     STOP_EXIT,   /* it is about to die; its memory is still there */
     STOP_GROUP,  /* job control has stopped it */
-    STOP_PAUSE,  /* it is newborn, interrupted by us, or continued after STOP_GROUP */
+    STOP_PAUSE,  /* PTRACE_EVENT_STOP: it is new, got PTRACE_INTERRUPT, or got SIGCONT */
     STOP_SIGNAL, /* it is about to receive a signal */
 };
 

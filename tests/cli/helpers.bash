@@ -69,8 +69,9 @@ eventually() {
     return 1
 }
 
+# The translator is part of the program on x86-64; elsewhere the simulator is the Valgrind tool.
 has_sim() {
-    compgen -G "$BUILD/libexec/papitree/sim-*" >/dev/null
+    [[ $(uname -m) == x86_64 ]] || compgen -G "$BUILD/libexec/papitree/sim-*" >/dev/null
 }
 
 # Only some distributions' kernels refuse everything at 3 and above, so perf decides.

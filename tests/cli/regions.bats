@@ -139,3 +139,12 @@ region_notices() {
     traced none -- ./user
     equal "$(rows)" ''
 }
+
+@test "the manual's example has the rows that it shows" {
+    need_perf_events
+    sed -n '/^```c$/,/^```$/ { /^```/!p }' "$ROOT/docs/regions.md" >benchmark.c
+    gcc -O2 -idirafter "$ROOT/base" -o benchmark benchmark.c
+    traced perf -- ./benchmark
+    equal "$(rows)" 'solve*1 solve/fill*10'
+    (($(getconf PAGESIZE) != 4096)) || has_faults 0 solve/fill 990
+}

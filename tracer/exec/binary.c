@@ -19,7 +19,7 @@ struct binary {
 };
 
 /* A shared runtime shows in the dynamic strings. One that is linked in may be stripped, so it is
- * known by a message of its own, and looked for only if there is the hook that starts it. */
+ * known by one of its messages in .rodata, which is searched only if there is a .preinit_array. */
 static const struct {
     enum sanitizer kind;
     const char *library, *message;

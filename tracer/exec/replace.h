@@ -1,4 +1,5 @@
-/* Makes a task that is at its exec stop exec something else instead. */
+/* Makes a task that is at its exec stop run another program instead, such as Valgrind: a call of
+ * execve and a trap instruction are written over its entry point. */
 #pragma once
 
 #include <sys/types.h>
@@ -8,7 +9,7 @@
 
 struct replacement;
 
-/* Plants the call. Once resumed, the task next reports either an exec, which is the replacement's,
+/* Writes the call. Once resumed, the task next reports either an exec, which is the replacement's,
  * or a SIGTRAP for replacement_undo. NULL if nothing was changed. */
 struct replacement *replacement_create(pid_t pid, const struct exec_plan *plan,
                                        struct error *error);

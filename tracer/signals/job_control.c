@@ -45,7 +45,8 @@ bool job_control_must_wait(const struct job_control *control, const struct tasks
            (job_is_busy(control->root->pid, tasks) || stop_is_waiting(ANY_TASK));
 }
 
-/* A traced root can't act on a signal while we are stopped, so there it shows as pending. */
+/* While papitree is stopped, a traced root stays in its ptrace stop, so a SIGCONT or SIGKILL shows
+ * only as pending in /proc/PID/status. */
 static bool root_is_woken(pid_t root) {
     struct proc_status status;
     if (!proc_status_read(root, &status)) return true;
@@ -53,7 +54,8 @@ static bool root_is_woken(pid_t root) {
            (status.pending & (1U << (SIGCONT - 1) | 1U << (SIGKILL - 1)));
 }
 
-/* Someone may continue or kill the root alone. This child then wakes us to let it go on. */
+/* Someone may send SIGCONT or SIGKILL to the root alone, which can't go on while its tracer is
+ * stopped. This child watches for that, and sends papitree a SIGCONT. */
 static pid_t start_watcher(pid_t root) {
     pid_t supervisor = getpid(), watcher = fork();
     if (watcher != 0) return watcher;

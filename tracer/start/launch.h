@@ -21,5 +21,6 @@ int launch_failure(const struct launch *launch);
 void launch_cancel(const struct launch *launch);
 void launch_destroy(struct launch *launch);
 
-/* Traces a task and all that it goes on to make. If papitree dies they run on. */
+/* PTRACE_SEIZE, for a task and all that it goes on to make. There is no PTRACE_O_EXITKILL, so they
+ * run on if papitree dies. */
 bool launch_seize(pid_t tid, struct error *error);
