@@ -79,6 +79,7 @@ await onBothScreens(async () => {
     const [lane, ...others] = await lanes(time);
     same(others, []);
     await browser.click('#lanes', await onTimeline(time, lane, 4));
+    same(await lanes(time), [lane]);
     same([await selected(), await text('#details .critical')], [label, 'critical path']);
   }
   await browser.click('#steps .link');
@@ -118,4 +119,10 @@ await choose('#series', 'Selected process');
 await browser.click('#row-0 .code');
 same(await readings(), ['100 ms', '8000', '400', '95.0%']);
 END
+}
+
+@test "an interval late in a long run is named with digits enough to tell its ends apart" {
+    page 'build | run | .elapsed_ns = 3600.5e9
+        | .intervals = [interval(3600250; counts(10000; 1000)), interval(3600500; counts(10000; 1000))]'
+    steps <<<"same(await text('#marked'), '3600.25 s to 3600.5 s');"
 }

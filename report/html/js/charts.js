@@ -105,18 +105,13 @@ class Charts {
     showTip(
       event,
       element('div', {}, `${chartTitle(column)}: ${figure.text}`),
-      element(
-        'div.dim',
-        {},
-        `${amount}from ${duration(interval.start)} to ${duration(interval.end)}`,
-      ),
+      element('div.dim', {}, `${amount}from ${timeRange(interval)}`),
       element('div.inexact', {}, cellNote(run, figure.cell)),
     );
   }
 
   draw() {
-    const {start, end} = this.page.run.intervals[this.marked];
-    $('marked').value = `${duration(start)} to ${duration(end)}`;
+    $('marked').value = timeRange(this.page.run.intervals[this.marked]);
     for (const chart of this.charts) this.drawChart(chart);
   }
 

@@ -142,7 +142,6 @@ function showDetails(page, item) {
   const findings = [
     crashSection(item.crash),
     profileSection(run, item.profile),
-    dataSection(item.data),
     memberSection(page, item),
     partSection(
       run,
@@ -155,6 +154,6 @@ function showDetails(page, item) {
   fill($('details'), [
     aboutSection(page, item),
     findings.length > 0 ? element('div.findings', {}, findings) : null,
-    figureSection(page, item),
+    element('div.measures', {}, dataSection(item.data), figureSection(page, item)),
   ]);
 }

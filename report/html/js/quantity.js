@@ -59,11 +59,17 @@ const TEXT_BY_KIND = {
 
 const quantityText = (column, number) => TEXT_BY_KIND[column.kind](number);
 
-/* Three digits, down to microseconds, for places on the timeline. */
-function duration(ns) {
+/* For places on the timeline, down to microseconds. */
+function duration(ns, digits = 3) {
   if (ns === 0) return '0 s';
   const [size, unit] = ns >= 999.5e6 ? [1e9, 's'] : ns >= 999.5e3 ? [1e6, 'ms'] : [1e3, '\u00b5s'];
-  return `${Number((ns / size).toPrecision(3))} ${unit}`;
+  return `${Number((ns / size).toPrecision(digits))} ${unit}`;
+}
+
+/* "3600.25 s to 3600.5 s", with digits enough to show its length. */
+function timeRange({start, end}) {
+  const digits = clamp(Math.ceil(Math.log10(end / (end - start) || 1)) + 2, 3, 12);
+  return `${duration(start, digits)} to ${duration(end, digits)}`;
 }
 
 const everyDigit = count => count.toLocaleString('en');

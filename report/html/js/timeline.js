@@ -179,6 +179,10 @@ class Timeline {
     };
   }
 
+  boxes(spans) {
+    return spans.map(span => this.box(span)).filter(Boolean);
+  }
+
   /* The failures whose marks are in sight. */
   failureBars() {
     const {axis, run} = this.page;
@@ -245,8 +249,7 @@ class Timeline {
     picture.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(picture, {font: context.font, textBaseline: context.textBaseline});
     for (const bar of bars) drawLabel(picture, bar);
-    const steps = this.stretches.map(stretch => this.box(stretch));
-    drawCriticalPath(picture, steps.filter(Boolean));
+    drawCriticalPath(picture, this.boxes(this.stretches));
     drawFailures(picture, this.failureBars());
     $('unzoom').hidden = !axis.zoomed;
     this.drawMarks();
@@ -264,14 +267,17 @@ class Timeline {
       context.globalAlpha = 1;
     };
     axis.draw(context, this.width, height);
-    const boxes = (selected.members ?? [selected])
-      .map(process => this.box(process))
-      .filter(Boolean);
+    const boxes = this.boxes(selected.members ?? [selected]);
     if (boxes.length === 1) shade(boxes[0].x - 1, boxes[0].width + 2, 0.14);
     context.drawImage(this.picture, 0, 0, this.width, height);
     Object.assign(context, {strokeStyle: themeColour('accent'), lineWidth: 2});
     for (const box of boxes)
       context.strokeRect(box.x - 1, box.y - 1, box.width + 2, box.height + 2);
+    /* The outline has just covered this part of the path. */
+    drawCriticalPath(
+      context,
+      this.boxes(this.stretches.filter(({process}) => process === selected)),
+    );
     if (this.drag && !this.drag.pans) shade(this.drag.from, this.drag.to - this.drag.from, 0.2);
     const about = selected.members
       ? plural(selected.members.length, 'process', 'processes')
