@@ -27,6 +27,7 @@ struct sampling {
     struct entry *entries;
     size_t count;
     double periods[SIDES]; /* the mean events per sample; 0 without samples */
+    double events[SIDES];  /* of all functions in all runs */
     double *by_run[SIDES]; /* the events of the function in hand */
 };
 
@@ -84,6 +85,7 @@ static void add_side(struct sampling *sampling, enum side side) {
         events += sampling->entries[i].events;
         samples += (double)sampling->entries[i].samples;
     }
+    sampling->events[side] = events;
     sampling->periods[side] = samples > 0 ? events / samples : 0;
     sampling->by_run[side] = xcalloc(repeats->count, sizeof(double));
 }
@@ -95,12 +97,14 @@ static int compare_entries(const void *left, const void *right) {
     return order ? order : strcmp(a->program, b->program);
 }
 
-/* A function's samples are a Poisson count. If nothing had changed, both sides would have its mean
- * number of events, and each a variance of that mean times its own events per sample. */
+/* The events of a run are counted, and only their division among functions is sampled, so a
+ * function's samples are binomial. If nothing had changed, each side's variance would be the mean
+ * events, times its events per sample, times the share of the other functions. One more sample's
+ * worth is for the events after the last sample. */
 static struct function_change judge(struct sampling *sampling, const struct pair *pair,
                                     const struct entry *first, const struct entry *end) {
     struct function_change function = {.program = first->program, .change.pair = pair};
-    double deviations[SIDES], periods = 0;
+    double deviations[SIDES], variance_per_event = 0, last_samples = 0;
     for (enum side side = OLD; side < SIDES; side++) {
         size_t runs = sampling->comparison->sides[side]->repeats->count;
         double *by_run = memset(sampling->by_run[side], 0, runs * sizeof(double));
@@ -113,14 +117,17 @@ static struct function_change judge(struct sampling *sampling, const struct pair
             function.samples[side] += entry->samples;
         }
         double usual = sampling->periods[sampling->periods[side] > 0 ? side : !side];
-        periods += (events > 0 ? squares / events : usual) / (double)runs;
+        double period = events > 0 ? squares / events : usual;
+        double others = events > 0 ? 1 - events / sampling->events[side] : 1;
+        variance_per_event += period * others / (double)runs;
+        last_samples += period * period / (double)runs;
         deviations[side] = spread_of(by_run, runs).deviation;
         function.change.values[side] =
             (struct value){.number = round(events / (double)runs), .state = COUNT_EXACT};
     }
     double old = function.change.values[OLD].number, new = function.change.values[NEW].number;
     function.change.noise =
-        hypot(standard_errors * sqrt((old + new) / 2 * periods),
+        hypot(standard_errors * sqrt((old + new) / 2 * variance_per_event + last_samples),
               change_noise(sampling->comparison, pair, fmax(old, new), deviations));
     function.change.verdict =
         fabs(new - old) > function.change.noise ? VERDICT_CHANGED : VERDICT_NOISE;

@@ -24,13 +24,18 @@ functions() {
 }
 
 @test "a difference that sampling can explain is no change" {
-    # From 100 samples to 50, four standard errors are 49 samples; and to 52, 49.3.
-    profiles '[[100, "f"]]' '[[50, "f"]]'
+    # From 100 samples to 50, among many others, four standard errors are 49 samples.
+    profiles '[[100, "f"], [9900, "rest"]]' '[[50, "f"], [9900, "rest"]]'
     contains "$(functions)" "-50.0% f in a"
-    profiles '[[100, "f"], [12, "rare"]]' '[[52, "f"]]'
+    profiles '[[100, "f"], [12, "rare"], [9900, "rest"]]' '[[52, "f"], [9900, "rest"]]'
     equal "$(functions)" "No function's L1d misses changed beyond sampling noise."
     profiles '[[100, "f"]]' '[[50, "f"]]' '.processes[0].profile.lost_samples = 50'
     contains "$(functions)" "No function's"
+}
+
+@test "a function that has nearly all the samples is known as well as the total is" {
+    profiles '[[40, "f"], [2, "g"]]' '[[20, "f"], [2, "g"]]'
+    contains "$(functions)" "-50.0% f in a"
 }
 
 @test "a function is itself after it is cloned, moved, or built under another name" {
