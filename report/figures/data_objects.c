@@ -42,14 +42,17 @@ static bool is_users_code(const struct frame *frame) {
            !(frame->object && strstr(frame->object, "/libc.so"));
 }
 
-/* The first frame of the user's own code, and its caller, in case that one is a mere xmalloc. */
+/* The first frame of the user's own code, and its caller: one helper often allocates for many
+ * purposes. Where that caller is a mere xmalloc too, a third follows. */
 static void append_allocation(char **text, const struct data_object *object) {
     size_t depth = object->allocation_depth, first = 0;
     while (first < depth && !is_users_code(&object->allocation[first])) first++;
     if (first == depth) first = 0;
     for (size_t i = first; i < depth && i < first + MOST_ALLOCATION_FRAMES; i++) {
-        append(text, " from ", frame_in_words(&object->allocation[i]));
-        if (!strcasestr(object->allocation[i].function, "alloc")) return;
+        const struct frame *frame = &object->allocation[i];
+        if (i > first && !is_users_code(frame) && is_users_code(frame - 1)) return;
+        append(text, " from ", frame_in_words(frame));
+        if (i > first && !strcasestr(frame->function, "alloc")) return;
     }
 }
 
@@ -82,8 +85,12 @@ static char *false_sharing(const struct cause *cause) {
     char *text = xasprintf("false sharing: %s of this cost is threads writing different bytes of "
                            "one line",
                            quantity_whole_percent(cause->share).text);
-    for (size_t i = 0; i < LENGTH(cause->writers) && cause->writers[i].function; i++)
-        append(&text, i ? " and " : ", in ", frame_in_words(&cause->writers[i]));
+    const struct frame *first = &cause->writers[0], *second = &cause->writers[1];
+    if (!first->function) return text;
+    bool same = second->function && first->line == second->line &&
+                strcmp(first->function, second->function) == 0;
+    append(&text, same ? ", both in " : ", in ", frame_in_words(first));
+    if (second->function && !same) append(&text, " and ", frame_in_words(second));
     return text;
 }
 
