@@ -39,7 +39,7 @@ static void emit(struct trace *trace, json_t *event) {
     trace->separator = ",\n";
 }
 
-/* A figure's name carries its doubts, since a viewer shows the bare number. */
+/* A trace viewer shows a bare number, so "simulated", "estimated" and "partial" go in its name. */
 static char *figure_name(const struct trace *trace, const struct metric *metric,
                          enum count_state state, const char *unit) {
     static const char *const doubts[COUNT_NOT_COUNTED + 1] = {

@@ -1,8 +1,8 @@
 /* What can be said of a row: its counts, times and memory, and the rates derived from them.
  *
  * A tally is an array of `slot_count` counts that stands for one process or for any sum of them.
- * It keeps the halves of each rate apart from the events' own sums, because a rate over several
- * rows uses only those that have both halves. */
+ * Each rate has two slots of its own, its halves (misses and accesses, say), because a rate over
+ * several rows uses only the rows in which both were counted. */
 #pragma once
 
 #include "base/rates.h"

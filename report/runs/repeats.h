@@ -18,7 +18,8 @@ void repeats_destroy(struct repeats *repeats);
 /* The process of the tree with this id, as it was in one run; NULL if that run didn't have it. */
 const struct process *repeats_process(const struct repeats *repeats, size_t id, size_t run);
 
-/* The one that speaks for them all: the first of those that ended worst. */
+/* The process whose pid, command and stacks the row shows: from the first run in which it ended
+ * worst. */
 const struct process *repeats_example(const struct repeats *repeats, size_t id);
 
 /* The number of runs that had it. */

@@ -204,7 +204,7 @@ static void add_resource(struct choice *choice, const struct metric *metric,
         add_metric(choice, metric, importance);
 }
 
-/* So that the usual columns stand together on any terminal. */
+/* Moves the columns that only a wide terminal gets to the right of the usual ones. */
 static void move_extras_right(struct choice *choice) {
     for (size_t i = choice->count, end = choice->count; i-- > 0;) {
         struct column column = choice->columns[i];
@@ -259,7 +259,7 @@ struct value columns_miss_rate(const struct row_figures *summary, const struct c
     return rate;
 }
 
-/* A derived figure is no surer than what it is derived from. */
+/* `state` is that of the counts behind the number, so that an estimate stays marked as one. */
 static struct value derived(double number, enum count_state state) {
     if (!isfinite(number)) return (struct value){.number = NAN, .state = COUNT_EMPTY};
     return (struct value){.number = number, .state = state};

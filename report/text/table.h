@@ -21,7 +21,7 @@ struct table *table_create(struct text_writer *writer, enum subject subject);
 void table_destroy(struct table *table);
 
 void table_measure(struct table *table, const struct figures *figures);
-/* Instead of measuring, for lines that are yet to come. */
+/* Gives each column a usual width instead, so that all the intervals of a run line up. */
 void table_make_room(struct table *table);
 
 /* Hides the least important columns until `wanted` more fit on the screen. */

@@ -1,4 +1,4 @@
-/* A text report in the writing: its stream, its figures, and how text is styled and wrapped. */
+/* The state of a text report that is being written, and how its lines are styled and wrapped. */
 #pragma once
 
 #include <stdio.h>

@@ -145,7 +145,9 @@ regions='build | .[2, 4].regions = [{name: "solve", calls: 2, own: counts(8000; 
 @test "between repeats, regions correspond by name" {
     made_run 1.json "$regions"
     made_run 2.json "$regions"' | .processes[2].regions |= (reverse | .[1].own["l1d-misses"] = 2000)'
-    contains "$("$PAPITREE" --load 1.json 2.json | line 'solve,')" "8000 3000 "
+    "$PAPITREE" --load 1.json 2.json | line 'solve,' >out
+    contains "$(<out)" "8000 3000 "
+    contains "$(<out)" "solve, 2 calls"
 }
 
 @test "the CSV has a row for each region, and the first release's columns in their places" {

@@ -72,6 +72,11 @@ scaled() {
     refused "the same number of repeats" --load 1.json 2.json 3.json
 }
 
+@test "simulated ranks are still called simulated once merged" {
+    for n in 1 2; do scaled $n $n.json ".rank = $n - 1 | .source = \"sim\""; done
+    contains "$("$PAPITREE" --load 1.json 2.json)" "Simulated, not measured"
+}
+
 @test "a missing rank is pointed out" {
     for n in 1 3; do scaled $n $n.json ".rank = $n - 1"; done
     contains "$("$PAPITREE" --load 1.json 3.json)" "rank 1 is not among the files"
