@@ -201,9 +201,16 @@ void tasks_forget_group(struct tasks *tasks, struct thread_group *group) {
 }
 
 void tasks_destroy(struct tasks *tasks) {
-    while (tasks->table) tasks_forget(tasks, tasks->table);
-    while (tasks->groups) tasks_forget_group(tasks, tasks->groups);
-    while (tasks->departed) drop_departed(tasks, tasks->departed);
+    struct task *task, *next_task;
+    HASH_ITER (hh, tasks->table, task, next_task) tasks_forget(tasks, task);
+    struct thread_group *group, *next_group;
+    HASH_ITER (hh, tasks->groups, group, next_group) tasks_forget_group(tasks, group);
+    struct departed *departed = tasks->departed;
+    HASH_CLEAR(hh, tasks->departed);
+    for (struct departed *next; departed; departed = next) {
+        next = departed->hh.next;
+        free(departed);
+    }
 }
 
 const char *task_count(struct task *task) {
