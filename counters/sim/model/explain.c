@@ -3,6 +3,10 @@
 /* One in so many misses is followed, and for at most so many times a line's usual stay in L1. */
 enum { FOLLOW_PERIOD = 7, MOST_STAYS = 4 };
 
+/* Following lines means looking at every access, so it is done only during the first part of each
+ * cycle. These are in misses of L1. */
+enum { CYCLE = 32768, FOLLOWING = 4096 };
+
 /* Whether a fully associative cache would have held a line that missed. That cache has only half
  * the lines, so that a working set which barely fits is not taken for a conflict. */
 static bool would_have_hit(struct shadow_line *shadow, int bits, uint32_t *arrivals,
@@ -67,15 +71,24 @@ static void follow(struct explainer *explainer, const struct batch *batch,
     *line = (struct followed_line){.site = site_of(high)};
 }
 
-void explain_batch(struct explainer *explainer, struct batch *batch,
-                   const struct core_caches *caches) {
+static void follow_lines(struct explainer *explainer, const struct batch *batch,
+                         const struct core_caches *caches) {
     size_t record = 0;
     for (size_t i = 0; i < batch->miss_count; i++) {
-        struct miss *miss = &batch->misses[i];
-        note_uses(explainer, batch, record, miss->origin / 2);
-        record = miss->origin / 2;
-        find_conflict(explainer, batch, caches, miss);
-        follow(explainer, batch, caches, miss);
+        note_uses(explainer, batch, record, batch->misses[i].origin / 2);
+        record = batch->misses[i].origin / 2;
+        follow(explainer, batch, caches, &batch->misses[i]);
     }
     note_uses(explainer, batch, record, batch->record_count);
+}
+
+void explain_batch(struct explainer *explainer, struct batch *batch,
+                   const struct core_caches *caches) {
+    for (size_t i = 0; i < batch->miss_count; i++)
+        find_conflict(explainer, batch, caches, &batch->misses[i]);
+    if (explainer->into_cycle < FOLLOWING) follow_lines(explainer, batch, caches);
+    explainer->into_cycle += batch->miss_count;
+    if (explainer->into_cycle < CYCLE) return;
+    explainer->into_cycle = 0;
+    for (size_t i = 0; i < LINES_PER_PAGE; i++) explainer->followed_lines[i] = 0;
 }

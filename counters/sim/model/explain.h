@@ -19,7 +19,7 @@ struct explainer {
         uint16_t site;
         uint16_t age, idle; /* in misses at its offset: since its fetch, and since its last use */
     } followed[LINES_PER_PAGE];
-    uint32_t misses, arrivals[2];
+    uint32_t misses, into_cycle, arrivals[2];
     uint8_t bytes_used[TAG_SITES]; /* of the last followed line that each instruction fetched */
     struct shadow_line l1_shadow[1 << L1_SHADOW_BITS], l2_shadow[1 << L2_SHADOW_BITS];
 };
