@@ -62,3 +62,7 @@ heaviest_stack() {
     field '.processes[0].profile | .frames as $all | .stacks | max_by(.weight) |
         [$all[.frames[:3][]] | "\(.function):\(.line)"] | join(" ")'
 }
+
+need_translator() {
+    [[ $(uname -m) == x86_64 ]] || skip "the translator is built only on x86-64"
+}

@@ -1,5 +1,7 @@
 #include "tracer/stacks/data/data_target.h"
 
+#include <string.h>
+
 _Static_assert(ALLOCATION_FRAMES % 2 == 0, "struct data_target would have padding");
 
 /* Code is looked for this many mappings away, since a linker may split it. */
@@ -51,19 +53,30 @@ static bool find_global(struct code *code, const struct unwind_target *process,
     return false;
 }
 
+/* The dynamic loader gets a library's .bss from mmap, like any heap block. */
+static bool is_loaders(const struct unwind_target *process, const struct allocation_site *site) {
+    const struct code_range *range =
+        site ? code_map_find(process->map, site->return_addresses[0]) : NULL;
+    return range && range->mapping.path &&
+           strncmp(basename(range->mapping.path), "ld-", strlen("ld-")) == 0;
+}
+
 struct data_target data_target_of_sample(struct code *code, const struct unwind_target *process,
                                          const struct code_map *files,
                                          const struct sample *sample) {
     if (sample->place == PLACE_STACK)
         return (struct data_target){.kind = DATA_STACK, .start = process->tid};
-    if (sample->place == PLACE_HEAP)
-        return sample->site ? data_target_of_site(code, process, sample->site)
-                            : (struct data_target){.kind = DATA_HEAP};
 
     uint64_t address = sample->access->address;
     const struct code_range *file = code_map_find(files, address);
     struct data_target target = {.kind = DATA_OTHER};
-    if (find_global(code, process, file, address, &target)) return target;
+    bool on_heap = sample->place == PLACE_HEAP;
+    if ((!on_heap || is_loaders(process, sample->site)) &&
+        find_global(code, process, file, address, &target))
+        return target;
+    if (on_heap)
+        return sample->site ? data_target_of_site(code, process, sample->site)
+                            : (struct data_target){.kind = DATA_HEAP};
     if (!file) file = code_map_find(process->map, address);
     if (!file || !file->mapping.path) return target;
     return (struct data_target){.kind = DATA_FILE,
