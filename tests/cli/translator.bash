@@ -1,0 +1,32 @@
+# For the tests of the translator.
+export ENGINE=translator
+export FAITHFUL=$WORKLOADS/faithful
+
+setup() {
+    [[ $(uname -m) == x86_64 ]] || skip 'the translator is for x86-64'
+    cd "$BATS_TEST_TMPDIR" || return
+    ulimit -Sc 0
+}
+
+# same_as_native COMMAND...: it prints the same, and ends the same way, when it is simulated
+same_as_native() {
+    local native simulated
+    native=$("$@" && echo "status 0" || echo "status $?")
+    simulated=$(sim -- "$@" && echo "status 0" || echo "status $?")
+    equal "${*: -1}: $simulated" "${*: -1}: $native"
+    lacks "$native" 'status 99'
+}
+
+all_simulated() {
+    holds 'all(.processes[]; (.flags | index("not-simulated") | not) and .own.instructions > 0)'
+}
+
+# probes_match SUBJECT
+probes_match() {
+    local probe probes
+    probes=$("$FAITHFUL" "$1")
+    for probe in $probes; do
+        same_as_native "$FAITHFUL" "$probe"
+        all_simulated
+    done
+}

@@ -1,0 +1,7 @@
+ifdef TRANSLATOR
+test-programs: $(BUILD)/tests/workloads/faithful
+
+$(BUILD)/tests/workloads/faithful: $(wildcard tests/workloads/faithful/*.[ch]) $(BUILD)/settings
+	@mkdir -p $(@D)
+	$(CC) $(WORKLOAD_CFLAGS) -frounding-math -o $@ $(filter %.c,$^) -lm
+endif
