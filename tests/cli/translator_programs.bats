@@ -98,26 +98,34 @@ END
         create index by_r on t(r); select r, count(*), avg(i) from t group by r limit 5; pragma integrity_check"'
 }
 
-@test "nginx's forked workers serve requests on loopback" {
-    PATH+=:/usr/sbin need_program nginx
+@test "Apache's forked workers, which drop root, serve requests on loopback" {
+    local port modules=/usr/lib/apache2/modules
+    [[ -x /usr/sbin/apache2 ]] || skip 'apache2-bin is not installed'
     need_program python3
-    local port
     port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
-    cat >nginx.conf <<END
-daemon off; worker_processes 2; pid nginx.pid; error_log stderr emerg; events {}
-http { access_log off; client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .;
-    scgi_temp_path .; server { listen 127.0.0.1:$port; return 200 "served \$uri\n"; } }
+    cat >conf <<END
+LoadModule mpm_prefork_module $modules/mod_mpm_prefork.so
+LoadModule alias_module $modules/mod_alias.so
+ServerName 127.0.0.1
+Listen 127.0.0.1:$port
+PidFile $PWD/pid
+ErrorLog $PWD/log
+User nobody
+Group nogroup
+StartServers 2
+MaxConnectionsPerChild 5
+Redirect / /moved/
 END
-    PATH+=:/usr/sbin sim -- nginx -p "$PWD" -e stderr -c nginx.conf 3>&- &
-    eventually test -s nginx.pid
+    sim -- setsid /usr/sbin/apache2 -d "$PWD" -f conf -D FOREGROUND 3>&- &
+    eventually test -s pid
     run python3 -c "
 import http.client
-for i in range(20):
+for i in range(12):
     connection = http.client.HTTPConnection('127.0.0.1', $port, timeout=60)
-    connection.request('GET', f'/{i}'); print(connection.getresponse().read().decode(), end='')"
-    kill -QUIT "$(<nginx.pid)"
+    connection.request('GET', f'/{i}'); print(connection.getresponse().getheader('Location'))"
+    kill "$(<pid)"
     wait $!
-    equal "$output" "$(seq -f 'served /%g' 0 19)"
-    holds '.processes | length == 3 and all(.exit.code == 0)'
+    equal "$output" "$(seq -f "http://127.0.0.1:$port/moved/%g" 0 11)"
+    holds '.processes | length >= 4 and all(.exit != null)'
     all_simulated
 }
