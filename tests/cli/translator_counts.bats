@@ -59,7 +59,8 @@ child_has() {
     local event
     seq 150000 | rev >text
     for ENGINE in translator valgrind; do
-        sim --sim-model lru --sim-cache L1=32K:8,L2=128K:8 -- gzip -c text >/dev/null
+        # The engines put the stack in different places, which matters little with so many ways.
+        sim --sim-model lru --sim-cache L1=32K:64,L2=128K:64 -- gzip -c text >/dev/null
         mv run.json $ENGINE.json
     done
     for event in l1d-misses l2-misses; do
