@@ -10,7 +10,7 @@
 #include "report/labels/function_name.h"
 #include "report/labels/words.h"
 
-enum { MOST_ALLOCATION_FRAMES = 3 };
+enum { MOST_ALLOCATION_FRAMES = 6 };
 
 double data_share(const struct process *process, const struct data_object *object) {
     double listed = 0, sampled = process->profile ? (double)profile_weight(process->profile) : 0;
@@ -42,17 +42,32 @@ static bool is_users_code(const struct frame *frame) {
            !(frame->object && strstr(frame->object, "/libc.so"));
 }
 
-/* The first frame of the user's own code, and its caller: one helper often allocates for many
- * purposes. Where that caller is a mere xmalloc too, a third follows. */
-static void append_allocation(char **text, const struct data_object *object) {
+/* Whether another of the process's objects has the same first `depth` frames. */
+static bool has_twin(const struct process *process, const struct data_object *object,
+                     size_t depth) {
+    for (const struct data_object *other = process->data;
+         other < process->data + process->data_count; other++) {
+        size_t same = 0;
+        while (same < depth && same < other->allocation_depth &&
+               other->allocation[same].line == object->allocation[same].line &&
+               strcmp(other->allocation[same].function, object->allocation[same].function) == 0)
+            same++;
+        if (other != object && same == depth) return true;
+    }
+    return false;
+}
+
+/* From the first frame of the user's own code, until one is no mere xmalloc and tells the object
+ * from the others. */
+static void append_allocation(char **text, const struct process *process,
+                              const struct data_object *object) {
     size_t depth = object->allocation_depth, first = 0;
     while (first < depth && !is_users_code(&object->allocation[first])) first++;
     if (first == depth) first = 0;
     for (size_t i = first; i < depth && i < first + MOST_ALLOCATION_FRAMES; i++) {
         const struct frame *frame = &object->allocation[i];
-        if (i > first && !is_users_code(frame) && is_users_code(frame - 1)) return;
         append(text, " from ", frame_in_words(frame));
-        if (i > first && !strcasestr(frame->function, "alloc")) return;
+        if (!strcasestr(frame->function, "alloc") && !has_twin(process, object, i + 1)) return;
     }
 }
 
@@ -71,10 +86,10 @@ static char *what_it_is(const struct data_object *object) {
     return object->name ? xasprintf("other memory (%s)", name) : xstrdup("other memory");
 }
 
-char *data_description(const struct data_object *object) {
+char *data_description(const struct process *process, const struct data_object *object) {
     char *text = object->bytes ? xstrdup(quantity_bytes((double)object->bytes).text) : NULL;
     append(&text, " in ", what_it_is(object));
-    append_allocation(&text, object);
+    append_allocation(&text, process, object);
     if (object->line_use >= 0)
         append(&text, ", ",
                xasprintf("%s of each line used", quantity_whole_percent(object->line_use).text));

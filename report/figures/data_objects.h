@@ -7,7 +7,7 @@
 double data_share(const struct process *process, const struct data_object *object);
 
 /* "45.8 MiB in 2.0M heap blocks from add_edge (graph.c:31), 25% of each line used" */
-char *data_description(const struct data_object *object);
+char *data_description(const struct process *process, const struct data_object *object);
 
 /* "pointer chasing: 97% of this cost is misses that wait for the one before"; NULL if unclear. */
 char *data_cause(const struct data_object *object);

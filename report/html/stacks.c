@@ -94,10 +94,10 @@ json_t *html_data_objects(const struct process *process) {
     for (size_t i = 0; i < process->data_count && i < TOP_DATA_OBJECTS; i++) {
         const struct data_object *object = &process->data[i];
         json_array_append_new(
-            array,
-            json_pack("{so so so* so*}", "share", from_share(data_share(process, object)), "text",
-                      from_words(data_description(object)), "cause", from_words(data_cause(object)),
-                      "allocation", from_frames(object->allocation, object->allocation_depth)));
+            array, json_pack("{so so so* so*}", "share", from_share(data_share(process, object)),
+                             "text", from_words(data_description(process, object)), "cause",
+                             from_words(data_cause(object)), "allocation",
+                             from_frames(object->allocation, object->allocation_depth)));
     }
     return array;
 }

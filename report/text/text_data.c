@@ -18,9 +18,10 @@ static bool is_worth_a_line(double share, size_t rank) {
 }
 
 /* `owner` names the object's process, or is NULL. */
-static void print_object(const struct text_writer *writer, const struct data_object *object,
-                         double share, const char *owner, const char *indent) {
-    char *description = data_description(object), *cause = data_cause(object);
+static void print_object(const struct text_writer *writer, const struct process *process,
+                         const struct data_object *object, double share, const char *owner,
+                         const char *indent) {
+    char *description = data_description(process, object), *cause = data_cause(object);
     char *text = owner ? xasprintf("%s: %s", owner, description) : xstrdup(description);
     size_t column = (size_t)fprintf(writer->out, "%s%5.1f%%  ", indent, 100 * share);
     text_writer_hanging(writer, STYLE_PLAIN, column, text);
@@ -39,7 +40,7 @@ void text_data(const struct text_writer *writer, const struct process *process,
     for (size_t i = 0; i < process->data_count; i++) {
         double share = data_share(process, &process->data[i]);
         if (!writer->view->all_rows && !is_worth_a_line(share, i)) return;
-        print_object(writer, &process->data[i], share, NULL, indent);
+        print_object(writer, process, &process->data[i], share, NULL, indent);
     }
 }
 
@@ -74,7 +75,8 @@ void text_data_of_run(const struct text_writer *writer, const struct run *run, c
         double share = (double)objects[i].object->weight / fmax(fmax(listed, sampled), 1);
         if (!is_worth_a_line(share, i)) break;
         char *owner = conclusion_name(run->processes[objects[i].id], labels[objects[i].id]);
-        print_object(writer, objects[i].object, share, owner, indent);
+        print_object(writer, run->processes[objects[i].id], objects[i].object, share, owner,
+                     indent);
         free(owner);
     }
     distinct_labels_free(labels, run->process_count);

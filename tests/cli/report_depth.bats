@@ -14,7 +14,7 @@ graph() {
           | .profile = {frames: [at("visit"; 88), at("visit"; 89), at("visit"; 99), at("search"; 120)],
                         stacks: [{frames: [0, 3], samples: 6, weight: 600}, {frames: [1, 3], samples: 1, weight: 100},
                                  {frames: [2, 3], samples: 2, weight: 270}, {frames: [3], samples: 2, weight: 30}]}
-          | .data = [{kind: "heap", allocation: [at("fill"; 9), at("add_edge"; 31), at("main"; 200)], bytes: 50331648, blocks: 2000000,
+          | .data = [{kind: "heap", allocation: [at("xmalloc"; 9), at("add_edge"; 31), at("main"; 200)], bytes: 50331648, blocks: 2000000,
                       samples: 7, weight: 700, line_use: 0.25, cause: {kind: "pointer-chasing", share: 0.97}},
                      {kind: "global", name: "seen", bytes: 4096, blocks: 1, samples: 2, weight: 200}])]
         | run | simulated | .sim_engine = "translator" | .sim_model = "cpu" | .sampled_event = "memory-cost"
@@ -92,12 +92,17 @@ unsampled='del(.processes[].profile, .processes[].data, .source_files, .sampled_
 @test "data has its share, size, allocation and use, and a cause only where one is clear" {
     graph .
     equal "$(report | grep -A4 Data: | tr -s ' ' | head -n 4)" " Data:
- 70.0% 48.0 MiB in 2.0M blocks from fill (graph.c:9) from add_edge (graph.c:31), 25% of each line used
+ 70.0% 48.0 MiB in 2.0M blocks from xmalloc (graph.c:9) from add_edge (graph.c:31), 25% of each line used
  pointer chasing: 97% of this cost is misses that wait for the one before
  20.0% 4096 bytes in the global seen"
     contains "$(report --by-program)" "70.0%  graph-test (102): 48.0 MiB"
     graph 'del(.processes[].data) | .source = "perf" | del(.geometry, .sim_engine, .sim_model)'
     contains "$(report --data)" "--data needs the simulator"
+}
+
+@test "blocks from one function are named by as many callers as tell them apart" {
+    graph '.processes[2].data |= [.[0], (.[0] | .allocation[2].line = 201)]'
+    equal "$(report | grep -o 'add_edge[^,]*')" $'add_edge (graph.c:31) from main (graph.c:200)\nadd_edge (graph.c:31) from main (graph.c:201)'
 }
 
 @test "each cause is named with its evidence" {
