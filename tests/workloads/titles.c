@@ -73,7 +73,7 @@ int main(int argc, char **argv) {
     if (strcmp(argv[1], "workers") == 0) {
         workers();
     } else if (strcmp(argv[1], "master") == 0) {
-        set_title("db: master", '\0');
+        set_title("db: master ", '\0');
         await_go();
         workers();
     } else if (strcmp(argv[1], "threads") == 0) {

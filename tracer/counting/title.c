@@ -61,6 +61,7 @@ void title_note_name(struct title *title, struct run *run, struct process *proce
 static bool is_rewritten(const struct args *args, const char *text, size_t size) {
     for (size_t i = 0; i < MAX_TITLE_BYTES && i < MAX(size, args->size); i++) {
         unsigned char was = i < args->size ? args->text[i] : 0, is = i < size ? text[i] : 0;
+        if (is == ' ' && i + 1 >= args->size) continue; /* padding, which a join leaves out */
         if (is != was && (is || isalnum(was))) return true;
     }
     return false;

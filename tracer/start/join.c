@@ -15,10 +15,15 @@
 /* A task in vfork or on a slow disk stops only when it gets out. */
 enum { LONGEST_WAIT_MS = 100 };
 
-/* A process that has given itself a shorter title has padded it with NULs. */
+/* A process that has given itself a shorter title has padded it to the old length. */
+static bool is_padding(char byte) {
+    return byte == '\0' || byte == ' ';
+}
+
+/* Up to two such bytes are more likely an argument that is empty, or ends in a space. */
 static void trim_padding(struct proc_strings *arguments) {
     size_t length = arguments->size;
-    while (length > 0 && !arguments->text[length - 1]) length--;
+    while (length > 0 && is_padding(arguments->text[length - 1])) length--;
     if (arguments->size - length > 2) proc_strings_resize(arguments, length);
 }
 
