@@ -1,22 +1,28 @@
 #!/usr/bin/env bats
-# The stack of a process that dies of a fault. Each case runs natively and, where it is built, under
-# the simulator, whose own frames must never show.
+# The stack of a process that dies of a fault. Each case runs natively, and under each of the
+# simulator's engines that is built, whose own frames must never show.
 load helpers
+load sim
 load stacks
 
 CRASHES=$WORKLOADS/crashes
 
-# crash SOURCE PROGRAM MODE: runs it as the second process of the tree
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+# crash none|ENGINE PROGRAM MODE: runs it as the second process of the tree
 crash() {
+    local option=--sim-engine=$1
+    [[ $1 != none ]] || option=--source=none
     # shellcheck disable=SC2016
-    "$PAPITREE" --source="$1" -o report --json run.json -- sh -c '"$0" "$1"; :' "$2" "$3" 2>/dev/null
+    "$PAPITREE" "$option" -o report --json run.json -- sh -c '"$0" "$1"; :' "$2" "$3" 2>/dev/null
 }
 
 # dies_in MODE PATTERN
 dies_in() {
     local source
-    for source in none sim; do
-        [[ $source != sim ]] || need_sim
+    for source in none $(engines); do
         cp "$CRASHES" crashes
         crash "$source" ./crashes "$1"
         matches "$source: $(crash_of 1)" "^$source: $2\$"

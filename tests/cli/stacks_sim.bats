@@ -1,21 +1,18 @@
 #!/usr/bin/env bats
-# Stacks sampled on simulated misses.
+# Stacks sampled on the simulated cost.
 load helpers
+load sim
 load stacks
 
 HOTSPOTS=$WORKLOADS/hotspots
 
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-    need_sim
-}
-
-# sample COMMAND...
+# [ENGINE=NAME] sample COMMAND...
 sample() {
-    "$PAPITREE" --source=sim --stacks -o report --json run.json --folded run.folded -- "$@"
+    "$PAPITREE" --source=sim ${ENGINE:+"--sim-engine=$ENGINE"} --stacks -o report --json run.json \
+        --folded run.folded -- "$@"
 }
 
-# 2,400 samples at random gaps: a share has a standard deviation of 0.6 points.
+# With 500 samples at random gaps, a share has a standard deviation of 1.3 points.
 @test "two functions that miss 9 to 1 get their shares and their callers, and the weights add up" {
     sample "$HOTSPOTS" --patient misses 20000
     nine_to_one '^hotspots \([0-9]+\);_start;.*;main;misses'
@@ -40,12 +37,14 @@ int main(void) {
 }
 EOF
     cc -O2 -g -o inlined inlined.c
-    "$PAPITREE" --source=sim -e l1d-misses --stacks -q --json run.json --folded run.folded -- ./inlined
-    between 95 "$(share ';main;fetch$')" 100
-    matches "$(heaviest_stack)" '^fetch:3 main:8 '
+    for ENGINE in $(engines); do
+        sim -e l1d-misses --folded run.folded -- ./inlined
+        between 95 "$(share ';main;fetch$')" 100
+        matches "$ENGINE $(heaviest_stack)" "^$ENGINE fetch:3 main:8 "
+    done
 }
 
-# No gap is longer than a tenth of the misses so far, or 192.
+# What follows the last sample is less than a gap, which is at most a tenth of the cost so far.
 @test "a process with a few thousand misses has stacks that account for them" {
     sample "$HOTSPOTS" misses 2
     always_under ';main;misses;calls_heavy' heavy
@@ -62,8 +61,21 @@ EOF
 }
 
 @test "simulated stacks follow exec and fork" {
-    sample sh -c "exec '$HOTSPOTS' child 100"
-    always_under '^hotspots \([0-9]+\);hotspots \([0-9]+\);_start;.*;in_child;faults;calls_heavy' heavy
+    for ENGINE in $(engines); do
+        sample sh -c "exec '$HOTSPOTS' child 100"
+        always_under '^hotspots \([0-9]+\);hotspots \([0-9]+\);_start;.*;in_child;faults;calls_heavy' heavy
+    done
+}
+
+@test "simulated stacks go through a signal handler, and through generated code with its name" {
+    for ENGINE in $(engines); do
+        sample "$HOTSPOTS" handler 30
+        always_under ';main;in_handler;.*;handler;faults;calls_heavy' heavy
+    done
+    need_translator
+    ENGINE=translator sample "$HOTSPOTS" generated 30 'START 20 compiled'
+    rm "/tmp/perf-$(field '.processes[0].pid').map"
+    always_under ';main;generated;compiled;faults;calls_heavy' heavy
 }
 
 @test "simulated stacks follow threads and dlopen" {
