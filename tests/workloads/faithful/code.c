@@ -140,6 +140,8 @@ static void no_longer_code(void) {
     munmap(code, PAGE);
     try_to_call(code);
     try_to_call(NULL);
+    try_to_call(MAP_FAILED);
+    if (!sigsetjmp(recovery, 1)) __asm__ volatile("sub $20000, %rsp; push $-1; ret");
     puts("");
 }
 

@@ -104,9 +104,24 @@ static void abandon_runtime_call(struct thread *thread) {
     if (thread->vectors_saved) model_leave(thread);
 }
 
+/* A return to -1 matches a place that no call has filled, and so goes to host 0. It is made again,
+ * as a jump. */
+static void return_to_nowhere(struct thread *thread, const uint64_t *registers) {
+    for (unsigned gpr = 0; gpr < GPR_COUNT; gpr++)
+        if (gpr != R10 && gpr != R11) thread->registers[gpr] = registers[gpr];
+    thread->flags = registers[GPR_COUNT];
+    thread->cursor = (uint64_t *)registers[R11];
+    thread->rip = UINT64_MAX;
+    thread->resume = 0;
+}
+
 /* With no signal pending, the fault was our own. */
 void handle_fault(struct thread *thread, uint64_t host, const uint64_t *registers) {
     struct process *process = thread->process;
+    if (host == 0 && !thread->probing) {
+        return_to_nowhere(thread, registers);
+        return;
+    }
     if (thread->probing)
         thread->probing = false;
     else if (host - (uintptr_t)process->cache < process->cache_size)

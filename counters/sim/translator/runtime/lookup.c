@@ -4,6 +4,8 @@
 
 enum { MAX_INSTRUCTION_LENGTH = 15 };
 
+#define NON_CANONICAL 0x5a5a5a5a5a5a5a5aULL
+
 static struct jump_entry *jump_table(const struct thread *thread) {
     return (struct jump_entry *)((uintptr_t)thread + THREAD_JUMPS);
 }
@@ -21,14 +23,23 @@ static uint64_t in_cache(const struct process *process, uint32_t host) {
     return (uintptr_t)process->cache + host;
 }
 
+/* A key of 0 stands for the address -1, so that one's place is marked with a key from elsewhere. */
+static void clear_jump(struct thread *thread, unsigned index) {
+    STORE_RELEASE(jump_table(thread)[index].key, index == jump_index(UINT64_MAX));
+}
+
+void lookup_start(struct thread *thread) {
+    clear_jump(thread, jump_index(UINT64_MAX));
+}
+
 /* Only keys are cleared: the thread may be between its comparison and its jump. */
 void lookup_forget_range(struct thread *thread, uint64_t start, uint64_t end) {
     struct jump_entry *jumps = jump_table(thread);
     for (unsigned i = 0; i < JUMP_ENTRIES; i++)
-        if (~jumps[i].key - start < end - start) STORE_RELEASE(jumps[i].key, 0);
+        if (~jumps[i].key - start < end - start) clear_jump(thread, i);
     uint64_t *keys = (uint64_t *)((uintptr_t)thread + THREAD_RETURN_KEYS);
     for (unsigned i = 0; i < RETURN_ARRAY_SIZE / sizeof *keys; i++)
-        if (~keys[i] - start <= end - start) STORE_RELEASE(keys[i], 0);
+        if (~keys[i] - start <= end - start) STORE_RELEASE(keys[i], NON_CANONICAL);
 }
 
 void lookup_forget_unit(struct thread *thread, uint32_t host) {
@@ -37,10 +48,11 @@ void lookup_forget_unit(struct thread *thread, uint32_t host) {
     cache_locate(process->cache, host, &unit);
     if (unit->module != MODULE_CHANGEABLE) return;
     lock_take(&process->lock, thread);
-    struct jump_entry *entries[] = {changeable_entry(process, unit->start),
-                                    &jump_table(thread)[jump_index(unit->start)]};
-    for (unsigned i = 0; i < 2; i++)
-        if (entries[i]->host == in_cache(process, unit->host)) entries[i]->key = 0;
+    uint64_t stale = in_cache(process, unit->host);
+    struct jump_entry *latest = changeable_entry(process, unit->start);
+    if (latest->host == stale) *latest = (struct jump_entry){0};
+    if (jump_table(thread)[jump_index(unit->start)].host == stale)
+        clear_jump(thread, jump_index(unit->start));
     lock_give(&process->lock);
 }
 

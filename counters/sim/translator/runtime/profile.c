@@ -7,7 +7,7 @@ enum {
     /* The mean gap between samples grows with the count, so that short processes get some too. */
     LEAST_MEAN_GAP = 128,
     MOST_MEAN_GAP = 8192,
-    GAP_GROWTH = 16,
+    GAP_GROWTH = 128,
     CYCLES_PER_MISS = 64, /* scales both for the cost */
     LEAST_BATCH_SLOTS = 128,
     /* Frames further apart than this are on different stacks, as with coroutines. */

@@ -143,6 +143,8 @@ void regions_apply_retirements(struct thread *thread);
 
 /* ---- lookup.c: from the program's addresses to their translations ---- */
 
+void lookup_start(struct thread *thread);
+
 /* Also enters it in the thread's table. 0 if the address is not executable. */
 uint64_t lookup(struct thread *thread, uint64_t address);
 void lookup_forget_range(struct thread *thread, uint64_t start, uint64_t end);

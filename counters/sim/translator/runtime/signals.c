@@ -71,6 +71,7 @@ static void take_fault(struct thread *thread, const siginfo_t *info,
         hold(thread, info, context);
         thread->held.fault_flags = r[REG_EFL] & FLAG_RESUME;
     }
+    if (host == 0 && !thread->probing) r[REG_RSP] = r[REG_R10]; /* see return_to_nowhere */
     r[REG_R10] = host;
     r[REG_RIP] = (uintptr_t)enter_fault;
 }

@@ -42,6 +42,7 @@ struct thread *thread_create(struct process *process) {
     thread->program_stack.ss_flags = SS_DISABLE;
     thread->log_end = thread->profile.log = (struct log_entry *)((char *)thread + PROFILE_OFFSET);
     thread->profile.frames = (struct frame *)(thread->profile.log + LOG_ENTRIES);
+    lookup_start(thread);
     return thread;
 }
 
