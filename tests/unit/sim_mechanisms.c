@@ -116,10 +116,10 @@ Test(sim_mechanisms, misses_that_overlap_cost_less_than_those_that_wait) {
     assert_near(count(SIM_COST), accesses * (4 + 250 + 7), 1);
     loop.chained = false;
     run(loop);
-    assert_near(count(SIM_COST), accesses * (1 + 250 / 8 + 1), 1);
+    assert_near(count(SIM_COST), accesses * (1 + 31 + 1), 1);
     loop.padding = 63;
     run(loop);
-    assert_near(count(SIM_COST), accesses * (1 + 250 * 64 / 128 + 1), 1);
+    assert_near(count(SIM_COST), accesses * (1 + 125 + 1), 1);
 }
 
 Test(sim_mechanisms, a_prefetch_instruction_is_no_access_and_saves_the_later_one_its_miss) {

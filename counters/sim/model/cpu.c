@@ -160,8 +160,8 @@ static struct set_and_tag tlb_entry(struct physical_line line) {
 
 static void play_tlb(struct model_thread *thread, const struct group *group) {
     const struct batch *batch = &thread->batch;
-    uint32_t missed[MISS_GROUP], sets[MISS_GROUP], tags[MISS_GROUP],
-        walks[MISS_GROUP + LIST_PADDING];
+    uint32_t sets[MISS_GROUP], tags[MISS_GROUP], walks[MISS_GROUP + LIST_PADDING];
+    uint16_t missed[MISS_GROUP] = {0};
     size_t count = 0;
     for (size_t i = 0, end = group->count; i < end; i++) {
         struct set_and_tag entry = tlb_entry(line_of(group, i));

@@ -41,5 +41,6 @@ static inline uint32_t stride_predicts(struct prefetchers *prefetchers, unsigned
     uint32_t last_size = last < 0 ? -(uint32_t)last : (uint32_t)last;
     *stride = (struct stride){address, step, step == last ? step : 0};
     bool creeps = ((size | last_size) < 2 * SIM_LINE) & ((step ^ last) >= 0) & (last != 0);
-    return (creeps | (step == last)) & (size <= PREFETCH_REACH) ? size : 0;
+    bool predicted = (creeps | (step == last)) & (size <= PREFETCH_REACH);
+    return predicted ? size : 0;
 }
