@@ -8,9 +8,10 @@ enum model_vectors vectors_of_this_cpu(void) {
     if (!CPU_FEATURE_ACTIVE(AVX2) || !CPU_FEATURE_ACTIVE(BMI1) || !CPU_FEATURE_ACTIVE(BMI2) ||
         !CPU_FEATURE_ACTIVE(POPCNT))
         return MODEL_PLAIN;
+    /* In glibc 2.36, CPU_FEATURE_ACTIVE(AVX512VL) overflows an int. */
     bool avx512 = CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) &&
                   CPU_FEATURE_ACTIVE(AVX512CD) && CPU_FEATURE_ACTIVE(AVX512DQ) &&
-                  CPU_FEATURE_ACTIVE(AVX512VL);
+                  __builtin_cpu_supports("avx512vl");
     return avx512 ? MODEL_AVX512 : MODEL_AVX2;
 }
 

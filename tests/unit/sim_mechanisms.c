@@ -152,6 +152,8 @@ Test(sim_mechanisms, what_the_kernel_has_just_touched_is_in_the_caches) {
                  {MEMORY_MAPPED_ZEROES, 0, 0},
                  {MEMORY_MAPPED_FILE, 32, 32},
                  {MEMORY_FILLED, 0, 0}};
+    /* With the page before them in use, these pages always get the same frames. */
+    run((struct loop){.start = heap - 4096, .size = 8, .step = 8});
     /* Each is at the same address, and 32 lines at one offset in their pages always miss L1. */
     for (size_t i = 0; i < LENGTH(cases); i++) {
         if (cases[i].event == MEMORY_FILLED)
@@ -259,10 +261,11 @@ Test(sim_mechanisms, neighbouring_lines_and_lines_that_are_only_read_are_not_sha
     cr_assert_eq(take_turns(mine, theirs, NULL), 0);
 }
 
-Test(sim_mechanisms, data_that_is_handed_over_once_is_not_shared) {
+Test(sim_mechanisms, data_that_is_handed_over_and_back_is_not_shared) {
+    run(bumps(0, 0));
     run(bumps(1, 0));
     run(bumps(0, 0));
-    cr_assert_eq(count(SIM_SHARING_MISSES), 0);
+    cr_assert_eq(count(SIM_SHARING_MISSES) + subject.counts[1][SIM_SHARING_MISSES], 0);
 }
 
 static void sleep_in_futex(void) {

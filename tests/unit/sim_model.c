@@ -37,6 +37,16 @@ static uint64_t any_address(const struct model_config *config) {
            (below(4) ? 0 : 1ULL << (32 + below(15)));
 }
 
+/* Crowds a few lines into three sets, where their order decides every miss. */
+static size_t make_crowded_slots(const struct model_config *config, uint64_t *slots) {
+    for (size_t i = 0; i < SLOTS; i++) {
+        uint64_t page = below(4) ? below(2) : below(config->levels[0].ways + 1);
+        slots[i] = make_record(
+            RECORD_LOAD, (1 << 28) + page * 4096 + below(3) * 64 + (below(12) ? 0 : 60), 8, 0);
+    }
+    return SLOTS;
+}
+
 /* A few instructions, some of which step through memory. */
 static size_t make_slots(const struct model_config *config, uint64_t *slots) {
     static const int steps[] = {0, 8, 24, -64, 64, 96, -448, 2048, 2112};
@@ -84,7 +94,7 @@ static void compare_with_reference(enum model_kind kind, uint64_t *totals) {
             subjects[config.vectors] = subject_create(config, subject_stack);
         uint64_t slots[SLOTS], expected[SIM_COUNTS] = {0};
         for (int batch = 0; batch < 25; batch++) {
-            size_t count = make_slots(&config, slots);
+            size_t count = (batch % 5 ? make_slots : make_crowded_slots)(&config, slots);
             reference_play(reference, slots, count, expected);
             for (size_t i = 0; i < paths; i++) {
                 subject_play(&subjects[i], 0, slots, count, NULL);

@@ -11,6 +11,10 @@ enum {
     LIST_PADDING = 64,             /* vector code reads and writes this far beyond a list's end */
 };
 
+/* Misses go through one level at a time, in groups of this many. That gives the same result as
+ * one miss at a time, and lets the host overlap its own misses on the tags. */
+enum { MISS_GROUP = 128 };
+
 /* A record's tag, as it lies in the record's upper half. */
 enum {
     HIGH_TAG_SHIFT = RECORD_TAG_SHIFT - 32,
@@ -48,8 +52,8 @@ struct batch {
     /* The line_key and the origin of each line. */
     uint32_t keys[BATCH_LINES + LIST_PADDING], origins[BATCH_LINES + LIST_PADDING];
     uint32_t scratch[BATCH_LINES + LIST_PADDING];
-    struct miss misses[BATCH_LINES + BATCH_SLOTS + 1]; /* and the sharing misses, and an end mark */
-    uint8_t used_slots[BATCH_SLOTS / 8];               /* a bit for each slot that held a record */
+    struct miss misses[BATCH_LINES + BATCH_SLOTS + LIST_PADDING]; /* with the sharing misses */
+    uint8_t used_slots[BATCH_SLOTS / 8]; /* a bit for each slot that held a record */
     bool plays_prefetches;
 };
 

@@ -1,19 +1,10 @@
 /* The cpu model beyond L1: the TLB, L2 and the LLC by frame, and what each miss costs. */
+#include "counters/sim/model/group.h"
 #include "counters/sim/model/outer.h"
 #include "counters/sim/model/steps.h"
 
 /* How many records after a miss are searched for a chained access to its line. */
 enum { CHAIN_LOOKAHEAD = 8 };
-
-struct group {
-    struct miss *misses;
-    size_t count;
-    uint32_t pages[MISS_GROUP], tags[MISS_GROUP], frame_lines[MISS_GROUP];
-};
-
-static struct physical_line line_of(const struct group *group, size_t index) {
-    return (struct physical_line){group->pages[index], group->tags[index]};
-}
 
 static uint32_t least(uint32_t one, uint32_t other) {
     return one < other ? one : other;
@@ -23,26 +14,12 @@ static uint32_t most(uint32_t one, uint32_t other) {
     return one > other ? one : other;
 }
 
-/* Translates misses, from number `first` on, for as long as their pages are plainly present. */
-static size_t translate_present(const struct model_thread *thread, struct group *restrict group,
-                                size_t first) {
-    const struct pages *pages = &thread->process->pages;
-    const struct miss *misses = group->misses;
-    size_t i = first;
-    for (size_t count = group->count; i < count; i++) {
-        struct physical_line line =
-            pages_look_up(pages, batch_address(&thread->batch, misses[i].origin));
-        if (!(line.page & PAGE_PRESENT)) break;
-        group->pages[i] = line.page;
-        group->tags[i] = line.tag;
-    }
-    return i;
-}
-
 /* A page fault changes the caches, so the group ends before any but its first miss has one. */
 static void translate(struct model_thread *thread, struct group *group) {
     struct pages *pages = &thread->process->pages;
-    for (size_t i = 0; (i = translate_present(thread, group, i)) < group->count; i++) {
+    enum model_vectors vectors = thread->process->config.vectors;
+    for (size_t i = 0;
+         (i = group_translate(group, i, pages, &thread->batch, vectors)) < group->count; i++) {
         uint64_t address = batch_address(&thread->batch, group->misses[i].origin);
         struct physical_line line = pages_translate(pages, address);
         if (!(line.page & PAGE_PRESENT) && i > 0) {
@@ -53,21 +30,6 @@ static void translate(struct model_thread *thread, struct group *group) {
         group->pages[i] = line.page;
         group->tags[i] = line.tag;
     }
-}
-
-/* Gives each miss the cost of a hit in L2. L1 has a prefetcher of its own, which fetches the lines
- * next to its last miss. */
-static void price_l2_hits(struct model_thread *thread, struct group *restrict group) {
-    struct miss *misses = group->misses;
-    uint32_t last = thread->last_missed_line;
-    for (size_t i = 0, count = group->count; i < count; i++) {
-        uint32_t line = group->frame_lines[i] = frame_line(line_of(group, i));
-        uint32_t waits =
-            thread->batch.high[misses[i].origin / 2] / HIGH_CHAINED & (line - last + 1 > 2);
-        misses[i].cost = TRANSFER_L2 + waits * (LATENCY_L2 - TRANSFER_L2);
-        last = line;
-    }
-    thread->last_missed_line = last;
 }
 
 /* In `sum += node->value; node = node->next` the first load misses, and the second waits for it. */
@@ -132,7 +94,7 @@ static void play_caches(struct model_thread *thread, const struct group *group) 
 
     for (size_t i = 0; i < count; i++) {
         tags[i] = group->tags[l2_missed[i]];
-        sets[i] = cache_set(&process->llc, llc_line(line_of(group, l2_missed[i])));
+        sets[i] = cache_set(&process->llc, llc_line(group_line(group, l2_missed[i])));
         __builtin_prefetch(process->llc.tags + (size_t)sets[i] * process->llc.stride);
     }
     size_t llc_count = STEP(process->config.vectors, look_up, &process->llc,
@@ -141,7 +103,7 @@ static void play_caches(struct model_thread *thread, const struct group *group) 
     for (size_t i = 0, next = 0; i < count; i++) {
         bool from_memory = llc_missed[next] == i;
         next += from_memory;
-        price_l2_miss(thread, &group->misses[l2_missed[i]], line_of(group, l2_missed[i]),
+        price_l2_miss(thread, &group->misses[l2_missed[i]], group_line(group, l2_missed[i]),
                       from_memory);
     }
 }
@@ -164,7 +126,7 @@ static void play_tlb(struct model_thread *thread, const struct group *group) {
     uint16_t missed[MISS_GROUP] = {0};
     size_t count = 0;
     for (size_t i = 0, end = group->count; i < end; i++) {
-        struct set_and_tag entry = tlb_entry(line_of(group, i));
+        struct set_and_tag entry = tlb_entry(group_line(group, i));
         uint32_t *held = &thread->first_tlb[entry.set % FIRST_TLB_ENTRIES];
         missed[count] = i;
         count += *held != entry.tag;
@@ -172,7 +134,7 @@ static void play_tlb(struct model_thread *thread, const struct group *group) {
     }
     if (count == 0) return;
     for (size_t i = 0; i < count; i++) {
-        struct set_and_tag entry = tlb_entry(line_of(group, missed[i]));
+        struct set_and_tag entry = tlb_entry(group_line(group, missed[i]));
         struct miss *miss = &group->misses[missed[i]];
         sets[i] = entry.set;
         tags[i] = entry.tag;
@@ -208,7 +170,8 @@ void cpu_play_misses(struct model_thread *thread) {
         group.misses = batch->misses + first;
         group.count = least(batch->miss_count - first, MISS_GROUP);
         translate(thread, &group);
-        price_l2_hits(thread, &group);
+        group_price_l2_hits(&group, thread->last_missed_line, thread->process->config.vectors);
+        thread->last_missed_line = group.frame_lines[group.count - 1];
         play_caches(thread, &group);
         play_tlb(thread, &group);
     }

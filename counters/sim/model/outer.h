@@ -4,10 +4,6 @@
 
 #include "counters/sim/model/state.h"
 
-/* Misses go through one level at a time, in groups of this many. That gives the same result as
- * one miss at a time, and lets the host overlap its own misses on the tags. */
-enum { MISS_GROUP = 128 };
-
 void lru_play_misses(struct model_thread *thread);
 void cpu_play_misses(struct model_thread *thread);
 

@@ -1,39 +1,11 @@
-/* Uses only AVX-512 F, BW, CD, DQ and VL, which every CPU with AVX-512 since Skylake has. */
 #include "counters/sim/model/steps.h"
 
 #ifdef __x86_64__
 
-#include <immintrin.h>
-
-#define VECTOR_CODE                                                                                \
-    __attribute__((target("avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi,bmi2,popcnt")))
-#define INLINE VECTOR_CODE __attribute__((always_inline)) static inline
-
-enum { LANES = 16, ALL_LANES = 0xffff };
+#include "counters/sim/model/avx512.h"
 
 /* Truth tables for vpternlogd are expressions in these. */
 enum { A = 0xf0, B = 0xcc, C = 0xaa };
-
-INLINE __m512i load(const void *from) {
-    return _mm512_loadu_si512(from);
-}
-
-INLINE __m512i each(uint32_t value) {
-    return _mm512_set1_epi32((int)value);
-}
-
-INLINE __m512i lane_numbers(void) {
-    return _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-}
-
-INLINE __mmask16 first_lanes(size_t count) {
-    return count < LANES ? (1U << count) - 1 : ALL_LANES;
-}
-
-/* Compressing straight to memory, or with zeroing, is slow on Zen 4. */
-INLINE void store_lanes(uint32_t *to, __mmask16 lanes, __m512i values) {
-    _mm512_storeu_si512(to, _mm512_mask_compress_epi32(values, lanes, values));
-}
 
 VECTOR_CODE void avx512_take_records(struct batch *batch, uint64_t *slots, size_t count) {
     const __m512i even = _mm512_slli_epi32(lane_numbers(), 1), odd = even | each(1);
@@ -80,8 +52,7 @@ INLINE size_t list_pairs(struct batch *batch, size_t lines, __m512i firsts, __m5
 }
 
 VECTOR_CODE void avx512_list_lines(struct batch *batch) {
-    const __m512i stack_first = each(batch->stack.first), stack_span = each(batch->stack.span);
-    const __m512i stack_shift = each(batch->stack.shift);
+    const struct stack_move stack = batch->stack;
     const __m512i reaches = _mm512_sub_epi32(
         _mm512_cvtepu8_epi32(_mm_broadcastq_epi64(_mm_loadl_epi64((const void *)record_sizes))),
         each(1));
@@ -90,11 +61,7 @@ VECTOR_CODE void avx512_list_lines(struct batch *batch) {
     size_t count = batch->record_count, lines = 0, prefetches = 0;
     _mm512_storeu_si512(batch->high + count, _mm512_setzero_si512());
     for (size_t i = 0; i < count; i += LANES) {
-        __m512i low = load(batch->low + i), high = load(batch->high + i);
-        __m512i middle = _mm512_slli_epi32(high, 16) | _mm512_srli_epi32(low, 16);
-        __mmask16 in_stack =
-            _mm512_cmplt_epu32_mask(_mm512_sub_epi32(middle, stack_first), stack_span);
-        low = _mm512_mask_sub_epi32(low, in_stack, low, stack_shift);
+        __m512i high = load(batch->high + i), low = moved_lows(stack, load(batch->low + i), high);
         __m512i last = _mm512_add_epi32(
             low, _mm512_permutexvar_epi32(_mm512_srli_epi32(high, HIGH_TAG_SHIFT), reaches));
         __mmask16 straddle = _mm512_test_epi32_mask(low ^ last, each(SIM_LINE));

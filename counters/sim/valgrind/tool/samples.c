@@ -19,7 +19,7 @@ struct position samples_position(ThreadId tid) {
 }
 
 uint64_t samples_next_gap(enum sim_count count, uint64_t so_far) {
-    enum { LEAST_MEAN = 128, MOST_MEAN = 8192, GROWTH = 16, CYCLES_PER_MISS = 64 };
+    enum { LEAST_MEAN = 128, MOST_MEAN = 8192, GROWTH = 128, CYCLES_PER_MISS = 64 };
     static UInt seed = 1;
     uint64_t scale = count == SIM_COST ? CYCLES_PER_MISS : 1;
     uint64_t mean = VG_MIN(VG_MAX(so_far / GROWTH, LEAST_MEAN * scale), MOST_MEAN * scale);
