@@ -143,6 +143,18 @@ Test(sim_mechanisms, the_tlb_holds_2048_pages_of_either_size) {
     cr_assert_eq(count(SIM_TLB_MISSES), 16);
 }
 
+Test(sim_mechanisms, regions_of_huge_pages_share_out_the_sets_wherever_they_lie) {
+    /* 32 regions of 32 KiB just fill L2. Asking for huge pages again changes nothing. */
+    for (uint64_t lap = 0; lap < 3; lap++)
+        for (uint64_t i = 0; i < 32; i++) {
+            uint64_t start = heap + i * 2 * MIB + i / 2 * 4096;
+            if (lap < 2) model_memory_event(subject.threads[0], MEMORY_HUGE_PAGES, start, 32 * KIB);
+            run((struct loop){.start = start, .size = 32 * KIB, .step = 64});
+            if (lap > 0)
+                cr_assert_eq(count(SIM_COST), 512 * (1 + 2), "lap %lu, region %lu", lap, i);
+        }
+}
+
 Test(sim_mechanisms, what_the_kernel_has_just_touched_is_in_the_caches) {
     static const struct {
         enum model_memory_event event;

@@ -114,9 +114,10 @@ static bool waits_for_tlb(const struct batch *batch, const struct miss *miss) {
 }
 
 static struct set_and_tag tlb_entry(struct physical_line line) {
-    if (__builtin_expect(line.page & page_huge, 0))
-        return (struct set_and_tag){frame_of(line.page) / PAGES_PER_LEAF,
-                                    page_huge | line.tag % PAGE_FIRST_GENERATION >> LEAF_TAG_SHIFT};
+    if (__builtin_expect(line.page & page_huge, 0)) {
+        uint32_t leaf = line.tag % PAGE_FIRST_GENERATION >> LEAF_TAG_SHIFT;
+        return (struct set_and_tag){leaf, page_huge | leaf};
+    }
     return (struct set_and_tag){line.page / LINES_PER_PAGE, line.tag / LINES_PER_PAGE};
 }
 

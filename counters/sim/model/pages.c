@@ -71,10 +71,10 @@ static uint32_t frame_field(uint64_t frame) {
     return PAGE_HAS_FRAME | (frame * LINES_PER_PAGE & PAGE_FRAME);
 }
 
-/* The frames of a huge page are contiguous and aligned. */
+/* The frames of a region of huge pages are contiguous. */
 static uint32_t made_huge(uint32_t page, const struct region *region, uint64_t number) {
     return (page & (PAGE_PRESENT | PAGE_GENERATION)) | page_huge |
-           frame_field(number - region->first / PAGES_PER_LEAF * PAGES_PER_LEAF);
+           frame_field(region->first_frame + number - region->first);
 }
 
 static uint32_t with_frame(struct pages *pages, uint32_t page, uint64_t number) {
@@ -120,19 +120,24 @@ static void remap_leaf(struct pages *pages, uint64_t slot, const struct region *
     }
 }
 
-static void remember(struct pages *pages, struct region region) {
+/* False if the regions say as much already. */
+static bool remember(struct pages *pages, struct region region) {
     const struct region *latest = find_region(pages, region.first, region.end);
     bool says_nothing_new = latest ? latest->event == region.event &&
                                          latest->first <= region.first && region.end <= latest->end
                                    : region.event == MEMORY_MAPPED_ZEROES;
-    if (says_nothing_new) return;
+    if (says_nothing_new) return false;
     uint32_t at = __atomic_fetch_add(&pages->region_count, 1, __ATOMIC_RELAXED);
     pages->regions[at % MAX_REGIONS] = region;
+    return true;
 }
 
 void pages_map(struct pages *pages, enum model_memory_event event, uint64_t start, uint64_t size) {
-    struct region region = {start >> PAGE_BITS, ((start + size - 1) >> PAGE_BITS) + 1, event};
-    remember(pages, region);
+    struct region region = {start >> PAGE_BITS, ((start + size - 1) >> PAGE_BITS) + 1, event,
+                            pages->next_huge_frame};
+    bool is_new = remember(pages, region);
+    if (event == MEMORY_HUGE_PAGES && !is_new) return;
+    if (event == MEMORY_HUGE_PAGES) pages->next_huge_frame += region.end - region.first;
     uint64_t first = region.first / PAGES_PER_LEAF, last = (region.end - 1ULL) / PAGES_PER_LEAF;
     if (last - first < DIRECTORY_SLOTS)
         for (uint64_t range = first; range <= last; range++) {

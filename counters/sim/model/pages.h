@@ -35,11 +35,12 @@ static const uint32_t page_huge = 1U << 31;
 /* Pages from `first` up to `end`, as an event described them. */
 struct region {
     uint64_t first;
-    uint64_t end : 60, event : 4;
+    uint64_t end : 40, event : 4;
+    uint64_t first_frame : FRAME_BITS; /* for MEMORY_HUGE_PAGES */
 };
 
 struct pages {
-    uint32_t leaf_count, region_count, page_count;
+    uint32_t leaf_count, region_count, page_count, next_huge_frame;
     uint32_t pages_per_packed_frame;    /* 0 if the LLC is too small for packing */
     struct region regions[MAX_REGIONS]; /* a ring, in which later ones override */
     /* A hash table, from the number of a 2 MiB range, shifted over 16 bits, to 1 + its leaf. */

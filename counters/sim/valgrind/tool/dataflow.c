@@ -25,6 +25,12 @@ static struct sources of_value(const struct dataflow *flow, const IRExpr *value)
     case Iex_ITE:
         return with(flow, with(flow, of_atom(flow, value->Iex.ITE.cond), value->Iex.ITE.iftrue),
                     value->Iex.ITE.iffalse);
+    case Iex_CCall: { /* as for a condition code */
+        struct sources sources = {0};
+        for (IRExpr **argument = value->Iex.CCall.args; *argument; argument++)
+            sources = with(flow, sources, *argument);
+        return sources;
+    }
     default: return of_atom(flow, value);
     }
 }
