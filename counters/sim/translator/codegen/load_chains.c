@@ -5,9 +5,7 @@
 
 #include <string.h>
 
-#include "counters/sim/translator/codegen/plan.h"
-
-enum { CHAINED_DEPTH = 3, LONGEST_LOOP = 96, FRAME_SLOTS = 32 };
+enum { CHAINED_DEPTH = 3, LONGEST_LOOP = 64, FRAME_SLOTS = 32 };
 
 enum { CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15 };
 
@@ -66,11 +64,14 @@ static void follow(struct depths *depths, struct step *step) {
 
 void load_chains_mark(struct step *steps, int32_t count) {
     struct depths depths = {0};
+    int32_t last_return = NO_STEP;
     for (int32_t i = 0; i < count; i++) {
         if (steps[i].entry) memset(depths.registers, 0, sizeof depths.registers);
         follow(&depths, &steps[i]);
         int32_t head = steps[i].destination;
-        if (head == NO_STEP || head > i || i - head > LONGEST_LOOP) continue;
+        if (steps[i].instruction.kind == KIND_RETURN) last_return = i;
+        /* A jump back across a return is usually a cold path's, and no loop. */
+        if (head <= last_return || head > i || i - head > LONGEST_LOOP) continue;
 
         struct depths in_loop = depths;
         for (int round = 0; round < CHAINED_DEPTH; round++) {

@@ -2,9 +2,7 @@
  * tree. The model charges more for their misses, because those can't overlap. */
 #pragma once
 
-#include <stdint.h>
-
-struct step;
+#include "counters/sim/translator/codegen/step.h"
 
 /* Sets `chained` in each such step. */
 void load_chains_mark(struct step *steps, int32_t count);
