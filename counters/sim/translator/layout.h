@@ -46,7 +46,7 @@
 /* The journal has a slot for each instruction. Between two checks a thread runs through no more
  * than three units' worth of instructions, which is what the slack is for. */
 #define MAX_UNIT_INSTRUCTIONS 16000
-#define JOURNAL_BATCH_SLOTS 4096
+#define JOURNAL_BATCH_SLOTS 8192
 #define JOURNAL_SIZE 0xd0000
 /* With --stacks, 32 bits at this distance from a record say which instruction wrote it. */
 #define JOURNAL_TO_MARKS (JOURNAL_SIZE + 0x800)
