@@ -10,6 +10,7 @@ enum gpr {
 // clang-format on
 
 enum {
+    ARITHMETIC_FLAGS = 0x8d5,
     FLAG_TRAP = 1 << 8,
     FLAG_DIRECTION = 1 << 10,
     FLAG_RESUME = 1 << 16,

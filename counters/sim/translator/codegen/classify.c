@@ -244,6 +244,9 @@ void classify(struct instruction *instruction, const ZydisDecodedInstruction *de
 
     find_prefix(instruction, decoded);
     add_operands(instruction, decoded, operands);
+    const ZydisAccessedFlags *flags = decoded->cpu_flags;
+    instruction->reads_flags = flags && (flags->tested & ARITHMETIC_FLAGS);
+    instruction->writes_flags = flags && (flags->modified & ARITHMETIC_FLAGS);
     instruction->condition = decoded->opcode & 0xf;
     if (decoded->raw.imm[0].is_relative)
         instruction->target =

@@ -58,6 +58,7 @@ struct instruction {
     bool relative;                         /* it has a rip-relative operand, if only for lea */
     bool high_byte;                        /* it names ah, bh, ch or dh, and so can't take REX */
     bool sets_all_flags;                   /* and reads none, and can't fault */
+    bool reads_flags, writes_flags;        /* any of the arithmetic ones */
     bool pushes;                           /* a store that is not among the operands */
     bool stores;
     bool zeroes;          /* xor or sub of a register with itself */

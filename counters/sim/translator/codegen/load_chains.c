@@ -1,16 +1,17 @@
-/* Each value has a depth: how many loads, each needing the one before, went into it. The code is
- * read in the order of its addresses, and each loop a few times over, so that a value that goes
- * round the loop through a load grows deep, while a[b[i]] stays at 1. */
+/* Each value has a depth: how many loads, each needing the one before, went into it. Each loop is
+ * read a few times over, in the order of its addresses, so that a value that goes round it through
+ * a load grows deep, while a[b[i]] stays at 1. */
 #include "counters/sim/translator/codegen/load_chains.h"
 
 #include <string.h>
 
-enum { CHAINED_DEPTH = 3, LONGEST_LOOP = 64, FRAME_SLOTS = 32 };
+enum { CHAINED_DEPTH = 3, LONGEST_LOOP = 96, FRAME_SLOTS = 32 };
 
 enum { CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15 };
 
 struct depths {
     uint8_t registers[GPR_COUNT];
+    uint8_t flags;              /* which cmov and setcc turn into values, as in a binary search */
     uint8_t frame[FRAME_SLOTS]; /* local variables, which unoptimised code keeps in memory */
     bool rbp_is_frame;
 };
@@ -56,28 +57,31 @@ static void follow(struct depths *depths, struct step *step) {
     }
     if (ends_straight_run(instruction)) return;
     uint8_t depth = follow_operands(depths, step);
+    if (instruction->reads_flags && depths->flags > depth) depth = depths->flags;
+    if (instruction->writes_flags) depths->flags = depth;
     for (unsigned left = instruction->writes & ~(1U << RSP); left; left &= left - 1)
         depths->registers[__builtin_ctz(left)] = depth;
-    if (instruction->writes == 1 << RBP)
-        depths->rbp_is_frame = instruction->reads == 1 << RSP && !instruction->access_count;
+}
+
+static void follow_loop(struct step *first, struct step *last, bool rbp_is_frame) {
+    struct depths depths = {.rbp_is_frame = rbp_is_frame};
+    for (int round = 0; round <= CHAINED_DEPTH; round++) {
+        struct depths before = depths;
+        for (struct step *step = first; step < last; step++) follow(&depths, step);
+        if (memcmp(&before, &depths, sizeof before) == 0) return;
+    }
 }
 
 void load_chains_mark(struct step *steps, int32_t count) {
-    struct depths depths = {0};
     int32_t last_return = NO_STEP;
+    bool rbp_is_frame = false;
     for (int32_t i = 0; i < count; i++) {
-        if (steps[i].entry) memset(depths.registers, 0, sizeof depths.registers);
-        follow(&depths, &steps[i]);
-        int32_t head = steps[i].destination;
-        if (steps[i].instruction.kind == KIND_RETURN) last_return = i;
+        const struct instruction *instruction = &steps[i].instruction;
+        rbp_is_frame |= instruction->writes == 1 << RBP && instruction->reads == 1 << RSP;
+        if (instruction->kind == KIND_RETURN) last_return = i;
         /* A jump back across a return is usually a cold path's, and no loop. */
-        if (head <= last_return || head > i || i - head > LONGEST_LOOP) continue;
-
-        struct depths in_loop = depths;
-        for (int round = 0; round < CHAINED_DEPTH; round++) {
-            struct depths before = in_loop;
-            for (int32_t j = head; j < i; j++) follow(&in_loop, &steps[j]);
-            if (memcmp(&before, &in_loop, sizeof before) == 0) break;
-        }
+        int32_t head = steps[i].destination;
+        if (head > last_return && head < i && i - head <= LONGEST_LOOP)
+            follow_loop(&steps[head], &steps[i], rbp_is_frame);
     }
 }

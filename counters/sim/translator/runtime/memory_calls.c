@@ -98,9 +98,9 @@ static void after_mapping_file(struct thread *thread, struct code_region *code) 
 static void after_mapping_zeroes(struct thread *thread, uint64_t start, uint64_t size,
                                  uint64_t flags) {
     tell_model(thread, MEMORY_MAPPED_ZEROES, start, size);
-    if ((flags & MAP_HUGETLB) ||
-        (thread->process->settings.always_huge && size >= HUGE_PAGE_BYTES && !(flags & MAP_STACK)))
-        tell_model(thread, MEMORY_HUGE_PAGES, start, size);
+    bool transparent = thread->process->settings.always_huge && size >= HUGE_PAGE_BYTES &&
+                       !(flags & (MAP_STACK | MAP_SHARED));
+    if (transparent || (flags & MAP_HUGETLB)) tell_model(thread, MEMORY_HUGE_PAGES, start, size);
     if (flags & MAP_STACK)
         heap_set_place(thread, start, size, PLACE_STACK);
     else if (thread->profile.allocation.kind)
