@@ -3,7 +3,7 @@
 load guest
 
 setup_file() {
-    guest_boot 1 tests/emulated/{family,spin}
+    guest_boot 1 tests/emulated/{family,spin} tests/workloads/regions
 }
 
 SPIN=200000004
@@ -129,4 +129,11 @@ counts_family() {
     equal "$(field '[.processes[].parent]')" '[null,0,1,0]'
     jq -e --argjson expected "$FAMILY" \
         '[[.processes[].own.instructions], $expected] | transpose | all(.[0] - .[1] | fabs <= 5)' run.json
+}
+
+@test "a region's instructions grow with its loop, on arm64 and a PMU" {
+    guest_user papitree -q --json run.json -e instructions,page-faults -- \
+        regions loads=1 1 +few loads=100000 -few +many loads=300000 -many +pages 50 -pages
+    near "$(field '.processes[0].regions | .[1].own.instructions / .[0].own.instructions')" 3 2
+    between 45 "$(field '.processes[0].regions[2].own["page-faults"]')" 55
 }

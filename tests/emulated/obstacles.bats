@@ -43,16 +43,12 @@ setup_file() {
     contains "$output" perf_event_paranoid
 }
 
-@test "--doctor finds the PMU's counters by trial and checks their counts" {
-    run -0 guest papitree --doctor --source=papi -e instructions
+@test "--doctor finds the counters by trial, passes instructions, and fails the dead cache events" {
+    run -1 guest papitree --doctor --source=papi
     contains "$output" "6 free"
-    contains "$output" "agree with the known answers"
-}
-
-@test "--doctor fails on this PMU's cache events, which open and never count" {
-    run -1 guest papitree --doctor --source=perf
-    contains "$output" "DEAD through perf: cannot count 'l1d-misses'"
     grep -qE 'instructions .* ok' <<<"$output"
+    contains "$output" "DEAD through papi: cannot count 'l1d-misses'"
+    lacks "$output" WRONG
 }
 
 @test "on Debian's kernel at paranoid 3, a user is advised CAP_SYS_ADMIN, and at 2 CAP_PERFMON" {

@@ -82,12 +82,11 @@ static bool run_kernels(struct measurement *measurement, struct source *source,
     return ran;
 }
 
-static enum traffic traffic_of(const struct source *source, const struct request *request) {
+static enum traffic traffic_of(const struct source *source) {
     if (source->simulated) return ONLY_LOADS;
     struct machine machine;
     machine_identify(&machine);
-    return !request->events && recipe_for(&machine)->vendor == VENDOR_INTEL ? ONLY_LOADS
-                                                                            : WITH_SPECULATION;
+    return recipe_for(&machine)->vendor == VENDOR_INTEL ? ONLY_LOADS : WITH_SPECULATION;
 }
 
 bool measure_kernels(struct measurement *measurement, const struct request *request,
@@ -97,11 +96,11 @@ bool measure_kernels(struct measurement *measurement, const struct request *requ
         for (size_t j = 0; j < LEVELS; j++) measurement->events[i].per_load[j] = -1;
 
     struct source *source = source_choose(request, error);
-    if (source) measurement->traffic = traffic_of(source, request);
+    if (source) measurement->traffic = traffic_of(source);
     if (source && !run_kernels(measurement, source, kernels, cpu, error)) return false;
 
     struct request alone = *request;
-    for (size_t i = 0; !request->events && i < DEFAULT_EVENT_COUNT; i++) {
+    for (size_t i = 0; i < DEFAULT_EVENT_COUNT; i++) {
         struct measured_event *event = &measurement->events[i];
         if (event->state == EVENT_RAN) continue;
         alone.events = default_events[i];

@@ -8,7 +8,6 @@
 /* What became of one of default_events. */
 struct measured_event {
     enum {
-        EVENT_NOT_ASKED,
         EVENT_UNAVAILABLE, /* the CPU or its recipe lacks it */
         EVENT_DEAD,        /* it opens, and always reads 0 */
         EVENT_RAN,
