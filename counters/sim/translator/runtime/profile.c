@@ -76,6 +76,20 @@ size_t profile_callers(const struct thread *thread, uint64_t *callers, size_t mo
 
 /* ---- The log ---- */
 
+/* A call's frame lasts if every later entry lies deeper in the stack. Seen from the end, few do, so
+ * those are gathered there, over entries that are done with. */
+static void apply_entries(struct profile *profile, struct log_entry *first, struct log_entry *end) {
+    struct log_entry *lasting = end;
+    uint64_t highest_sp = 0;
+    for (const struct log_entry *entry = end; entry-- > first;) {
+        if (entry->sp <= highest_sp || entry->kind >= LOG_ALLOCATE) continue;
+        highest_sp = entry->sp;
+        if (entry->kind == LOG_CALL) *--lasting = *entry;
+    }
+    pop_frames(profile, highest_sp);
+    for (; lasting < end; lasting++) push_frame(profile, lasting->sp, lasting->value);
+}
+
 static void end_allocation(struct thread *thread, const struct log_entry *returned) {
     struct log_entry *call = &thread->profile.allocation;
     uint64_t block = returned->value, size = call->value;
@@ -85,30 +99,35 @@ static void end_allocation(struct thread *thread, const struct log_entry *return
     if (block) heap_add_block(thread, block, size);
 }
 
-/* An allocator that calls another, as operator new does, makes one block. */
-static void follow_allocation(struct thread *thread, const struct log_entry *entry) {
+/* An allocator that calls another, as operator new does, makes one block. Returns the first entry
+ * that has not been applied to the call stack. */
+static struct log_entry *follow_allocations(struct thread *thread, struct log_entry *first,
+                                            struct log_entry *end) {
     struct log_entry *call = &thread->profile.allocation;
-    if (call->kind && entry->kind == LOG_RETURN && entry->sp == call->sp)
-        end_allocation(thread, entry);
-    if (entry->sp > call->sp || (entry->sp == call->sp && entry->kind <= LOG_RETURN))
-        call->kind = 0;
-    if (!call->kind && entry->kind >= LOG_ALLOCATE) *call = *entry;
+    for (struct log_entry *entry = first; entry < end; entry++) {
+        bool allocates = entry->kind >= LOG_ALLOCATE;
+        if (call->kind ? entry->sp < call->sp + allocates : !allocates) continue;
+        if (call->kind && entry->kind == LOG_RETURN && entry->sp == call->sp) {
+            apply_entries(&thread->profile, first, entry);
+            first = entry;
+            end_allocation(thread, entry);
+        }
+        *call = *entry;
+        if (!allocates) call->kind = 0;
+    }
+    return first;
 }
 
-/* Replays the entries that come before a slot, and returns the first that does not. */
-static const struct log_entry *replay(struct thread *thread, const struct log_entry *entry,
-                                      uint32_t slot) {
-    struct profile *profile = &thread->profile;
+static void replay(struct thread *thread, struct log_entry *first, struct log_entry *end) {
+    if (thread->process->heap) first = follow_allocations(thread, first, end);
+    apply_entries(&thread->profile, first, end);
+}
+
+/* The first entry that was made after a slot of the journal had been filled. */
+static struct log_entry *entry_after(const struct thread *thread, size_t slot) {
     uint32_t journal = (uint32_t)(uintptr_t)thread_journal(thread);
-    bool follows_heap = thread->process->heap;
-    for (; entry < thread->log_end && (entry->cursor - journal) / sizeof(uint64_t) <= slot;
-         entry++) {
-        if (follows_heap) follow_allocation(thread, entry);
-        if (entry->kind == LOG_CALL)
-            push_frame(profile, entry->sp, entry->value);
-        else if (entry->kind == LOG_RETURN)
-            pop_frames(profile, entry->sp);
-    }
+    struct log_entry *entry = thread->profile.log;
+    while (entry < thread->log_end && (entry->cursor - journal) / sizeof(uint64_t) <= slot) entry++;
     return entry;
 }
 
@@ -140,12 +159,13 @@ static void fit_batch(struct thread *thread, uint64_t growth) {
 
 void profile_batch(struct thread *thread, uint64_t growth) {
     struct profile *profile = &thread->profile;
-    const struct log_entry *entry = profile->log;
+    struct log_entry *rest = profile->log;
     if (profile->sampler.to_go <= 0) {
-        entry = replay(thread, entry, (uint32_t)profile->sampler.slot);
+        rest = entry_after(thread, profile->sampler.slot);
+        replay(thread, profile->log, rest);
         send_sample(thread);
     }
-    replay(thread, entry, UINT32_MAX);
+    replay(thread, rest, thread->log_end);
     thread->log_end = profile->log;
     fit_batch(thread, growth);
 }
