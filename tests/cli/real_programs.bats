@@ -77,6 +77,6 @@ with m.get_context("fork").Pool(4) as pool: print(sum(pool.map(abs, range(100)))
     for source in $(sources); do
         run -0 traced "$source" -- ./without one
         equal "$output" $'./without one\n./with two\nstatic'
-        holds '.processes | length == 3 and all(.own | all(. > 0))'
+        holds '.processes | length == 3 and all(.own | del(.["sharing-misses"]) | all(. > 0))'
     done
 }

@@ -79,7 +79,7 @@ make_libunwind_deb() {
     ln -sf /usr/include/libiberty/* include
     local flags
     flags="-nostdinc -isystem $(cc -print-file-name=include) -isystem $PWD/include"
-    make -sC "$ROOT" BUILD="$PWD/build" CFLAGS=-O0 "$PWD/build/obj/tracer/stacks/demangle.o" \
+    make -sC "$ROOT" BUILD="$PWD/build" CFLAGS=-O0 "$PWD/build/obj/tracer/stacks/names/demangle.o" \
         CPPFLAGS="$flags -isystem $PWD/include/$(cc -print-multiarch)"
-    contains "$(nm build/obj/tracer/stacks/demangle.o)" demangle
+    contains "$(nm build/obj/tracer/stacks/names/demangle.o)" demangle
 }

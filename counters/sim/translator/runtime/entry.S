@@ -163,6 +163,7 @@ GLOBAL(program_clone)
  * finds the program's stack. Only iretq can set rip, rsp and the flags together. */
 GLOBAL(jump_natively)
         mov r9, rdi
+        mov r8, rdx
         callee_saved load_by_r9
         load_by_r9 rsp, 4
         test rsi, rsi
@@ -172,7 +173,8 @@ GLOBAL(jump_natively)
         mov r10d, 8
         mov eax, __NR_rt_sigprocmask
         syscall
-1:      caller_saved load_by_r9
+1:      lock dec dword ptr [r8]
+        caller_saved load_by_r9
         load_by_r9 r10, 10
         load_by_r9 r11, 11
         lea rsp, [r9 + THREAD_IRET]

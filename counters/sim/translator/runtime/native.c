@@ -19,7 +19,7 @@ static void set_destination(struct thread *thread, uint64_t address) {
 void jump_to_fault(struct thread *thread, uint64_t address) {
     thread->probing = true;
     set_destination(thread, address);
-    jump_natively(thread, NULL);
+    jump_natively(thread, NULL, &(uint32_t){1});
 }
 
 /* Marks the rows of the whole group. False if another thread has begun already. */
@@ -39,6 +39,10 @@ static bool begin_leaving(struct thread *thread, enum native_reason reason) {
     return first;
 }
 
+static void pause_briefly(void) {
+    KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = 100 * 1000});
+}
+
 /* Returns whether the group has the process's memory to itself. */
 static bool wait_for_group(struct thread *thread) {
     struct process *process = thread->process;
@@ -52,7 +56,7 @@ static bool wait_for_group(struct thread *thread) {
         }
         lock_give(&process->lock);
         if (!running) return alone;
-        KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = 100 * 1000});
+        pause_briefly();
     }
 }
 
@@ -66,32 +70,47 @@ static void unmap_simulator(struct process *process) {
     process->unmapped = true;
 }
 
-static void leave_with_group(struct thread *thread, enum native_reason reason) {
+/* Returns whether this thread was the first. */
+static bool leave_with_group(struct thread *thread, enum native_reason reason) {
     struct group *group = thread->group;
     if (!begin_leaving(thread, reason)) {
         while (!LOAD_ACQUIRE(group->left)) KERNEL(SYS_futex, &group->left, FUTEX_WAIT_PRIVATE, 0);
-        return;
+        return false;
     }
     bool alone = wait_for_group(thread);
     restore_program_handlers(thread);
     if (alone) unmap_simulator(thread->process);
-    STORE_RELEASE(group->left, 1);
+    __atomic_store_n(&group->left, 1, __ATOMIC_SEQ_CST);
     KERNEL(SYS_futex, &group->left, FUTEX_WAKE_PRIVATE, INT32_MAX);
+    return true;
+}
+
+/* The filter that the first thread is about to install may hold for the others too. The wait is
+ * bounded, since a signal's handler can keep one of them from saying that it is done. */
+static void wait_for_last_calls(const struct group *group) {
+    enum { MOST_PAUSES = 20000 };
+    for (int pause = 0; pause < MOST_PAUSES && LOAD_ACQUIRE(group->finishing) > 1; pause++)
+        pause_briefly();
 }
 
 void go_native_at_once(struct thread *thread, enum native_reason reason) {
+    struct group *group = thread->group;
     set_destination(thread, thread->rip);
-    /* By now a filter may hold for this thread too, and forbid any system call of ours. */
-    if (reason == NATIVE_SECCOMP && LOAD_ACQUIRE(thread->group->left) && !thread->pending)
-        jump_natively(thread, NULL);
+    __atomic_fetch_add(&group->finishing, 1, __ATOMIC_SEQ_CST);
+    /* By now a filter may forbid any system call of ours. */
+    if (reason == NATIVE_SECCOMP && __atomic_load_n(&group->left, __ATOMIC_SEQ_CST) &&
+        !thread->pending)
+        jump_natively(thread, NULL, &group->finishing);
 
     block_signals(thread, UINT64_MAX, &thread->program_mask);
-    leave_with_group(thread, reason);
+    bool first = leave_with_group(thread, reason);
     if (thread->process->unmapped) thread_shrink(thread);
     KERNEL(SYS_arch_prctl, ARCH_SET_GS, 0);
     KERNEL(SYS_sigaltstack, &thread->program_stack);
-    if (thread->pending) deliver_signal_natively(thread);
-    jump_natively(thread, &thread->program_mask);
+    if (first && reason == NATIVE_SECCOMP) wait_for_last_calls(group);
+    if (!thread->pending) jump_natively(thread, &thread->program_mask, &group->finishing);
+    __atomic_fetch_sub(&group->finishing, 1, __ATOMIC_SEQ_CST);
+    deliver_signal_natively(thread);
 }
 
 void go_native(struct thread *thread, enum native_reason reason) {

@@ -24,8 +24,9 @@ bool program_syscall(struct thread *thread);
 /* The same for clone and its like. The child goes on in spawn_child_starts, as `child`. */
 long program_clone(struct thread *thread, struct thread *child);
 
-/* Loads the thread's registers and `iret`. Just before that, sets the signal mask, if given. */
-_Noreturn void jump_natively(struct thread *thread, const uint64_t *mask);
+/* Loads the thread's registers and `iret`. Just before that, sets the signal mask, if given, and
+ * then subtracts 1 from `finishing`. */
+_Noreturn void jump_natively(struct thread *thread, const uint64_t *mask, uint32_t *finishing);
 _Noreturn void return_from_signal(const void *context);
 _Noreturn void unmap_and_exit(uint64_t start, uint64_t size, uint64_t status);
 

@@ -148,16 +148,21 @@ static void clean_up_after_fork(struct thread *thread) {
     model_leave(thread);
 }
 
+/* The threads that had begun to leave are not in a new group. */
+static void forget_leaving(struct group *group) {
+    group->leaving = group->left = group->finishing = 0;
+}
+
 void spawn_child_starts(struct thread *child, uint64_t ticket) {
     child->registers[RAX] = 0;
     child->resume = 0;
     step_past_call(child);
     if (child->slot) {
         clean_up_after_fork(child);
-        child->group->leaving = NATIVE_NONE; /* the thread that asked for that is not here */
+        forget_leaving(child->group);
     } else {
         thread_settle(child);
-        if (child->group == &child->own_group) child->group->leaving = NATIVE_NONE;
+        if (child->group == &child->own_group) forget_leaving(child->group);
     }
     if (!child->model) {
         model_enter(child);

@@ -18,9 +18,10 @@ struct action {
 /* The threads that share signal handlers. They go native together. Several groups share a process's
  * memory only after vfork, or a clone with CLONE_VM alone. */
 struct group {
-    uint32_t leaving; /* an enum native_reason, once one of them has to go native */
-    uint32_t left;    /* the program's own handlers are back in place; a futex */
-    uint64_t caught;  /* the signals for which the kernel may have our handler */
+    uint32_t leaving;   /* an enum native_reason, once one of them has to go native */
+    uint32_t left;      /* the program's own handlers are back in place; a futex */
+    uint32_t finishing; /* the threads that are leaving, and have system calls yet to make */
+    uint64_t caught;    /* the signals for which the kernel may have our handler */
     /* Our handler reads an action without a lock, so a new one goes into the other half. */
     uint8_t current[SIGNAL_COUNT];
     struct action actions[SIGNAL_COUNT][2];
