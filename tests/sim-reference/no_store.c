@@ -1,6 +1,6 @@
 /* Takes the place of store.c in the Valgrind tool that tests compare the real one with: every
  * process translates for itself. */
-#include "counters/sim/valgrind/tool/store.h"
+#include "counters/sim/valgrind/tool/instrumentation/store.h"
 
 bool store_find(const struct store *store, const uint8_t *address, struct code_range code,
                 struct translation *found) {

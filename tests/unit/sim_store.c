@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "counters/sim/valgrind/tool/store.h"
+#include "counters/sim/valgrind/tool/instrumentation/store.h"
 
 TestSuite(sim_store, .timeout = 120);
 

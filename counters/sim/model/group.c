@@ -1,6 +1,6 @@
 #include "counters/sim/model/group.h"
 
-#include "counters/sim/model/costs.h"
+#include "counters/sim/model/cpu/costs.h"
 
 #ifdef __x86_64__
 

@@ -2,7 +2,7 @@
  * have a form for AVX-512. */
 #pragma once
 
-#include "counters/sim/model/pages.h"
+#include "counters/sim/model/cpu/pages.h"
 
 struct group {
     struct miss *misses;

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "counters/sim/model/cache.h"
-#include "counters/sim/model/explain.h"
-#include "counters/sim/model/prefetchers.h"
-#include "counters/sim/model/sharing.h"
+#include "counters/sim/model/cpu/explain.h"
+#include "counters/sim/model/cpu/prefetchers.h"
+#include "counters/sim/model/cpu/sharing.h"
 
 struct model_process {
     struct model_config config;

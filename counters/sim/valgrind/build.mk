@@ -9,13 +9,13 @@ SIM_LIBS := $(shell $(PKG_CONFIG) --libs valgrind 2>/dev/null)
 sim_library = $(firstword $(wildcard $(patsubst -L%,%/lib$(1)-$(SIM_ARCH)-linux.a,$(filter -L%,$(SIM_LIBS)))))
 
 # The store needs nothing of Valgrind, and is unit-tested.
-$(BUILD)/tests/unit: $(call objects,counters/sim/valgrind/tool/store.c)
+$(BUILD)/tests/unit: $(call objects,counters/sim/valgrind/tool/instrumentation/store.c)
 
 SIM_FOUND := $(and $(filter amd64-x86_64 arm64-aarch64,$(SIM_ARCH)-$(SIM_MACHINE)),$(call sim_library,coregrind))
 
 # The tool reaches into Valgrind's core. These are its files for which this Valgrind lacks a symbol.
 SIM_UNFIT := $(if $(SIM_FOUND),$(shell $(CROSS)nm -gP $(SIM_FOUND) $(call sim_library,vex) 2>/dev/null | \
-	awk -f counters/sim/valgrind/tool/unfit.awk - $(wildcard counters/sim/valgrind/tool/*.[ch])))
+	awk -f counters/sim/valgrind/tool/unfit.awk - $(wildcard counters/sim/valgrind/tool/*.[ch] counters/sim/valgrind/tool/*/*.[ch])))
 SIM_BLOCKERS := $(filter-out %/shortcuts.c %/prefetches.c,$(SIM_UNFIT))
 
 ifneq ($(SIM_BLOCKERS),)
@@ -24,7 +24,7 @@ else ifneq ($(SIM_FOUND),)
 SIM_TOOL := $(BUILD)/libexec/papitree/sim-$(SIM_ARCH)-linux
 SIM_REFERENCE := $(BUILD)/tests/sim-reference/libexec/papitree/sim-$(SIM_ARCH)-linux
 
-SIM_SOURCES := $(filter-out $(SIM_UNFIT),$(wildcard counters/sim/valgrind/tool/*.c counters/sim/model/*.c))
+SIM_SOURCES := $(filter-out $(SIM_UNFIT),$(wildcard counters/sim/valgrind/tool/*.c counters/sim/valgrind/tool/*/*.c counters/sim/model/*.c counters/sim/model/*/*.c))
 SIM_REFERENCE_SOURCES := tests/sim-reference/no_store.c $(filter-out %/store.c,$(SIM_SOURCES))
 
 # The user's CFLAGS are for programs that have a libc: sanitizers and hardening can't work here.

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "counters/sim/translator/runtime/signal_context.h"
+#include "counters/sim/translator/runtime/signals/signal_context.h"
 
 static void set_destination(struct thread *thread, uint64_t address) {
     const uint64_t iret[] = {address, USER_CS, thread->flags, thread->registers[RSP], USER_SS};

@@ -151,7 +151,7 @@ uint64_t lookup(struct thread *thread, uint64_t address);
 void lookup_forget_range(struct thread *thread, uint64_t start, uint64_t end);
 void lookup_forget_unit(struct thread *thread, uint32_t host);
 
-/* ---- syscalls.c, memory_calls.c and spawn.c ---- */
+/* ---- syscalls/ ---- */
 
 void handle_syscall(struct thread *thread);
 void before_memory_call(struct thread *thread);
@@ -162,7 +162,7 @@ void after_open(struct thread *thread, uint64_t fd);
 bool spawn(struct thread *thread);
 void spawn_child_starts(struct thread *child, uint64_t ticket);
 
-/* ---- signals.c and signal_frames.c ---- */
+/* ---- signals/ ---- */
 
 static inline uint64_t signal_bit(int number) {
     return 1ULL << (number - 1);
@@ -197,7 +197,7 @@ _Noreturn void go_native_at_once(struct thread *thread, enum native_reason reaso
 /* Really jumps to an address, with the program's registers, for the fault that it will cause. */
 _Noreturn void jump_to_fault(struct thread *thread, uint64_t address);
 
-/* ---- profile.c, messages.c and heap.c: --stacks and --data ---- */
+/* ---- profile/: --stacks and --data ---- */
 
 void profile_start(struct thread *thread);
 

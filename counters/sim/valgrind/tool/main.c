@@ -1,15 +1,15 @@
 /* The Valgrind tool, which papitree puts in the place of each program at its exec stop.
  * It links Valgrind's core, and has no libc. */
-#include "counters/sim/valgrind/tool/descriptors.h"
-#include "counters/sim/valgrind/tool/exec.h"
-#include "counters/sim/valgrind/tool/instrument.h"
-#include "counters/sim/valgrind/tool/job_control.h"
+#include "counters/sim/valgrind/tool/instrumentation/instrument.h"
+#include "counters/sim/valgrind/tool/instrumentation/translations.h"
 #include "counters/sim/valgrind/tool/journal.h"
 #include "counters/sim/valgrind/tool/models.h"
 #include "counters/sim/valgrind/tool/samples.h"
-#include "counters/sim/valgrind/tool/startup.h"
 #include "counters/sim/valgrind/tool/tasks.h"
-#include "counters/sim/valgrind/tool/translations.h"
+#include "counters/sim/valgrind/tool/transparency/descriptors.h"
+#include "counters/sim/valgrind/tool/transparency/exec.h"
+#include "counters/sim/valgrind/tool/transparency/job_control.h"
+#include "counters/sim/valgrind/tool/transparency/startup.h"
 
 static struct {
     const char *shared, *translations;

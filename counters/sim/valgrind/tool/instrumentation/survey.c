@@ -1,6 +1,6 @@
-#include "counters/sim/valgrind/tool/survey.h"
+#include "counters/sim/valgrind/tool/instrumentation/survey.h"
 
-#include "counters/sim/valgrind/tool/dataflow.h"
+#include "counters/sim/valgrind/tool/instrumentation/dataflow.h"
 
 /* A value as a temporary plus a constant. Base 0 stands for zero, and N for temporary N - 1. */
 struct sum {

@@ -1,4 +1,4 @@
-#include "counters/sim/valgrind/tool/arguments.h"
+#include "counters/sim/valgrind/tool/transparency/arguments.h"
 
 #include <sys/prctl.h>
 

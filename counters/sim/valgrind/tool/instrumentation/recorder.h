@@ -1,7 +1,7 @@
 /* Writes, in VEX's IR, the code that appends records to the journal. */
 #pragma once
 
-#include "counters/sim/valgrind/tool/survey.h"
+#include "counters/sim/valgrind/tool/instrumentation/survey.h"
 
 /* Starts the instrumented copy of a block that will have so many records. */
 void recorder_begin(IRSB *out, size_t records);

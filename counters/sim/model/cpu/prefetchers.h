@@ -2,8 +2,8 @@
  * they would have fetched ahead. They fetch nothing themselves, so a wrong guess evicts nothing. */
 #pragma once
 
-#include "counters/sim/model/costs.h"
-#include "counters/sim/model/pages.h"
+#include "counters/sim/model/cpu/costs.h"
+#include "counters/sim/model/cpu/pages.h"
 
 enum { STREAM_BITS = 6 };
 

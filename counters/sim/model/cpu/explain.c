@@ -1,4 +1,4 @@
-#include "counters/sim/model/explain.h"
+#include "counters/sim/model/cpu/explain.h"
 
 /* One in so many misses is followed, and for at most so many times a line's usual stay in L1. */
 enum { FOLLOW_PERIOD = 7, MOST_STAYS = 4 };

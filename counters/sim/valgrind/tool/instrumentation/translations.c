@@ -1,11 +1,11 @@
 /* A translation depends only on the block's address and bytes and on the run's options. Its code
  * can lie anywhere, and what it refers to is in the tool, at a fixed address. */
-#include "counters/sim/valgrind/tool/translations.h"
+#include "counters/sim/valgrind/tool/instrumentation/translations.h"
 
 #include <sys/mman.h>
 
+#include "counters/sim/valgrind/tool/instrumentation/store.h"
 #include "counters/sim/valgrind/tool/machine.h"
-#include "counters/sim/valgrind/tool/store.h"
 
 static struct store store;
 static bool within_functions;

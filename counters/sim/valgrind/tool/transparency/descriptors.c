@@ -1,4 +1,4 @@
-#include "counters/sim/valgrind/tool/descriptors.h"
+#include "counters/sim/valgrind/tool/transparency/descriptors.h"
 
 #include <dirent.h>
 #include <errno.h>

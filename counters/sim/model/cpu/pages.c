@@ -1,4 +1,4 @@
-#include "counters/sim/model/pages.h"
+#include "counters/sim/model/cpu/pages.h"
 
 /* A new page continues the frames of a touched one that is at most this many pages away. */
 enum { NEIGHBOURHOOD = 16, MOST_PER_PACKED_FRAME = 8 };

@@ -1,16 +1,16 @@
 /* Sees each of the program's system calls, and takes over those that Valgrind would change. */
 #include <errno.h>
 
-#include "counters/sim/valgrind/tool/descriptors.h"
-#include "counters/sim/valgrind/tool/exec.h"
-#include "counters/sim/valgrind/tool/job_control.h"
+#include "counters/sim/valgrind/tool/instrumentation/translations.h"
 #include "counters/sim/valgrind/tool/journal.h"
 #include "counters/sim/valgrind/tool/models.h"
-#include "counters/sim/valgrind/tool/own_link.h"
-#include "counters/sim/valgrind/tool/region_signal.h"
 #include "counters/sim/valgrind/tool/tasks.h"
-#include "counters/sim/valgrind/tool/threads.h"
-#include "counters/sim/valgrind/tool/translations.h"
+#include "counters/sim/valgrind/tool/transparency/descriptors.h"
+#include "counters/sim/valgrind/tool/transparency/exec.h"
+#include "counters/sim/valgrind/tool/transparency/job_control.h"
+#include "counters/sim/valgrind/tool/transparency/own_link.h"
+#include "counters/sim/valgrind/tool/transparency/region_signal.h"
+#include "counters/sim/valgrind/tool/transparency/threads.h"
 
 /* Valgrind would end the process. */
 static bool refuse_thread(ThreadId tid, const struct call *call, long *result) {

@@ -1,12 +1,12 @@
-#include "counters/sim/valgrind/tool/startup.h"
+#include "counters/sim/valgrind/tool/transparency/startup.h"
 
 #include <elf.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "counters/sim/valgrind/protocol.h"
-#include "counters/sim/valgrind/tool/arguments.h"
 #include "counters/sim/valgrind/tool/machine.h"
+#include "counters/sim/valgrind/tool/transparency/arguments.h"
 
 #define PRELOAD "LD_PRELOAD="
 

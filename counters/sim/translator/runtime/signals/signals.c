@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
-#include "counters/sim/translator/runtime/signal_context.h"
+#include "counters/sim/translator/runtime/signals/signal_context.h"
 
 enum { SET_SIZE = sizeof(uint64_t), LEAST_STACK_SIZE = 2048 /* the kernel's MINSIGSTKSZ */ };
 

@@ -1,4 +1,4 @@
-#include "counters/sim/valgrind/tool/region_signal.h"
+#include "counters/sim/valgrind/tool/transparency/region_signal.h"
 
 #define PAPITREE_NO_REGIONS
 #include "base/papitree_region.h"

@@ -1,6 +1,6 @@
-#include "counters/sim/model/sharing.h"
+#include "counters/sim/model/cpu/sharing.h"
 
-#include "counters/sim/model/costs.h"
+#include "counters/sim/model/cpu/costs.h"
 
 enum {
     SAMPLE_PERIOD = 127, /* records; a prime, so as not to fall in step with a loop */

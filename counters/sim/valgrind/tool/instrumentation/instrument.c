@@ -1,7 +1,7 @@
-#include "counters/sim/valgrind/tool/instrument.h"
+#include "counters/sim/valgrind/tool/instrumentation/instrument.h"
 
+#include "counters/sim/valgrind/tool/instrumentation/recorder.h"
 #include "counters/sim/valgrind/tool/journal.h"
-#include "counters/sim/valgrind/tool/recorder.h"
 
 /* Where the copy of a block has got to. */
 struct progress {

@@ -1,4 +1,4 @@
-#include "counters/sim/valgrind/tool/dataflow.h"
+#include "counters/sim/valgrind/tool/instrumentation/dataflow.h"
 
 static uint64_t register_at(int offset) {
     return offset / 8 < 64 ? 1ULL << offset / 8 : 0;

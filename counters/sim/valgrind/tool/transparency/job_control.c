@@ -1,4 +1,4 @@
-#include "counters/sim/valgrind/tool/job_control.h"
+#include "counters/sim/valgrind/tool/transparency/job_control.h"
 
 #include "counters/sim/valgrind/tool/machine.h"
 

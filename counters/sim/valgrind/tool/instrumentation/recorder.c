@@ -1,4 +1,4 @@
-#include "counters/sim/valgrind/tool/recorder.h"
+#include "counters/sim/valgrind/tool/instrumentation/recorder.h"
 
 #include "counters/sim/valgrind/tool/journal.h"
 #include "counters/sim/valgrind/tool/machine.h"

@@ -1,4 +1,4 @@
-#include "counters/sim/valgrind/tool/own_link.h"
+#include "counters/sim/valgrind/tool/transparency/own_link.h"
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-#include "counters/sim/valgrind/tool/threads.h"
+#include "counters/sim/valgrind/tool/transparency/threads.h"
 
 #include "counters/sim/valgrind/protocol.h"
 #include "counters/sim/valgrind/tool/core.h"

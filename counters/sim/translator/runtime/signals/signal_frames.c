@@ -3,7 +3,7 @@
  * own, which sets the signal mask and the vector registers in one step. */
 #include <sys/syscall.h>
 
-#include "counters/sim/translator/runtime/signal_context.h"
+#include "counters/sim/translator/runtime/signals/signal_context.h"
 
 enum {
     RED_ZONE = 128,

@@ -1,7 +1,7 @@
 /* VEX computes the address of a prefetch instruction and does nothing with it, so its first
  * optimisation would remove all trace. An AbiHint keeps the address alive until the survey. */
+#include "counters/sim/valgrind/tool/instrumentation/survey.h"
 #include "counters/sim/valgrind/tool/machine.h"
-#include "counters/sim/valgrind/tool/survey.h"
 
 /* The instruction's address is the last 64-bit temporary that it has assigned. */
 static void mark(IRSB *block, IRTemp address) {

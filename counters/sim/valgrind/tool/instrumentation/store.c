@@ -1,4 +1,4 @@
-#include "counters/sim/valgrind/tool/store.h"
+#include "counters/sim/valgrind/tool/instrumentation/store.h"
 
 enum { BUCKET_BITS = 19, ALIGNMENT = 8 };
 

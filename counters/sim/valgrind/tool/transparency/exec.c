@@ -1,12 +1,12 @@
-#include "counters/sim/valgrind/tool/exec.h"
+#include "counters/sim/valgrind/tool/transparency/exec.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "counters/sim/valgrind/tool/descriptors.h"
-#include "counters/sim/valgrind/tool/own_link.h"
+#include "counters/sim/valgrind/tool/transparency/descriptors.h"
+#include "counters/sim/valgrind/tool/transparency/own_link.h"
 
 enum { SIGNALS = 64, LIMITS = 3, SPAWN_WINDOW = 2048 };
 
