@@ -7,19 +7,17 @@
 #include "counters/sim/translator/runtime/runtime.h"
 
 /* Long enough for most translations. */
-enum { POLLS = 1 << 14 };
+enum { POLLS = 1 << 16 };
 
 bool is_followed(const struct thread *thread) {
     return (LOAD_ACQUIRE(thread->process->cache->lifeline) & FUTEX_TID_MASK) &&
            LOAD_ACQUIRE(thread->slot->ticket) == thread->ticket;
 }
 
-/* papitree polls only while a CPU is spare. Waking a halted one takes longer than translating. */
+/* Waking a halted CPU takes longer than translating. */
 static void poll_for_answer(const struct exchange *exchange, const struct slot *slot) {
     for (int poll = 0; poll < POLLS; poll++) {
-        if (LOAD_ACQUIRE(slot->state) == REQUEST_IDLE ||
-            LOAD_ACQUIRE(exchange->service) != SERVICE_POLLING)
-            return;
+        if (LOAD_ACQUIRE(slot->state) == REQUEST_IDLE || !LOAD_ACQUIRE(exchange->may_poll)) return;
         __builtin_ia32_pause();
     }
 }
@@ -32,7 +30,7 @@ enum native_reason request_send(struct thread *thread, enum request_kind kind) {
     STORE_RELEASE(slot->state, REQUEST_ASKED);
     __atomic_fetch_or(&exchange->asked[index / 64], 1ULL << index % 64, __ATOMIC_SEQ_CST);
     uint32_t state = SERVICE_ASLEEP;
-    if (__atomic_compare_exchange_n(&exchange->service, &state, SERVICE_BUSY, false,
+    if (__atomic_compare_exchange_n(&exchange->service, &state, SERVICE_AWAKE, false,
                                     __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
         KERNEL(SYS_futex, &exchange->service, FUTEX_WAKE, 1);
     poll_for_answer(exchange, slot);

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -15,7 +16,7 @@
 #include "counters/sim/translator/task_memory.h"
 
 /* Requests come in bursts, and waking a halted CPU takes longer than answering one. */
-enum { POLL_NS = 500 * 1000, LOAD_CHECK_NS = 100 * 1000 };
+enum { POLL_NS = 4000 * 1000, LOAD_CHECK_NS = 250 * 1000, MOST_CREDIT = 5, PAUSES = 8 };
 
 struct service {
     pthread_t thread;
@@ -24,7 +25,7 @@ struct service {
     struct translations *translations;
     struct spare_cpu spare_cpu;
     uint64_t next_load_check_ns;
-    bool has_spare_cpu;
+    int spare_credit;
     bool stopping;
     struct robust_list_head robust_head;
     struct robust_list robust_entry;
@@ -103,24 +104,30 @@ static bool serve_all(struct service *service) {
 
 /* ---- The thread ---- */
 
-static bool may_poll(struct service *service, uint64_t now_ns) {
+/* A task that has just gone to sleep may still count as runnable, so one look is not enough. */
+static bool has_spare_cpu(struct service *service, uint64_t now_ns) {
     if (now_ns >= service->next_load_check_ns) {
-        service->has_spare_cpu = spare_cpu_exists(&service->spare_cpu);
-        service->next_load_check_ns = now_ns + (service->has_spare_cpu ? 1 : 10) * LOAD_CHECK_NS;
+        service->next_load_check_ns = now_ns + LOAD_CHECK_NS;
+        service->spare_credit = spare_cpu_exists(&service->spare_cpu)
+                                    ? MIN(service->spare_credit + 1, MOST_CREDIT)
+                                    : MAX(service->spare_credit - 1, 0);
+        STORE_RELEASE(service->exchange->shared->may_poll, service->spare_credit > 1);
     }
-    return service->has_spare_cpu;
+    return service->spare_credit > 1;
 }
 
+/* Returns when the thread should sleep. */
 static void serve_burst(struct service *service) {
-    uint32_t *state = &service->exchange->shared->service;
     for (uint64_t last_ns = clock_ns(CLOCK_MONOTONIC); !LOAD_ACQUIRE(service->stopping);) {
         bool served = serve_all(service);
         uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-        if (served) last_ns = now_ns;
-        uint32_t wanted = may_poll(service, now_ns) ? SERVICE_POLLING : SERVICE_BUSY;
-        if (LOAD_ACQUIRE(*state) != wanted) STORE_RELEASE(*state, wanted);
-        if (!served && (wanted != SERVICE_POLLING || now_ns - last_ns > POLL_NS)) return;
-        if (!served) __builtin_ia32_pause();
+        bool spare = has_spare_cpu(service, now_ns);
+        if (served)
+            last_ns = now_ns;
+        else if (!spare || now_ns - last_ns > POLL_NS)
+            return;
+        else if (!translations_work_ahead(service->translations))
+            for (int i = 0; i < PAUSES; i++) __builtin_ia32_pause();
     }
 }
 
@@ -149,6 +156,7 @@ static void *run(void *argument) {
         __atomic_store_n(state, SERVICE_ASLEEP, __ATOMIC_SEQ_CST);
         if (!serve_all(service) && !__atomic_load_n(&service->stopping, __ATOMIC_SEQ_CST))
             futex(state, FUTEX_WAIT, SERVICE_ASLEEP);
+        STORE_RELEASE(*state, SERVICE_AWAKE);
     }
     STORE_RELEASE(service->cache->header->lifeline, 0);
     spare_cpu_close(&service->spare_cpu);
@@ -161,6 +169,7 @@ struct service *service_start(struct code_cache *cache, struct exchange_file *ex
     struct service *service = xcalloc(1, sizeof *service);
     service->cache = cache;
     service->exchange = exchange;
+    service->spare_credit = 2;
     sigset_t all, own;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &own);
@@ -178,7 +187,7 @@ struct service *service_start(struct code_cache *cache, struct exchange_file *ex
 void service_stop(struct service *service) {
     uint32_t *state = &service->exchange->shared->service;
     __atomic_store_n(&service->stopping, true, __ATOMIC_SEQ_CST);
-    __atomic_store_n(state, SERVICE_BUSY, __ATOMIC_SEQ_CST);
+    __atomic_store_n(state, SERVICE_AWAKE, __ATOMIC_SEQ_CST);
     futex(state, FUTEX_WAKE, 1);
     pthread_join(service->thread, NULL);
     free(service);

@@ -16,6 +16,8 @@ enum {
     FRAGMENT_BYTES = 4096, /* read for code that starts no known function */
     PLT_ENTRY_BYTES = 16,
     KEPT_VERSIONS = 4,
+    MAX_GUESSES = 1024,
+    FURTHEST_GUESS = 3,
 };
 
 /* The units that hold any of one kilobyte of a module. */
@@ -42,14 +44,27 @@ struct changeable {
     UT_hash_handle hh;
 };
 
+/* The target of a branch that is not linked yet. */
+struct guess {
+    uint32_t module, offset;
+};
+
+/* The newest are tried first, and overwrite the oldest. */
+struct guesses {
+    struct guess ring[MAX_GUESSES];
+    uint32_t top, count;
+};
+
 struct translations {
+    struct guesses
+        guesses[FURTHEST_GUESS]; /* by how many calls they are from a unit that was asked for */
     struct code_cache *cache;
     const struct branch_routines *routines;
     struct decoder *decoder;
     struct unit_writer *writer;
     int own_memory;
     struct changeable *changeable;
-    size_t changeable_bytes;
+    size_t changeable_bytes, guessed_bytes;
     struct translated_module modules[MAX_MODULES];
     uint8_t bytes[MAX_UNIT_BYTES + MAX_INSTRUCTION_LENGTH];
     struct plan plan;
@@ -195,7 +210,17 @@ static struct source_code read_source(struct translations *translations,
                                 .whole = starts};
 }
 
-static enum native_reason add_unit(struct translations *translations, struct emitter *emitter) {
+static void add_guesses(struct guesses *guesses, unsigned module,
+                        const struct unit_output *output) {
+    for (size_t i = output->link_count; i-- > 0;) {
+        guesses->ring[guesses->top++ % MAX_GUESSES] =
+            (struct guess){module, output->links[i].target};
+        guesses->count += guesses->count < MAX_GUESSES;
+    }
+}
+
+static enum native_reason add_unit(struct translations *translations, struct emitter *emitter,
+                                   unsigned distance) {
     struct translated_module *module = &translations->modules[emitter->module];
     struct plan *plan = &translations->plan;
     struct source_code source = read_source(translations, module->file, emitter->start);
@@ -210,6 +235,8 @@ static enum native_reason add_unit(struct translations *translations, struct emi
     for (size_t i = source.start >> STRETCH_BITS; i <= (plan->end - 1) >> STRETCH_BITS; i++)
         *APPEND(module->stretches[i].units, module->stretches[i].count) = unit;
     for (size_t i = 0; i < output->link_count; i++) links_add(&module->links, output->links[i]);
+    if (distance < FURTHEST_GUESS)
+        add_guesses(&translations->guesses[distance], emitter->module, output);
     for (size_t i = 0; i < output->entry_count; i++)
         if (!publish_entry(translations, emitter->module, output->entries[i].offset,
                            output->entries[i].entry))
@@ -217,25 +244,57 @@ static enum native_reason add_unit(struct translations *translations, struct emi
     return NATIVE_NONE;
 }
 
+static bool is_in_module(const struct translations *translations, uint32_t number,
+                         uint64_t offset) {
+    return number != MODULE_CHANGEABLE && number < translations->cache->module_count &&
+           offset < cache_module(translations->cache->header, number)->key.size;
+}
+
+static struct emitter emitter_for(const struct translations *translations, uint32_t number,
+                                  uint32_t offset) {
+    const struct module *module = cache_module(translations->cache->header, number);
+    return (struct emitter){
+        .module = number, .fixed_base = module->key.fixed_address, .start = offset};
+}
+
+static bool starts_function(const struct translated_module *module, uint32_t offset) {
+    bool starts;
+    module_file_function_end(module->file, offset, &starts);
+    return starts || links_want_call(module->links, offset);
+}
+
 enum native_reason translations_add_entry(struct translations *translations, uint32_t number,
                                           uint64_t offset) {
-    const struct cache_header *header = translations->cache->header;
-    if (number == MODULE_CHANGEABLE || number >= translations->cache->module_count ||
-        offset >= cache_module(header, number)->key.size)
-        return NATIVE_OWN_FAULT;
+    if (!is_in_module(translations, number, offset)) return NATIVE_OWN_FAULT;
     const struct translated_module *module = &translations->modules[number];
     if (module_file_uses_rseq(module->file)) return NATIVE_RSEQ;
-    if (cache_find_entry(header, number, (uint32_t)offset)) return NATIVE_NONE;
-
-    struct emitter emitter = {.module = number,
-                              .fixed_base = cache_module(header, number)->key.fixed_address,
-                              .start = (uint32_t)offset};
-    bool starts;
-    module_file_function_end(module->file, emitter.start, &starts);
-    const struct point *point = starts || links_want_call(module->links, emitter.start)
+    struct emitter emitter = emitter_for(translations, number, (uint32_t)offset);
+    if (cache_find_entry(translations->cache->header, number, emitter.start)) return NATIVE_NONE;
+    const struct point *point = starts_function(module, emitter.start)
                                     ? NULL
                                     : find_translated(translations, number, emitter.start);
-    return point ? add_thunk(translations, &emitter, point) : add_unit(translations, &emitter);
+    return point ? add_thunk(translations, &emitter, point) : add_unit(translations, &emitter, 0);
+}
+
+/* Guesses may fill no more than a sixteenth of the cache. */
+bool translations_work_ahead(struct translations *translations) {
+    const struct code_cache *cache = translations->cache;
+    if (translations->guessed_bytes > cache->code_end / 16) return false;
+    for (unsigned distance = 0; distance < FURTHEST_GUESS; distance++)
+        for (struct guesses *guesses = &translations->guesses[distance]; guesses->count;) {
+            guesses->count--;
+            struct guess guess = guesses->ring[--guesses->top % MAX_GUESSES];
+            if (!is_in_module(translations, guess.module, guess.offset) ||
+                cache_find_entry(cache->header, guess.module, guess.offset) ||
+                !starts_function(&translations->modules[guess.module], guess.offset))
+                continue;
+            struct emitter emitter = emitter_for(translations, guess.module, guess.offset);
+            uint32_t before = cache->code_at;
+            add_unit(translations, &emitter, distance + 1);
+            translations->guessed_bytes += cache->code_at - before;
+            return true;
+        }
+    return false;
 }
 
 /* ---- Changeable code ---- */

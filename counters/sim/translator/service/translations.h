@@ -16,5 +16,9 @@ enum native_reason translations_add_module(struct translations *translations,
                                            uint64_t address);
 enum native_reason translations_add_entry(struct translations *translations, uint32_t module,
                                           uint64_t offset);
+
+/* Translates one function that a task may soon call. False if there is none. */
+bool translations_work_ahead(struct translations *translations);
+
 enum native_reason translations_add_changeable(struct translations *translations, uint64_t address,
                                                const uint8_t *bytes, size_t size, uint32_t *unit);
