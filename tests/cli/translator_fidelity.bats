@@ -93,8 +93,8 @@ __attribute__((noinline)) int outer(void) { inner(0); return 2; }
 int main(void) { return outer() + 1; }
 END
     cc -g -o crash crash.c
-    ulimit -Sc unlimited || skip 'the hard limit forbids core files'
-    run -139 sim -- ./crash
+    [[ $(ulimit -Hc) == unlimited ]] || skip 'the hard limit may forbid core files'
+    run -139 sim -- sh -c 'ulimit -Sc unlimited; exec ./crash'
     run -0 gdb -q -batch -ex bt ./crash core*
     equal "$(grep -oE '(inner|outer|main) \(' <<<"$output" | uniq | xargs)" 'inner ( outer ( main ('
     between 0 "$(cat core* | wc -c)" 100e6

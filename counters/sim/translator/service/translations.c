@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "counters/sim/translator/runtime_image.h"
+#include "counters/sim/translator/service/guesses.h"
 #include "counters/sim/translator/service/links.h"
 #include "counters/sim/translator/service/module_file.h"
 #include "counters/sim/translator/task_memory.h"
@@ -16,8 +17,6 @@ enum {
     FRAGMENT_BYTES = 4096, /* read for code that starts no known function */
     PLT_ENTRY_BYTES = 16,
     KEPT_VERSIONS = 4,
-    MAX_GUESSES = 1024,
-    FURTHEST_GUESS = 3,
 };
 
 /* The units that hold any of one kilobyte of a module. */
@@ -44,20 +43,8 @@ struct changeable {
     UT_hash_handle hh;
 };
 
-/* The target of a branch that is not linked yet. */
-struct guess {
-    uint32_t module, offset;
-};
-
-/* The newest are tried first, and overwrite the oldest. */
-struct guesses {
-    struct guess ring[MAX_GUESSES];
-    uint32_t top, count;
-};
-
 struct translations {
-    struct guesses
-        guesses[FURTHEST_GUESS]; /* by how many calls they are from a unit that was asked for */
+    struct guesses guesses;
     struct code_cache *cache;
     const struct branch_routines *routines;
     struct decoder *decoder;
@@ -210,15 +197,6 @@ static struct source_code read_source(struct translations *translations,
                                 .whole = starts};
 }
 
-static void add_guesses(struct guesses *guesses, unsigned module,
-                        const struct unit_output *output) {
-    for (size_t i = output->link_count; i-- > 0;) {
-        guesses->ring[guesses->top++ % MAX_GUESSES] =
-            (struct guess){module, output->links[i].target};
-        guesses->count += guesses->count < MAX_GUESSES;
-    }
-}
-
 static enum native_reason add_unit(struct translations *translations, struct emitter *emitter,
                                    unsigned distance) {
     struct translated_module *module = &translations->modules[emitter->module];
@@ -235,8 +213,7 @@ static enum native_reason add_unit(struct translations *translations, struct emi
     for (size_t i = source.start >> STRETCH_BITS; i <= (plan->end - 1) >> STRETCH_BITS; i++)
         *APPEND(module->stretches[i].units, module->stretches[i].count) = unit;
     for (size_t i = 0; i < output->link_count; i++) links_add(&module->links, output->links[i]);
-    if (distance < FURTHEST_GUESS)
-        add_guesses(&translations->guesses[distance], emitter->module, output);
+    guesses_add(&translations->guesses, emitter->module, output, distance);
     for (size_t i = 0; i < output->entry_count; i++)
         if (!publish_entry(translations, emitter->module, output->entries[i].offset,
                            output->entries[i].entry))
@@ -280,20 +257,17 @@ enum native_reason translations_add_entry(struct translations *translations, uin
 bool translations_work_ahead(struct translations *translations) {
     const struct code_cache *cache = translations->cache;
     if (translations->guessed_bytes > cache->code_end / 16) return false;
-    for (unsigned distance = 0; distance < FURTHEST_GUESS; distance++)
-        for (struct guesses *guesses = &translations->guesses[distance]; guesses->count;) {
-            guesses->count--;
-            struct guess guess = guesses->ring[--guesses->top % MAX_GUESSES];
-            if (!is_in_module(translations, guess.module, guess.offset) ||
-                cache_find_entry(cache->header, guess.module, guess.offset) ||
-                !starts_function(&translations->modules[guess.module], guess.offset))
-                continue;
-            struct emitter emitter = emitter_for(translations, guess.module, guess.offset);
-            uint32_t before = cache->code_at;
-            add_unit(translations, &emitter, distance + 1);
-            translations->guessed_bytes += cache->code_at - before;
-            return true;
-        }
+    for (struct guess guess; guesses_take(&translations->guesses, &guess);) {
+        if (!is_in_module(translations, guess.module, guess.offset) ||
+            cache_find_entry(cache->header, guess.module, guess.offset) ||
+            !starts_function(&translations->modules[guess.module], guess.offset))
+            continue;
+        struct emitter emitter = emitter_for(translations, guess.module, guess.offset);
+        uint32_t before = cache->code_at;
+        add_unit(translations, &emitter, guess.distance);
+        translations->guessed_bytes += cache->code_at - before;
+        return true;
+    }
     return false;
 }
 
