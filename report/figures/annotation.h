@@ -27,7 +27,7 @@ struct annotation {
 struct annotation annotation_of(const struct run *run, const struct profile *profile,
                                 const struct hot_function *hot);
 
-/* Whether two hot functions have one annotation, as do a function and the std::vector code in it. */
+/* Whether two hot functions share an annotation, as a function and its std::vector code do. */
 bool annotation_is_same(const struct hot_function *a, const struct hot_function *b);
 
 /* A line's text with its tabs expanded, less the indent that all the annotation's lines have; ""
