@@ -225,7 +225,7 @@ void tally_add_active(const struct metrics *metrics, struct count *tally,
     count_add(&tally[metrics->cpu->slot], measured(active->cpu_ns));
 }
 
-/* A rate sums only the processes or CPUs that have both of its counts, so it can't use the totals. */
+/* A rate sums only the processes or CPUs that have both its counts, so it can't use the totals. */
 void tally_add_interval(const struct metrics *metrics, struct count *tally,
                         const struct interval *interval) {
     counts_add(tally, interval->totals, metrics->event_count);
