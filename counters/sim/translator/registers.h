@@ -1,4 +1,4 @@
-/* The general registers of x86-64, by their numbers in machine code. */
+/* The general registers of x86-64, by their numbers in machine code; its flags and lengths. */
 #pragma once
 
 // clang-format off
@@ -8,6 +8,8 @@ enum gpr {
     NO_GPR = GPR_COUNT,
 };
 // clang-format on
+
+enum { MAX_INSTRUCTION_LENGTH = 15, SYSCALL_LENGTH = 2 };
 
 enum {
     ARITHMETIC_FLAGS = 0x8d5,

@@ -11,8 +11,6 @@
 
 #define FIELD(name) offsetof(struct user_regs_struct, name)
 
-enum { SYSCALL_LENGTH = 2 };
-
 static const size_t field_of[GPR_COUNT] = {
     FIELD(rax), FIELD(rcx), FIELD(rdx), FIELD(rbx), FIELD(rsp), FIELD(rbp), FIELD(rsi), FIELD(rdi),
     FIELD(r8),  FIELD(r9),  FIELD(r10), FIELD(r11), FIELD(r12), FIELD(r13), FIELD(r14), FIELD(r15),

@@ -7,8 +7,6 @@
 
 #include "counters/sim/translator/registers.h"
 
-enum { MAX_INSTRUCTION_LENGTH = 15 };
-
 enum instruction_kind {
     KIND_PLAIN,
     KIND_NOP,

@@ -80,19 +80,24 @@ void handle_exit(struct thread *thread) {
     prepare_to_resume(thread);
 }
 
-/* Turns the CPU's state at a fault in translated code into the program's. */
-static void recover_state(struct thread *thread, uint32_t host, const uint64_t *registers) {
-    const struct unit *unit;
-    const struct point *point = cache_locate(thread->process->cache, host, &unit);
+/* Turns the CPU's state at a point into the program's, which stands at `rip`. */
+static void take_state(struct thread *thread, const struct point *point, uint64_t rip,
+                       const uint64_t *registers) {
     for (unsigned gpr = 0; gpr < GPR_COUNT; gpr++)
         if (gpr != R10 && gpr != R11 && gpr + 1 != (point->flags & POINT_BORROWED))
             thread->registers[gpr] = registers[gpr];
     thread->flags = registers[GPR_COUNT];
-    thread->rip = point_address(thread->process, unit, point);
+    thread->rip = rip;
     thread->resume = 0;
-
     if (!(point->flags & POINT_CURSOR_SAVED)) thread->cursor = (uint64_t *)registers[R11];
     thread->cursor += point->slots;
+}
+
+/* After a fault in translated code. */
+static void recover_state(struct thread *thread, uint32_t host, const uint64_t *registers) {
+    const struct unit *unit;
+    const struct point *point = cache_locate(thread->process->cache, host, &unit);
+    take_state(thread, point, point_address(thread->process, unit, point), registers);
     thread->cursor[0] = thread->cursor[1] = 0; /* the accesses that did not happen */
     if (point->flags & POINT_STRING)
         thread->counts[SIM_INSTRUCTIONS] += record_string(thread, thread->exit, host);
@@ -107,12 +112,7 @@ static void abandon_runtime_call(struct thread *thread) {
 /* A return to -1 matches a place that no call has filled, and so goes to host 0. It is made again,
  * as a jump. */
 static void return_to_nowhere(struct thread *thread, const uint64_t *registers) {
-    for (unsigned gpr = 0; gpr < GPR_COUNT; gpr++)
-        if (gpr != R10 && gpr != R11) thread->registers[gpr] = registers[gpr];
-    thread->flags = registers[GPR_COUNT];
-    thread->cursor = (uint64_t *)registers[R11];
-    thread->rip = UINT64_MAX;
-    thread->resume = 0;
+    take_state(thread, &(struct point){0}, UINT64_MAX, registers);
 }
 
 /* With no signal pending, the fault was our own. */

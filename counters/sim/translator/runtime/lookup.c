@@ -2,8 +2,6 @@
  * the thread's table under the process's lock, so that it can't outlive its region. */
 #include "counters/sim/translator/runtime/runtime.h"
 
-enum { MAX_INSTRUCTION_LENGTH = 15 };
-
 #define NON_CANONICAL 0x5a5a5a5a5a5a5a5aULL
 
 static struct jump_entry *jump_table(const struct thread *thread) {

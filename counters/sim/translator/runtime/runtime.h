@@ -89,6 +89,9 @@ bool thread_holds(const struct thread *thread, const void *address);
 /* Gives back all but struct thread and the stacks. */
 void thread_shrink(struct thread *thread);
 
+/* Unlists and destroys a child of the thread's that is not running. */
+void thread_discard(struct thread *thread, struct thread *child);
+
 /* exit(2). Returns only if a signal has to be delivered first. */
 void thread_exit(struct thread *thread);
 
@@ -154,6 +157,10 @@ void lookup_forget_unit(struct thread *thread, uint32_t host);
 /* ---- syscalls/ ---- */
 
 void handle_syscall(struct thread *thread);
+
+/* Gives the thread the state that it has after its system call, but for rax. */
+void step_past_call(struct thread *thread);
+
 void before_memory_call(struct thread *thread);
 void after_memory_call(struct thread *thread, uint64_t number);
 void after_open(struct thread *thread, uint64_t fd);

@@ -115,6 +115,13 @@ static void unlink_thread(struct process *process, const struct thread *thread) 
     *link = thread->next;
 }
 
+void thread_discard(struct thread *thread, struct thread *child) {
+    lock_take(&thread->process->lock, thread);
+    unlink_thread(thread->process, child);
+    lock_give(&thread->process->lock);
+    thread_destroy(child);
+}
+
 void thread_exit(struct thread *thread) {
     struct process *process = thread->process;
     uint64_t mask, status = thread->registers[RDI];

@@ -12,7 +12,7 @@
 
 #include "counters/sim/translator/runtime/runtime.h"
 
-enum { HUGE_PAGE_BYTES = 2 << 20, SYSCALL_LENGTH = 2 };
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 /* The kernel maps above this only when asked to, and records have no room for such an address. */
 #define USER_ADDRESS_END (1ULL << 47)

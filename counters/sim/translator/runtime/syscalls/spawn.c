@@ -6,8 +6,6 @@
 
 #include "counters/sim/translator/runtime/runtime.h"
 
-enum { SYSCALL_LENGTH = 2 };
-
 struct clone_request {
     uint64_t flags, tls;
 };
@@ -25,13 +23,6 @@ static struct clone_request read_request(const struct thread *thread) {
     default: break;
     }
     return (struct clone_request){0, 0};
-}
-
-/* Gives the task the state that it has after the system call, but for rax. */
-static void step_past_call(struct thread *thread) {
-    thread->rip += SYSCALL_LENGTH;
-    thread->registers[RCX] = thread->rip;
-    thread->registers[R11] = thread->flags;
 }
 
 /* A vfork child runs while its parent waits, and is soon replaced. It borrows the parent's model,
@@ -70,15 +61,6 @@ static struct thread *make_child(struct thread *thread, struct clone_request req
     return child;
 }
 
-static void discard_child(struct thread *thread, struct thread *child) {
-    lock_take(&thread->process->lock, thread);
-    struct thread **link = &thread->process->threads;
-    while (*link != child) link = &(*link)->next;
-    *link = child->next;
-    lock_give(&thread->process->lock);
-    thread_destroy(child);
-}
-
 /* The child's copy of the runtime must not be half-way through a change. */
 static long call_fork(struct thread *thread, struct clone_request request) {
     struct process *process = thread->process;
@@ -101,7 +83,7 @@ static long call_clone(struct thread *thread, struct thread *child, struct clone
     if (vforks)
         STORE_RELEASE(child->phase, PHASE_GONE);
     else if (result < 0)
-        discard_child(thread, child);
+        thread_discard(thread, child);
     return result;
 }
 

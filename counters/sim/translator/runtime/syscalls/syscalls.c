@@ -11,7 +11,6 @@
 #include "counters/sim/translator/runtime/runtime.h"
 
 enum {
-    SYSCALL_LENGTH = 2,
     X32_BIT = 0x40000000,
     ENABLE_SHADOW_STACK = 0x5001, /* ARCH_SHSTK_ENABLE */
     GLIBC_RSEQ_SIGNATURE = 0x53053053,
@@ -95,7 +94,7 @@ static bool is_memory_call(uint32_t number) {
            number == SYS_brk || number == SYS_shmat || number == SYS_shmdt;
 }
 
-static void complete(struct thread *thread) {
+void step_past_call(struct thread *thread) {
     thread->rip += SYSCALL_LENGTH;
     thread->registers[RCX] = thread->rip;
     thread->registers[R11] = thread->flags;
@@ -103,7 +102,7 @@ static void complete(struct thread *thread) {
 
 static bool emulated(struct thread *thread, long result) {
     thread->registers[RAX] = (uint64_t)result;
-    complete(thread);
+    step_past_call(thread);
     return true;
 }
 
@@ -112,7 +111,7 @@ static bool pass_to_kernel(struct thread *thread, uint32_t number) {
     STORE_RELEASE(thread->phase, PHASE_IN_SYSCALL);
     bool done = program_syscall(thread);
     __atomic_store_n(&thread->phase, PHASE_RUNNING, __ATOMIC_SEQ_CST);
-    if (done) complete(thread);
+    if (done) step_past_call(thread);
     if (done && thread->pending && thread->held.ended_syscall) note_temporary_mask(thread, number);
     uint32_t leaving = LOAD_ACQUIRE(thread->group->leaving);
     if (leaving) go_native_at_once(thread, leaving);
