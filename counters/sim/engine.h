@@ -39,11 +39,10 @@ struct engine_ops {
     void (*destroy)(struct engine *);
 };
 
-/* Each engine starts with this, and owns the descriptor. */
+/* Each engine starts with this. */
 struct engine {
     const struct engine_ops *ops;
     const struct task_hooks *hooks; /* or NULL */
-    int sample_fd;                  /* to poll, or -1 */
 };
 
 /* The source is for source_notice, and outlives the engine. The settings do too. */

@@ -2,6 +2,9 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/word.h"
@@ -13,6 +16,10 @@
 #include "counters/sim/translator/translator.h"
 #include "counters/sim/valgrind/valgrind.h"
 #include "counters/sim/vectors.h"
+
+/* Tasks have no way to wake us. Under Valgrind a ring fills in no less than this, and under the
+ * translator a task whose ring is full waits. */
+enum { DRAIN_PERIOD_NS = 10 * 1000 * 1000 };
 
 /* The default is the first that is built. */
 static const struct engine_kind {
@@ -90,12 +97,15 @@ static void sim_drain(struct counter *counter) {
 }
 
 static void sim_drain_all(struct source *source) {
+    uint64_t ticks;
+    if (read(source->sample_fd, &ticks, sizeof ticks) < 0 && errno != EAGAIN) return;
     engine_of(source)->ops->drain_all(engine_of(source));
 }
 
 static void sim_destroy(struct source *source) {
     struct sim *sim = (struct sim *)source;
     sim->engine->ops->destroy(sim->engine);
+    if (source->sample_fd >= 0) close(source->sample_fd);
     sim_only_clear(&sim->only);
     free(sim);
 }
@@ -164,6 +174,14 @@ static bool configure(struct sim *sim, const struct request *request, struct err
     return true;
 }
 
+static bool start_drain_timer(struct source *source, struct error *error) {
+    const struct itimerspec period = {{0, DRAIN_PERIOD_NS}, {0, DRAIN_PERIOD_NS}};
+    source->sample_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+    if (source->sample_fd >= 0 && timerfd_settime(source->sample_fd, 0, &period, NULL) == 0)
+        return true;
+    return error_set(error, errno, "cannot make a timer: %s", strerror(errno));
+}
+
 struct source *sim_probe(const struct request *request, struct error *error) {
     const struct engine_kind *kind = choose_engine(request, error);
     if (!kind) return NULL;
@@ -182,7 +200,10 @@ struct source *sim_probe(const struct request *request, struct error *error) {
         return NULL;
     }
     sim->source.hooks = sim->engine->hooks;
-    sim->source.sample_fd = sim->engine->sample_fd;
+    sim->source.sample_fd = -1;
     sim_only_init(&sim->only, request);
-    return &sim->source;
+    if (sim->settings.sampled_count == SIM_NOT_SAMPLING || start_drain_timer(&sim->source, error))
+        return &sim->source;
+    sim_destroy(&sim->source);
+    return NULL;
 }

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -20,9 +19,6 @@
 #include "counters/sim/translator/service/service.h"
 #include "counters/sim/translator/stopped_task.h"
 #include "counters/task_hooks.h"
-
-/* A task whose ring is full waits for this. */
-enum { DRAIN_PERIOD_NS = 10 * 1000 * 1000 };
 
 enum { LONGEST_START_NS = 2000 * 1000 * 1000 };
 
@@ -181,8 +177,6 @@ static void translator_drain(struct engine_counter *base) {
 }
 
 static void translator_drain_all(struct engine *engine) {
-    uint64_t ticks;
-    if (read(engine->sample_fd, &ticks, sizeof ticks) < 0 && errno != EAGAIN) return;
     struct translator_counter *counter;
     DL_FOREACH (((struct translator *)engine)->counters, counter)
         translator_drain(&counter->counter);
@@ -215,7 +209,6 @@ static void on_detaching(struct counter *base) {
 static void translator_destroy(struct engine *engine) {
     struct translator *translator = (struct translator *)engine;
     if (translator->service) service_stop(translator->service);
-    if (engine->sample_fd >= 0) close(engine->sample_fd);
     exchange_destroy(&translator->exchange);
     code_cache_destroy(&translator->cache);
     shared_file_destroy(&translator->runtime);
@@ -255,27 +248,17 @@ static bool share_runtime(struct shared_file *file, struct error *error) {
     return true;
 }
 
-static bool start_drain_timer(struct engine *engine, struct error *error) {
-    const struct itimerspec period = {{0, DRAIN_PERIOD_NS}, {0, DRAIN_PERIOD_NS}};
-    engine->sample_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
-    if (engine->sample_fd >= 0 && timerfd_settime(engine->sample_fd, 0, &period, NULL) == 0)
-        return true;
-    return error_set(error, errno, "cannot make a timer: %s", strerror(errno));
-}
-
 struct engine *translator_engine_open(struct source *source, const struct sim_settings *settings,
                                       struct error *error) {
     struct translator *translator = xcalloc(1, sizeof *translator);
-    translator->engine = (struct engine){&translator_ops, &translator_hooks, -1};
+    translator->engine = (struct engine){&translator_ops, &translator_hooks};
     translator->source = source;
     translator->settings = (struct run_settings){
         .model = settings->model, .sampled_count = settings->sampled_count, .data = settings->data};
     if (describe_machine(&translator->settings, error) &&
         code_cache_create(&translator->cache, &translator->settings, error) &&
         exchange_create(&translator->exchange, &translator->settings, error) &&
-        share_runtime(&translator->runtime, error) &&
-        (settings->sampled_count == SIM_NOT_SAMPLING ||
-         start_drain_timer(&translator->engine, error)))
+        share_runtime(&translator->runtime, error))
         return &translator->engine;
     translator_destroy(&translator->engine);
     return NULL;
