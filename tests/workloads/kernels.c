@@ -268,8 +268,11 @@ KERNEL automaton(size_t count) {
 }
 
 static size_t bumps;
+/* A new thread may wait long at its first ptrace stop, while the other does all of its work. */
+static pthread_barrier_t both_started;
 
 __attribute__((noinline)) static void *bump(void *counter) {
+    pthread_barrier_wait(&both_started);
     for (size_t left = bumps; left > 0; left--)
         __atomic_fetch_add((uint64_t *)counter, 1, __ATOMIC_RELAXED);
     return NULL;
@@ -278,6 +281,7 @@ __attribute__((noinline)) static void *bump(void *counter) {
 static inline uint64_t in_two_threads(void *(*work)(void *), size_t distance, size_t count) {
     pthread_t thread;
     bumps = count / 2;
+    pthread_barrier_init(&both_started, NULL, 2);
     if (pthread_create(&thread, NULL, work, words + distance) != 0) abort();
     work(words);
     pthread_join(thread, NULL);
