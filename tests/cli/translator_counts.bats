@@ -49,6 +49,41 @@ child_has() {
     child_has '65536 * 6 / 8' '65536 * 6 / 8'
 }
 
+@test "runs of pushes and pops count in full, at any length and alignment" {
+    cc -nostdlib -static -xassembler -o pushes - <<'END'
+        .intel_syntax noprefix
+        .globl _start
+_start: lea rbx, [rip + area + 512]
+        mov ecx, 6400
+1:      .irp length, 1, 2, 3, 8, 9, 16, 40
+        mov rsp, rbx
+        .rept \length
+        push r8
+        .endr
+        .rept \length
+        pop rax
+        .endr
+        add rbx, 512
+        .endr
+        inc rbx
+        dec ecx
+        jnz 1b
+        mov eax, 60
+        xor edi, edi
+        syscall
+        .lcomm area, 1 << 25
+END
+    # With --stacks every access has its record, so that run is the reference for the rest.
+    for model in lru cpu; do
+        sim --sim-model $model --stacks -- ./pushes
+        mv run.json recorded.json
+        sim --sim-model $model -- ./pushes
+        equal "$(field '.totals["l1d-accesses"]')" $((6400 * 2 * 79))
+        equal "$(field .totals.instructions)" $((2 + 6400 * (2 * 79 + 2 * 7 + 3) + 3))
+        equal "$(field '.totals["l1d-misses"]')" "$(field '.totals["l1d-misses"]' recorded.json)"
+    done
+}
+
 @test "lines that differ only above bit 31 are different lines" {
     sim --sim-model lru -- "$FAITHFUL" whole-addresses
     child_has '2 * 65536' '2 * 65536'

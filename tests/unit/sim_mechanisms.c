@@ -340,7 +340,7 @@ Test(sim_mechanisms, a_sample_of_cost_falls_on_the_access_that_has_the_cycle) {
     for (size_t cycle = 0; cycle < LENGTH(slot_of_cycle); cycle++) {
         sampler.to_go = (int64_t)cycle + 1;
         subject_play(&subject, 0, slots, LENGTH(slots), &sampler);
-        cr_assert_eq(sampler.slot, slot_of_cycle[cycle]);
+        cr_assert_eq(sampler.index, slot_of_cycle[cycle]);
     }
 }
 

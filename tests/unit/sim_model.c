@@ -167,7 +167,7 @@ Test(sim_model, a_sample_falls_on_the_access_at_which_its_count_is_reached) {
         int64_t to_go = sampler.to_go;
         cr_assert_gt(to_go, 0);
         subject_play(&whole, 0, slots, count, &sampler);
-        cr_assert_eq(sampler.slot, slot);
+        cr_assert_eq(sampler.index, slot);
         cr_assert_eq(sampler.record, slots[slot]);
         cr_assert_eq(sampler.to_go, to_go - (int64_t)whole.counts[0][sampler.count]);
         subject_destroy(&whole);

@@ -1,7 +1,6 @@
 #include "tests/unit/sim_subject.h"
 
 #include <criterion/criterion.h>
-#include <string.h>
 #include <sys/mman.h>
 
 /* With a guard page after it. */
@@ -35,11 +34,18 @@ void subject_destroy(struct subject *subject) {
 void subject_play(struct subject *subject, int thread, const uint64_t *slots, size_t count,
                   struct model_sampler *sampler) {
     enum { MOST = 8192 };
-    static _Alignas(SIM_LINE) uint64_t journal[MOST + MODEL_SLOT_PADDING];
-    static const uint64_t zeroes[MOST];
+    static uint64_t journal[MOST + MODEL_RECORD_PADDING];
+    static size_t slot_of[MOST];
     if (count > MOST) cr_assert_fail("too many slots");
     if (!subject->threads[thread]) add_thread(subject, thread);
-    memcpy(journal, slots, count * sizeof *slots);
-    model_play(subject->threads[thread], journal, count, count, subject->counts[thread], sampler);
-    if (memcmp(journal, zeroes, count * sizeof *slots) != 0) cr_assert_fail("a slot was left");
+    size_t records = 0;
+    for (size_t i = 0; i < count; i++)
+        if (slots[i]) journal[records] = slots[i], slot_of[records++] = i;
+    /* Padding that would show in the counts, were it played. */
+    for (size_t i = 0; i < MODEL_RECORD_PADDING; i++)
+        journal[records + i] = i % 2 || !records ? make_record(RECORD_PREFETCH, 4096 * i + 60, 8, 1)
+                                                 : journal[records - 1] | chained_record;
+    bool samples = sampler && sampler->to_go > 0;
+    model_play(subject->threads[thread], journal, records, count, subject->counts[thread], sampler);
+    if (samples && sampler->to_go <= 0) sampler->index = slot_of[sampler->index];
 }

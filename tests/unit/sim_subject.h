@@ -17,7 +17,7 @@ struct subject {
 struct subject subject_create(struct model_config config, uint64_t first_stack_pointer);
 void subject_destroy(struct subject *subject);
 
-/* Plays slots of one instruction each, and checks that the model leaves them zero. */
+/* Each slot is one instruction: its record, or 0 if it has none. A sample's index is its slot's. */
 void subject_play(struct subject *subject, int thread, const uint64_t *slots, size_t count,
                   struct model_sampler *sampler);
 

@@ -1,19 +1,23 @@
 /* One piece of an engine's journal, on its way through the model. Each step reads a list and leaves
- * a shorter one: slots become records, records become lines, lines that would change nothing are
- * dropped, and what then misses L1 becomes a `struct miss`. */
+ * a shorter one: records become lines, lines that would change nothing are dropped,
+ * and what then misses L1 becomes a `struct miss`. */
 #pragma once
 
 #include "counters/sim/model/cache.h"
 
 enum {
-    BATCH_SLOTS = 2304,
-    BATCH_LINES = 2 * BATCH_SLOTS, /* every access may straddle two lines */
-    LIST_PADDING = 64,             /* vector code reads and writes this far beyond a list's end */
+    BATCH_RECORDS = 2304,
+    BATCH_LINES = 2 * BATCH_RECORDS, /* every access may straddle two lines */
+    LIST_PADDING = 64,               /* vector code reads and writes this far beyond a list's end */
 };
 
 /* Misses go through one level at a time, in groups of this many. That gives the same result as
  * one miss at a time, and lets the host overlap its own misses on the tags. */
 enum { MISS_GROUP = 128 };
+
+struct __attribute__((may_alias)) record {
+    uint32_t low, high;
+};
 
 /* A record's tag, as it lies in the record's upper half. */
 enum {
@@ -39,22 +43,29 @@ struct miss {
 
 #define COUNTED(count) (1U << ((count)-SIM_MISSES))
 
+/* One access is at most one miss of each kind, and waits for the slower of its lines. */
+static inline void miss_absorb(struct miss *miss, struct miss *earlier) {
+    miss->evidence |= earlier->evidence;
+    miss->counted |= earlier->counted;
+    if (earlier->cost > miss->cost) miss->cost = earlier->cost;
+    if (earlier->tlb_cost > miss->tlb_cost) miss->tlb_cost = earlier->tlb_cost;
+    *earlier = (struct miss){.origin = earlier->origin};
+}
+
 struct batch {
+    const struct record *records; /* in the engine's journal */
     size_t record_count, prefetch_count, line_count, miss_count;
     size_t chain_steps; /* chained accesses that are not in the line of the record before them */
     uint64_t start;     /* the thread's instructions before this batch */
     uint32_t pace;      /* instructions per 256 records */
     struct stack_move stack;
-
-    /* The halves of each record. */
-    _Alignas(SIM_LINE) uint32_t low[BATCH_SLOTS + LIST_PADDING];
-    uint32_t high[BATCH_SLOTS + LIST_PADDING];
-    /* The line_key and the origin of each line. */
-    uint32_t keys[BATCH_LINES + LIST_PADDING], origins[BATCH_LINES + LIST_PADDING];
-    uint32_t scratch[BATCH_LINES + LIST_PADDING];
-    struct miss misses[BATCH_LINES + BATCH_SLOTS + LIST_PADDING]; /* with the sharing misses */
-    uint8_t used_slots[BATCH_SLOTS / 8]; /* a bit for each slot that held a record */
     bool plays_prefetches;
+
+    /* The line_key and the origin of each line. */
+    _Alignas(SIM_LINE) uint32_t keys[BATCH_LINES + LIST_PADDING];
+    uint32_t origins[BATCH_LINES + LIST_PADDING];
+    uint32_t scratch[BATCH_LINES + LIST_PADDING];
+    struct miss misses[BATCH_LINES + BATCH_RECORDS + LIST_PADDING]; /* with the sharing misses */
 };
 
 static inline enum record_kind kind_of(uint32_t high) {
@@ -99,8 +110,9 @@ static inline uint32_t line_key(uint32_t low, uint32_t high) {
 
 /* An address in the line that has this origin, once the stack is moved. */
 static inline uint64_t batch_address(const struct batch *batch, unsigned origin) {
-    uint32_t high = batch->high[origin / 2];
-    return address_of(moved_low(batch->stack, batch->low[origin / 2], high) + origin % 2 * SIM_LINE,
+    uint32_t high = batch->records[origin / 2].high;
+    return address_of(moved_low(batch->stack, batch->records[origin / 2].low, high) +
+                          origin % 2 * SIM_LINE,
                       high);
 }
 

@@ -67,20 +67,24 @@ struct model_sampler {
     int64_t to_go;        /* the model subtracts all that the count grows by */
     /* Set by the batch in which to_go falls to 0 or below: */
     uint64_t record;
-    size_t slot; /* its index in `slots` */
+    size_t index; /* in `records` */
     struct sample_access access;
 };
 
 /* The most that one record can add to a count. */
 unsigned model_most_per_record(enum sim_count count);
 
-enum { MODEL_SLOT_PADDING = 16 };
+enum { MODEL_RECORD_PADDING = 16 };
 
-/* Plays any number of slots, each a record or 0, and leaves them all 0. They are aligned to a line,
- * and MODEL_SLOT_PADDING more that are 0 follow. They are taken to be spread evenly over
- * `instructions`. Adds to every count but SIM_INSTRUCTIONS. `sampler` may be NULL. */
-void model_play(struct model_thread *thread, uint64_t *slots, size_t slot_count,
+/* Plays any number of records, which are taken to be spread evenly over `instructions`. It reads
+ * MODEL_RECORD_PADDING more, and ignores them. Adds to every count but SIM_INSTRUCTIONS. `sampler`
+ * may be NULL. */
+void model_play(struct model_thread *thread, const uint64_t *records, size_t record_count,
                 uint64_t instructions, uint64_t *counts, struct model_sampler *sampler);
+
+/* Counts accesses that an engine has not recorded, because it knows that they hit L1, change no
+ * cache and are not chained. */
+void model_add_hits(const struct model_thread *thread, uint64_t hits, uint64_t *counts);
 
 /* What the kernel did to the program's memory. The accesses before it have been played. */
 enum model_memory_event {

@@ -31,10 +31,17 @@ static void play_l1_lines(struct model_thread *thread, size_t first,
     size_t count = STEP(thread->process->config.vectors, look_up, &thread->caches->l1, lookups,
                         batch->scratch);
     struct miss *misses = batch->misses + batch->miss_count;
-    for (size_t i = 0; i < count; i++)
-        misses[i] = (struct miss){.origin = batch->origins[first + batch->scratch[i]],
-                                  .evidence = ACCESS_MISSED_L1,
-                                  .counted = COUNTED(SIM_MISSES)};
+    const uint32_t *origins = batch->origins + first;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        /* As one word: the compiler would store each field by itself. */
+        union {
+            struct miss miss;
+            uint64_t word;
+        } fresh = {{.evidence = ACCESS_MISSED_L1, .counted = COUNTED(SIM_MISSES)}};
+        fresh.word |= origins[batch->scratch[i]];
+        misses[i] = fresh.miss;
+    }
     batch->miss_count += count;
 }
 
@@ -64,35 +71,6 @@ static void play_l1(struct model_thread *thread) {
     }
 }
 
-/* One access is at most one miss of each kind, and waits for the slower of its lines. */
-static void absorb(struct miss *miss, struct miss *earlier) {
-    miss->evidence |= earlier->evidence;
-    miss->counted |= earlier->counted;
-    if (earlier->cost > miss->cost) miss->cost = earlier->cost;
-    if (earlier->tlb_cost > miss->tlb_cost) miss->tlb_cost = earlier->tlb_cost;
-}
-
-static void add_misses(struct batch *batch, uint64_t *counts) {
-    enum { MOST_PER_BYTE = 255 };
-    struct miss *miss = batch->misses, *end = miss + batch->miss_count;
-    end->origin = UINT16_MAX;
-    while (miss < end) {
-        uint64_t cost = 0, bytes = 0; /* a byte for each bit of `counted` */
-        for (struct miss *stop = end - miss > MOST_PER_BYTE ? miss + MOST_PER_BYTE : end;
-             miss < stop; miss++) {
-            if (__builtin_expect((miss[0].origin ^ miss[1].origin) < 2, 0)) {
-                absorb(miss + 1, miss);
-                continue;
-            }
-            cost += miss->cost + miss->tlb_cost;
-            bytes += miss->counted * 0x0002040810204081ULL & 0x0101010101010101;
-        }
-        for (int count = SIM_MISSES; count < SIM_COUNTS; count++, bytes >>= 8)
-            counts[count] += (uint8_t)bytes;
-        counts[SIM_COST] += cost;
-    }
-}
-
 static void play_batch(struct model_thread *thread, uint64_t instructions, uint64_t *counts) {
     enum { MOST_INSTRUCTIONS = 1 << 23 }; /* keeps the division to 32 bits, where it is fast */
     const struct model_process *process = thread->process;
@@ -113,30 +91,32 @@ static void play_batch(struct model_thread *thread, uint64_t instructions, uint6
     }
     if (process->config.explain) explain_batch(&thread->explainer, batch, thread->caches);
     if (process->threads_alive > 1) sharing_play(&thread->sharer, batch);
-    add_misses(batch, counts);
+    NARROW_STEP(process->config.vectors, add_misses, batch, counts);
 }
 
-void model_play(struct model_thread *thread, uint64_t *slots, size_t slot_count,
+void model_play(struct model_thread *thread, const uint64_t *records, size_t record_count,
                 uint64_t instructions, uint64_t *counts, struct model_sampler *sampler) {
-    enum { USUAL_SLOTS = 2048 };
-    const uint64_t *first = slots;
-    do {
-        size_t count = slot_count <= BATCH_SLOTS ? slot_count : USUAL_SLOTS;
-        uint64_t share = count == slot_count          ? instructions
-                         : instructions == slot_count ? count
-                                                      : instructions * count / slot_count;
+    enum { USUAL_RECORDS = 2048 };
+    struct batch *batch = &thread->batch;
+    for (size_t first = 0; first < record_count; first += batch->record_count) {
+        size_t left = record_count - first;
+        batch->records = (const struct record *)(records + first);
+        batch->record_count = left <= BATCH_RECORDS ? left : USUAL_RECORDS;
+        uint64_t share = left <= BATCH_RECORDS ? instructions : instructions * USUAL_RECORDS / left;
         uint64_t before = sampler ? counts[sampler->count] : 0;
-        STEP(thread->process->config.vectors, take_records, &thread->batch, slots, count);
-        if (thread->batch.record_count) play_batch(thread, share, counts);
+        play_batch(thread, share, counts);
         if (sampler) {
             int64_t grown = (int64_t)(counts[sampler->count] - before);
-            if (sampler->to_go > 0 && sampler->to_go <= grown)
-                sampler_pick(thread, slots - first, sampler);
+            if (sampler->to_go > 0 && sampler->to_go <= grown) sampler_pick(thread, first, sampler);
             sampler->to_go -= grown;
         }
         thread->instructions += share;
         instructions -= share;
-        slots += count;
-        slot_count -= count;
-    } while (slot_count);
+    }
+    thread->instructions += instructions;
+}
+
+void model_add_hits(const struct model_thread *thread, uint64_t hits, uint64_t *counts) {
+    counts[SIM_ACCESSES] += hits;
+    if (thread->process->config.kind == MODEL_CPU) counts[SIM_COST] += hits * COST_HIT;
 }

@@ -3,11 +3,11 @@
 #include "counters/sim/model/state.h"
 
 static uint32_t key_of(const struct batch *batch, size_t record) {
-    return line_key(batch_address(batch, 2 * record), batch->high[record]);
+    return line_key(batch_address(batch, 2 * record), batch->records[record].high);
 }
 
 static unsigned cost_of_hit(const struct batch *batch, size_t record) {
-    uint32_t high = batch->high[record];
+    uint32_t high = batch->records[record].high;
     if (kind_of(high) == RECORD_PREFETCH) return 0;
     bool moves_on = key_of(batch, record) != (record ? key_of(batch, record - 1) : 0);
     return (high & HIGH_CHAINED) && moves_on ? COST_CHAINED_HIT : COST_HIT;
@@ -17,31 +17,23 @@ static unsigned cost_of_hit(const struct batch *batch, size_t record) {
  * between its misses of L2. */
 static int64_t stride_of(const struct model_thread *thread, size_t record) {
     const struct batch *batch = &thread->batch;
-    uint32_t high = batch->high[record];
+    uint32_t high = batch->records[record].high;
     if (kind_of(high) == RECORD_STACK) return 0;
     uint64_t addresses[3];
     size_t count = 0;
     for (size_t i = record + 1; i-- > 0 && count < 3;)
-        if ((batch->high[i] ^ high) >> HIGH_TAG_SHIFT == 0)
-            addresses[count++] = address_of(batch->low[i], batch->high[i]);
+        if ((batch->records[i].high ^ high) >> HIGH_TAG_SHIFT == 0)
+            addresses[count++] = address_of(batch->records[i].low, batch->records[i].high);
     if (count < 3) return thread->prefetchers.strides[site_of(high)].steady_step;
     uint64_t step = addresses[0] - addresses[1];
     return step == addresses[1] - addresses[2] ? (int64_t)step : 0;
-}
-
-static size_t slot_of(const struct batch *batch, size_t record) {
-    const uint8_t *used = batch->used_slots;
-    for (; count_bits(*used) <= record; used++) record -= count_bits(*used);
-    unsigned bits = *used;
-    while (record--) bits &= bits - 1;
-    return (used - batch->used_slots) * 8 + __builtin_ctz(bits);
 }
 
 static void describe(const struct model_thread *thread, size_t record, struct miss miss,
                      struct model_sampler *sampler) {
     const struct batch *batch = &thread->batch;
     const struct model_config *config = &thread->process->config;
-    uint32_t low = batch->low[record], high = batch->high[record];
+    uint32_t low = batch->records[record].low, high = batch->records[record].high;
     if (miss.cost == LATENCY_L2 && !(miss.evidence & ACCESS_MISSED_L2))
         miss.evidence |= ACCESS_DEPENDENT;
     sampler->record = (uint64_t)high << 32 | low;
@@ -57,8 +49,7 @@ static void describe(const struct model_thread *thread, size_t record, struct mi
             config->explain && miss.evidence ? thread->explainer.bytes_used[site_of(high)] : 0};
 }
 
-void sampler_pick(const struct model_thread *thread, size_t first_slot,
-                  struct model_sampler *sampler) {
+void sampler_pick(const struct model_thread *thread, size_t first, struct model_sampler *sampler) {
     const struct batch *batch = &thread->batch;
     const struct miss *next = batch->misses, *end = next + batch->miss_count;
     int64_t to_go = sampler->to_go;
@@ -72,7 +63,7 @@ void sampler_pick(const struct model_thread *thread, size_t first_slot,
             to_go -= (miss.counted & COUNTED(sampler->count)) != 0;
         if (to_go > 0) continue;
         describe(thread, record, miss, sampler);
-        sampler->slot = first_slot + slot_of(batch, record);
+        sampler->index = first + record;
         return;
     }
 }

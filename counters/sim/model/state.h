@@ -4,6 +4,7 @@
 
 #include "counters/sim/model/cache.h"
 #include "counters/sim/model/cpu/explain.h"
+#include "counters/sim/model/cpu/group.h"
 #include "counters/sim/model/cpu/prefetchers.h"
 #include "counters/sim/model/cpu/sharing.h"
 
@@ -17,7 +18,7 @@ struct model_process {
     struct shared_lines shared;
 };
 
-enum { FIRST_TLB_ENTRIES = 64, SECOND_TLB_SETS = 128, SECOND_TLB_WAYS = 16 };
+enum { SECOND_TLB_SETS = 128, SECOND_TLB_WAYS = 16 };
 
 struct model_thread {
     struct batch batch;

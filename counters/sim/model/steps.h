@@ -7,8 +7,6 @@
 #include "counters/sim/model/cache.h"
 
 #define DECLARE_STEPS(isa)                                                                         \
-    /* Moves the records out of up to BATCH_SLOTS slots, and zeroes those. */                      \
-    void isa##_take_records(struct batch *, uint64_t *slots, size_t count);                        \
     /* Lists the records' lines, and counts the prefetches and the chain steps.      */            \
     void isa##_list_lines(struct batch *);                                                         \
     /* The same, but without each line that is the last one to have had its offset in a page.      \
@@ -21,7 +19,12 @@
 
 DECLARE_STEPS(plain);
 
+/* Adds up what the batch's misses cost and count. Where several belong to one access, the last
+ * takes in the others. */
+void plain_add_misses(struct batch *, uint64_t *counts);
+
 #ifdef __x86_64__
+void avx2_add_misses(struct batch *, uint64_t *counts);
 DECLARE_STEPS(avx2);
 DECLARE_STEPS(avx512);
 
@@ -30,6 +33,10 @@ DECLARE_STEPS(avx512);
     ((vectors) == MODEL_AVX512 ? avx512_##name(__VA_ARGS__)                                        \
      : (vectors) == MODEL_AVX2 ? avx2_##name(__VA_ARGS__)                                          \
                                : plain_##name(__VA_ARGS__))
+/* For a step that has no form for AVX-512. */
+#define NARROW_STEP(vectors, name, ...)                                                            \
+    ((vectors) == MODEL_PLAIN ? plain_##name(__VA_ARGS__) : avx2_##name(__VA_ARGS__))
 #else
 #define STEP(vectors, name, ...) ((void)(vectors), plain_##name(__VA_ARGS__))
+#define NARROW_STEP STEP
 #endif

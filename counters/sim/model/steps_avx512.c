@@ -1,32 +1,47 @@
+/* Uses only AVX-512 F, BW, CD, DQ and VL, which every such CPU since Skylake has. */
 #include "counters/sim/model/steps.h"
 
 #ifdef __x86_64__
 
-#include "counters/sim/model/avx512.h"
+#include <immintrin.h>
+
+#define VECTOR_CODE                                                                                \
+    __attribute__((target("avx512f,avx512bw,avx512cd,avx512dq,avx512vl,bmi,bmi2,popcnt")))
+#define INLINE VECTOR_CODE __attribute__((always_inline)) static inline
+
+enum { LANES = 16, ALL_LANES = 0xffff };
+
+INLINE __m512i load(const void *from) {
+    return _mm512_loadu_si512(from);
+}
+
+INLINE __m512i each(uint32_t value) {
+    return _mm512_set1_epi32((int)value);
+}
+
+INLINE __m512i lane_numbers(void) {
+    return _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+}
+
+INLINE __mmask16 first_lanes(size_t count) {
+    return count < LANES ? (1U << count) - 1 : ALL_LANES;
+}
+
+/* Compressing straight to memory, or with zeroing, is slow on Zen 4. */
+INLINE void store_lanes(uint32_t *to, __mmask16 lanes, __m512i values) {
+    _mm512_storeu_si512(to, _mm512_mask_compress_epi32(values, lanes, values));
+}
+
+/* moved_low, of each lane. */
+INLINE __m512i moved_lows(struct stack_move stack, __m512i low, __m512i high) {
+    __m512i middle = _mm512_slli_epi32(high, 16) | _mm512_srli_epi32(low, 16);
+    __mmask16 in_stack =
+        _mm512_cmplt_epu32_mask(_mm512_sub_epi32(middle, each(stack.first)), each(stack.span));
+    return _mm512_mask_sub_epi32(low, in_stack, low, each(stack.shift));
+}
 
 /* Truth tables for vpternlogd are expressions in these. */
 enum { A = 0xf0, B = 0xcc, C = 0xaa };
-
-VECTOR_CODE void avx512_take_records(struct batch *batch, uint64_t *slots, size_t count) {
-    const __m512i even = _mm512_slli_epi32(lane_numbers(), 1), odd = even | each(1);
-    size_t records = 0;
-    uint8_t *used_slots = batch->used_slots;
-#pragma GCC unroll 2
-    for (uint64_t *end = slots + count; slots < end; slots += LANES) {
-        __m512i first = load(slots), second = load(slots + LANES / 2);
-        _mm512_store_si512(slots, _mm512_setzero_si512());
-        _mm512_store_si512(slots + LANES / 2, _mm512_setzero_si512());
-        __m512i low = _mm512_permutex2var_epi32(first, even, second);
-        __m512i high = _mm512_permutex2var_epi32(first, odd, second);
-        __mmask16 used = _mm512_test_epi32_mask(low | high, low | high);
-        store_lanes(batch->low + records, used, low);
-        store_lanes(batch->high + records, used, high);
-        records += _mm_popcnt_u64(_cvtmask16_u32(used));
-        __builtin_memcpy(used_slots, &used, sizeof used);
-        used_slots += sizeof used;
-    }
-    batch->record_count = records;
-}
 
 INLINE __m512i keys_of(__m512i low, __m512i high) {
     __m512i hash = _mm512_slli_epi32(_mm512_mullo_epi16(high, each(KEY_FACTOR)), 16);
@@ -56,12 +71,15 @@ VECTOR_CODE void avx512_list_lines(struct batch *batch) {
     const __m512i reaches = _mm512_sub_epi32(
         _mm512_cvtepu8_epi32(_mm_broadcastq_epi64(_mm_loadl_epi64((const void *)record_sizes))),
         each(1));
-    __m512i origins = _mm512_slli_epi32(lane_numbers(), 1), chained = _mm512_setzero_si512();
+    const __m512i even = _mm512_slli_epi32(lane_numbers(), 1), odd = even | each(1);
+    const struct record *records = batch->records;
+    __m512i origins = even, chained = _mm512_setzero_si512();
     __m512i earlier = _mm512_setzero_si512();
     size_t count = batch->record_count, lines = 0, prefetches = 0;
-    _mm512_storeu_si512(batch->high + count, _mm512_setzero_si512());
     for (size_t i = 0; i < count; i += LANES) {
-        __m512i high = load(batch->high + i), low = moved_lows(stack, load(batch->low + i), high);
+        __m512i front = load(records + i), back = load(records + i + LANES / 2);
+        __m512i high = _mm512_permutex2var_epi32(front, odd, back);
+        __m512i low = moved_lows(stack, _mm512_permutex2var_epi32(front, even, back), high);
         __m512i last = _mm512_add_epi32(
             low, _mm512_permutexvar_epi32(_mm512_srli_epi32(high, HIGH_TAG_SHIFT), reaches));
         __mmask16 straddle = _mm512_test_epi32_mask(low ^ last, each(SIM_LINE));
@@ -72,11 +90,11 @@ VECTOR_CODE void avx512_list_lines(struct batch *batch) {
             _mm512_storeu_si512(batch->origins + lines, origins);
             lines += LANES;
         } else {
-            __mmask16 wanted =
-                first_lanes(count - i) & (batch->plays_prefetches ? ALL_LANES : ~prefetch);
-            lines = list_pairs(batch, lines, keys, keys_of(last, high), origins, wanted);
-            prefetches += _mm_popcnt_u32(prefetch);
-            high = _mm512_maskz_mov_epi32(~prefetch, high);
+            __mmask16 real = first_lanes(count - i), accesses = real & ~prefetch;
+            lines = list_pairs(batch, lines, keys, keys_of(last, high), origins,
+                               batch->plays_prefetches ? real : accesses);
+            prefetches += _mm_popcnt_u32(real & prefetch);
+            high = _mm512_maskz_mov_epi32(accesses, high);
         }
         __mmask16 moves_on =
             _mm512_cmpneq_epi32_mask(keys, _mm512_alignr_epi32(keys, earlier, LANES - 1));

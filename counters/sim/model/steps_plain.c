@@ -1,24 +1,5 @@
 #include "counters/sim/model/steps.h"
 
-void plain_take_records(struct batch *batch, uint64_t *slots, size_t count) {
-    size_t records = 0;
-    uint8_t *used_slots = batch->used_slots;
-    for (uint64_t *end = slots + count; slots < end; slots += 8) {
-        unsigned used = 0;
-#pragma GCC unroll 8
-        for (int i = 0; i < 8; i++) {
-            uint64_t slot = slots[i];
-            slots[i] = 0;
-            batch->low[records] = (uint32_t)slot;
-            batch->high[records] = slot >> 32;
-            records += slot != 0;
-            used |= (slot != 0) << i;
-        }
-        *used_slots++ = used;
-    }
-    batch->record_count = records;
-}
-
 /* Without `latest`, every line is listed. */
 static inline size_t list_line(struct batch *batch, size_t lines, uint32_t key, uint32_t origin,
                                uint32_t *latest) {
@@ -36,7 +17,7 @@ __attribute__((always_inline)) static inline void list_lines(struct batch *batch
     size_t lines = 0, prefetches = 0, chained = 0;
     uint32_t last_key = 0;
     for (size_t i = 0, count = batch->record_count; i < count; i++) {
-        uint32_t high = batch->high[i], low = moved_low(stack, batch->low[i], high);
+        uint32_t high = batch->records[i].high, low = moved_low(stack, batch->records[i].low, high);
         uint32_t key = line_key(low, high), step = key != last_key ? high & HIGH_CHAINED : 0;
         last_key = key;
         if (__builtin_expect(kind_of(high) == RECORD_PREFETCH, 0)) {
@@ -82,4 +63,22 @@ size_t plain_look_up(const struct cache *cache, const struct lookups *list, uint
         if (!hits(set, cache->ways, lookups.tags[i])) missed[count++] = i;
     }
     return count;
+}
+
+void plain_add_misses(struct batch *batch, uint64_t *counts) {
+    enum { MOST_PER_BYTE = 255 };
+    struct miss *miss = batch->misses, *end = miss + batch->miss_count;
+    while (miss < end) {
+        uint64_t cost = 0, bytes = 0; /* a byte for each bit of `counted` */
+        for (struct miss *stop = end - miss > MOST_PER_BYTE ? miss + MOST_PER_BYTE : end;
+             miss < stop; miss++) {
+            if (__builtin_expect((miss[0].origin ^ miss[1].origin) < 2, 0) && miss + 1 < end)
+                miss_absorb(miss + 1, miss);
+            cost += miss->cost + miss->tlb_cost;
+            bytes += miss->counted * 0x0002040810204081ULL & 0x0101010101010101;
+        }
+        for (int count = SIM_MISSES; count < SIM_COUNTS; count++, bytes >>= 8)
+            counts[count] += (uint8_t)bytes;
+        counts[SIM_COST] += cost;
+    }
 }

@@ -15,23 +15,22 @@
 #define THREAD_REGISTER(number) (8 * (number))
 #define THREAD_FLAGS 0x80
 #define THREAD_CURSOR 0x88
-#define THREAD_LIMIT 0x90   /* a check leaves for the runtime when the cursor has reached this */
-#define THREAD_BIAS 0x98    /* minus the limit, for the check that must not touch the flags */
-#define THREAD_SURPLUS 0xa0 /* slots of the journal that stand for no instruction */
-#define THREAD_TARGET 0xa8  /* an address of the program's, whose meaning depends on the exit */
-#define THREAD_RESUME 0xb0  /* where translated code goes on */
+#define THREAD_LIMIT 0x90 /* a check leaves for the runtime when the cursor has reached this */
+#define THREAD_BIAS 0x98  /* 2^63 minus the limit, for the check that must not touch the flags */
+#define THREAD_SELF 0xa0
+#define THREAD_TARGET 0xa8 /* an address of the program's, whose meaning depends on the exit */
+#define THREAD_RESUME 0xb0 /* where translated code goes on */
 #define THREAD_EXIT 0xb8
 #define THREAD_PENDING 0xbc /* a signal waits to be delivered */
 #define THREAD_FS_BASE 0xc0
-#define THREAD_STACK 0xc8 /* the top of the runtime's own stack */
-#define THREAD_SELF 0xd0
+#define THREAD_STACK 0xc8         /* the top of the runtime's own stack */
+#define THREAD_CALLER_SP 0xd0     /* the runtime's stack pointer during the program's syscall */
 #define THREAD_LOG 0xd8           /* the next free entry of the call log */
 #define THREAD_HOSTS_ADDRESS 0xe0 /* the address of THREAD_RETURN_HOSTS */
 #define THREAD_STRING 0xe8        /* rcx, rsi and rdi before a rep instruction */
 #define THREAD_INDEXES 0x100      /* a gather's vector of indexes */
 #define THREAD_LANES 0x140        /* and its mask */
-#define THREAD_CALLER_SP 0x160    /* the runtime's stack pointer during the program's syscall */
-#define THREAD_IRET 0x168         /* rip, cs, rflags, rsp and ss, for going on natively */
+#define THREAD_IRET 0x160         /* rip, cs, rflags, rsp and ss, for going on natively */
 
 /* Arrays behind struct thread. A key is the complement of a program address, so that zeroed memory
  * matches none. The two return arrays are indexed by the low 16 bits of the stack pointer, and are
@@ -43,11 +42,20 @@
 #define JUMP_ENTRIES 8192
 #define THREAD_JOURNAL 0x44000
 
-/* The journal has a slot for each instruction. Between two checks a thread runs through no more
- * than three units' worth of instructions, which is what the slack is for. */
+/* The cursor is three numbers in one register, so that one addition moves them all. Its lower half
+ * is the offset of the journal's next record, which translated code reaches as gs:[r11d]. Above
+ * that are two counts since the journal was last played: the hits that have no record
+ * (stack_runs.h), and the instructions. Those are on top, so a signed comparison with the limit
+ * goes by them. */
+#define CURSOR_HITS_SHIFT 32
+#define CURSOR_INSTRUCTIONS_SHIFT 46
+
+/* Between two checks a thread runs through no more than three units. The cursor's fields and the
+ * journal have room for that after a full batch. */
 #define MAX_UNIT_INSTRUCTIONS 16000
-#define JOURNAL_BATCH_SLOTS 8192
-#define JOURNAL_SIZE 0xd0000
+#define MAX_UNIT_HITS 2000
+#define BATCH_INSTRUCTIONS 8192
+#define JOURNAL_SIZE 0xf0000
 /* With --stacks, 32 bits at this distance from a record say which instruction wrote it. */
 #define JOURNAL_TO_MARKS (JOURNAL_SIZE + 0x800)
 

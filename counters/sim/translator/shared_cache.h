@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "counters/sim/model/model.h"
+#include "counters/sim/translator/layout.h"
 
 enum native_reason {
     NATIVE_NONE,
@@ -63,13 +64,31 @@ enum {
     POINT_STRING = 1 << 7,       /* a rep instruction, some of whose rounds may be done */
 };
 
-/* How to get the program's state from the CPU's, from `host` up to the next point. */
-struct point {
-    uint32_t host;
-    uint16_t offset; /* of the program's instruction from the unit's start */
-    int8_t slots;    /* how far the true cursor is ahead of r11 */
-    uint8_t flags;
+/* Translated code moves r11 only now and then. This is how far the true cursor is ahead of it. */
+struct lead {
+    int8_t records, hits, instructions;
 };
+
+enum { RECORD_SIZE = sizeof(uint64_t), MOST_HITS_AHEAD = 15, MOST_INSTRUCTIONS_AHEAD = 63 };
+
+static inline uint64_t cursor_step(struct lead lead) {
+    return (uint64_t)lead.records * RECORD_SIZE + ((uint64_t)lead.hits << CURSOR_HITS_SHIFT) +
+           ((uint64_t)lead.instructions << CURSOR_INSTRUCTIONS_SHIFT);
+}
+
+/* How to get the program's state from the CPU's, from here up to the next point. */
+struct point {
+    uint32_t at : 24; /* its host, from the unit's */
+    uint32_t flags : 8;
+    uint16_t offset; /* of the program's instruction from the unit's start */
+    int16_t records : 5;
+    uint16_t hits : 4;
+    int16_t instructions : 7;
+};
+
+static inline struct lead point_lead(const struct point *point) {
+    return (struct lead){(int8_t)point->records, (int8_t)point->hits, (int8_t)point->instructions};
+}
 
 struct run_settings {
     struct model_config model;
@@ -178,7 +197,7 @@ static inline const struct point *cache_locate(const struct cache_header *cache,
     uint32_t high = low + 1 < count ? units[low + 1].first_point : LOAD_ACQUIRE(cache->point_count);
     for (low = units[low].first_point; high - low > 1;) {
         uint32_t middle = (low + high) / 2;
-        *(points[middle].host <= host ? &low : &high) = middle;
+        *(points[middle].at <= host - (*found)->host ? &low : &high) = middle;
     }
     return &points[low];
 }

@@ -1,5 +1,5 @@
 /* The cpu model beyond L1: the TLB, L2 and the LLC by frame, and what each miss costs. */
-#include "counters/sim/model/group.h"
+#include "counters/sim/model/cpu/group.h"
 #include "counters/sim/model/outer.h"
 #include "counters/sim/model/steps.h"
 
@@ -17,28 +17,29 @@ static uint32_t most(uint32_t one, uint32_t other) {
 /* A page fault changes the caches, so the group ends before any but its first miss has one. */
 static void translate(struct model_thread *thread, struct group *group) {
     struct pages *pages = &thread->process->pages;
-    enum model_vectors vectors = thread->process->config.vectors;
-    for (size_t i = 0;
-         (i = group_translate(group, i, pages, &thread->batch, vectors)) < group->count; i++) {
-        uint64_t address = batch_address(&thread->batch, group->misses[i].origin);
-        struct physical_line line = pages_translate(pages, address);
-        if (!(line.page & PAGE_PRESENT) && i > 0) {
-            group->count = i;
-            return;
-        }
-        if (!(line.page & PAGE_PRESENT)) warm_fault(thread, address);
+    const struct batch *batch = &thread->batch;
+    uint64_t first = batch_address(batch, group->misses[0].origin);
+    if (!(pages_look_up(pages, first).page & PAGE_PRESENT) &&
+        !(pages_translate(pages, first).page & PAGE_PRESENT))
+        warm_fault(thread, first);
+    if (NARROW_STEP(thread->process->config.vectors, find_pages, group, pages, batch)) return;
+    for (size_t i = 0; i < group->count; i++) {
+        if (group->pages[i] & PAGE_PRESENT) continue;
+        struct physical_line line =
+            pages_translate(pages, batch_address(batch, group->misses[i].origin));
         group->pages[i] = line.page;
         group->tags[i] = line.tag;
+        if (!(line.page & PAGE_PRESENT) && i > 0) group->count = i;
     }
 }
 
 /* In `sum += node->value; node = node->next` the first load misses, and the second waits for it. */
 static bool holds_up_a_chain(const struct batch *batch, size_t record) {
-    if (batch->high[record] & HIGH_CHAINED) return true;
+    const struct record *missed = batch->records + record;
+    if (missed->high & HIGH_CHAINED) return true;
     uint32_t chained = 0;
-    for (size_t next = record + 1; next <= record + CHAIN_LOOKAHEAD; next++)
-        chained |=
-            batch->high[next] & -(uint32_t)((batch->low[next] ^ batch->low[record]) < SIM_LINE);
+    for (size_t i = least(batch->record_count - 1 - record, CHAIN_LOOKAHEAD); i > 0; i--)
+        chained |= missed[i].high & -(uint32_t)((missed[i].low ^ missed->low) < SIM_LINE);
     return chained & HIGH_CHAINED;
 }
 
@@ -52,7 +53,7 @@ static void price_l2_miss(struct model_thread *thread, struct miss *miss, struct
                           bool from_memory) {
     const struct batch *batch = &thread->batch;
     size_t record = miss->origin / 2;
-    uint32_t high = batch->high[record];
+    uint32_t high = batch->records[record].high;
     uint32_t latency = from_memory ? LATENCY_MEMORY : LATENCY_LLC;
     uint32_t transfer = from_memory ? TRANSFER_MEMORY : TRANSFER_LLC;
     uint32_t step = stride_predicts(&thread->prefetchers, site_of(high),
@@ -82,7 +83,7 @@ static void price_l2_miss(struct model_thread *thread, struct miss *miss, struct
 static void play_caches(struct model_thread *thread, const struct group *group) {
     const struct model_process *process = thread->process;
     const struct cache *l2 = &thread->caches->l2;
-    uint32_t l2_missed[MISS_GROUP + LIST_PADDING], llc_missed[MISS_GROUP + LIST_PADDING];
+    uint32_t l2_missed[GROUP_ROOM], llc_missed[GROUP_ROOM];
     uint32_t sets[MISS_GROUP], tags[MISS_GROUP];
     struct lookups lookups = {group->frame_lines, group->tags, l2->sets - 1, group->count};
     if (l2->sets & (l2->sets - 1)) {
@@ -108,38 +109,23 @@ static void play_caches(struct model_thread *thread, const struct group *group) 
     }
 }
 
-static bool waits_for_tlb(const struct batch *batch, const struct miss *miss) {
-    return ((batch->high[miss->origin / 2] & HIGH_CHAINED) | (miss->evidence & ACCESS_DEPENDENT)) !=
-           0;
+static bool waits_for_tlb(const struct group *group, size_t index) {
+    return ((group->highs[index] & HIGH_CHAINED) |
+            (group->misses[index].evidence & ACCESS_DEPENDENT)) != 0;
 }
 
-static struct set_and_tag tlb_entry(struct physical_line line) {
-    if (__builtin_expect(line.page & page_huge, 0)) {
-        uint32_t leaf = line.tag % PAGE_FIRST_GENERATION >> LEAF_TAG_SHIFT;
-        return (struct set_and_tag){leaf, page_huge | leaf};
-    }
-    return (struct set_and_tag){line.page / LINES_PER_PAGE, line.tag / LINES_PER_PAGE};
-}
-
-static void play_tlb(struct model_thread *thread, const struct group *group) {
+static void play_tlb(struct model_thread *thread, struct group *group) {
     const struct batch *batch = &thread->batch;
-    uint32_t sets[MISS_GROUP], tags[MISS_GROUP], walks[MISS_GROUP + LIST_PADDING];
-    uint16_t missed[MISS_GROUP] = {0};
-    size_t count = 0;
-    for (size_t i = 0, end = group->count; i < end; i++) {
-        struct set_and_tag entry = tlb_entry(group_line(group, i));
-        uint32_t *held = &thread->first_tlb[entry.set % FIRST_TLB_ENTRIES];
-        missed[count] = i;
-        count += *held != entry.tag;
-        *held = entry.tag;
-    }
+    uint32_t sets[MISS_GROUP], tags[MISS_GROUP], missed[GROUP_ROOM], walks[GROUP_ROOM];
+    size_t count = NARROW_STEP(thread->process->config.vectors, play_first_tlb, group,
+                               thread->first_tlb, missed);
     if (count == 0) return;
     for (size_t i = 0; i < count; i++) {
-        struct set_and_tag entry = tlb_entry(group_line(group, missed[i]));
-        struct miss *miss = &group->misses[missed[i]];
-        sets[i] = entry.set;
-        tags[i] = entry.tag;
-        miss->tlb_cost = waits_for_tlb(batch, miss) ? LATENCY_SECOND_TLB : TRANSFER_SECOND_TLB;
+        size_t index = missed[i];
+        sets[i] = group->tlb_sets[index];
+        tags[i] = group->tlb_tags[index];
+        group->misses[index].tlb_cost =
+            waits_for_tlb(group, index) ? LATENCY_SECOND_TLB : TRANSFER_SECOND_TLB;
     }
     count = STEP(thread->process->config.vectors, look_up, &thread->second_tlb,
                  &(struct lookups){sets, tags, SECOND_TLB_SETS - 1, count}, walks);
@@ -147,7 +133,7 @@ static void play_tlb(struct model_thread *thread, const struct group *group) {
         struct miss *miss = &group->misses[missed[walks[i]]];
         uint64_t now = batch_time(batch, miss->origin / 2);
         miss->tlb_cost +=
-            waits_for_tlb(batch, miss)
+            waits_for_tlb(group, missed[walks[i]])
                 ? LATENCY_PAGE_WALK
                 : overlapped(LATENCY_PAGE_WALK, now - thread->walked_at, PARALLEL_WALKS);
         miss->evidence |= ACCESS_MISSED_TLB;
@@ -159,19 +145,20 @@ static void play_tlb(struct model_thread *thread, const struct group *group) {
 /* A prefetch instruction is no access, so it has no misses. It still costs, and fetches lines. */
 static void discount_prefetches(struct batch *batch) {
     for (size_t i = 0; i < batch->miss_count; i++)
-        if (kind_of(batch->high[batch->misses[i].origin / 2]) == RECORD_PREFETCH)
+        if (kind_of(batch->records[batch->misses[i].origin / 2].high) == RECORD_PREFETCH)
             batch->misses[i].counted &= COUNTED(SIM_PREFETCHED_LINES);
 }
 
 void cpu_play_misses(struct model_thread *thread) {
     struct batch *batch = &thread->batch;
-    for (size_t i = 0; i < CHAIN_LOOKAHEAD; i++) batch->high[batch->record_count + i] = 0;
+    for (size_t i = 0; i < GROUP_LANES; i++) batch->misses[batch->miss_count + i].origin = 0;
     struct group group;
     for (size_t first = 0; first < batch->miss_count; first += group.count) {
         group.misses = batch->misses + first;
         group.count = least(batch->miss_count - first, MISS_GROUP);
         translate(thread, &group);
-        group_price_l2_hits(&group, thread->last_missed_line, thread->process->config.vectors);
+        NARROW_STEP(thread->process->config.vectors, price_l2_hits, &group,
+                    thread->last_missed_line);
         thread->last_missed_line = group.frame_lines[group.count - 1];
         play_caches(thread, &group);
         play_tlb(thread, &group);

@@ -39,10 +39,10 @@ static void note_uses(struct explainer *explainer, const struct batch *batch, si
                       size_t to) {
 #pragma GCC unroll 4
     for (size_t i = from; i < to; i++) {
-        uint32_t low = batch->low[i], offset = low / SIM_LINE % LINES_PER_PAGE;
+        uint32_t low = batch->records[i].low, offset = low / SIM_LINE % LINES_PER_PAGE;
         if (__builtin_expect(explainer->followed_lines[offset] != name_of(low), 1)) continue;
-        if (kind_of(batch->high[i]) == RECORD_PREFETCH) continue;
-        explainer->followed[offset].bytes |= bytes_of(low, batch->high[i]);
+        if (kind_of(batch->records[i].high) == RECORD_PREFETCH) continue;
+        explainer->followed[offset].bytes |= bytes_of(low, batch->records[i].high);
         explainer->followed[offset].idle = 0;
     }
 }
@@ -51,7 +51,8 @@ static void note_uses(struct explainer *explainer, const struct batch *batch, si
 static void follow(struct explainer *explainer, const struct batch *batch,
                    const struct core_caches *caches, const struct miss *miss) {
     const struct cache *l1 = &caches->l1;
-    uint32_t low = batch->low[miss->origin / 2], high = batch->high[miss->origin / 2];
+    uint32_t low = batch->records[miss->origin / 2].low,
+             high = batch->records[miss->origin / 2].high;
     uint32_t address = low + miss->origin % 2 * SIM_LINE,
              offset = address / SIM_LINE % LINES_PER_PAGE;
     uint32_t stay = l1->sets * l1->ways / LINES_PER_PAGE,

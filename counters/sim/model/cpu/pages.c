@@ -22,7 +22,7 @@ static uint64_t *find_slot(struct pages *pages, uint64_t range) {
     }
 }
 
-/* Both return 1 + the leaf's index, or 0. */
+/* Both return 0 if there is none. */
 static uint16_t find_leaf(struct pages *pages, uint64_t range) {
     return (uint16_t)__atomic_load_n(find_slot(pages, range), __ATOMIC_RELAXED);
 }
@@ -41,10 +41,14 @@ static uint16_t make_leaf(struct pages *pages, uint64_t range) {
     }
 }
 
+static uint32_t *page_in_leaf(struct pages *pages, size_t leaf, uint64_t number) {
+    return &pages->entries[leaf * PAGES_PER_LEAF + number % PAGES_PER_LEAF];
+}
+
 /* NULL if nothing in its 2 MiB has been touched. */
 static uint32_t *find_page(struct pages *pages, uint64_t number) {
     uint16_t leaf = find_leaf(pages, number / PAGES_PER_LEAF);
-    return leaf ? &pages->leaves[leaf - 1][number % PAGES_PER_LEAF] : NULL;
+    return leaf ? page_in_leaf(pages, leaf, number) : NULL;
 }
 
 /* The latest region that has any of these pages, or NULL. */
@@ -91,7 +95,7 @@ struct physical_line pages_translate(struct pages *pages, uint64_t address) {
     if (!leaf)
         return (struct physical_line){frame_field(number) | PAGE_PRESENT,
                                       1U << 31 | line_key(address, address >> 32)};
-    uint32_t *page = &pages->leaves[leaf - 1][number % PAGES_PER_LEAF];
+    uint32_t *page = page_in_leaf(pages, leaf, number);
     if (!(*page & PAGE_HAS_FRAME)) *page = with_frame(pages, *page, number);
     return line_in_leaf(pages, leaf, address);
 }
@@ -112,7 +116,7 @@ static void remap_leaf(struct pages *pages, uint64_t slot, const struct region *
     if (first < region->first) first = region->first;
     if (end > region->end) end = region->end;
     for (uint64_t number = first; number < end; number++) {
-        uint32_t *page = &pages->leaves[(uint16_t)slot - 1][number % PAGES_PER_LEAF];
+        uint32_t *page = page_in_leaf(pages, (uint16_t)slot, number);
         if (!(*page & PAGE_HAS_FRAME)) continue;
         *page = region->event == MEMORY_HUGE_PAGES
                     ? made_huge(*page, region, number)

@@ -43,9 +43,10 @@ struct pages {
     uint32_t leaf_count, region_count, page_count, next_huge_frame;
     uint32_t pages_per_packed_frame;    /* 0 if the LLC is too small for packing */
     struct region regions[MAX_REGIONS]; /* a ring, in which later ones override */
-    /* A hash table, from the number of a 2 MiB range, shifted over 16 bits, to 1 + its leaf. */
+    /* A hash table, from the number of a 2 MiB range, shifted over 16 bits, to its leaf. */
     uint64_t directory[DIRECTORY_SLOTS];
-    uint32_t leaves[MAX_LEAVES][PAGES_PER_LEAF];
+    /* The leaves, one after another. Leaf 0 stands for none, and stays empty. */
+    uint32_t entries[(1 + MAX_LEAVES) * PAGES_PER_LEAF];
 };
 
 /* A line as the outer caches know it. */
@@ -60,7 +61,7 @@ static inline struct physical_line line_in_leaf(const struct pages *pages, size_
                                                 uint64_t address) {
     uint32_t line = address / SIM_LINE % (1 << LEAF_TAG_SHIFT);
     uint32_t tag = (uint32_t)leaf << LEAF_TAG_SHIFT | line;
-    uint32_t page = pages->leaves[leaf - 1][line / LINES_PER_PAGE];
+    uint32_t page = pages->entries[tag / LINES_PER_PAGE];
     return (struct physical_line){page, tag | (page & PAGE_GENERATION)};
 }
 

@@ -88,7 +88,7 @@ static size_t scan(struct sharer *sharer, struct batch *batch, uint32_t *found) 
     uint32_t *accessed = batch->scratch;
     size_t count = 0, accessed_count = 0;
     for (size_t i = 0; i < batch->record_count; i++) {
-        uint32_t low = batch->low[i], high = batch->high[i], index = index_of(low);
+        uint32_t low = batch->records[i].low, high = batch->records[i].high, index = index_of(low);
         if (sharer->keys[index] != line_key(low, high) || !is_shareable(high)) continue;
         struct watch *watch = &sharer->watches[index];
         if (watch->batch_number != sharer->batch_number) {
@@ -133,7 +133,8 @@ void sharing_play(struct sharer *sharer, struct batch *batch) {
 
     size_t next = sharer->next_sample;
     for (; next < batch->record_count; next += SAMPLE_PERIOD)
-        if (is_shareable(batch->high[next])) sample(sharer, batch->low[next], batch->high[next]);
+        if (is_shareable(batch->records[next].high))
+            sample(sharer, batch->records[next].low, batch->records[next].high);
     sharer->next_sample = next - batch->record_count;
 
     if (sharer->batches_to_scan == 0) return;

@@ -9,21 +9,31 @@
 #include "counters/sim/translator/registers.h"
 
 enum { PREFIX_FS = 0x64, PREFIX_GS = 0x65, PREFIX_16_BITS = 0x66, PREFIX_ADDRESS32 = 0x67 };
-enum { CONDITION_CARRY = 0x2, CONDITION_NO_CARRY = 0x3, CONDITION_NOT_EQUAL = 0x5 };
+enum { CONDITION_CARRY = 0x2, CONDITION_NOT_EQUAL = 0x5, CONDITION_NOT_LESS = 0xd };
 
 struct address {
     uint8_t base, index, scale;
-    uint8_t prefix; /* or 0 */
+    uint8_t segment; /* a prefix, or 0 */
     int32_t displacement;
+    bool address32;
 };
 
 static inline struct address at_register(enum gpr base, int32_t displacement) {
-    return (struct address){(uint8_t)base, NO_GPR, 0, 0, displacement};
+    return (struct address){.base = (uint8_t)base, .index = NO_GPR, .displacement = displacement};
+}
+
+static inline struct address at_sum(enum gpr base, enum gpr index, int32_t displacement) {
+    return (struct address){(uint8_t)base, (uint8_t)index, 1, 0, displacement, false};
 }
 
 /* A field of struct thread. */
 static inline struct address in_thread(int32_t offset) {
-    return (struct address){NO_GPR, NO_GPR, 0, PREFIX_GS, offset};
+    return (struct address){NO_GPR, NO_GPR, 0, PREFIX_GS, offset, false};
+}
+
+/* So many bytes from where r11 points in the journal. */
+static inline struct address in_journal(int32_t displacement) {
+    return (struct address){R11, NO_GPR, 0, PREFIX_GS, displacement, true};
 }
 
 static inline void put_bytes(uint8_t **at, const void *bytes, size_t size) {
@@ -73,7 +83,8 @@ static inline void put_operation(uint8_t **at, enum width width, unsigned opcode
                                  struct address address) {
     unsigned rex =
         width << 3 | (reg >> 3) << 2 | (address.index >> 3 & 1) << 1 | (address.base >> 3 & 1);
-    if (address.prefix) put_byte(at, address.prefix);
+    if (address.segment) put_byte(at, address.segment);
+    if (address.address32) put_byte(at, PREFIX_ADDRESS32);
     if (rex) put_byte(at, 0x40 | rex);
     put_byte(at, opcode);
     put_address(at, reg, address);

@@ -6,8 +6,8 @@ static struct address home_of(enum gpr gpr) {
     return in_thread(THREAD_REGISTER((int32_t)gpr));
 }
 
-static struct address current_slot(const struct emitter *emitter, int32_t byte) {
-    return at_register(R11, emitter->ahead + byte);
+static struct address next_record(const struct emitter *emitter, int32_t byte) {
+    return in_journal(emitter->ahead.records * RECORD_SIZE + byte);
 }
 
 static bool is_ours(uint8_t gpr) {
@@ -29,9 +29,9 @@ static void emit_offset_in_r10(struct emitter *emitter, const struct instruction
         put_constant(at, R10, memory->address32 ? (uint32_t)address : address);
         return;
     }
-    struct address address = {memory->base, memory->index, memory->scale,
-                              memory->address32 ? PREFIX_ADDRESS32 : 0,
-                              (int32_t)memory->displacement};
+    struct address address = {
+        memory->base,     memory->index, memory->scale, 0, (int32_t)memory->displacement,
+        memory->address32};
     if (is_ours(address.base) && is_ours(address.index) && address.base != address.index) {
         put_store(at, in_thread(THREAD_CURSOR), R11);
         put_load(at, R10, home_of(R10));
@@ -60,14 +60,14 @@ static enum gpr emit_linear_address(struct emitter *emitter, const struct instru
         put_lea(at, R10,
                 memory->base == NO_GPR || memory->base == RSP
                     ? at_register(R10, (int32_t)memory->displacement)
-                    : (struct address){R10, memory->base, 1, 0, (int32_t)memory->displacement});
+                    : at_sum(R10, memory->base, (int32_t)memory->displacement));
         return R10;
     }
     emit_offset_in_r10(emitter, instruction, memory);
     if (memory->fs) {
         put_store(at, in_thread(THREAD_CURSOR), R11);
         put_load(at, R11, in_thread(THREAD_FS_BASE));
-        put_lea(at, R10, (struct address){R10, R11, 1, 0, 0});
+        put_lea(at, R10, at_sum(R10, R11, 0));
         put_load(at, R11, in_thread(THREAD_CURSOR));
     }
     return R10;
@@ -83,27 +83,28 @@ static unsigned site_of(const struct emitter *emitter, uint32_t offset) {
 
 void emit_mark(struct emitter *emitter) {
     if (emitter->marks)
-        put_store_32(&emitter->at, current_slot(emitter, JOURNAL_TO_MARKS), emitter_host(emitter));
+        put_store_32(&emitter->at, next_record(emitter, JOURNAL_TO_MARKS), emitter_host(emitter));
 }
 
-void emit_surplus(struct emitter *emitter) {
-    put_load(&emitter->at, R10, in_thread(THREAD_SURPLUS));
-    put_lea(&emitter->at, R10, at_register(R10, 1));
-    put_store(&emitter->at, in_thread(THREAD_SURPLUS), R10);
+void emit_stack_record(struct emitter *emitter) {
+    put_store(&emitter->at, next_record(emitter, 0), RSP);
+    emit_mark(emitter);
+    emitter->ahead.records++;
 }
 
 /* Returns the register that still holds the address. */
 static enum gpr emit_record(struct emitter *emitter, const struct step *step, unsigned number) {
     const struct memory_operand *memory = &step->instruction.accesses[number];
     enum gpr address = emit_linear_address(emitter, &step->instruction, memory);
-    put_store(&emitter->at, current_slot(emitter, 0), address);
+    put_store(&emitter->at, next_record(emitter, 0), address);
     if (memory->kind != RECORD_STACK) {
         unsigned tag = memory->size_class << TAG_SIZE_SHIFT | memory->kind << TAG_KIND_SHIFT |
                        (step->chained ? TAG_CHAINED : 0) |
                        site_of(emitter, step->instruction.offset + number) << TAG_SITE_SHIFT;
-        put_store_16(&emitter->at, current_slot(emitter, RECORD_TAG_SHIFT / 8), (uint16_t)tag);
+        put_store_16(&emitter->at, next_record(emitter, RECORD_TAG_SHIFT / 8), (uint16_t)tag);
     }
     emit_mark(emitter);
+    emitter->ahead.records++;
     return address;
 }
 
@@ -112,7 +113,7 @@ void emit_load_of_target(struct emitter *emitter, const struct step *step) {
     struct address target = at_register(emit_record(emitter, step, 0), 0);
     if (memory->fs) {
         emit_offset_in_r10(emitter, &step->instruction, memory);
-        target.prefix = PREFIX_FS;
+        target.segment = PREFIX_FS;
     }
     put_load(&emitter->at, R10, target);
 }
@@ -194,25 +195,23 @@ static void emit_copy(struct emitter *emitter, const struct instruction *instruc
     if (borrows) put_load(at, base, home_of(base));
 }
 
+/* A sample must be able to fall on any access, so with --stacks each has its record. */
 void emit_plain(struct emitter *emitter, const struct step *step) {
     const struct instruction *instruction = &step->instruction;
-    int32_t first = emitter->ahead;
-    for (unsigned i = 0; i < instruction->access_count; i++) {
-        emitter->ahead = first + (int32_t)i * SLOT_SIZE;
-        emit_record(emitter, step, i);
+    if (step->sure_hit && !emitter->marks) {
+        emit_copy(emitter, instruction, false);
+        emitter->ahead.hits++;
+        emitter->ahead.instructions++;
+        return;
     }
-    emitter->ahead = first;
+    struct lead before = emitter->ahead;
+    for (unsigned i = 0; i < instruction->access_count; i++) emit_record(emitter, step, i);
+    emitter->ahead = before; /* if it faults, its accesses did not happen */
     const struct memory_operand *only = &instruction->accesses[0];
     emit_copy(emitter, instruction, instruction->access_count == 1 && only->relative && !only->fs);
-
-    unsigned slots = instruction->access_count;
-    if (instruction->pushes) {
-        emitter->ahead = first + (int32_t)slots++ * SLOT_SIZE;
-        put_store(&emitter->at, current_slot(emitter, 0), RSP);
-        emit_mark(emitter);
-    }
-    if (slots > 1) emit_surplus(emitter);
-    emitter->ahead = first + (slots > 1 ? 2 : 1) * SLOT_SIZE;
+    emitter->ahead.records = (int8_t)(before.records + instruction->access_count);
+    if (instruction->pushes) emit_stack_record(emitter);
+    emitter->ahead.instructions++;
 }
 
 /* ---- Instructions with many accesses, which the runtime records ---- */
@@ -240,7 +239,7 @@ void emit_string(struct emitter *emitter, const struct step *step) {
     put_store_32(&emitter->at, in_thread(THREAD_EXIT), word);
     emit_point(emitter, instruction->offset, POINT_STRING);
     put_bytes(&emitter->at, instruction->bytes, instruction->length);
-    emitter->ahead += SLOT_SIZE;
+    emitter->ahead.instructions++;
     emit_exit(emitter, word, instruction->offset + instruction->length);
 }
 
@@ -274,5 +273,5 @@ void emit_gather(struct emitter *emitter, const struct step *step) {
                                  .bit_mask = gather->bit_mask};
     emit_exit(emitter, exit_word(emitter, instruction, access), instruction->offset);
     emit_copy(emitter, instruction, false);
-    emitter->ahead += SLOT_SIZE;
+    emitter->ahead.instructions++;
 }

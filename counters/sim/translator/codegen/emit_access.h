@@ -4,16 +4,16 @@
 
 #include "counters/sim/translator/codegen/emitter.h"
 
-/* Each leaves `ahead` past the instruction's slots. */
+/* Each leaves `ahead` past the instruction and its records. */
 void emit_plain(struct emitter *emitter, const struct step *step);
 void emit_string(struct emitter *emitter, const struct step *step);
 void emit_gather(struct emitter *emitter, const struct step *step);
 
-/* Records the step's first operand in the current slot, and loads the 64 bits there into r10. */
+/* Records the step's first operand, and loads the 64 bits there into r10. */
 void emit_load_of_target(struct emitter *emitter, const struct step *step);
 
-/* With --stacks, notes which instruction fills the current slot. */
-void emit_mark(struct emitter *emitter);
+/* Records an access at the stack pointer. */
+void emit_stack_record(struct emitter *emitter);
 
-/* Notes that a slot was used that stands for no instruction. Uses r10. */
-void emit_surplus(struct emitter *emitter);
+/* With --stacks, notes which instruction makes the next record. */
+void emit_mark(struct emitter *emitter);

@@ -19,17 +19,17 @@ void emit_check(struct emitter *emitter, const struct step *step, struct guard *
     *guard = (struct guard){.kind = GUARD_CHECK, .step = step, .ahead = emitter->ahead};
     if (step->check == CHECK_QUICK) {
         put_operation(at, WIDTH_64, 0x3b, R11, in_thread(THREAD_LIMIT)); /* cmp */
-        add_field(guard, put_branch(at, CONDITION_NO_CARRY, NULL));
+        add_field(guard, put_branch(at, CONDITION_NOT_LESS, NULL));
         return;
     }
-    /* The top byte of the 32 bits of cursor - limit is 0 once the limit is reached. */
+    /* The top bit of cursor + bias is set once the limit is reached. */
     put_move(at, R10, RCX);
-    put_operation(at, WIDTH_32, 0x8b, RCX, in_thread(THREAD_BIAS));
-    put_operation(at, WIDTH_32, 0x8d, RCX, (struct address){RCX, R11, 1, 0, 0});
-    PUT(at, 0x0f, 0xc9,   /* bswap ecx */
-        0x0f, 0xb6, 0xc9, /* movzx ecx, cl */
-        0xe3, 2,          /* jrcxz to the long jump */
-        0xeb, 5);         /* jmp over it */
+    put_load(at, RCX, in_thread(THREAD_BIAS));
+    put_lea(at, RCX, at_sum(RCX, R11, 0));
+    PUT(at, 0x48, 0x0f, 0xc9, /* bswap rcx */
+        0x0f, 0xbe, 0xc9,     /* movsx ecx, cl */
+        0x0f, 0xb6, 0xcd,     /* movzx ecx, ch */
+        0xe3, 5);             /* jrcxz over the jump */
     add_field(guard, put_jump(at, NULL));
     put_move(at, RCX, R10);
     guard->resume = *at;
@@ -77,12 +77,12 @@ static void emit_check_exit(struct emitter *emitter, const struct guard *guard) 
     uint32_t next = instruction->offset;
     if (guard->step->check == CHECK_QUICK) {
         put_bytes(&emitter->at, instruction->bytes, instruction->length);
-        emitter->ahead += SLOT_SIZE;
+        emitter->ahead.instructions++;
         next += instruction->length;
     } else {
         put_move(&emitter->at, RCX, R10);
     }
-    int32_t ahead = emitter->ahead;
+    struct lead ahead = emitter->ahead;
     emit_exit(emitter, EXIT_CHECK, next);
     emit_cursor(emitter, ahead);
     put_jump(&emitter->at, guard->resume);

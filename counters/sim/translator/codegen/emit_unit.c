@@ -8,14 +8,22 @@
 #include "counters/sim/translator/codegen/emit_access.h"
 #include "counters/sim/translator/codegen/emit_guards.h"
 
-enum { UNDECIDED = INT32_MIN, ALWAYS = 16 };
+enum { ALWAYS = 16 };
 
-/* Slots stay within an 8-bit displacement of r11. */
-enum { FURTHEST_AHEAD = 104, FURTHEST_BEHIND = -128 };
+/* Records stay within an 8-bit displacement of r11. */
+enum { FURTHEST_AHEAD = 13, FURTHEST_BEHIND = -16 };
 
 struct label {
     uint8_t *code;
-    int32_t ahead; /* what jumps to it must arrange; the first of them decides */
+    bool decided;
+    struct lead ahead; /* what jumps to it must arrange; the first of them decides */
+};
+
+/* A conditional branch out of the unit is seldom taken, so it moves the cursor only if it is. */
+struct detour {
+    uint8_t *field;
+    int64_t target;
+    struct lead ahead;
 };
 
 struct jump {
@@ -29,7 +37,8 @@ struct unit_writer {
     const struct plan *plan;
     struct label labels[MAX_UNIT_INSTRUCTIONS];
     struct jump forward[MAX_UNIT_INSTRUCTIONS], outward[MAX_UNIT_INSTRUCTIONS + 1];
-    size_t forward_count, outward_count, guard_count;
+    struct detour detours[MAX_UNIT_INSTRUCTIONS];
+    size_t forward_count, outward_count, detour_count, guard_count;
     struct guard guards[3 * MAX_UNIT_INSTRUCTIONS];
     struct unit_output output;
 };
@@ -43,7 +52,7 @@ void unit_writer_destroy(struct unit_writer *writer) {
 }
 
 size_t unit_most_bytes(const struct plan *plan) {
-    return 512 + (size_t)plan->count * (plan->source.changeable ? 768 : 384);
+    return 512 + (size_t)plan->count * (plan->source.changeable ? 896 : 512);
 }
 
 size_t unit_most_points(const struct plan *plan) {
@@ -92,24 +101,53 @@ static void emit_outward(struct unit_writer *writer, unsigned condition, int64_t
         (struct jump){put_transfer(&emitter->at, condition, NULL), target, false};
 }
 
+/* Leaves room in `ahead` for one more instruction, as an 8-bit displacement and a point need. */
+static void keep_cursor_near(struct emitter *emitter, bool loop_head) {
+    struct lead ahead = emitter->ahead;
+    bool counts_full =
+        ahead.hits == MOST_HITS_AHEAD || ahead.instructions == MOST_INSTRUCTIONS_AHEAD;
+    if (counts_full) ahead.hits = ahead.instructions = 0;
+    if (ahead.records > FURTHEST_AHEAD || (loop_head && ahead.records > 0))
+        ahead.records = FURTHEST_BEHIND;
+    emit_cursor(emitter, ahead);
+}
+
 /* Moves the cursor for both ways that the branch can go. */
 static void prepare_jump(struct unit_writer *writer, const struct step *step) {
     struct emitter *emitter = writer->emitter;
-    emitter->ahead += SLOT_SIZE;
+    emitter->ahead.instructions++;
     if (step->destination == NO_STEP) {
-        emit_cursor(emitter, 0);
+        if (step->instruction.kind != KIND_BRANCH) emit_cursor(emitter, no_lead);
         return;
     }
     struct label *label = &writer->labels[step->destination];
-    if (label->ahead == UNDECIDED) label->ahead = emitter->ahead;
+    if (!label->decided) {
+        keep_cursor_near(emitter, false);
+        *label = (struct label){NULL, true, emitter->ahead};
+    }
     emit_cursor(emitter, label->ahead);
 }
 
 static void emit_jump(struct unit_writer *writer, const struct step *step, unsigned condition) {
-    if (step->destination == NO_STEP)
-        emit_outward(writer, condition, step->instruction.target);
-    else
+    struct emitter *emitter = writer->emitter;
+    if (step->destination != NO_STEP)
         emit_inward(writer, condition, step->destination);
+    else if (condition == ALWAYS)
+        emit_outward(writer, ALWAYS, step->instruction.target);
+    else
+        writer->detours[writer->detour_count++] = (struct detour){
+            put_branch(&emitter->at, condition, NULL), step->instruction.target, emitter->ahead};
+}
+
+static void emit_detours(struct unit_writer *writer) {
+    struct emitter *emitter = writer->emitter;
+    for (size_t i = 0; i < writer->detour_count; i++) {
+        const struct detour *detour = &writer->detours[i];
+        set_relative(detour->field, emitter->at);
+        emitter->ahead = detour->ahead;
+        emit_cursor(emitter, no_lead);
+        emit_outward(writer, ALWAYS, detour->target);
+    }
 }
 
 /* The instruction hops over a jump that skips the real one. */
@@ -151,6 +189,13 @@ static void emit_target_in_r10(struct emitter *emitter, const struct step *step)
         put_move(&emitter->at, R10, target);
 }
 
+/* Moves the cursor past a branch and its records ahead of time, since the branch needs r10. */
+static void prepare_to_leave(struct emitter *emitter, const struct instruction *instruction,
+                             int records) {
+    emit_cursor(emitter, (struct lead){.records = (int8_t)-records, .instructions = -1});
+    emit_point(emitter, instruction->offset, 0);
+}
+
 static void emit_call(struct unit_writer *writer, const struct step *step) {
     struct emitter *emitter = writer->emitter;
     const struct instruction *instruction = &step->instruction;
@@ -159,14 +204,9 @@ static void emit_call(struct unit_writer *writer, const struct step *step) {
         emit_target_in_r10(emitter, step);
         put_store(&emitter->at, in_thread(THREAD_TARGET), R10);
     }
-    if (!direct && instruction->access_count) {
-        emitter->ahead += SLOT_SIZE;
-        emit_surplus(emitter);
-    }
     emit_mark(emitter);
-    emit_cursor(emitter, -SLOT_SIZE);
-    emit_point(emitter, instruction->offset, 0); /* the call may overflow the stack */
-    emitter->ahead = 0;
+    prepare_to_leave(emitter, instruction, 1);
+    emitter->ahead = no_lead;
     emit_program_address(emitter, R10, instruction->offset + instruction->length);
 
     uint32_t entry = direct ? known_entry(emitter, instruction->target) : 0;
@@ -183,20 +223,17 @@ static void emit_call(struct unit_writer *writer, const struct step *step) {
 }
 
 static void emit_return(struct emitter *emitter, const struct instruction *instruction) {
+    prepare_to_leave(emitter, instruction, 1);
     put_load(&emitter->at, R10, at_register(RSP, 0));
-    put_store(&emitter->at, at_register(R11, emitter->ahead), RSP);
-    emit_mark(emitter);
+    emit_stack_record(emitter);
     if (instruction->target)
         put_lea(&emitter->at, RSP, at_register(RSP, (int32_t)instruction->target));
-    emitter->ahead += SLOT_SIZE;
-    emit_cursor(emitter, 0);
     put_jump(&emitter->at, in_runtime(emitter, emitter->routines->ret));
 }
 
 static void emit_indirect_jump(struct emitter *emitter, const struct step *step) {
+    prepare_to_leave(emitter, &step->instruction, step->instruction.access_count);
     emit_target_in_r10(emitter, step);
-    emitter->ahead += SLOT_SIZE;
-    emit_cursor(emitter, 0);
     put_jump(&emitter->at, in_runtime(emitter, emitter->entries->jump));
 }
 
@@ -205,14 +242,14 @@ static void emit_indirect_jump(struct emitter *emitter, const struct step *step)
 static void emit_syscall(struct emitter *emitter, uint32_t next) {
     emit_program_address(emitter, R10, next);
     put_store(&emitter->at, in_thread(THREAD_TARGET), R10);
-    emitter->ahead += SLOT_SIZE;
+    emitter->ahead.instructions++;
     emit_exit(emitter, EXIT_SYSCALL, next);
 }
 
 /* int3 reports the address after itself, so that needs a point, and a byte for the point. */
 static void emit_trap(struct emitter *emitter, const struct instruction *instruction) {
     put_bytes(&emitter->at, instruction->bytes, instruction->length);
-    emitter->ahead += SLOT_SIZE;
+    emitter->ahead.instructions++;
     emit_point(emitter, instruction->offset + instruction->length, 0);
     emit_exit(emitter, EXIT_STALE, instruction->offset + instruction->length);
 }
@@ -232,7 +269,7 @@ static void emit_instruction(struct unit_writer *writer, const struct step *step
         emit_plain(emitter, step);
         break;
     case KIND_PLAIN: emit_plain(emitter, step); break;
-    case KIND_NOP: emitter->ahead += SLOT_SIZE; break;
+    case KIND_NOP: emitter->ahead.instructions++; break;
     case KIND_STRING: emit_string(emitter, step); break;
     case KIND_GATHER: emit_gather(emitter, step); break;
     case KIND_BRANCH: emit_jump(writer, step, instruction->condition); break;
@@ -258,12 +295,12 @@ static void place_label(struct unit_writer *writer, int32_t number, bool reached
     struct emitter *emitter = writer->emitter;
     const struct step *step = &writer->plan->steps[number];
     struct label *label = &writer->labels[number];
-    if (!reached) emitter->ahead = label->ahead == UNDECIDED ? 0 : label->ahead;
-    if (label->ahead != UNDECIDED)
+    if (!reached) emitter->ahead = label->ahead;
+    if (label->decided)
         emit_cursor(emitter, label->ahead);
-    else if (emitter->ahead > FURTHEST_AHEAD || (step->loop_head && emitter->ahead > 0))
-        emit_cursor(emitter, FURTHEST_BEHIND);
-    *label = (struct label){emitter->at, emitter->ahead};
+    else
+        keep_cursor_near(emitter, step->loop_head);
+    *label = (struct label){emitter->at, true, emitter->ahead};
     if (step->entry && number > 0) add_entry(writer, step->instruction.offset, 0);
 }
 
@@ -271,7 +308,7 @@ static void emit_steps(struct unit_writer *writer) {
     struct emitter *emitter = writer->emitter;
     const struct plan *plan = writer->plan;
     bool reached = true;
-    for (int32_t i = 0; i < plan->count; i++) writer->labels[i] = (struct label){NULL, UNDECIDED};
+    for (int32_t i = 0; i < plan->count; i++) writer->labels[i] = (struct label){0};
     for (int32_t i = 0; i < plan->count; i++) {
         const struct step *step = &plan->steps[i];
         if (step->skipped) continue;
@@ -289,7 +326,7 @@ static void emit_steps(struct unit_writer *writer) {
         reached = falls_through(&step->instruction);
     }
     if (!reached) return;
-    emit_cursor(emitter, 0);
+    emit_cursor(emitter, no_lead);
     emit_outward(writer, ALWAYS, plan->end);
 }
 
@@ -312,10 +349,10 @@ const struct unit_output *emit_unit(struct unit_writer *writer, struct emitter *
                                     const struct plan *plan, struct allocator allocator) {
     writer->emitter = emitter;
     writer->plan = plan;
-    writer->forward_count = writer->outward_count = writer->guard_count = 0;
+    writer->forward_count = writer->outward_count = writer->detour_count = writer->guard_count = 0;
     writer->output.entry_count = writer->output.link_count = 0;
 
-    emitter->ahead = 0;
+    emitter->ahead = no_lead;
     emit_point(emitter, emitter->start, 0);
     const struct branch_routines *routines = emitter->routines;
     if (!plan->source.changeable)
@@ -327,20 +364,21 @@ const struct unit_output *emit_unit(struct unit_writer *writer, struct emitter *
     emit_steps(writer);
     for (size_t i = 0; i < writer->forward_count; i++)
         set_relative(writer->forward[i].field, writer->labels[writer->forward[i].target].code);
+    emit_detours(writer);
     emit_stubs(writer);
     for (size_t i = 0; i < writer->guard_count; i++) emit_guard_exit(emitter, &writer->guards[i]);
     return &writer->output;
 }
 
-uint32_t emit_thunk(struct emitter *emitter, const struct point *point) {
+uint32_t emit_thunk(struct emitter *emitter, const struct unit *unit, const struct point *point) {
     uint32_t entry = emitter_host(emitter);
     const struct step step = {.instruction.offset = emitter->start, .check = CHECK_FLAG_FREE};
     struct guard guard;
-    emitter->ahead = 0;
+    emitter->ahead = no_lead;
     emit_point(emitter, emitter->start, 0);
     emit_check(emitter, &step, &guard);
-    emit_cursor(emitter, point->slots * SLOT_SIZE);
-    put_jump(&emitter->at, emitter->cache + point->host);
+    emit_cursor(emitter, point_lead(point));
+    put_jump(&emitter->at, emitter->cache + unit->host + point->at);
     emit_guard_exit(emitter, &guard);
     return entry;
 }

@@ -28,7 +28,7 @@ struct unit_output {
 /* The most room that emit_unit can take. */
 size_t unit_most_bytes(const struct plan *plan);
 size_t unit_most_points(const struct plan *plan);
-enum { THUNK_MOST_BYTES = 128, THUNK_MOST_POINTS = 3 };
+enum { THUNK_MOST_BYTES = 160, THUNK_MOST_POINTS = 3 };
 
 struct unit_writer;
 
@@ -41,7 +41,7 @@ const struct unit_output *emit_unit(struct unit_writer *writer, struct emitter *
 
 /* Makes an entry for an instruction in the middle of an earlier unit, and returns it. The thunk is
  * a unit of its own, which starts at that instruction. */
-uint32_t emit_thunk(struct emitter *emitter, const struct point *point);
+uint32_t emit_thunk(struct emitter *emitter, const struct unit *unit, const struct point *point);
 
 /* Where a call goes, for a word of an entry table that has ENTRY_CALLABLE. */
 static inline uint32_t entry_call_host(const struct branch_routines *routines, uint32_t entry) {

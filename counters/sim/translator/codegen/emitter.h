@@ -8,12 +8,10 @@
 #include "counters/sim/translator/codegen/plan.h"
 #include "counters/sim/translator/protocol.h"
 
-enum { SLOT_SIZE = sizeof(uint64_t) };
-
 struct emitter {
-    uint8_t *at;
+    uint8_t *at, *unit;
     struct point *point; /* the next free one */
-    int32_t ahead;       /* in bytes */
+    struct lead ahead;
 
     uint8_t *cache;
     const struct runtime_entries *entries;
@@ -40,16 +38,19 @@ static inline const uint8_t *in_runtime(const struct emitter *emitter, uint32_t 
 
 /* From here on the program is about to run the instruction at `offset`. */
 static inline void emit_point(struct emitter *emitter, uint32_t offset, unsigned flags) {
-    *emitter->point++ = (struct point){emitter_host(emitter), (uint16_t)(offset - emitter->start),
-                                       (int8_t)(emitter->ahead / SLOT_SIZE), (uint8_t)flags};
+    struct lead ahead = emitter->ahead;
+    *emitter->point++ = (struct point){.at = (uint32_t)(emitter->at - emitter->unit),
+                                       .flags = flags,
+                                       .offset = (uint16_t)(offset - emitter->start),
+                                       .records = ahead.records,
+                                       .hits = (uint16_t)ahead.hits,
+                                       .instructions = ahead.instructions};
 }
 
-/* Moves r11 so that `ahead` becomes this. */
-static inline void emit_cursor(struct emitter *emitter, int32_t ahead) {
-    if (emitter->ahead != ahead)
-        put_lea(&emitter->at, R11, at_register(R11, emitter->ahead - ahead));
-    emitter->ahead = ahead;
-}
+static const struct lead no_lead = {0};
+
+/* Moves r11 so that `ahead` becomes this. May use r10. */
+void emit_cursor(struct emitter *emitter, struct lead ahead);
 
 /* Loads the program's address of an offset in the module. */
 void emit_program_address(struct emitter *emitter, enum gpr to, int64_t offset);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "counters/sim/translator/codegen/load_chains.h"
+#include "counters/sim/translator/codegen/stack_runs.h"
 #include "counters/sim/translator/shared_cache.h"
 
 /* Outside a known function, a longer jump is taken to leave the code at hand. */
@@ -153,5 +154,6 @@ void plan_unit(struct plan *plan, struct decoder *decoder, const struct source_c
     find_entries(plan);
     place_checks(plan);
     if (source->changeable) place_comparisons(plan);
+    stack_runs_mark(plan->steps, plan->count);
     load_chains_mark(plan->steps, plan->count);
 }

@@ -19,5 +19,6 @@ struct step {
     bool entry;
     bool skipped;      /* padding that nothing reaches */
     bool chained;      /* its address comes from a chain of loads */
+    bool sure_hit;     /* it pushes or pops in the middle of a run (stack_runs.h) */
     uint16_t verifies; /* in changeable code: so many bytes from here are compared first */
 };

@@ -9,13 +9,14 @@ static struct bulk_access unpack(uint32_t exit) {
 
 static void append(struct thread *thread, uint64_t address, unsigned size_class,
                    enum record_kind kind, unsigned site, uint32_t host) {
-    if (thread->cursor >= thread_journal(thread) + thread->batch_slots) journal_flush(thread);
+    if (records_before(thread->cursor) >= thread->batch_instructions) journal_flush(thread);
     uint64_t tag = size_class << TAG_SIZE_SHIFT | kind << TAG_KIND_SHIFT |
                    (site % TAG_SITES) << TAG_SITE_SHIFT;
+    uint64_t *record = thread_journal(thread) + records_before(thread->cursor);
     if (thread->process->settings.sampled_count >= 0)
-        *(uint32_t *)((char *)thread->cursor + JOURNAL_TO_MARKS) = host;
-    *thread->cursor++ = (address & ((1ULL << RECORD_TAG_SHIFT) - 1)) | tag << RECORD_TAG_SHIFT;
-    thread->surplus++;
+        *(uint32_t *)((char *)record + JOURNAL_TO_MARKS) = host;
+    *record = (address & ((1ULL << RECORD_TAG_SHIFT) - 1)) | tag << RECORD_TAG_SHIFT;
+    thread->cursor += RECORD_SIZE;
 }
 
 /* The bytes that one operand has still to be recorded for. */

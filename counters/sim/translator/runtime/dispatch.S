@@ -23,12 +23,12 @@
         mov gs:[THREAD_LOG], rcx
 .endm
 
-/* The last slot of the journal is the call's, and gets its store to the stack. */
+/* The journal's last record is left for the call's store to the stack. */
 .macro take_call logged
         .if \logged
         log LOG_CALL, r10
         .endif
-        mov [r11 - 8], rsp
+        mov gs:[r11d - 8], rsp
         movzx ecx, sp
         pop qword ptr gs:[rcx + THREAD_RETURN_HOSTS]
         push r10
@@ -66,13 +66,14 @@ GLOBAL(\name\()_return)
         lea rcx, [rcx + r10 + 1]
         jrcxz 1f
         jmp unexpected_return
-1:      mov ecx, gs:[THREAD_BIAS]
-        lea ecx, [rcx + r11]
-        bswap ecx
-        movzx ecx, cl
+1:      mov rcx, gs:[THREAD_BIAS] /* as emit_check in emit_guards.c */
+        lea rcx, [rcx + r11]
+        bswap rcx
+        movsx ecx, cl
+        movzx ecx, ch
         jrcxz 2f
-        return_to_host
-2:      jmp return_at_limit
+        jmp return_at_limit
+2:      return_to_host
 .endm
 
 .macro return_to_host

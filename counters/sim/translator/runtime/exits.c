@@ -41,7 +41,7 @@ static void prepare_to_resume(struct thread *thread) {
         if (LOAD_ACQUIRE(process->cache->retirements) != process->retirements)
             regions_apply_retirements(thread);
         bool every_check = thread->profile.allocation.kind == LOG_ALLOCATE_INTO;
-        thread_set_limit(thread, every_check ? 0 : thread->batch_slots);
+        thread_set_limit(thread, every_check ? 0 : thread->batch_instructions);
         if (__atomic_exchange_n(&thread->attention, 0, __ATOMIC_SEQ_CST)) {
             attend(thread);
             continue;
@@ -66,7 +66,7 @@ void handle_exit(struct thread *thread) {
     case EXIT_SYSCALL: handle_syscall(thread); break;
     case EXIT_STRING: {
         uint64_t rounds = record_string(thread, exit, host - 1);
-        thread->counts[SIM_INSTRUCTIONS] += rounds - (rounds > 0); /* the first has a slot */
+        thread->counts[SIM_INSTRUCTIONS] += rounds - (rounds > 0); /* the cursor has one */
         break;
     }
     case EXIT_GATHER: record_gather(thread, exit, host - 1); break;
@@ -89,8 +89,8 @@ static void take_state(struct thread *thread, const struct point *point, uint64_
     thread->flags = registers[GPR_COUNT];
     thread->rip = rip;
     thread->resume = 0;
-    if (!(point->flags & POINT_CURSOR_SAVED)) thread->cursor = (uint64_t *)registers[R11];
-    thread->cursor += point->slots;
+    if (!(point->flags & POINT_CURSOR_SAVED)) thread->cursor = registers[R11];
+    thread->cursor += cursor_step(point_lead(point));
 }
 
 /* After a fault in translated code. */
@@ -98,7 +98,6 @@ static void recover_state(struct thread *thread, uint32_t host, const uint64_t *
     const struct unit *unit;
     const struct point *point = cache_locate(thread->process->cache, host, &unit);
     take_state(thread, point, point_address(thread->process, unit, point), registers);
-    thread->cursor[0] = thread->cursor[1] = 0; /* the accesses that did not happen */
     if (point->flags & POINT_STRING)
         thread->counts[SIM_INSTRUCTIONS] += record_string(thread, thread->exit, host);
 }

@@ -46,17 +46,17 @@ void journal_flush(struct thread *thread) {
         locate_program(thread);
         go_native_at_once(thread, NATIVE_LET_GO);
     }
-    uint64_t *journal = thread_journal(thread), slots = (uint64_t)(thread->cursor - journal);
-    uint64_t instructions = slots > thread->surplus ? slots - thread->surplus : 0;
+    uint64_t cursor = thread->cursor, instructions = cursor >> CURSOR_INSTRUCTIONS_SHIFT;
+    uint64_t hits = cursor % (1ULL << CURSOR_INSTRUCTIONS_SHIFT) >> CURSOR_HITS_SHIFT;
     int32_t sampled = thread->process->settings.sampled_count;
     uint64_t before = sampled >= 0 ? thread->counts[sampled] : 0;
-    thread->cursor = journal;
-    thread->surplus = 0;
+    thread->cursor = THREAD_JOURNAL;
     thread->counts[SIM_INSTRUCTIONS] += instructions;
 
     model_enter(thread);
-    model_play(thread->model, journal, slots, instructions, thread->counts,
-               sampled >= 0 ? &thread->profile.sampler : NULL);
+    model_add_hits(thread->model, hits, thread->counts);
+    model_play(thread->model, thread_journal(thread), records_before(cursor), instructions,
+               thread->counts, sampled >= 0 ? &thread->profile.sampler : NULL);
     model_leave(thread);
     if (sampled >= 0) profile_batch(thread, thread->counts[sampled] - before);
     journal_publish(thread);

@@ -80,7 +80,7 @@ void thread_take_slot(struct thread *thread, uint64_t ticket);
 
 /* Makes a thread come to exits.c at its next check. */
 void thread_alert(struct thread *thread);
-void thread_set_limit(struct thread *thread, uint32_t slots);
+void thread_set_limit(struct thread *thread, uint32_t instructions);
 
 /* Whether any of the addresses are the simulator's. */
 bool overlaps_simulator(struct thread *thread, uint64_t start, uint64_t size);

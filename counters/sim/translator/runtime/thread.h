@@ -55,7 +55,7 @@ struct frame {
     uint64_t sp, return_address;
 };
 
-enum { MAX_FRAMES = 1 << 16, LOG_ENTRIES = 4 * JOURNAL_BATCH_SLOTS };
+enum { MAX_FRAMES = 1 << 16, LOG_ENTRIES = 4 * BATCH_INSTRUCTIONS };
 
 /* With --stacks. */
 struct profile {
@@ -79,24 +79,22 @@ struct thread {
     /* Translated code and the assembly use these, by the offsets of layout.h. */
     uint64_t registers[GPR_COUNT];
     uint64_t flags;
-    uint64_t *cursor;
-    uint64_t limit, bias;
-    uint64_t surplus, target, resume;
-    uint32_t exit, pending;
-    uint64_t fs_base, stack;
+    uint64_t cursor, limit, bias;
     struct thread *self;
+    uint64_t target, resume;
+    uint32_t exit, pending;
+    uint64_t fs_base, stack, caller_sp;
     struct log_entry *log_end;
     uint64_t hosts_address;
     uint64_t before_string[3];
     uint8_t indexes[64], lanes[32];
-    uint64_t caller_sp;
     uint64_t iret[5];
 
     /* Where the program stands. If this is 0 and `resume` is not, that host's point tells. */
     uint64_t rip;
     uint32_t phase;
     uint32_t attention; /* there is a signal, stale code or a reason to leave */
-    uint32_t batch_slots;
+    uint32_t batch_instructions;
     bool probing; /* it is jumping to `rip` itself, to get the real fault */
     bool vforked; /* its memory and its model belong to the thread that made it */
     bool vectors_saved;
@@ -125,7 +123,6 @@ IS_AT(flags, THREAD_FLAGS);
 IS_AT(cursor, THREAD_CURSOR);
 IS_AT(limit, THREAD_LIMIT);
 IS_AT(bias, THREAD_BIAS);
-IS_AT(surplus, THREAD_SURPLUS);
 IS_AT(target, THREAD_TARGET);
 IS_AT(resume, THREAD_RESUME);
 IS_AT(exit, THREAD_EXIT);
@@ -184,6 +181,21 @@ struct process {
 };
 
 _Static_assert(sizeof(struct process) <= IMAGE_RUNTIME, "the runtime's code follows");
+
+/* An instruction makes two records at most, and those of bulk.c may fill one batch beforehand. */
+_Static_assert((BATCH_INSTRUCTIONS + 2 * (BATCH_INSTRUCTIONS + 3 * MAX_UNIT_INSTRUCTIONS) +
+                MODEL_RECORD_PADDING) *
+                       RECORD_SIZE <=
+                   JOURNAL_SIZE,
+               "the journal can't overrun");
+_Static_assert(BATCH_INSTRUCTIONS + 3 * MAX_UNIT_HITS <
+                   1 << (CURSOR_INSTRUCTIONS_SHIFT - CURSOR_HITS_SHIFT),
+               "the hits can't overflow");
+
+/* Of the cursor, or its lower half. */
+static inline size_t records_before(uint64_t cursor) {
+    return ((uint32_t)cursor - THREAD_JOURNAL) / RECORD_SIZE;
+}
 
 static inline uint64_t *thread_journal(const struct thread *thread) {
     return (uint64_t *)((uintptr_t)thread + THREAD_JOURNAL);

@@ -37,8 +37,8 @@ struct thread *thread_create(struct process *process) {
     thread->process = process;
     thread->stack = (uintptr_t)thread;
     thread->hosts_address = (uintptr_t)thread + THREAD_RETURN_HOSTS;
-    thread->cursor = thread_journal(thread);
-    thread->batch_slots = JOURNAL_BATCH_SLOTS;
+    thread->cursor = THREAD_JOURNAL;
+    thread->batch_instructions = BATCH_INSTRUCTIONS;
     thread->program_stack.ss_flags = SS_DISABLE;
     thread->log_end = thread->profile.log = (struct log_entry *)((char *)thread + PROFILE_OFFSET);
     thread->profile.frames = (struct frame *)(thread->profile.log + LOG_ENTRIES);
@@ -83,10 +83,12 @@ void thread_take_slot(struct thread *thread, uint64_t ticket) {
     STORE_RELEASE(slot->thread, (uintptr_t)thread);
 }
 
-void thread_set_limit(struct thread *thread, uint32_t slots) {
-    uint64_t limit = (uintptr_t)(thread_journal(thread) + slots);
+/* r11 lags behind the true cursor, but a limit of 0 must stop the thread at its very next check. */
+void thread_set_limit(struct thread *thread, uint32_t instructions) {
+    uint64_t limit = ((uint64_t)instructions - MOST_INSTRUCTIONS_AHEAD - 1)
+                     << CURSOR_INSTRUCTIONS_SHIFT;
     STORE_RELEASE(thread->limit, limit);
-    STORE_RELEASE(thread->bias, -limit);
+    STORE_RELEASE(thread->bias, (1ULL << 63) - limit);
 }
 
 void thread_alert(struct thread *thread) {

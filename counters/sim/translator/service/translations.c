@@ -111,7 +111,7 @@ static bool begin_unit(struct translations *translations, size_t bytes, size_t p
                        struct emitter *emitter) {
     struct unit_room room;
     if (!code_cache_reserve(translations->cache, bytes, points, &room)) return false;
-    emitter->at = room.code;
+    emitter->at = emitter->unit = room.code;
     emitter->point = room.points;
     emitter->cache = (uint8_t *)translations->cache->header;
     emitter->entries = runtime_image();
@@ -138,14 +138,14 @@ static bool publish_entry(struct translations *translations, unsigned module, ui
     return true;
 }
 
-/* Where the instruction at an offset starts in some unit, or NULL. */
+/* Where the instruction at an offset starts in some unit, or NULL. Sets that unit. */
 static const struct point *find_translated(const struct translations *translations, unsigned module,
-                                           uint32_t offset) {
+                                           uint32_t offset, const struct unit **found) {
     const struct cache_header *header = translations->cache->header;
     const struct stretch *stretch =
         &translations->modules[module].stretches[offset >> STRETCH_BITS];
     for (size_t i = 0; i < stretch->count; i++) {
-        const struct unit *unit = &cache_units(header)[stretch->units[i]];
+        const struct unit *unit = *found = &cache_units(header)[stretch->units[i]];
         bool last = stretch->units[i] + 1 == header->unit_count;
         const struct point *end =
             cache_points(header) + (last ? header->point_count : unit[1].first_point);
@@ -160,10 +160,10 @@ static const struct point *find_translated(const struct translations *translatio
 }
 
 static enum native_reason add_thunk(struct translations *translations, struct emitter *emitter,
-                                    const struct point *point) {
+                                    const struct unit *unit, const struct point *point) {
     if (!begin_unit(translations, THUNK_MOST_BYTES, THUNK_MOST_POINTS, emitter))
         return NATIVE_CACHE_FULL;
-    uint32_t entry = emit_thunk(emitter, point);
+    uint32_t entry = emit_thunk(emitter, unit, point);
     end_unit(translations, emitter, emitter->start);
     return publish_entry(translations, emitter->module, emitter->start, entry) ? NATIVE_NONE
                                                                                : NATIVE_CACHE_FULL;
@@ -247,10 +247,12 @@ enum native_reason translations_add_entry(struct translations *translations, uin
     if (module_file_uses_rseq(module->file)) return NATIVE_RSEQ;
     struct emitter emitter = emitter_for(translations, number, (uint32_t)offset);
     if (cache_find_entry(translations->cache->header, number, emitter.start)) return NATIVE_NONE;
+    const struct unit *unit;
     const struct point *point = starts_function(module, emitter.start)
                                     ? NULL
-                                    : find_translated(translations, number, emitter.start);
-    return point ? add_thunk(translations, &emitter, point) : add_unit(translations, &emitter, 0);
+                                    : find_translated(translations, number, emitter.start, &unit);
+    return point ? add_thunk(translations, &emitter, unit, point)
+                 : add_unit(translations, &emitter, 0);
 }
 
 /* Guesses may fill no more than a sixteenth of the cache. */

@@ -7,7 +7,7 @@
 /* A loop without accesses never fills the journal, yet its counts must show. */
 enum { MAX_UNFLUSHED_BLOCKS = 50000, USUAL_ROOM = 2048 };
 
-static _Alignas(SIM_LINE) uint64_t records[USUAL_ROOM + JOURNAL_MAX_BLOCK + MODEL_SLOT_PADDING];
+static _Alignas(SIM_LINE) uint64_t records[USUAL_ROOM + JOURNAL_MAX_BLOCK + MODEL_RECORD_PADDING];
 uint64_t *journal_room_end;
 
 static ThreadId writer; /* whose shadow registers hold the state, or VG_INVALID_THREADID */
@@ -68,9 +68,6 @@ static void start_sampling(ThreadId tid) {
 static void close_batch(void) {
     struct journal_state state;
     VG_(get_shadow_regs_area)(writer, (UChar *)&state, 1, 0, sizeof state);
-    /* A block that faulted has left records beyond the cursor. */
-    for (int i = 0; i < MODEL_SLOT_PADDING; i++) state.cursor[i] = 0;
-
     struct task *task = task_of(writer);
     model_play(models_of(writer), records, state.cursor - records, state.instructions, task->counts,
                sampling.on ? &sampling.sampler : NULL);

@@ -9,7 +9,7 @@ enum {
     MOST_MEAN_GAP = 8192,
     GAP_GROWTH = 128,
     CYCLES_PER_MISS = 64, /* scales both for the cost */
-    LEAST_BATCH_SLOTS = 128,
+    LEAST_BATCH_INSTRUCTIONS = 128,
     /* Frames further apart than this are on different stacks, as with coroutines. */
     LARGEST_FRAME = 64 << 20,
 };
@@ -123,21 +123,20 @@ static void replay(struct thread *thread, struct log_entry *first, struct log_en
     apply_entries(&thread->profile, first, end);
 }
 
-/* The first entry that was made after a slot of the journal had been filled. */
-static struct log_entry *entry_after(const struct thread *thread, size_t slot) {
-    uint32_t journal = (uint32_t)(uintptr_t)thread_journal(thread);
+/* The first entry that was made after a record of the journal. */
+static struct log_entry *entry_after(const struct thread *thread, size_t record) {
     struct log_entry *entry = thread->profile.log;
-    while (entry < thread->log_end && (entry->cursor - journal) / sizeof(uint64_t) <= slot) entry++;
+    while (entry < thread->log_end && records_before(entry->cursor) <= record) entry++;
     return entry;
 }
 
 static void send_sample(struct thread *thread) {
     struct profile *profile = &thread->profile;
     const struct model_sampler *sampler = &profile->sampler;
-    const char *slot = (const char *)(thread_journal(thread) + sampler->slot);
+    const char *record = (const char *)(thread_journal(thread) + sampler->index);
     struct message message = {.kind = MESSAGE_SAMPLE};
     message.sample.ip =
-        program_address_of(thread->process, *(const uint32_t *)(slot + JOURNAL_TO_MARKS));
+        program_address_of(thread->process, *(const uint32_t *)(record + JOURNAL_TO_MARKS));
     message.sample.access = sampler->access;
     if (thread->process->heap)
         message.sample.place = heap_find(thread, sampler->access.address, &message.sample.site);
@@ -153,15 +152,17 @@ static void send_sample(struct thread *thread) {
 /* A batch has at most one sample, so batches are kept well below a gap. */
 static void fit_batch(struct thread *thread, uint64_t growth) {
     uint64_t mean = mean_gap(thread);
-    if (growth > mean / 2 && thread->batch_slots > LEAST_BATCH_SLOTS) thread->batch_slots /= 2;
-    if (growth < mean / 8 && thread->batch_slots < JOURNAL_BATCH_SLOTS) thread->batch_slots *= 2;
+    if (growth > mean / 2 && thread->batch_instructions > LEAST_BATCH_INSTRUCTIONS)
+        thread->batch_instructions /= 2;
+    if (growth < mean / 8 && thread->batch_instructions < BATCH_INSTRUCTIONS)
+        thread->batch_instructions *= 2;
 }
 
 void profile_batch(struct thread *thread, uint64_t growth) {
     struct profile *profile = &thread->profile;
     struct log_entry *rest = profile->log;
     if (profile->sampler.to_go <= 0) {
-        rest = entry_after(thread, profile->sampler.slot);
+        rest = entry_after(thread, profile->sampler.index);
         replay(thread, profile->log, rest);
         send_sample(thread);
     }

@@ -38,7 +38,7 @@ static struct thread *make_child(struct thread *thread, struct clone_request req
     memcpy(child->registers, thread->registers, sizeof child->registers);
     child->flags = thread->flags;
     child->rip = thread->rip;
-    child->cursor = thread_journal(child);
+    child->cursor = THREAD_JOURNAL;
     child->log_end = child->profile.log;
     child->pending = 0;
     child->profile.depth = child->profile.known = 0;

@@ -153,7 +153,7 @@ void handle_syscall(struct thread *thread) {
     thread->resume = 0;
     enum native_reason reason = reason_to_leave(thread, number);
     if (reason || LOAD_ACQUIRE(thread->pending)) {
-        thread->cursor--;
+        thread->cursor += cursor_step((struct lead){.instructions = -1});
         if (reason) go_native(thread, reason);
         return;
     }

@@ -1,0 +1,40 @@
+#include "counters/sim/translator/codegen/stack_runs.h"
+
+#include "counters/sim/translator/layout.h"
+
+enum { LONGEST_RUN = 8 };
+
+enum role { BREAKS_RUN, LEAVES_RUN_ALONE, PUSHES, POPS };
+
+static enum role role_of(const struct instruction *instruction) {
+    enum { REX_B = 0x41, PUSH_REGISTER = 0x50, POP_REGISTER = 0x58 };
+    if (instruction->kind == KIND_NOP) return LEAVES_RUN_ALONE;
+    if (instruction->kind == KIND_RETURN) return POPS;
+    if (instruction->kind != KIND_PLAIN) return BREAKS_RUN;
+    if (!(instruction->writes & 1 << RSP))
+        return instruction->access_count ? BREAKS_RUN : LEAVES_RUN_ALONE;
+    const uint8_t *opcode = instruction->bytes + (instruction->bytes[0] == REX_B);
+    if ((*opcode & ~7) == PUSH_REGISTER) return PUSHES;
+    return (*opcode & ~7) == POP_REGISTER && instruction->bytes[0] != POP_REGISTER + RSP
+               ? POPS
+               : BREAKS_RUN;
+}
+
+void stack_runs_mark(struct step *steps, int32_t count) {
+    struct step *last = NULL;
+    enum role run = BREAKS_RUN;
+    unsigned length = 0, hits = 0;
+    for (struct step *step = steps; step < steps + count && hits < MAX_UNIT_HITS; step++) {
+        enum role role = role_of(&step->instruction);
+        if (step->jumped_to || step->entry || step->skipped) length = 0;
+        if (role == LEAVES_RUN_ALONE) continue;
+        if (role != run || role == BREAKS_RUN || length == LONGEST_RUN) length = 0;
+        if (length >= 2) {
+            last->sure_hit = true;
+            hits++;
+        }
+        run = role;
+        last = step;
+        length++;
+    }
+}
