@@ -94,6 +94,7 @@ enum service_state { SERVICE_ASLEEP, SERVICE_AWAKE };
 struct exchange {
     uint32_t service;               /* an enum service_state; a futex */
     uint32_t may_poll;              /* a CPU is spare, so neither side need sleep while it waits */
+    uint32_t awaited;               /* a hint: 1 + the address in the latest request, or 0 */
     uint64_t asked[MAX_SLOTS / 64]; /* a bit for each slot that has a request */
     struct slot slots[];            /* as many as the file's size allows; rings follow */
 };

@@ -304,13 +304,15 @@ static void place_label(struct unit_writer *writer, int32_t number, bool reached
     if (step->entry && number > 0) add_entry(writer, step->instruction.offset, 0);
 }
 
-static void emit_steps(struct unit_writer *writer) {
+/* False if it gave way. */
+static bool emit_steps(struct unit_writer *writer) {
     struct emitter *emitter = writer->emitter;
     const struct plan *plan = writer->plan;
     bool reached = true;
     for (int32_t i = 0; i < plan->count; i++) writer->labels[i] = (struct label){0};
     for (int32_t i = 0; i < plan->count; i++) {
         const struct step *step = &plan->steps[i];
+        if (must_give_way(&plan->source)) return false;
         if (step->skipped) continue;
         place_label(writer, i, reached);
         emit_point(emitter, step->instruction.offset, POINT_STARTS);
@@ -325,9 +327,10 @@ static void emit_steps(struct unit_writer *writer) {
         if (quick) quick->resume = emitter->at;
         reached = falls_through(&step->instruction);
     }
-    if (!reached) return;
+    if (!reached) return true;
     emit_cursor(emitter, no_lead);
     emit_outward(writer, ALWAYS, plan->end);
+    return true;
 }
 
 /* posix_memalign returns its block through memory, so from here to its return the runtime looks at
@@ -361,7 +364,7 @@ const struct unit_output *emit_unit(struct unit_writer *writer, struct emitter *
     add_entry(writer, emitter->start, plan->source.changeable ? 0 : ENTRY_CALLABLE);
     if (allocator.log_kind) emit_allocator_log(emitter, allocator);
 
-    emit_steps(writer);
+    if (!emit_steps(writer)) return NULL;
     for (size_t i = 0; i < writer->forward_count; i++)
         set_relative(writer->forward[i].field, writer->labels[writer->forward[i].target].code);
     emit_detours(writer);

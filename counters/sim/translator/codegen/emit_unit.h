@@ -35,7 +35,8 @@ struct unit_writer;
 struct unit_writer *unit_writer_create(void);
 void unit_writer_destroy(struct unit_writer *writer);
 
-/* The output is valid until the next call. Its first entry is the unit's start. */
+/* The output is valid until the next call. Its first entry is the unit's start. NULL if it
+ * gave way, and then the room can be used again. */
 const struct unit_output *emit_unit(struct unit_writer *writer, struct emitter *emitter,
                                     const struct plan *plan, struct allocator allocator);
 

@@ -10,13 +10,14 @@
 /* Outside a known function, a longer jump is taken to leave the code at hand. */
 enum { NEAR_JUMP = 2048 };
 
-static void sweep(struct plan *plan, struct decoder *decoder) {
+static bool sweep(struct plan *plan, struct decoder *decoder) {
     const struct source_code *source = &plan->source;
     uint32_t at = 0;
     int64_t furthest = 0;
     plan->count = 0;
     assert(source->length > 0 && source->length <= MAX_UNIT_BYTES);
     while (at < source->length && plan->count < MAX_UNIT_INSTRUCTIONS) {
+        if (must_give_way(source)) return false;
         struct step *step = &plan->steps[plan->count];
         struct instruction *instruction = &step->instruction;
         if (!decode(decoder, source->bytes + at, source->size - at, source->start + at,
@@ -35,6 +36,7 @@ static void sweep(struct plan *plan, struct decoder *decoder) {
         if (!falls_through(instruction) && furthest < at) break;
     }
     plan->end = source->start + at;
+    return true;
 }
 
 /* The kernel aborts a restartable sequence by its address, which translated code does not have.
@@ -142,9 +144,9 @@ static void place_comparisons(struct plan *plan) {
     }
 }
 
-void plan_unit(struct plan *plan, struct decoder *decoder, const struct source_code *source) {
+bool plan_unit(struct plan *plan, struct decoder *decoder, const struct source_code *source) {
     plan->source = *source;
-    sweep(plan, decoder);
+    if (!sweep(plan, decoder)) return false;
     if (has_rseq_signature(plan)) {
         plan->count = 1;
         plan->steps[0].instruction.kind = KIND_NATIVE;
@@ -156,4 +158,5 @@ void plan_unit(struct plan *plan, struct decoder *decoder, const struct source_c
     if (source->changeable) place_comparisons(plan);
     stack_runs_mark(plan->steps, plan->count);
     load_chains_mark(plan->steps, plan->count);
+    return true;
 }

@@ -18,7 +18,15 @@ struct source_code {
     uint32_t length; /* no instruction starts beyond so many of the bytes */
     bool whole;      /* take all of those; else stop where control can't go further */
     bool changeable;
+    /* Set for code that no task has asked for: where to read 1 + the offset that one has. */
+    const uint32_t *awaited;
 };
+
+/* Whether a task is waiting for something else, so that work on this code should be dropped. */
+static inline bool must_give_way(const struct source_code *source) {
+    uint32_t awaited = source->awaited ? __atomic_load_n(source->awaited, __ATOMIC_RELAXED) : 0;
+    return awaited && awaited != source->start + 1;
+}
 
 struct plan {
     struct source_code source;
@@ -28,4 +36,5 @@ struct plan {
     uint16_t step_at[MAX_UNIT_BYTES]; /* by offset from the start; checked before it is trusted */
 };
 
-void plan_unit(struct plan *plan, struct decoder *decoder, const struct source_code *source);
+/* False if it gave way. */
+bool plan_unit(struct plan *plan, struct decoder *decoder, const struct source_code *source);

@@ -28,6 +28,7 @@ enum native_reason request_send(struct thread *thread, enum request_kind kind) {
     uint64_t index = thread->ticket % MAX_SLOTS;
     slot->request.kind = kind;
     STORE_RELEASE(slot->state, REQUEST_ASKED);
+    STORE_RELEASE(exchange->awaited, (uint32_t)slot->request.address + 1);
     __atomic_fetch_or(&exchange->asked[index / 64], 1ULL << index % 64, __ATOMIC_SEQ_CST);
     uint32_t state = SERVICE_ASLEEP;
     if (__atomic_compare_exchange_n(&exchange->service, &state, SERVICE_AWAKE, false,

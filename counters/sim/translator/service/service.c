@@ -118,7 +118,9 @@ static bool has_spare_cpu(struct service *service, uint64_t now_ns) {
 
 /* Returns when the thread should sleep. */
 static void serve_burst(struct service *service) {
+    uint32_t *awaited = &service->exchange->shared->awaited;
     for (uint64_t last_ns = clock_ns(CLOCK_MONOTONIC); !LOAD_ACQUIRE(service->stopping);) {
+        if (LOAD_ACQUIRE(*awaited)) STORE_RELEASE(*awaited, 0);
         bool served = serve_all(service);
         uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
         bool spare = has_spare_cpu(service, now_ns);
@@ -126,7 +128,7 @@ static void serve_burst(struct service *service) {
             last_ns = now_ns;
         else if (!spare || now_ns - last_ns > POLL_NS)
             return;
-        else if (!translations_work_ahead(service->translations))
+        else if (!translations_work_ahead(service->translations, awaited))
             for (int i = 0; i < PAUSES; i++) __builtin_ia32_pause();
     }
 }

@@ -197,17 +197,20 @@ static struct source_code read_source(struct translations *translations,
                                 .whole = starts};
 }
 
+/* For a guess, `awaited` is as in struct source_code, and there may be no unit in the end. */
 static enum native_reason add_unit(struct translations *translations, struct emitter *emitter,
-                                   unsigned distance) {
+                                   unsigned distance, const uint32_t *awaited) {
     struct translated_module *module = &translations->modules[emitter->module];
     struct plan *plan = &translations->plan;
     struct source_code source = read_source(translations, module->file, emitter->start);
     if (source.length == 0) return NATIVE_UNREADABLE_CODE;
-    plan_unit(plan, translations->decoder, &source);
+    source.awaited = awaited;
+    if (!plan_unit(plan, translations->decoder, &source)) return NATIVE_NONE;
     if (!begin_unit(translations, unit_most_bytes(plan), unit_most_points(plan), emitter))
         return NATIVE_CACHE_FULL;
     const struct unit_output *output = emit_unit(translations->writer, emitter, plan,
                                                  module_file_allocator(module->file, source.start));
+    if (!output) return NATIVE_NONE;
     uint32_t unit = end_unit(translations, emitter, source.start);
 
     for (size_t i = source.start >> STRETCH_BITS; i <= (plan->end - 1) >> STRETCH_BITS; i++)
@@ -252,11 +255,11 @@ enum native_reason translations_add_entry(struct translations *translations, uin
                                     ? NULL
                                     : find_translated(translations, number, emitter.start, &unit);
     return point ? add_thunk(translations, &emitter, unit, point)
-                 : add_unit(translations, &emitter, 0);
+                 : add_unit(translations, &emitter, 0, NULL);
 }
 
 /* Guesses may fill no more than a sixteenth of the cache. */
-bool translations_work_ahead(struct translations *translations) {
+bool translations_work_ahead(struct translations *translations, const uint32_t *awaited) {
     const struct code_cache *cache = translations->cache;
     if (translations->guessed_bytes > cache->code_end / 16) return false;
     for (struct guess guess; guesses_take(&translations->guesses, &guess);) {
@@ -266,7 +269,7 @@ bool translations_work_ahead(struct translations *translations) {
             continue;
         struct emitter emitter = emitter_for(translations, guess.module, guess.offset);
         uint32_t before = cache->code_at;
-        add_unit(translations, &emitter, guess.distance);
+        add_unit(translations, &emitter, guess.distance, awaited);
         translations->guessed_bytes += cache->code_at - before;
         return true;
     }

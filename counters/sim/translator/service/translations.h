@@ -17,8 +17,9 @@ enum native_reason translations_add_module(struct translations *translations,
 enum native_reason translations_add_entry(struct translations *translations, uint32_t module,
                                           uint64_t offset);
 
-/* Translates one function that a task may soon call. False if there is none. */
-bool translations_work_ahead(struct translations *translations);
+/* Translates one function that a task may soon call, or gives that up when `awaited` (struct
+ * exchange) tells of a request for another. False if there is none. */
+bool translations_work_ahead(struct translations *translations, const uint32_t *awaited);
 
 enum native_reason translations_add_changeable(struct translations *translations, uint64_t address,
                                                const uint8_t *bytes, size_t size, uint32_t *unit);
