@@ -60,8 +60,11 @@ static inline bool fits_32(int64_t value) {
     return value == (int32_t)value;
 }
 
+/* Most operands are constants, and inlining folds their encoding away. */
+#define FOLDED __attribute__((always_inline)) static inline
+
 /* The ModRM byte, with its SIB byte and displacement. */
-static inline void put_address(uint8_t **at, unsigned reg, struct address address) {
+FOLDED void put_address(uint8_t **at, unsigned reg, struct address address) {
     bool no_base = address.base == NO_GPR, no_index = address.index == NO_GPR;
     unsigned mod = no_base || (address.displacement == 0 && (address.base & 7) != RBP) ? 0
                    : fits_8(address.displacement)                                      ? 1
@@ -79,35 +82,37 @@ static inline void put_address(uint8_t **at, unsigned reg, struct address addres
 
 enum width { WIDTH_32, WIDTH_64 };
 
-static inline void put_operation(uint8_t **at, enum width width, unsigned opcode, unsigned reg,
-                                 struct address address) {
+FOLDED void put_operation(uint8_t **at, enum width width, unsigned opcode, unsigned reg,
+                          struct address address) {
     unsigned rex =
         width << 3 | (reg >> 3) << 2 | (address.index >> 3 & 1) << 1 | (address.base >> 3 & 1);
-    if (address.segment) put_byte(at, address.segment);
-    if (address.address32) put_byte(at, PREFIX_ADDRESS32);
-    if (rex) put_byte(at, 0x40 | rex);
-    put_byte(at, opcode);
-    put_address(at, reg, address);
+    uint8_t *next = *at; /* a byte's store could alias `*at`, which would be read again each time */
+    if (address.segment) put_byte(&next, address.segment);
+    if (address.address32) put_byte(&next, PREFIX_ADDRESS32);
+    if (rex) put_byte(&next, 0x40 | rex);
+    put_byte(&next, opcode);
+    put_address(&next, reg, address);
+    *at = next;
 }
 
-static inline void put_load(uint8_t **at, enum gpr to, struct address from) {
+FOLDED void put_load(uint8_t **at, enum gpr to, struct address from) {
     put_operation(at, WIDTH_64, 0x8b, to, from);
 }
 
-static inline void put_store(uint8_t **at, struct address to, enum gpr from) {
+FOLDED void put_store(uint8_t **at, struct address to, enum gpr from) {
     put_operation(at, WIDTH_64, 0x89, from, to);
 }
 
-static inline void put_lea(uint8_t **at, enum gpr to, struct address from) {
+FOLDED void put_lea(uint8_t **at, enum gpr to, struct address from) {
     put_operation(at, WIDTH_64, 0x8d, to, from);
 }
 
-static inline void put_store_32(uint8_t **at, struct address to, uint32_t value) {
+FOLDED void put_store_32(uint8_t **at, struct address to, uint32_t value) {
     put_operation(at, WIDTH_32, 0xc7, 0, to);
     put_32(at, value);
 }
 
-static inline void put_store_16(uint8_t **at, struct address to, uint16_t value) {
+FOLDED void put_store_16(uint8_t **at, struct address to, uint16_t value) {
     put_byte(at, PREFIX_16_BITS);
     put_operation(at, WIDTH_32, 0xc7, 0, to);
     put_bytes(at, &value, sizeof value);

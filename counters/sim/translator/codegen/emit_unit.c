@@ -106,9 +106,10 @@ static void keep_cursor_near(struct emitter *emitter, bool loop_head) {
     struct lead ahead = emitter->ahead;
     bool counts_full =
         ahead.hits == MOST_HITS_AHEAD || ahead.instructions == MOST_INSTRUCTIONS_AHEAD;
+    bool records_far = ahead.records > (loop_head ? 0 : FURTHEST_AHEAD);
+    if (!counts_full && !records_far) return;
     if (counts_full) ahead.hits = ahead.instructions = 0;
-    if (ahead.records > FURTHEST_AHEAD || (loop_head && ahead.records > 0))
-        ahead.records = FURTHEST_BEHIND;
+    if (records_far) ahead.records = FURTHEST_BEHIND;
     emit_cursor(emitter, ahead);
 }
 
