@@ -13,8 +13,7 @@ enum {
 struct group {
     struct miss *misses;
     size_t count;
-    /* For each miss: its physical_line, its record's upper half, its frame_line and its tlb_entry.
-     */
+    /* For each miss: its physical_line, its record's upper half, its frame_line and TLB entry. */
     _Alignas(SIM_LINE) uint32_t pages[GROUP_ROOM];
     uint32_t tags[GROUP_ROOM], highs[GROUP_ROOM], frame_lines[GROUP_ROOM];
     uint32_t tlb_sets[GROUP_ROOM], tlb_tags[GROUP_ROOM];
@@ -25,8 +24,7 @@ static inline struct physical_line group_line(const struct group *group, size_t 
 }
 
 #define DECLARE_GROUP_STEPS(isa)                                                                   \
-    /* Sets `highs`, and `pages` and `tags` as pages_look_up finds them. True if all are present.  \
-     */                                                                                            \
+    /* Sets `highs`, and `pages` and `tags` as pages_look_up does. True if all are present. */     \
     bool isa##_find_pages(struct group *, const struct pages *, const struct batch *);             \
     /* Sets `frame_lines`, and gives each miss the cost of a hit in L2. L1 has a prefetcher of its \
      * own, which fetches the lines next to its last miss: `last_line` is that of the group        \

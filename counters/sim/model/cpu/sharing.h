@@ -27,10 +27,10 @@ struct shared_line {
 };
 
 struct shared_lines {
+    /* By thread: grows with each batch, and leaps when the thread waits or ends. */
     struct {
         _Alignas(SIM_LINE) uint32_t value;
-    } progress[SHARER_SLOTS]; /* by thread: grows with each batch, and leaps when it waits or ends
-                               */
+    } progress[SHARER_SLOTS];
     struct shared_line lines[SHARED_LINES];
 };
 
