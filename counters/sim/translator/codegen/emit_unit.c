@@ -84,21 +84,22 @@ static uint32_t known_entry(const struct emitter *emitter, int64_t target) {
 }
 
 /* A field may be changed while other CPUs run it, and they fetch code in blocks of 16 bytes. */
-static void align_field(struct emitter *emitter, unsigned opcode_size) {
-    unsigned start = (emitter_host(emitter) + opcode_size) % 16;
+static void align_field(struct emitter *emitter) {
+    enum { OPCODE_SIZE = 1 }; /* of a jmp or a call */
+    unsigned start = (emitter_host(emitter) + OPCODE_SIZE) % 16;
     if (start > 12) put_nop(&emitter->at, 16 - start);
 }
 
-static void emit_outward(struct unit_writer *writer, unsigned condition, int64_t target) {
+static void emit_outward(struct unit_writer *writer, int64_t target) {
     struct emitter *emitter = writer->emitter;
     uint32_t entry = known_entry(emitter, target);
     if (entry) {
-        put_transfer(&emitter->at, condition, emitter->cache + (entry & ~ENTRY_CALLABLE));
+        put_jump(&emitter->at, emitter->cache + (entry & ~ENTRY_CALLABLE));
         return;
     }
-    align_field(emitter, condition == ALWAYS ? 1 : 2);
+    align_field(emitter);
     writer->outward[writer->outward_count++] =
-        (struct jump){put_transfer(&emitter->at, condition, NULL), target, false};
+        (struct jump){put_jump(&emitter->at, NULL), target, false};
 }
 
 /* Leaves room in `ahead` for one more instruction, as an 8-bit displacement and a point need. */
@@ -134,7 +135,7 @@ static void emit_jump(struct unit_writer *writer, const struct step *step, unsig
     if (step->destination != NO_STEP)
         emit_inward(writer, condition, step->destination);
     else if (condition == ALWAYS)
-        emit_outward(writer, ALWAYS, step->instruction.target);
+        emit_outward(writer, step->instruction.target);
     else
         writer->detours[writer->detour_count++] = (struct detour){
             put_branch(&emitter->at, condition, NULL), step->instruction.target, emitter->ahead};
@@ -147,7 +148,7 @@ static void emit_detours(struct unit_writer *writer) {
         set_relative(detour->field, emitter->at);
         emitter->ahead = detour->ahead;
         emit_cursor(emitter, no_lead);
-        emit_outward(writer, ALWAYS, detour->target);
+        emit_outward(writer, detour->target);
     }
 }
 
@@ -216,7 +217,7 @@ static void emit_call(struct unit_writer *writer, const struct step *step) {
     } else if (entry & ENTRY_CALLABLE) {
         put_call(&emitter->at, emitter->cache + entry_call_host(emitter->routines, entry));
     } else {
-        align_field(emitter, 1);
+        align_field(emitter);
         writer->outward[writer->outward_count++] =
             (struct jump){put_call(&emitter->at, NULL), instruction->target, true};
     }
@@ -330,7 +331,7 @@ static bool emit_steps(struct unit_writer *writer) {
     }
     if (!reached) return true;
     emit_cursor(emitter, no_lead);
-    emit_outward(writer, ALWAYS, plan->end);
+    emit_outward(writer, plan->end);
     return true;
 }
 
