@@ -76,8 +76,8 @@ static void play_batch(struct model_thread *thread, uint64_t instructions, uint6
     const struct model_process *process = thread->process;
     struct batch *batch = &thread->batch;
     play_l1(thread);
-    size_t accesses = batch->record_count - batch->prefetch_count;
-    counts[SIM_ACCESSES] += accesses;
+    /* Every access counts as a hit, and a chain step or a miss adds to that. */
+    model_add_hits(thread, batch->record_count - batch->prefetch_count, counts);
     if (process->config.kind == MODEL_LRU) {
         lru_play_misses(thread);
     } else {
@@ -85,8 +85,7 @@ static void play_batch(struct model_thread *thread, uint64_t instructions, uint6
         batch->pace =
             (uint32_t)(instructions < MOST_INSTRUCTIONS ? instructions : MOST_INSTRUCTIONS) * 256 /
             (uint32_t)batch->record_count;
-        counts[SIM_COST] +=
-            accesses * COST_HIT + batch->chain_steps * (COST_CHAINED_HIT - COST_HIT);
+        counts[SIM_COST] += batch->chain_steps * (COST_CHAINED_HIT - COST_HIT);
         cpu_play_misses(thread);
     }
     if (process->config.explain) explain_batch(&thread->explainer, batch, thread->caches);
