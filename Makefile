@@ -1,6 +1,6 @@
 # `make` builds into $(BUILD); `make test-programs` adds what the tests run.
 # CC, CFLAGS, CPPFLAGS, LDFLAGS, PKG_CONFIG and BUILD are yours to set.
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 
@@ -42,7 +42,7 @@ all: $(BUILD)/papitree
 # A part with rules of its own keeps them in a build.mk beside its code. It may append to
 # SOURCES, PROJECT_CFLAGS, PROJECT_LIBS and HEADERS, which are all read after this line.
 # The tests' rules come last, as they use the whole of SOURCES.
-PARTS := $(filter-out $(BUILD)/%,$(wildcard */build.mk */*/build.mk */*/*/build.mk */*/*/*/build.mk))
+PARTS := $(sort $(filter-out $(BUILD)/% build/%,$(wildcard */build.mk */*/build.mk */*/*/build.mk */*/*/*/build.mk)))
 include $(filter-out tests/%,$(PARTS)) $(filter tests/%,$(PARTS))
 
 $(BUILD)/papitree: $(call objects,$(SOURCES))

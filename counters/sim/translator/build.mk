@@ -2,7 +2,7 @@
 # position-independent code without libc, which papitree embeds.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 TRANSLATOR := counters/sim/translator
-SOURCES += $(wildcard $(TRANSLATOR)/*.c $(TRANSLATOR)/codegen/*.c $(TRANSLATOR)/service/*.c)
+SOURCES += $(wildcard $(TRANSLATOR)/*.c $(foreach part,codegen service,$(TRANSLATOR)/$(part)/*.c $(TRANSLATOR)/$(part)/*/*.c))
 PROJECT_CFLAGS += -DHAVE_TRANSLATOR
 PROJECT_LIBS += -lZydis
 HEADERS += Zydis/Zydis.h:libzydis-dev
@@ -11,8 +11,8 @@ HEADERS += Zydis/Zydis.h:libzydis-dev
 RUNTIME_CFLAGS := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(WARNINGS) $(filter -Werror,$(CFLAGS)) \
 	-O2 -g -ffreestanding -fpie -fvisibility=hidden -fno-stack-protector -fcf-protection=none \
 	-fno-asynchronous-unwind-tables -fno-strict-aliasing
-RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/runtime/%.o,$(sort \
-	$(wildcard $(TRANSLATOR)/runtime/*.[cS] $(TRANSLATOR)/runtime/*/*.c counters/sim/model/*.c counters/sim/model/*/*.c)))
+RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/runtime/%.o,$(sort $(CHANNEL_SOURCES) $(wildcard \
+	$(TRANSLATOR)/runtime/*.[cS] $(TRANSLATOR)/runtime/*/*.[cS] counters/sim/model/*.c counters/sim/model/*/*.c)))
 
 $(call objects,$(TRANSLATOR)/runtime_image.c): $(BUILD)/translator-runtime.bin
 
@@ -24,7 +24,8 @@ $(BUILD)/translator-runtime.elf: $(RUNTIME_OBJECTS) $(TRANSLATOR)/runtime/runtim
 	$(CC) -static -nostdlib -Wl,--build-id=none,-T,$(TRANSLATOR)/runtime/runtime.ld -o $@ $(RUNTIME_OBJECTS)
 
 # The vector registers are the program's, and are saved only around calls of the model.
-$(BUILD)/obj/runtime/$(TRANSLATOR)/%.o: RUNTIME_CFLAGS += -mgeneral-regs-only
+$(BUILD)/obj/runtime/$(TRANSLATOR)/%.o $(BUILD)/obj/runtime/counters/sim/channel/%.o: \
+	RUNTIME_CFLAGS += -mgeneral-regs-only
 $(BUILD)/obj/runtime/%.o: % $(BUILD)/settings
 	@mkdir -p $(@D)
 	$(CC) $(RUNTIME_CFLAGS) -MMD -MP -c -o $@ $<
