@@ -7,6 +7,16 @@
 #include "report/runs/flags.h"
 #include "report/runs/ranks.h"
 
+static struct frame read_frame(struct reader *reader, const json_t *object) {
+    struct frame frame = {.function = read_text(reader, object, "function")};
+    frame.object = read_text(reader, object, "object");
+    frame.file = read_text(reader, object, "file");
+    frame.line = (int)read_optional(reader, object, "line", INT_MAX, 0);
+    frame.inlined = json_is_true(json_object_get(object, "inlined"));
+    if (!frame.function) read_fault(reader, "a frame has no \"function\"");
+    return frame;
+}
+
 static const struct frame *read_frames(struct reader *reader, const json_t *object, const char *key,
                                        size_t *count) {
     json_t *list = read_list(reader, object, key, JSON_OBJECT), *item;
@@ -14,13 +24,7 @@ static const struct frame *read_frames(struct reader *reader, const json_t *obje
     if (*count == 0) return NULL;
     struct frame *frames = run_alloc(reader->run, *count * sizeof *frames);
     size_t i;
-    json_array_foreach (list, i, item) {
-        frames[i].function = read_text(reader, item, "function");
-        frames[i].object = read_text(reader, item, "object");
-        frames[i].file = read_text(reader, item, "file");
-        frames[i].line = (int)read_optional(reader, item, "line", INT_MAX, 0);
-        if (!frames[i].function) read_fault(reader, "a frame has no \"function\"");
-    }
+    json_array_foreach (list, i, item) frames[i] = read_frame(reader, item);
     return frames;
 }
 
@@ -34,10 +38,14 @@ static struct stack read_stack(struct reader *reader, const json_t *object, size
     if (!json_array_size(list)) read_fault(reader, "a stack has no \"frames\"");
     int64_t samples = read_number(reader, object, "samples", 1, INT64_MAX);
     int64_t weight = read_optional(reader, object, "weight", INT64_MAX, samples);
+    const json_t *squares = json_object_get(object, "weight_squares");
+    if (squares && !(json_is_number(squares) && json_number_value(squares) >= 0))
+        read_fault(reader, "\"weight_squares\" must be a number, at least 0");
     return (struct stack){.frames = frames,
                           .depth = json_array_size(list),
                           .samples = (uint64_t)samples,
-                          .weight = (uint64_t)weight};
+                          .weight = (uint64_t)weight,
+                          .weight_squares = json_number_value(squares)};
 }
 
 static const struct profile *read_profile(struct reader *reader, const json_t *object) {
@@ -118,6 +126,20 @@ static struct cause read_cause(struct reader *reader, const json_t *object) {
     return cause;
 }
 
+static void read_uses(struct reader *reader, const json_t *object, struct data_object *data) {
+    json_t *list = read_list(reader, object, "uses", JSON_OBJECT), *item;
+    struct data_use *uses = run_alloc(reader->run, json_array_size(list) * sizeof *uses);
+    size_t i;
+    json_array_foreach (list, i, item) {
+        uses[i].frame = read_frame(reader, json_object_get(item, "frame"));
+        uses[i].samples = (uint64_t)read_number(reader, item, "samples", 0, INT64_MAX);
+        uses[i].weight = (uint64_t)read_number(reader, item, "weight", 0, INT64_MAX);
+        uses[i].cause = read_cause(reader, json_object_get(item, "cause"));
+    }
+    data->uses = uses;
+    data->use_count = json_array_size(list);
+}
+
 static void read_data(struct reader *reader, const json_t *object, struct process *process) {
     json_t *list = read_list(reader, object, "data", JSON_OBJECT);
     for (size_t i = 0; i < json_array_size(list) && !reader->failed; i++) {
@@ -134,6 +156,7 @@ static void read_data(struct reader *reader, const json_t *object, struct proces
             (uint64_t)read_optional(reader, item, "weight", INT64_MAX, (int64_t)data->samples);
         data->line_use = read_fraction(reader, item, "line_use", NOT_MEASURED);
         data->cause = read_cause(reader, json_object_get(item, "cause"));
+        read_uses(reader, item, data);
     }
 }
 

@@ -90,6 +90,8 @@ void read_header(struct reader *reader, const json_t *header) {
     run->simulated = run->geometry || (run->source && strcmp(run->source, "sim") == 0);
     if (run_is_simulated(run) && !run->sim_engine) run->sim_engine = "valgrind";
     if (run_is_simulated(run) && !run->sim_model) run->sim_model = "lru";
+    if (run_is_simulated(run))
+        run->sim_revision = (int)read_optional(reader, header, "sim_revision", INT_MAX, 1);
 
     const char *scope_name = read_text(reader, header, "scope");
     size_t scope = scope_name ? read_choice(scope_name, json_scope_names) : SCOPE_TREE;

@@ -109,13 +109,17 @@ static json_t *numbered(const char *key, json_int_t number) {
     return object;
 }
 
+static json_t *from_frame(const struct frame *frame) {
+    json_t *object =
+        json_pack("{so so so si}", "function", from_text(frame->function), "object",
+                  from_text(frame->object), "file", from_text(frame->file), "line", frame->line);
+    if (frame->inlined) set(object, "inlined", json_true());
+    return object;
+}
+
 static json_t *from_frames(const struct frame *frames, size_t count) {
     json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(array,
-                              json_pack("{so so so si}", "function", from_text(frames[i].function),
-                                        "object", from_text(frames[i].object), "file",
-                                        from_text(frames[i].file), "line", frames[i].line));
+    for (size_t i = 0; i < count; i++) json_array_append_new(array, from_frame(&frames[i]));
     return array;
 }
 
@@ -126,9 +130,12 @@ static json_t *from_profile(const struct profile *profile) {
         json_t *frames = json_array();
         for (size_t j = 0; j < stack->depth; j++)
             json_array_append_new(frames, json_integer(stack->frames[j]));
-        json_array_append_new(stacks, json_pack("{so so so}", "frames", frames, "samples",
-                                                from_unsigned(stack->samples), "weight",
-                                                from_unsigned(stack->weight)));
+        json_t *object =
+            json_pack("{so so so}", "frames", frames, "samples", from_unsigned(stack->samples),
+                      "weight", from_unsigned(stack->weight));
+        if (stack->samples > 1 && stack->weight_squares > 0)
+            set(object, "weight_squares", json_real(stack->weight_squares));
+        json_array_append_new(stacks, object);
     }
     return json_pack("{so so so}", "frames", from_frames(profile->frames, profile->frame_count),
                      "stacks", stacks, "lost_samples", from_unsigned(profile->lost_samples));
@@ -178,6 +185,16 @@ static json_t *from_cause(const struct cause *cause) {
     return object;
 }
 
+static json_t *from_uses(const struct data_object *data) {
+    json_t *array = json_array();
+    for (const struct data_use *use = data->uses; use < data->uses + data->use_count; use++)
+        json_array_append_new(array, json_pack("{so so so so}", "frame", from_frame(&use->frame),
+                                               "samples", from_unsigned(use->samples), "weight",
+                                               from_unsigned(use->weight), "cause",
+                                               from_cause(&use->cause)));
+    return array;
+}
+
 static json_t *from_data(const struct process *process) {
     json_t *array = json_array();
     for (size_t i = 0; i < process->data_count; i++) {
@@ -191,6 +208,7 @@ static json_t *from_data(const struct process *process) {
         set(object, "weight", from_unsigned(data->weight));
         set(object, "line_use", data->line_use >= 0 ? json_real(data->line_use) : json_null());
         set(object, "cause", from_cause(&data->cause));
+        if (data->use_count) set(object, "uses", from_uses(data));
         json_array_append_new(array, object);
     }
     return array;
@@ -293,6 +311,8 @@ static json_t *from_header(const struct writer *writer) {
     set(object, "scope", json_string(json_scope_names[run->scope]));
     for (const struct json_run_text *text = json_run_texts; text->key; text++)
         set(object, text->key, from_text(*(const char *const *)((const char *)run + text->offset)));
+    set(object, "sim_revision",
+        run->simulated ? json_integer(run->sim_revision ? run->sim_revision : 1) : json_null());
     set(object, "rank", from_measured(run->rank));
     set(object, "events", from_events(run));
     with_counts(writer, object, "totals", run->totals);

@@ -154,6 +154,7 @@ static struct run *create_like(const struct run *first) {
         .geometry = first->geometry,
         .sim_engine = first->sim_engine,
         .sim_model = first->sim_model,
+        .sim_revision = first->sim_revision,
         .sampled_event = first->sampled_event,
         .rank = NOT_MEASURED,
     };

@@ -37,13 +37,15 @@ struct frame {
     const char *object;   /* the executable or library, or NULL */
     const char *file;     /* the source file, or NULL */
     int line;
+    bool inlined; /* the compiler inlined it into the next frame out */
 };
 
 struct stack {
     const uint32_t *frames; /* indexes into the profile's frames, innermost first */
     size_t depth;
     uint64_t samples;
-    uint64_t weight; /* the events that its samples stand for; shares go by this */
+    uint64_t weight;       /* the events that its samples stand for; shares go by this */
+    double weight_squares; /* the sum of each sample's weight squared; 0 if not recorded */
 };
 
 struct profile {
@@ -71,6 +73,13 @@ struct cause {
     struct frame writers[2];
 };
 
+/* The samples of one source line that fell on a data object. */
+struct data_use {
+    struct frame frame; /* the innermost frame of the user's code, as profile_own_frame gives it */
+    uint64_t samples, weight;
+    struct cause cause; /* from these samples alone */
+};
+
 /* What a process's samples fell on, with --data. */
 struct data_object {
     enum data_kind { DATA_HEAP, DATA_GLOBAL, DATA_STACK, DATA_FILE, DATA_OTHER } kind;
@@ -81,6 +90,8 @@ struct data_object {
     uint64_t samples, weight; /* as in a stack */
     double line_use;          /* the part of each fetched line that was used, or NOT_MEASURED */
     struct cause cause;
+    const struct data_use *uses; /* the heaviest first */
+    size_t use_count;
 };
 
 /* The code between papitree_region_begin and papitree_region_end, summed over a process's threads.
@@ -194,7 +205,8 @@ struct run {
     const char *source, *domain, *host, *cpu, *kernel, *version;
     const char *recipe, *geometry, *sampled_event; /* each may be NULL */
     const char *sim_engine, *sim_model;            /* NULL unless it is simulated */
-    int rank;                                      /* under a cluster launcher, else NOT_MEASURED */
+    int sim_revision; /* rises when a correction moves simulated counts; 0 unless simulated */
+    int rank;         /* under a cluster launcher, else NOT_MEASURED */
 
     struct event *events;
     size_t event_count; /* fixed before the first set of counts is made */
