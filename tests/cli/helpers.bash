@@ -11,6 +11,10 @@ export HAZARDS=$WORKLOADS/hazards
 export LC_ALL=C.UTF-8
 unset PAPITREE_SOURCE NO_COLOR COLUMNS MAKEFLAGS MAKELEVEL MFLAGS CC CFLAGS LDFLAGS
 
+# Tests expect `cc` to start cc1 and as, which ccache would not. Only builds of papitree may use it.
+export PATH_FOR_BUILDS=${PATH_FOR_BUILDS:-$PATH}
+PATH=${PATH//\/usr\/lib\/ccache:/}
+
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }

@@ -39,7 +39,7 @@ guest_prepare() {
 guest_make() {
     local libraries=$GUEST_SYSROOT/usr/lib/aarch64-linux-gnu
     mkdir -p "$GUEST_BUILD"
-    PKG_CONFIG_SYSROOT_DIR=$GUEST_SYSROOT \
+    PATH=$PATH_FOR_BUILDS PKG_CONFIG_SYSROOT_DIR=$GUEST_SYSROOT \
         PKG_CONFIG_LIBDIR=$libraries/pkgconfig:$GUEST_SYSROOT/usr/share/pkgconfig \
         flock "$GUEST_BUILD/lock" make -s -j"$(nproc)" -C "$ROOT" BUILD="$GUEST_BUILD" \
         CC="$GUEST_CC" PKG_CONFIG=pkg-config CPPFLAGS="--sysroot=$GUEST_SYSROOT" \

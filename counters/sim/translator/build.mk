@@ -12,7 +12,8 @@ RUNTIME_CFLAGS := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(WARNINGS) $(f
 	-O2 -g -ffreestanding -fpie -fvisibility=hidden -fno-stack-protector -fcf-protection=none \
 	-fno-asynchronous-unwind-tables -fno-strict-aliasing
 RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/runtime/%.o,$(sort $(CHANNEL_SOURCES) $(wildcard \
-	$(TRANSLATOR)/runtime/*.[cS] $(TRANSLATOR)/runtime/*/*.[cS] counters/sim/model/*.c counters/sim/model/*/*.c)))
+	$(TRANSLATOR)/runtime/*.[cS] $(TRANSLATOR)/runtime/*/*.[cS] counters/sim/channel/task/*.c \
+	counters/sim/model/*.c counters/sim/model/*/*.c)))
 
 $(call objects,$(TRANSLATOR)/runtime_image.c): $(BUILD)/translator-runtime.bin
 
