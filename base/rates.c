@@ -1,6 +1,9 @@
 #include "base/rates.h"
 
 #include <math.h>
+#include <string.h>
+
+#include "base/sim_counts.h"
 
 const struct rate rates[] = {
     {"ipc", "IPC", RATE_RATIO, "instructions", "cycles"},
@@ -17,6 +20,7 @@ const struct rate rates[] = {
     {"dtlb-mpki", "dTLB MPKI", RATE_PER_THOUSAND, "dtlb-misses", "instructions"},
     {"itlb-mpki", "iTLB MPKI", RATE_PER_THOUSAND, "itlb-misses", "instructions"},
     {"cost-pki", "COST PKI", RATE_PER_THOUSAND, "memory-cost", "instructions"},
+    {"miss-cost-pki", "MISS COST PKI", RATE_PER_THOUSAND, "miss-cost", "instructions"},
 };
 const size_t rate_count = sizeof rates / sizeof *rates;
 
@@ -25,4 +29,14 @@ double rate_value(const struct rate *rate, uint64_t part, uint64_t whole) {
     double ratio = (double)part / (double)whole;
     if (rate->kind == RATE_HIT) return 1 - ratio;
     return rate->kind == RATE_PER_THOUSAND ? 1000 * ratio : ratio;
+}
+
+bool event_counts_misses(const char *name, const char *role) {
+    /* A saved run has nothing more on an event without a role, and perf ends such names alike. */
+    if (!role) return strstr(name, "-misses") != NULL;
+    for (size_t i = 0; i < rate_count; i++)
+        if ((rates[i].kind == RATE_HIT || rates[i].kind == RATE_MISS) &&
+            strcmp(rates[i].part, role) == 0)
+            return true;
+    return sim_event_traits(role) & SIM_IS_MISS;
 }

@@ -2,6 +2,7 @@
  * role: an event's one canonical name, however the user spelled it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,3 +24,6 @@ extern const size_t rate_count;
 
 /* Never clamped. NaN when `whole` is 0. */
 double rate_value(const struct rate *rate, uint64_t part, uint64_t whole);
+
+/* Whether an event counts misses of some cache, TLB or predictor. `role` may be NULL. */
+bool event_counts_misses(const char *name, const char *role);
