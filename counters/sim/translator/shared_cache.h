@@ -1,6 +1,7 @@
 /* The code cache, as papitree writes it and every simulated process reads it. Its memfd is sealed
- * with F_SEAL_FUTURE_WRITE, so only papitree's own mapping can change it. Positions in it are
- * 32-bit offsets from its start, called hosts where they are code. Nothing is ever freed. */
+ * with F_SEAL_FUTURE_WRITE, so only papitree's own mapping can change it. A position is a
+ * 32-bit offset from its start. Nothing is ever freed, and one store publishes each addition once
+ * it is whole. docs/translator.md has a glossary. */
 #pragma once
 
 #include <stdbool.h>
@@ -51,34 +52,40 @@ struct module {
     uint32_t retired; /* its file was opened for writing, so it is changeable code from now on */
 };
 
-/* A unit is one translated stretch of the program's code, usually a function. */
+/* A unit is the translation of consecutive instructions, usually of a function. */
 struct unit {
     uint64_t start; /* an offset in the module, or the address of changeable code */
-    uint32_t host, first_point, module;
+    union {
+        uint32_t position, host;
+    };
+    uint32_t first_point, point_count;
+    uint16_t module;
+    uint16_t source_size; /* the bytes of the program that it translates */
 };
 
 enum {
-    POINT_BORROWED = 0x1f,       /* 1 + a register whose own value is in struct thread, or 0 */
+    POINT_BORROWED = 0xf,        /* 1 + a register whose own value is in struct thread, or 0 */
+    POINT_COMPARES = 1 << 4,     /* changeable code is compared with memory: cache_fault_fixup */
     POINT_CURSOR_SAVED = 1 << 5, /* r11 is the program's, and the cursor is in struct thread */
     POINT_STARTS = 1 << 6,       /* an instruction's translation starts here */
     POINT_STRING = 1 << 7,       /* a rep instruction, some of whose rounds may be done */
 };
 
-/* Translated code moves r11 only now and then. This is how far the true cursor is ahead of it. */
-struct lead {
+/* Translated code moves r11 only now and then. This is how far it lags behind the true cursor. */
+struct lag {
     int8_t records, hits, instructions;
 };
 
-enum { RECORD_SIZE = sizeof(uint64_t), MOST_HITS_AHEAD = 15, MOST_INSTRUCTIONS_AHEAD = 63 };
+enum { RECORD_SIZE = sizeof(uint64_t), MAX_LAG_HITS = 15, MAX_LAG_INSTRUCTIONS = 63 };
 
-static inline uint64_t cursor_step(struct lead lead) {
-    return (uint64_t)lead.records * RECORD_SIZE + ((uint64_t)lead.hits << CURSOR_HITS_SHIFT) +
-           ((uint64_t)lead.instructions << CURSOR_INSTRUCTIONS_SHIFT);
+static inline uint64_t cursor_increment(struct lag lag) {
+    return (uint64_t)lag.records * RECORD_SIZE + ((uint64_t)lag.hits << CURSOR_HITS_SHIFT) +
+           ((uint64_t)lag.instructions << CURSOR_INSTRUCTIONS_SHIFT);
 }
 
 /* How to get the program's state from the CPU's, from here up to the next point. */
 struct point {
-    uint32_t at : 24; /* its host, from the unit's */
+    uint32_t at : 24; /* its position, from the unit's */
     uint32_t flags : 8;
     uint16_t offset; /* of the program's instruction from the unit's start */
     int16_t records : 5;
@@ -86,8 +93,8 @@ struct point {
     int16_t instructions : 7;
 };
 
-static inline struct lead point_lead(const struct point *point) {
-    return (struct lead){(int8_t)point->records, (int8_t)point->hits, (int8_t)point->instructions};
+static inline struct lag point_lag(const struct point *point) {
+    return (struct lag){(int8_t)point->records, (int8_t)point->hits, (int8_t)point->instructions};
 }
 
 struct run_settings {
@@ -99,13 +106,13 @@ struct run_settings {
 };
 
 struct cache_header {
-    /* A robust futex that the translating thread owns. When that ends, also by SIGKILL, the kernel
+    /* A robust futex that the service thread owns. When that ends, also by SIGKILL, the kernel
      * clears its FUTEX_TID_MASK. */
-    uint32_t lifeline;
+    uint32_t service_tid;
     uint32_t retirements; /* grows when a module is retired */
     uint32_t size, modules_at, units_at, points_at;
     struct run_settings settings;
-    _Alignas(64) uint32_t unit_count, point_count;
+    _Alignas(64) uint32_t unit_count;
     uint16_t module_index[MODULE_INDEX_SIZE]; /* open addressing by device and inode */
 };
 
@@ -160,8 +167,8 @@ static inline unsigned cache_find_module(const struct cache_header *cache,
     return number;
 }
 
-/* An entry is a host that any jump may go to. A table's word is 1 + the module offset << 32 | the
- * host, and has ENTRY_CALLABLE if a call prefix lies just before that. */
+/* An entry is a position that any jump may go to. A table's word is 1 + the module offset << 32 |
+ * the position, and has ENTRY_CALLABLE if a call prefix lies just before that. */
 #define ENTRY_CALLABLE 0x80000000U
 
 /* The place of an offset's word in a table, or of the 0 where it would go. */
@@ -182,22 +189,44 @@ static inline uint32_t cache_find_entry(const struct cache_header *cache, unsign
     return word >> 32 == offset + 1ULL ? (uint32_t)word : 0;
 }
 
-/* The unit and the point that hold for a host. Every unit has a point at its first byte. */
-static inline const struct point *cache_locate(const struct cache_header *cache, uint32_t host,
+/* The unit and the point that hold for a position in translated code. Every unit has a point at its
+ * first byte. */
+static inline const struct point *cache_locate(const struct cache_header *cache, uint32_t position,
                                                const struct unit **found) {
     const struct unit *units = cache_units(cache);
-    uint32_t count = LOAD_ACQUIRE(cache->unit_count), low = 0;
-    for (uint32_t high = count; high - low > 1;) {
+    uint32_t low = 0;
+    for (uint32_t high = LOAD_ACQUIRE(cache->unit_count); high - low > 1;) {
         uint32_t middle = (low + high) / 2;
-        *(units[middle].host <= host ? &low : &high) = middle;
+        *(units[middle].position <= position ? &low : &high) = middle;
     }
-    *found = &units[low];
+    const struct unit *unit = *found = &units[low];
 
-    const struct point *points = cache_points(cache);
-    uint32_t high = low + 1 < count ? units[low + 1].first_point : LOAD_ACQUIRE(cache->point_count);
-    for (low = units[low].first_point; high - low > 1;) {
+    const struct point *points = cache_points(cache) + unit->first_point;
+    low = 0;
+    for (uint32_t high = unit->point_count; high - low > 1;) {
         uint32_t middle = (low + high) / 2;
-        *(points[middle].at <= host - (*found)->host ? &low : &high) = middle;
+        *(points[middle].at <= position - unit->position ? &low : &high) = middle;
     }
     return &points[low];
 }
+
+/* A comparison reads the program's code as data, which can fault where fetching it would not. Like
+ * the kernel's exception table, this gives the position at which a thread goes on after a SIGSEGV
+ * or SIGBUS there, with its registers as they are. 0 if the fault is not in a comparison. */
+static inline uint32_t cache_fault_fixup(const struct cache_header *cache, uint32_t position) {
+    const struct unit *unit;
+    const struct point *point = cache_locate(cache, position, &unit);
+    if (!(point->flags & POINT_COMPARES)) return 0;
+    /* The next point follows the comparison's last branch, which is taken if the bytes differ. */
+    uint32_t end = unit->position + point[1].at, displacement = 0;
+    for (uint32_t i = 1; i <= sizeof displacement; i++)
+        displacement = displacement << 8 | ((const uint8_t *)cache)[end - i];
+    return end + displacement;
+}
+
+/* The former names, until the runtime has dropped them. */
+#define lead lag
+#define point_lead point_lag
+#define cursor_step cursor_increment
+#define lifeline service_tid
+#define MOST_INSTRUCTIONS_AHEAD MAX_LAG_INSTRUCTIONS

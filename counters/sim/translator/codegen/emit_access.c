@@ -7,7 +7,7 @@ static struct address home_of(enum gpr gpr) {
 }
 
 static struct address next_record(const struct emitter *emitter, int32_t byte) {
-    return in_journal(emitter->ahead.records * RECORD_SIZE + byte);
+    return in_journal(emitter->lag.records * RECORD_SIZE + byte);
 }
 
 static bool is_ours(uint8_t gpr) {
@@ -83,13 +83,14 @@ static unsigned site_of(const struct emitter *emitter, uint32_t offset) {
 
 void emit_mark(struct emitter *emitter) {
     if (emitter->marks)
-        put_store_32(&emitter->at, next_record(emitter, JOURNAL_TO_MARKS), emitter_host(emitter));
+        put_store_32(&emitter->at, next_record(emitter, JOURNAL_TO_MARKS),
+                     emitter_position(emitter));
 }
 
 void emit_stack_record(struct emitter *emitter) {
     put_store(&emitter->at, next_record(emitter, 0), RSP);
     emit_mark(emitter);
-    emitter->ahead.records++;
+    emitter->lag.records++;
 }
 
 /* Returns the register that still holds the address. */
@@ -104,7 +105,7 @@ static enum gpr emit_record(struct emitter *emitter, const struct step *step, un
         put_store_16(&emitter->at, next_record(emitter, RECORD_TAG_SHIFT / 8), (uint16_t)tag);
     }
     emit_mark(emitter);
-    emitter->ahead.records++;
+    emitter->lag.records++;
     return address;
 }
 
@@ -200,18 +201,18 @@ void emit_plain(struct emitter *emitter, const struct step *step) {
     const struct instruction *instruction = &step->instruction;
     if (step->sure_hit && !emitter->marks) {
         emit_copy(emitter, instruction, false);
-        emitter->ahead.hits++;
-        emitter->ahead.instructions++;
+        emitter->lag.hits++;
+        emitter->lag.instructions++;
         return;
     }
-    struct lead before = emitter->ahead;
+    struct lag before = emitter->lag;
     for (unsigned i = 0; i < instruction->access_count; i++) emit_record(emitter, step, i);
-    emitter->ahead = before; /* if it faults, its accesses did not happen */
+    emitter->lag = before; /* if it faults, its accesses did not happen */
     const struct memory_operand *only = &instruction->accesses[0];
     emit_copy(emitter, instruction, instruction->access_count == 1 && only->relative && !only->fs);
-    emitter->ahead.records = (int8_t)(before.records + instruction->access_count);
+    emitter->lag.records = (int8_t)(before.records + instruction->access_count);
     if (instruction->pushes) emit_stack_record(emitter);
-    emitter->ahead.instructions++;
+    emitter->lag.instructions++;
 }
 
 /* ---- Instructions with many accesses, which the runtime records ---- */
@@ -239,7 +240,7 @@ void emit_string(struct emitter *emitter, const struct step *step) {
     put_store_32(&emitter->at, in_thread(THREAD_EXIT), word);
     emit_point(emitter, instruction->offset, POINT_STRING);
     put_bytes(&emitter->at, instruction->bytes, instruction->length);
-    emitter->ahead.instructions++;
+    emitter->lag.instructions++;
     emit_exit(emitter, word, instruction->offset + instruction->length);
 }
 
@@ -273,5 +274,5 @@ void emit_gather(struct emitter *emitter, const struct step *step) {
                                  .bit_mask = gather->bit_mask};
     emit_exit(emitter, exit_word(emitter, instruction, access), instruction->offset);
     emit_copy(emitter, instruction, false);
-    emitter->ahead.instructions++;
+    emitter->lag.instructions++;
 }

@@ -4,7 +4,7 @@
 
 #include "counters/sim/translator/codegen/emitter.h"
 
-/* Each leaves `ahead` past the instruction and its records. */
+/* Each leaves `lag` past the instruction and its records. */
 void emit_plain(struct emitter *emitter, const struct step *step);
 void emit_string(struct emitter *emitter, const struct step *step);
 void emit_gather(struct emitter *emitter, const struct step *step);

@@ -16,7 +16,7 @@ static void point_fields_at(const struct guard *guard, const uint8_t *target) {
 
 void emit_check(struct emitter *emitter, const struct step *step, struct guard *guard) {
     uint8_t **at = &emitter->at;
-    *guard = (struct guard){.kind = GUARD_CHECK, .step = step, .ahead = emitter->ahead};
+    *guard = (struct guard){.kind = GUARD_CHECK, .step = step, .lag = emitter->lag};
     if (step->check == CHECK_QUICK) {
         put_operation(at, WIDTH_64, 0x3b, R11, in_thread(THREAD_LIMIT)); /* cmp */
         add_field(guard, put_branch(at, CONDITION_NOT_LESS, NULL));
@@ -46,10 +46,10 @@ void emit_comparison(struct emitter *emitter, const struct step *step, struct gu
     uint8_t **at = &emitter->at;
     const struct instruction *first = &step->instruction;
     uint64_t address = emitter->fixed_base + first->offset;
-    *guard = (struct guard){.kind = GUARD_COMPARISON, .step = step, .ahead = emitter->ahead};
+    *guard = (struct guard){.kind = GUARD_COMPARISON, .step = step, .lag = emitter->lag};
     put_store(at, in_thread(THREAD_REGISTER(RAX)), RAX);
-    emit_point(emitter, first->offset, RAX + 1); /* another thread may have unmapped the code */
-    PUT(at, 0x9f, 0x0f, 0x90, 0xc0);             /* lahf; seto al */
+    emit_point(emitter, first->offset, (RAX + 1) | POINT_COMPARES);
+    PUT(at, 0x9f, 0x0f, 0x90, 0xc0); /* lahf; seto al */
     put_constant(at, R10, address);
     for (unsigned done = 0, size; done < step->verifies; done += size) {
         size = 4;
@@ -59,13 +59,14 @@ void emit_comparison(struct emitter *emitter, const struct step *step, struct gu
         put_bytes(at, first->bytes + done, size); /* cmp's immediate */
         add_field(guard, put_branch(at, CONDITION_NOT_EQUAL, NULL));
     }
+    emit_point(emitter, first->offset, RAX + 1);
     put_restore_flags(at);
     emit_point(emitter, first->offset, 0);
 }
 
 /* Once the load has passed, the popf can't fault, and will overwrite the flags. */
 void emit_trap_flag_guard(struct emitter *emitter, const struct step *step, struct guard *guard) {
-    *guard = (struct guard){.kind = GUARD_TRAP_FLAG, .step = step, .ahead = emitter->ahead};
+    *guard = (struct guard){.kind = GUARD_TRAP_FLAG, .step = step, .lag = emitter->lag};
     PUT(&emitter->at, 0x44, 0x0f, 0xb7, 0x14, 0x24, /* movzx r10d, word [rsp] */
         0x41, 0x0f, 0xba, 0xe2, 8);                 /* bt r10d, 8 */
     add_field(guard, put_branch(&emitter->at, CONDITION_CARRY, NULL));
@@ -77,21 +78,21 @@ static void emit_check_exit(struct emitter *emitter, const struct guard *guard) 
     uint32_t next = instruction->offset;
     if (guard->step->check == CHECK_QUICK) {
         put_bytes(&emitter->at, instruction->bytes, instruction->length);
-        emitter->ahead.instructions++;
+        emitter->lag.instructions++;
         next += instruction->length;
     } else {
         put_move(&emitter->at, RCX, R10);
     }
-    struct lead ahead = emitter->ahead;
+    struct lag lag = emitter->lag;
     emit_exit(emitter, EXIT_CHECK, next);
-    emit_cursor(emitter, ahead);
+    emit_cursor(emitter, lag);
     put_jump(&emitter->at, guard->resume);
 }
 
 void emit_guard_exit(struct emitter *emitter, const struct guard *guard) {
     uint32_t offset = guard->step->instruction.offset;
     point_fields_at(guard, emitter->at);
-    emitter->ahead = guard->ahead;
+    emitter->lag = guard->lag;
     if (guard->kind == GUARD_CHECK) {
         emit_check_exit(emitter, guard);
         return;

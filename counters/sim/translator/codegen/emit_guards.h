@@ -7,7 +7,7 @@
 struct guard {
     enum { GUARD_CHECK, GUARD_COMPARISON, GUARD_TRAP_FLAG } kind;
     const struct step *step;
-    struct lead ahead;
+    struct lag lag;
     uint8_t
         *last_field; /* of the branches to its exit; each holds the distance to the one before */
     uint8_t *resume; /* for a quick check, the caller sets this to the instruction's end */

@@ -16,14 +16,14 @@ enum { FURTHEST_AHEAD = 13, FURTHEST_BEHIND = -16 };
 struct label {
     uint8_t *code;
     bool decided;
-    struct lead ahead; /* what jumps to it must arrange; the first of them decides */
+    struct lag lag; /* what jumps to it must arrange; the first of them decides */
 };
 
 /* A conditional branch out of the unit is seldom taken, so it moves the cursor only if it is. */
 struct detour {
     uint8_t *field;
     int64_t target;
-    struct lead ahead;
+    struct lag lag;
 };
 
 struct jump {
@@ -86,7 +86,7 @@ static uint32_t known_entry(const struct emitter *emitter, int64_t target) {
 /* A field may be changed while other CPUs run it, and they fetch code in blocks of 16 bytes. */
 static void align_field(struct emitter *emitter) {
     enum { OPCODE_SIZE = 1 }; /* of a jmp or a call */
-    unsigned start = (emitter_host(emitter) + OPCODE_SIZE) % 16;
+    unsigned start = (emitter_position(emitter) + OPCODE_SIZE) % 16;
     if (start > 12) put_nop(&emitter->at, 16 - start);
 }
 
@@ -102,32 +102,31 @@ static void emit_outward(struct unit_writer *writer, int64_t target) {
         (struct jump){put_jump(&emitter->at, NULL), target, false};
 }
 
-/* Leaves room in `ahead` for one more instruction, as an 8-bit displacement and a point need. */
+/* Leaves room in `lag` for one more instruction, as an 8-bit displacement and a point need. */
 static void keep_cursor_near(struct emitter *emitter, bool loop_head) {
-    struct lead ahead = emitter->ahead;
-    bool counts_full =
-        ahead.hits == MOST_HITS_AHEAD || ahead.instructions == MOST_INSTRUCTIONS_AHEAD;
-    bool records_far = ahead.records > (loop_head ? 0 : FURTHEST_AHEAD);
+    struct lag lag = emitter->lag;
+    bool counts_full = lag.hits == MAX_LAG_HITS || lag.instructions == MAX_LAG_INSTRUCTIONS;
+    bool records_far = lag.records > (loop_head ? 0 : FURTHEST_AHEAD);
     if (!counts_full && !records_far) return;
-    if (counts_full) ahead.hits = ahead.instructions = 0;
-    if (records_far) ahead.records = FURTHEST_BEHIND;
-    emit_cursor(emitter, ahead);
+    if (counts_full) lag.hits = lag.instructions = 0;
+    if (records_far) lag.records = FURTHEST_BEHIND;
+    emit_cursor(emitter, lag);
 }
 
 /* Moves the cursor for both ways that the branch can go. */
 static void prepare_jump(struct unit_writer *writer, const struct step *step) {
     struct emitter *emitter = writer->emitter;
-    emitter->ahead.instructions++;
+    emitter->lag.instructions++;
     if (step->destination == NO_STEP) {
-        if (step->instruction.kind != KIND_BRANCH) emit_cursor(emitter, no_lead);
+        if (step->instruction.kind != KIND_BRANCH) emit_cursor(emitter, no_lag);
         return;
     }
     struct label *label = &writer->labels[step->destination];
     if (!label->decided) {
         keep_cursor_near(emitter, false);
-        *label = (struct label){NULL, true, emitter->ahead};
+        *label = (struct label){NULL, true, emitter->lag};
     }
-    emit_cursor(emitter, label->ahead);
+    emit_cursor(emitter, label->lag);
 }
 
 static void emit_jump(struct unit_writer *writer, const struct step *step, unsigned condition) {
@@ -138,7 +137,7 @@ static void emit_jump(struct unit_writer *writer, const struct step *step, unsig
         emit_outward(writer, step->instruction.target);
     else
         writer->detours[writer->detour_count++] = (struct detour){
-            put_branch(&emitter->at, condition, NULL), step->instruction.target, emitter->ahead};
+            put_branch(&emitter->at, condition, NULL), step->instruction.target, emitter->lag};
 }
 
 static void emit_detours(struct unit_writer *writer) {
@@ -146,8 +145,8 @@ static void emit_detours(struct unit_writer *writer) {
     for (size_t i = 0; i < writer->detour_count; i++) {
         const struct detour *detour = &writer->detours[i];
         set_relative(detour->field, emitter->at);
-        emitter->ahead = detour->ahead;
-        emit_cursor(emitter, no_lead);
+        emitter->lag = detour->lag;
+        emit_cursor(emitter, no_lag);
         emit_outward(writer, detour->target);
     }
 }
@@ -191,10 +190,10 @@ static void emit_target_in_r10(struct emitter *emitter, const struct step *step)
         put_move(&emitter->at, R10, target);
 }
 
-/* Moves the cursor past a branch and its records ahead of time, since the branch needs r10. */
+/* Moves the cursor past a branch and its records beforehand, since the branch needs r10. */
 static void prepare_to_leave(struct emitter *emitter, const struct instruction *instruction,
                              int records) {
-    emit_cursor(emitter, (struct lead){.records = (int8_t)-records, .instructions = -1});
+    emit_cursor(emitter, (struct lag){.records = (int8_t)-records, .instructions = -1});
     emit_point(emitter, instruction->offset, 0);
 }
 
@@ -208,14 +207,14 @@ static void emit_call(struct unit_writer *writer, const struct step *step) {
     }
     emit_mark(emitter);
     prepare_to_leave(emitter, instruction, 1);
-    emitter->ahead = no_lead;
+    emitter->lag = no_lag;
     emit_program_address(emitter, R10, instruction->offset + instruction->length);
 
     uint32_t entry = direct ? known_entry(emitter, instruction->target) : 0;
     if (!direct) {
         put_call(&emitter->at, in_runtime(emitter, emitter->routines->call));
     } else if (entry & ENTRY_CALLABLE) {
-        put_call(&emitter->at, emitter->cache + entry_call_host(emitter->routines, entry));
+        put_call(&emitter->at, emitter->cache + entry_call_position(emitter->routines, entry));
     } else {
         align_field(emitter);
         writer->outward[writer->outward_count++] =
@@ -244,14 +243,14 @@ static void emit_indirect_jump(struct emitter *emitter, const struct step *step)
 static void emit_syscall(struct emitter *emitter, uint32_t next) {
     emit_program_address(emitter, R10, next);
     put_store(&emitter->at, in_thread(THREAD_TARGET), R10);
-    emitter->ahead.instructions++;
+    emitter->lag.instructions++;
     emit_exit(emitter, EXIT_SYSCALL, next);
 }
 
 /* int3 reports the address after itself, so that needs a point, and a byte for the point. */
 static void emit_trap(struct emitter *emitter, const struct instruction *instruction) {
     put_bytes(&emitter->at, instruction->bytes, instruction->length);
-    emitter->ahead.instructions++;
+    emitter->lag.instructions++;
     emit_point(emitter, instruction->offset + instruction->length, 0);
     emit_exit(emitter, EXIT_STALE, instruction->offset + instruction->length);
 }
@@ -271,7 +270,7 @@ static void emit_instruction(struct unit_writer *writer, const struct step *step
         emit_plain(emitter, step);
         break;
     case KIND_PLAIN: emit_plain(emitter, step); break;
-    case KIND_NOP: emitter->ahead.instructions++; break;
+    case KIND_NOP: emitter->lag.instructions++; break;
     case KIND_STRING: emit_string(emitter, step); break;
     case KIND_GATHER: emit_gather(emitter, step); break;
     case KIND_BRANCH: emit_jump(writer, step, instruction->condition); break;
@@ -290,19 +289,19 @@ static void emit_instruction(struct unit_writer *writer, const struct step *step
 static void add_entry(struct unit_writer *writer, uint32_t offset, uint32_t flags) {
     struct unit_output *output = &writer->output;
     output->entries[output->entry_count].offset = offset;
-    output->entries[output->entry_count++].entry = emitter_host(writer->emitter) | flags;
+    output->entries[output->entry_count++].entry = emitter_position(writer->emitter) | flags;
 }
 
 static void place_label(struct unit_writer *writer, int32_t number, bool reached) {
     struct emitter *emitter = writer->emitter;
     const struct step *step = &writer->plan->steps[number];
     struct label *label = &writer->labels[number];
-    if (!reached) emitter->ahead = label->ahead;
+    if (!reached) emitter->lag = label->lag;
     if (label->decided)
-        emit_cursor(emitter, label->ahead);
+        emit_cursor(emitter, label->lag);
     else
         keep_cursor_near(emitter, step->loop_head);
-    *label = (struct label){emitter->at, true, emitter->ahead};
+    *label = (struct label){emitter->at, true, emitter->lag};
     if (step->entry && number > 0) add_entry(writer, step->instruction.offset, 0);
 }
 
@@ -330,7 +329,7 @@ static bool emit_steps(struct unit_writer *writer) {
         reached = falls_through(&step->instruction);
     }
     if (!reached) return true;
-    emit_cursor(emitter, no_lead);
+    emit_cursor(emitter, no_lag);
     emit_outward(writer, plan->end);
     return true;
 }
@@ -357,7 +356,7 @@ const struct unit_output *emit_unit(struct unit_writer *writer, struct emitter *
     writer->forward_count = writer->outward_count = writer->detour_count = writer->guard_count = 0;
     writer->output.entry_count = writer->output.link_count = 0;
 
-    emitter->ahead = no_lead;
+    emitter->lag = no_lag;
     emit_point(emitter, emitter->start, 0);
     const struct branch_routines *routines = emitter->routines;
     if (!plan->source.changeable)
@@ -376,14 +375,14 @@ const struct unit_output *emit_unit(struct unit_writer *writer, struct emitter *
 }
 
 uint32_t emit_thunk(struct emitter *emitter, const struct unit *unit, const struct point *point) {
-    uint32_t entry = emitter_host(emitter);
+    uint32_t entry = emitter_position(emitter);
     const struct step step = {.instruction.offset = emitter->start, .check = CHECK_FLAG_FREE};
     struct guard guard;
-    emitter->ahead = no_lead;
+    emitter->lag = no_lag;
     emit_point(emitter, emitter->start, 0);
     emit_check(emitter, &step, &guard);
-    emit_cursor(emitter, point_lead(point));
-    put_jump(&emitter->at, emitter->cache + unit->host + point->at);
+    emit_cursor(emitter, point_lag(point));
+    put_jump(&emitter->at, emitter->cache + unit->position + point->at);
     emit_guard_exit(emitter, &guard);
     return entry;
 }

@@ -45,6 +45,6 @@ const struct unit_output *emit_unit(struct unit_writer *writer, struct emitter *
 uint32_t emit_thunk(struct emitter *emitter, const struct unit *unit, const struct point *point);
 
 /* Where a call goes, for a word of an entry table that has ENTRY_CALLABLE. */
-static inline uint32_t entry_call_host(const struct branch_routines *routines, uint32_t entry) {
+static inline uint32_t entry_call_position(const struct branch_routines *routines, uint32_t entry) {
     return (entry & ~ENTRY_CALLABLE) - (routines->prefix_end - routines->prefix);
 }

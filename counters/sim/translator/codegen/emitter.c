@@ -1,8 +1,8 @@
 #include "counters/sim/translator/codegen/emitter.h"
 
-void emit_cursor(struct emitter *emitter, struct lead ahead) {
-    int64_t step = (int64_t)(cursor_step(emitter->ahead) - cursor_step(ahead));
-    emitter->ahead = ahead;
+void emit_cursor(struct emitter *emitter, struct lag lag) {
+    int64_t step = (int64_t)(cursor_increment(emitter->lag) - cursor_increment(lag));
+    emitter->lag = lag;
     if (fits_32(step)) {
         if (step) put_lea(&emitter->at, R11, at_register(R11, (int32_t)step));
         return;
@@ -25,7 +25,7 @@ void emit_program_address(struct emitter *emitter, enum gpr to, int64_t offset) 
 
 void emit_exit(struct emitter *emitter, uint32_t exit, uint32_t offset) {
     enum { LEA_SIZE = 7, JUMP_SIZE = 5 };
-    emit_cursor(emitter, no_lead);
+    emit_cursor(emitter, no_lag);
     if (exit != EXIT_CHECK) put_store_32(&emitter->at, in_thread(THREAD_EXIT), exit);
     put_lea_relative(&emitter->at, R10, emitter->at + LEA_SIZE + JUMP_SIZE);
     const struct runtime_entries *entries = emitter->entries;

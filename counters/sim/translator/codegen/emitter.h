@@ -1,6 +1,6 @@
 /* The state of writing one unit, and the pieces that every kind of instruction needs.
  *
- * r11 is the journal's cursor, but is moved only now and then: `ahead` is how far the true cursor
+ * r11 is the journal's cursor, but is moved only now and then: `lag` is how far the true cursor
  * is beyond it. At an entry, and wherever control leaves the unit, that is 0. */
 #pragma once
 
@@ -11,7 +11,7 @@
 struct emitter {
     uint8_t *at, *unit;
     struct point *point; /* the next free one */
-    struct lead ahead;
+    struct lag lag;
 
     uint8_t *cache;
     const struct runtime_entries *entries;
@@ -23,7 +23,7 @@ struct emitter {
     uint32_t start;      /* the unit's offset */
 };
 
-static inline uint32_t emitter_host(const struct emitter *emitter) {
+static inline uint32_t emitter_position(const struct emitter *emitter) {
     return (uint32_t)(emitter->at - emitter->cache);
 }
 
@@ -38,23 +38,23 @@ static inline const uint8_t *in_runtime(const struct emitter *emitter, uint32_t 
 
 /* From here on the program is about to run the instruction at `offset`. */
 static inline void emit_point(struct emitter *emitter, uint32_t offset, unsigned flags) {
-    struct lead ahead = emitter->ahead;
+    struct lag lag = emitter->lag;
     *emitter->point++ = (struct point){.at = (uint32_t)(emitter->at - emitter->unit),
                                        .flags = flags,
                                        .offset = (uint16_t)(offset - emitter->start),
-                                       .records = ahead.records,
-                                       .hits = (uint16_t)ahead.hits,
-                                       .instructions = ahead.instructions};
+                                       .records = lag.records,
+                                       .hits = (uint16_t)lag.hits,
+                                       .instructions = lag.instructions};
 }
 
-static const struct lead no_lead = {0};
+static const struct lag no_lag = {0};
 
-/* Moves r11 so that `ahead` becomes this. May use r10. */
-void emit_cursor(struct emitter *emitter, struct lead ahead);
+/* Moves r11 so that `lag` becomes this. May use r10. */
+void emit_cursor(struct emitter *emitter, struct lag lag);
 
 /* Loads the program's address of an offset in the module. */
 void emit_program_address(struct emitter *emitter, enum gpr to, int64_t offset);
 
-/* Calls the runtime, which may come back to the code that follows, with `ahead` 0, or else lets the
+/* Calls the runtime, which may come back to the code that follows, with `lag` 0, or else lets the
  * program go on from `offset`. */
 void emit_exit(struct emitter *emitter, uint32_t exit, uint32_t offset);

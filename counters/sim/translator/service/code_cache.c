@@ -89,22 +89,23 @@ bool code_cache_reserve(struct code_cache *cache, size_t bytes, size_t points,
                         struct unit_room *room) {
     const struct cache_header *header = cache->header;
     if (cache->code_at + bytes + UNIT_ALIGNMENT > cache->code_end ||
-        header->point_count + points > cache->max_points || header->unit_count == cache->max_units)
+        cache->point_count + points > cache->max_points || header->unit_count == cache->max_units)
         return false;
     use_huge_page(cache);
     room->code = (uint8_t *)at(cache, cache->code_at);
-    room->points = (struct point *)at(cache, header->points_at) + header->point_count;
+    room->points = (struct point *)at(cache, header->points_at) + cache->point_count;
     return true;
 }
 
-uint32_t code_cache_add_unit(struct code_cache *cache, unsigned module, uint64_t start,
-                             struct unit_room used) {
+uint32_t code_cache_add_unit(struct code_cache *cache, struct unit unit, struct unit_room used) {
     struct cache_header *header = cache->header;
     uint32_t number = header->unit_count;
-    ((struct unit *)at(cache, header->units_at))[number] =
-        (struct unit){start, cache->code_at, header->point_count, module};
+    unit.position = cache->code_at;
+    unit.first_point = cache->point_count;
+    cache->point_count = (uint32_t)(used.points - cache_points(header));
+    unit.point_count = cache->point_count - unit.first_point;
+    ((struct unit *)at(cache, header->units_at))[number] = unit;
     cache->code_at = roundup((uint32_t)((char *)used.code - at(cache, 0)), UNIT_ALIGNMENT);
-    STORE_RELEASE(header->point_count, (uint32_t)(used.points - cache_points(header)));
     STORE_RELEASE(header->unit_count, number + 1);
     return number;
 }

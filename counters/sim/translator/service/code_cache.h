@@ -10,7 +10,7 @@ struct code_cache {
     struct cache_header *header;
     uint32_t code_start, code_at, code_end, huge_end;
     uint32_t tables_at;
-    uint32_t max_units, max_points;
+    uint32_t max_units, max_points, point_count;
     uint32_t module_count;
     uint32_t entry_counts[MAX_MODULES];
 };
@@ -32,9 +32,9 @@ struct unit_room {
 bool code_cache_reserve(struct code_cache *cache, size_t bytes, size_t points,
                         struct unit_room *room);
 
-/* Publishes the unit that now fills the room up to `used`, and returns its number. */
-uint32_t code_cache_add_unit(struct code_cache *cache, unsigned module, uint64_t start,
-                             struct unit_room used);
+/* Publishes the unit that now fills the room up to `used`, and returns its number. `unit` has its
+ * source: `module`, `start` and `source_size`. */
+uint32_t code_cache_add_unit(struct code_cache *cache, struct unit unit, struct unit_room used);
 
 /* Replaces any entry that the offset had. False if there is no room. */
 bool code_cache_add_entry(struct code_cache *cache, unsigned module, uint32_t offset,

@@ -50,7 +50,7 @@ void links_close(struct links **links, uint32_t offset, uint32_t entry, uint8_t 
         if (!link->call)
             redirect(cache, link->field, entry & ~ENTRY_CALLABLE);
         else if (entry & ENTRY_CALLABLE)
-            redirect(cache, link->field, entry_call_host(routines, entry));
+            redirect(cache, link->field, entry_call_position(routines, entry));
     if (waiting->has_call && !(entry & ENTRY_CALLABLE)) return;
     HASH_DEL(*links, waiting);
     free(waiting->items);

@@ -135,22 +135,22 @@ static void serve_burst(struct service *service) {
 
 /* When a thread ends in any way, the kernel walks its robust list and clears the thread's id from
  * each futex on it. This replaces glibc's list, which only robust mutexes need. */
-static void hold_lifeline(struct service *service) {
-    uint32_t *lifeline = &service->cache->header->lifeline;
+static void own_robust_futex(struct service *service) {
+    uint32_t *service_tid = &service->cache->header->service_tid;
     service->robust_entry.next = &service->robust_head.list;
     service->robust_head = (struct robust_list_head){
         .list = {&service->robust_entry},
-        .futex_offset = (long)((uintptr_t)lifeline - (uintptr_t)&service->robust_entry),
+        .futex_offset = (long)((uintptr_t)service_tid - (uintptr_t)&service->robust_entry),
     };
     syscall(SYS_set_robust_list, &service->robust_head, sizeof service->robust_head);
-    STORE_RELEASE(*lifeline, (uint32_t)syscall(SYS_gettid));
-    futex(lifeline, FUTEX_WAKE, 1);
+    STORE_RELEASE(*service_tid, (uint32_t)syscall(SYS_gettid));
+    futex(service_tid, FUTEX_WAKE, 1);
 }
 
 static void *run(void *argument) {
     struct service *service = argument;
     uint32_t *state = &service->exchange->shared->service;
-    hold_lifeline(service);
+    own_robust_futex(service);
     service->translations = translations_create(service->cache);
     spare_cpu_open(&service->spare_cpu);
     while (!LOAD_ACQUIRE(service->stopping)) {
@@ -160,7 +160,7 @@ static void *run(void *argument) {
             futex(state, FUTEX_WAIT, SERVICE_ASLEEP);
         STORE_RELEASE(*state, SERVICE_AWAKE);
     }
-    STORE_RELEASE(service->cache->header->lifeline, 0);
+    STORE_RELEASE(service->cache->header->service_tid, 0);
     spare_cpu_close(&service->spare_cpu);
     translations_destroy(service->translations);
     return NULL;
@@ -182,7 +182,8 @@ struct service *service_start(struct code_cache *cache, struct exchange_file *ex
         error_set(error, code, "the translator's thread cannot start: %s", strerror(code));
         return NULL;
     }
-    while (!LOAD_ACQUIRE(cache->header->lifeline)) futex(&cache->header->lifeline, FUTEX_WAIT, 0);
+    while (!LOAD_ACQUIRE(cache->header->service_tid))
+        futex(&cache->header->service_tid, FUTEX_WAIT, 0);
     return service;
 }
 

@@ -121,8 +121,10 @@ static bool begin_unit(struct translations *translations, size_t bytes, size_t p
 }
 
 static uint32_t end_unit(struct translations *translations, const struct emitter *emitter,
-                         uint64_t start) {
-    return code_cache_add_unit(translations->cache, emitter->module, start,
+                         uint64_t start, uint32_t source_size) {
+    struct unit unit = {
+        .start = start, .module = (uint16_t)emitter->module, .source_size = (uint16_t)source_size};
+    return code_cache_add_unit(translations->cache, unit,
                                (struct unit_room){emitter->at, emitter->point});
 }
 
@@ -146,9 +148,7 @@ static const struct point *find_translated(const struct translations *translatio
         &translations->modules[module].stretches[offset >> STRETCH_BITS];
     for (size_t i = 0; i < stretch->count; i++) {
         const struct unit *unit = *found = &cache_units(header)[stretch->units[i]];
-        bool last = stretch->units[i] + 1 == header->unit_count;
-        const struct point *end =
-            cache_points(header) + (last ? header->point_count : unit[1].first_point);
+        const struct point *end = cache_points(header) + unit->first_point + unit->point_count;
         for (const struct point *point = cache_points(header) + unit->first_point; point < end;
              point++) {
             if (!(point->flags & POINT_STARTS)) continue;
@@ -164,7 +164,7 @@ static enum native_reason add_thunk(struct translations *translations, struct em
     if (!begin_unit(translations, THUNK_MOST_BYTES, THUNK_MOST_POINTS, emitter))
         return NATIVE_CACHE_FULL;
     uint32_t entry = emit_thunk(emitter, unit, point);
-    end_unit(translations, emitter, emitter->start);
+    end_unit(translations, emitter, emitter->start, 0);
     return publish_entry(translations, emitter->module, emitter->start, entry) ? NATIVE_NONE
                                                                                : NATIVE_CACHE_FULL;
 }
@@ -211,7 +211,7 @@ static enum native_reason add_unit(struct translations *translations, struct emi
     const struct unit_output *output = emit_unit(translations->writer, emitter, plan,
                                                  module_file_allocator(module->file, source.start));
     if (!output) return NATIVE_NONE;
-    uint32_t unit = end_unit(translations, emitter, source.start);
+    uint32_t unit = end_unit(translations, emitter, source.start, plan->end - source.start);
 
     for (size_t i = source.start >> STRETCH_BITS; i <= (plan->end - 1) >> STRETCH_BITS; i++)
         *APPEND(module->stretches[i].units, module->stretches[i].count) = unit;
@@ -313,8 +313,8 @@ enum native_reason translations_add_changeable(struct translations *translations
     if (!begin_unit(translations, unit_most_bytes(plan), unit_most_points(plan), &emitter))
         return NATIVE_CACHE_FULL;
     emit_unit(translations->writer, &emitter, plan, (struct allocator){0});
-    translations->changeable_bytes += emitter_host(&emitter) - cache->code_at;
-    *unit = end_unit(translations, &emitter, address);
+    translations->changeable_bytes += emitter_position(&emitter) - cache->code_at;
+    *unit = end_unit(translations, &emitter, address, plan->end);
 
     struct version *version = &code->versions[code->count++ % KEPT_VERSIONS];
     *version = (struct version){xrealloc(version->bytes, plan->end, 1), plan->end, *unit};
