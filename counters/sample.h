@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/task_maps.h"
+
 /* Registers go by their DWARF numbers: 0 to 15 on x86-64, 0 to 31 on arm64. */
 enum { SAMPLE_REGISTERS = 32 };
 
@@ -65,15 +67,9 @@ struct sample {
     const struct allocation_site *site; /* for PLACE_HEAP */
 };
 
-/* Executable code that the program has mapped. It replaces whatever was at those addresses. */
-struct mapping {
-    uint64_t start, end, file_offset;
-    const char *path;
-    uint64_t inode; /* or 0 if unknown */
-};
-
 /* Takes one task's records, in the order in which they happened. */
 struct sample_sink {
+    /* Executable code that the program has mapped. It replaces whatever was at those addresses. */
     void (*mapping)(void *context, const struct mapping *);
     void (*sample)(void *context, const struct sample *);
     void (*lost)(void *context, uint64_t samples);

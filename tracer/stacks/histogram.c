@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <uthash.h>
 
-#include "base/memory.h"
+#include "base/hash_table.h"
 
 struct histogram_entry {
     UT_hash_handle hh;

@@ -1,8 +1,7 @@
 /* What is kept about each process between its samples, and how it is published in the record. */
 #pragma once
 
-#include <uthash.h>
-
+#include "base/hash_table.h"
 #include "tracer/stacks/data/data_profile.h"
 #include "tracer/stacks/histogram.h"
 #include "tracer/stacks/names/perf_map.h"

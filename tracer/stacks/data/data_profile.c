@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <uthash.h>
 
-#include "base/memory.h"
+#include "base/hash_table.h"
 #include "report/figures/profile.h"
 
 enum { MAX_OBJECTS = 100, LINE_BYTES = 64, PAGE_BYTES = 4096 };

@@ -28,7 +28,7 @@ static bool read_headers(struct object_file *binary) {
     return true;
 }
 
-static struct object_file *adopt(int fd) {
+struct object_file *object_file_adopt(int fd) {
     if (fd < 0) return NULL;
     struct object_file *binary = xcalloc(1, sizeof *binary);
     binary->fd = fd;
@@ -44,7 +44,7 @@ static struct object_file *adopt(int fd) {
 }
 
 struct object_file *object_file_open(const struct process_root *root, const char *path) {
-    return adopt(process_root_open(root, path));
+    return object_file_adopt(process_root_open(root, path));
 }
 
 struct object_file *object_file_open_vdso(void) {
@@ -52,7 +52,7 @@ struct object_file *object_file_open_vdso(void) {
     int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
     if (fd < 0) return NULL;
     size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-    if (write(fd, header, size) == (ssize_t)size) return adopt(fd);
+    if (write(fd, header, size) == (ssize_t)size) return object_file_adopt(fd);
     close(fd);
     return NULL;
 }

@@ -26,6 +26,8 @@ struct object_file {
 
 /* NULL unless the path names a regular ELF file. */
 struct object_file *object_file_open(const struct process_root *root, const char *path);
+/* The same for an open file, which it takes over. -1 gives NULL. */
+struct object_file *object_file_adopt(int fd);
 /* The kernel's vDSO, which is the same in every process of papitree's word size. */
 struct object_file *object_file_open_vdso(void);
 void object_file_close(struct object_file *binary);

@@ -2,16 +2,14 @@
 
 #include <assert.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <uthash.h>
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/memory.h"
+#include "base/hash_table.h"
+#include "base/mapped_file.h"
 #include "tracer/stacks/names/lines.h"
 
 enum { MAX_OPEN_FILES = 64 };
@@ -69,7 +67,8 @@ struct code *code_create(struct run *run) {
 
 static void close_file(struct file *file) {
     object_file_close(file->object.binary);
-    unwind_table_clear(&file->object.table);
+    free(file->object.table.entries);
+    file->object.table = (struct eh_frame_index){0};
     file->object.binary = NULL;
     file->object.closed = true;
     file->root = NULL;
@@ -144,7 +143,14 @@ static void name_file(struct code *code, struct file *file) {
     if (!file->unnamed_count) return;
     struct object *object = &file->object;
     bool readable = object->binary && object_file_intact(object->binary);
-    if (readable) name_from_debug_info(code, file);
+    if (readable)
+        name_from_debug_info(code, file);
+    else if (object->path[0] == '/')
+        run_notice(code->run, "%s gives its functions no names: %s", object->path,
+                   object->binary    ? "it was overwritten during the run"
+                   : file->key.inode ? "it cannot be read as an ELF file"
+                                     : "papitree cannot reach the file that was mapped, which may "
+                                       "have been deleted or replaced");
     for (size_t i = 0; i < file->unnamed_count; i++) {
         struct place *place = file->unnamed[i];
         if (place->location.frame.function) continue;
@@ -196,30 +202,6 @@ static void keep_open(struct code *code, struct file *file, struct object_file *
     unwind_table_load(&file->object.table, binary);
 }
 
-/* An overlay file system may put a layer's number in the upper half of an inode's. */
-static bool is_mapped_file(const char *path, const struct mapping *mapping, struct stat *status) {
-    return stat(path, status) == 0 && S_ISREG(status->st_mode) &&
-           (!mapping->inode || (uint32_t)status->st_ino == (uint32_t)mapping->inode);
-}
-
-/* Finds a path by which papitree can open the file, which may be under another root, or deleted,
- * or have made way for a newer one. */
-static bool locate(pid_t tid, const struct process_root *root, const struct mapping *mapping,
-                   char *path, struct stat *status) {
-    snprintf(path, PATH_MAX, "/proc/%d/root%s", tid, mapping->path);
-    if (is_mapped_file(path, mapping, status)) return true;
-    snprintf(path, PATH_MAX, "%s%s", process_root_prefix(root), mapping->path);
-    if (root && is_mapped_file(path, mapping, status)) return true;
-    snprintf(path, PATH_MAX, "%s", mapping->path);
-    if (is_mapped_file(path, mapping, status)) return true;
-    if (!mapping->inode) return false;
-    snprintf(path, PATH_MAX, "/proc/%d/exe", tid);
-    if (is_mapped_file(path, mapping, status)) return true;
-    snprintf(path, PATH_MAX, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, mapping->start,
-             mapping->end);
-    return is_mapped_file(path, mapping, status);
-}
-
 static struct file *find_file(struct code *code, const struct file_key *key) {
     struct file *file;
     HASH_FIND(hh, code->files, key, sizeof *key, file);
@@ -234,23 +216,23 @@ static struct file *find_file(struct code *code, const struct file_key *key) {
 struct object *code_object(struct code *code, pid_t tid, const struct process_root *root,
                            const struct mapping *mapping) {
     struct file_key key = {.path = run_text(code->run, mapping->path)};
-    char path[PATH_MAX];
-    struct stat status;
-    bool on_disk = mapping->path[0] == '/' && locate(tid, root, mapping, path, &status);
+    struct mapped_file found;
+    const struct stat *status = &found.status;
+    bool on_disk = mapped_file_find(&found, tid, root ? process_root_prefix(root) : NULL, mapping);
     bool vdso = strcmp(mapping->path, "[vdso]") == 0 && mapping->start > UINT32_MAX;
     if (on_disk)
-        key = (struct file_key){key.path, status.st_dev, status.st_ino, status.st_size,
-                                status.st_mtim.tv_sec * 1000000000ULL + status.st_mtim.tv_nsec};
+        key = (struct file_key){key.path, status->st_dev, status->st_ino, status->st_size,
+                                status->st_mtim.tv_sec * 1000000000ULL + status->st_mtim.tv_nsec};
     else if (vdso)
         key.size = mapping->end - mapping->start;
 
     struct file *file = find_file(code, &key);
     if (!file->object.closed) return &file->object;
     keep_open(code, file,
-              on_disk ? object_file_open(NULL, path)
+              on_disk ? object_file_adopt(mapped_file_open(&found))
               : vdso  ? object_file_open_vdso()
                       : NULL);
-    if (root && on_disk && file->object.binary && !file_is_same(path, mapping->path))
+    if (root && on_disk && file->object.binary && !file_is_same(found.path, mapping->path))
         file->root = root;
     return &file->object;
 }

@@ -16,7 +16,7 @@ struct code;
 struct object {
     const char *path;
     struct object_file *binary; /* NULL if it can't be read */
-    struct unwind_table table;
+    struct eh_frame_index table;
     bool closed; /* to save descriptors; code_object opens it again */
 };
 

@@ -1,6 +1,5 @@
 #include "tracer/stacks/unwind/code_map.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,32 +68,12 @@ void code_map_add(struct code_map *map, struct run *run, const struct mapping *m
     map->count = first + count + later;
 }
 
-/* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
-static bool parse_code_line(char *line, struct mapping *mapping) {
-    char *next;
-    mapping->start = strtoull(line, &next, 16);
-    if (*next != '-') return false;
-    mapping->end = strtoull(next + 1, &next, 16);
-    if (strnlen(next, 5) < 5 || next[3] != 'x') return false;
-    mapping->file_offset = strtoull(next + 5, &next, 16);
-    if (!*next || !(next = strchr(next + 1, ' '))) return false;
-    mapping->inode = strtoull(next, &next, 10);
-    next[strcspn(next, "\n")] = '\0';
-    mapping->path = next + strspn(next, " ");
-    return true;
-}
-
 void code_map_read_proc(struct code_map *map, struct run *run, pid_t tid) {
-    char path[32], *line = NULL;
-    snprintf(path, sizeof path, "/proc/%d/maps", tid);
-    FILE *maps = fopen(path, "re");
-    if (!maps) return;
-    struct mapping mapping;
-    for (size_t size = 0; getline(&line, &size, maps) > 0;) {
-        if (!parse_code_line(line, &mapping)) continue;
-        if (!code_map_find(map, mapping.start) || !code_map_find(map, mapping.end - 1))
+    struct task_maps_reader reader;
+    if (!task_maps_begin(&reader, tid)) return;
+    for (struct mapping mapping; task_maps_read(&reader, &mapping);)
+        if (mapping.executable &&
+            (!code_map_find(map, mapping.start) || !code_map_find(map, mapping.end - 1)))
             code_map_add(map, run, &mapping);
-    }
-    free(line);
-    fclose(maps);
+    task_maps_end(&reader);
 }

@@ -8,6 +8,7 @@
 #include <sys/user.h>
 
 #include "base/memory.h"
+#include "base/task_memory.h"
 
 /* Exported for remote unwinders, but declared in no installed header. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
@@ -28,7 +29,7 @@ enum { REGISTER_FP = UNW_AARCH64_X29, REGISTER_SP = UNW_AARCH64_SP, REGISTER_IP 
  * every object were loaded here, where no stack can be. */
 #define WINDOW_START (UINT64_C(1) << 62)
 #define WINDOW_BYTES (UINT64_C(1) << 40)
-#define BUILT_TABLE_START (WINDOW_BYTES / 2)
+#define TABLE_START (WINDOW_BYTES / 2)
 
 enum { MAX_READS = 1 << 21 }; /* for each stack, since damaged CFI can loop */
 
@@ -62,17 +63,17 @@ static bool read_copy(const void *copy, size_t size, uint64_t offset, unw_word_t
 
 static bool read_stack(const struct cursor *cursor, uint64_t address, unw_word_t *value) {
     const struct sample *start = &cursor->start;
-    if (!cursor->stopped_task)
+    if (!cursor->tid)
         return read_copy(start->stack, start->stack_size, address - start->stack_address, value);
-    return !_UPT_access_mem(cursor->cache->address_space, address, value, 0, cursor->stopped_task);
+    return task_memory_read(cursor->tid, address, value, sizeof *value) == sizeof *value;
 }
 
 static bool read_object(struct object *object, uint64_t address, unw_word_t *value) {
-    if (address < BUILT_TABLE_START)
+    if (address < TABLE_START)
         return object_file_read(object->binary, address, value, sizeof *value);
-    const struct unwind_table *table = &object->table;
-    return table->built && read_copy(table->built, table->count * sizeof *table->built,
-                                     address - BUILT_TABLE_START, value);
+    const struct eh_frame_index *table = &object->table;
+    return read_copy(table->entries, table->count * sizeof *table->entries, address - TABLE_START,
+                     value);
 }
 
 static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
@@ -97,15 +98,15 @@ static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *v
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
                           int need_rules, void *context) {
-    const struct unwind_table *table = &((struct cursor *)context)->object->table;
+    const struct eh_frame_index *table = &((struct cursor *)context)->object->table;
     if (ip - WINDOW_START >= WINDOW_BYTES) return -UNW_ENOINFO;
     unw_dyn_info_t index = {
         .start_ip = WINDOW_START,
         .end_ip = WINDOW_START + WINDOW_BYTES,
         .format = UNW_INFO_FORMAT_REMOTE_TABLE,
         .u.rti.segbase = WINDOW_START + table->base,
-        .u.rti.table_data = WINDOW_START + (table->built ? BUILT_TABLE_START : table->address),
-        .u.rti.table_len = table->count * sizeof(struct unwind_entry) / sizeof(unw_word_t),
+        .u.rti.table_data = WINDOW_START + TABLE_START,
+        .u.rti.table_len = table->count * sizeof(struct eh_frame_entry) / sizeof(unw_word_t),
     };
     return search_unwind_table(space, ip, &index, info, need_rules, context);
 }
@@ -151,17 +152,16 @@ static bool has_native_registers(pid_t tid) {
 }
 
 bool cursor_open_stopped(struct cursor *cursor, struct cfi_cache *cache, pid_t tid) {
-    *cursor = (struct cursor){.cache = cache, .stopped_task = _UPT_create(tid)};
-    if (!cursor->stopped_task || !has_native_registers(tid) || !prepare(cache)) return false;
-    for (int i = 0; i <= REGISTER_IP; i++) {
+    *cursor = (struct cursor){.cache = cache, .tid = tid};
+    void *task = has_native_registers(tid) && prepare(cache) ? _UPT_create(tid) : NULL;
+    if (!task) return false;
+    bool read = true;
+    for (int i = 0; read && i <= REGISTER_IP; i++) {
         uint64_t *value = i == REGISTER_IP ? &cursor->start.ip : &cursor->start.registers[i];
-        if (_UPT_access_reg(cache->address_space, i, value, 0, cursor->stopped_task)) return false;
+        read = _UPT_access_reg(cache->address_space, i, value, 0, task) == 0;
     }
-    return begin(cursor);
-}
-
-void cursor_close(struct cursor *cursor) {
-    if (cursor->stopped_task) _UPT_destroy(cursor->stopped_task);
+    _UPT_destroy(task);
+    return read && begin(cursor);
 }
 
 struct search {

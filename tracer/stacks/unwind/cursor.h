@@ -19,7 +19,7 @@ struct cursor {
 
     struct cfi_cache *cache;
     struct sample start;   /* the registers that libunwind began with, and any copied stack */
-    void *stopped_task;    /* libunwind-ptrace's, or NULL */
+    pid_t tid;             /* of the stopped task whose stack is read instead, or 0 */
     struct object *object; /* whose tables are being read */
     unsigned reads;
     unw_cursor_t frame;
@@ -34,11 +34,9 @@ enum step {
     STEP_FAILED,
 };
 
-/* A cursor must be closed even if it could not be opened. */
 bool cursor_open_sample(struct cursor *cursor, struct cfi_cache *cache,
                         const struct sample *sample);
 bool cursor_open_stopped(struct cursor *cursor, struct cfi_cache *cache, pid_t tid);
-void cursor_close(struct cursor *cursor);
 
 /* Steps to the caller by the object's CFI. `address` is the place's, in the object's own tables. */
 enum step cursor_step(struct cursor *cursor, struct object *object, uint32_t place,

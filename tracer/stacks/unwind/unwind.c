@@ -162,7 +162,6 @@ void unwind_sample(struct unwinder *unwinder, const struct unwind_target *target
         copy_callers(&walk, sample);
     else if (cursor_open_sample(&walk.cursor, unwinder->cache, sample))
         walk_stack(&walk);
-    cursor_close(&walk.cursor);
     if (sample->access_ip && stack->depth)
         unwind_place_at(walk.code, target, sample->access_ip, &stack->places[0]);
 }
@@ -172,5 +171,4 @@ void unwind_stopped(struct unwinder *unwinder, const struct unwind_target *targe
     struct walk walk = {.code = unwinder->code, .target = target, .stack = stack};
     *stack = (struct call_stack){0};
     if (cursor_open_stopped(&walk.cursor, unwinder->cache, target->tid)) walk_stack(&walk);
-    cursor_close(&walk.cursor);
 }
