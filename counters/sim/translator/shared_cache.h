@@ -135,8 +135,13 @@ static inline uint32_t hash_bits(uint64_t value, unsigned bits) {
     return (uint32_t)(value * 0x9e3779b97f4a7c15 >> (64 - bits));
 }
 
+/* The same for every version of a file. */
+static inline uint32_t file_hash(const struct file_identity *file, unsigned bits) {
+    return hash_bits(file->inode ^ file->device << 32, bits);
+}
+
 static inline uint32_t module_index_start(const struct file_identity *file) {
-    return hash_bits(file->inode ^ file->device << 32, 32) % MODULE_INDEX_SIZE;
+    return file_hash(file, 32) % MODULE_INDEX_SIZE;
 }
 
 /* The next module of any version of the file, or 0. `place` starts as module_index_start. */
