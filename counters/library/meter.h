@@ -2,7 +2,7 @@
 #pragma once
 
 #include "counters/library/attachments.h"
-#include "counters/papitree.h"
+#include "include/papitree.h"
 
 struct papitree_meter {
     enum papitree_scope scope;

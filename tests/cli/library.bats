@@ -112,7 +112,7 @@ faults() {
 
 @test "both libraries export only papitree_ names, the same as the header's" {
     local declared
-    declared=$(grep -oP '^\S.*\b\Kpapitree_\w+(?=\()' "$ROOT/counters/papitree.h" | sort)
+    declared=$(grep -oP '^\S.*\b\Kpapitree_\w+(?=\()' "$ROOT/include/papitree.h" | sort)
     equal "$(nm -gj --defined-only "$BUILD/libpapitree.a" | grep -v -e : -e '^$' | sort)" "$declared"
     equal "$(nm -Dj --defined-only "$BUILD/libpapitree.so" | sort)" "$declared"
     contains "$(readelf -d "$BUILD/libpapitree.so")" "soname: [libpapitree.so.0]"

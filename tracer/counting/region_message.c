@@ -9,7 +9,7 @@
 #include <sys/param.h>
 #include <sys/ptrace.h>
 
-#include "base/papitree_region.h"
+#include "include/papitree_region.h"
 #include "tracer/proc.h"
 
 enum { SCAN_WORDS = 8192, MOST_SCANNED_BYTES = 64 << 20 };

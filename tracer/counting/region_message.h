@@ -1,4 +1,4 @@
-/* papitree's side of what base/papitree_region.h does in the program. */
+/* papitree's side of what include/papitree_region.h does in the program. */
 #pragma once
 
 #include <stdbool.h>
