@@ -142,7 +142,8 @@ static bool resolve_by_recipe(const struct resolver *resolver, const char *name,
         const struct core_recipe *recipe =
             recipe_for_core(recipe_for(machine), &machine->cores[core]);
         if (!*recipe->formulas[column])
-            return error_set(error, ENOENT, "no suitable event is known for this CPU");
+            return error_set(error, ENOENT, "no suitable event is known for this CPU%s",
+                             recipe == recipe_for(machine)->core ? "" : "'s E-cores");
         add_formula(resolver, core, recipe, recipe->formulas[column], event);
     }
     return true;

@@ -11,6 +11,8 @@ static const char *const by_misses[] =       {"0", "1", "2", "2", "3", "3", "4"}
 static const char *const by_llc_hits[] =     {"0", "1", "2", "2", "3", "3", "3-4"};
 static const char *const by_pairs[] =        {"0", "1", "2", "3", "4", "5", "6"};
 static const char *const by_pairs_no_l2[] =  {"0", "1", "2", "",  "",  "3", "4"};
+static const char *const by_llc_pair[] =     {"0", "1", "2", "2", "3", "4", "5"};
+static const char *const only_llc_pair[] =   {"0", "",  "",  "",  "",  "1", "2"};
 static const char *const by_pairs_no_llc[] = {"0", "1", "2", "3", "4", "",  ""};
 
 #define INSTRUCTIONS {"instructions", 0}
@@ -61,6 +63,22 @@ static const struct core_recipe lunar_lake_e = {{
 static const struct core_recipe sierra_forest = {{
     LATER_E_CORE, {"MEM_LOAD_UOPS_L3_MISS_RETIRED:ALL", 0xffd3},
 }, by_misses};
+
+/* Nova Lake's P-cores have new masks for event d1, one of them in the second mask byte, bits 40 to
+ * 47. Their L3 misses need an off-module response register, which the generic events set up. */
+static const struct core_recipe nova_lake = {{
+    INSTRUCTIONS,
+    {"MEM_INST_RETIRED:ALL_LOADS", 0x81d0},
+    {"MEM_LOAD_RETIRED:L1_MISS", 0x10d1},
+    {"MEM_LOAD_RETIRED:L2_MISS", 0x8000000000d1},
+    {"LLC-loads", 0},
+    {"LLC-load-misses", 0},
+}, by_llc_pair};
+
+/* Intel's list for these cores, version 1.00, has no event for retired loads. */
+static const struct core_recipe nova_lake_e = {{
+    INSTRUCTIONS, {"LLC-loads", 0}, {"LLC-load-misses", 0},
+}, only_llc_pair};
 
 /* Event 43 counts fills of L1d, with a mask bit for each place that the line can come from: 01 is
  * the core's L2, and 02 its core complex. A level's misses are the fills from everywhere beyond it.
@@ -126,6 +144,7 @@ static const struct recipe recipes[] = {
     {INTEL("Lunar Lake", "bd"), &skylake, &lunar_lake_e, NULL},
     {INTEL("Panther Lake", "cc d5 e5"), &skylake, &sierra_forest, NULL},
     {INTEL("Sierra and Clearwater Forest", "af b6 dd"), &sierra_forest, NULL, NULL},
+    {"Intel retired loads, generic last level", "Nova Lake", VENDOR_INTEL, 18, "1 3", &nova_lake, &nova_lake_e, NULL},
     {AMD("Zen 2", 0x17, "30-af"), &zen2, NULL, NULL},
     {AMD("Zen 3", 0x19, "0-f 20-5f"), &zen3, NULL, NULL},
     {AMD("Zen 4", 0x19, "10-1f 60-af"), &zen4, NULL, NULL},

@@ -31,6 +31,12 @@ recipe() {
     recipe sierra-forest perf "4000 600 80 80 20 20 9"
 }
 
+@test "Nova Lake has L1d and L2 events only where it has no E-cores" {
+    recipe nova-lake-p-cores perf "4000 1000 100 100 40 30 6"
+    recipe nova-lake perf "4000 30 6"
+    contains "$(<said)" "l2-misses: no suitable event is known for this CPU's E-cores"
+}
+
 # zen FILLS_FROM_AFAR
 zen() {
     echo "4000 1200 $((90 + 24 + $1)) $((90 + 24 + $1)) $((24 + $1)) $((24 + $1)) $1"

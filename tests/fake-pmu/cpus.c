@@ -16,6 +16,8 @@ static const struct weight intel[] = {
     {0x82d0, 350, 0}, {0x4f2e, 70, L2_MISS}, {0x2424, 11, 0}, /* stores; L3 references; L2 code misses */
     {0x00c0, 4000, LOADS}, {0x003c, 2000, LOADS},             /* instructions; cycles */
     {0x02d1, 60, FROM_L2}, {0x04d1, 30, FROM_LLC}, {0}};
+static const struct weight coyote_cove[] = {
+    {0x81d0, 1000, LOADS}, {0x10d1, 100, L1_MISS}, {0x8000000000d1, 40, L2_MISS}, {0}};
 static const struct weight gracemont[] = {
     {0x81d0, 500, LOADS}, {0x08d1, 50, L1_MISS}, {0x10d1, 20, L2_MISS}, {0x80d1, 5, FROM_MEMORY}, {0}};
 #define LATER_E_CORE {0x81d0, 600, LOADS}, {0x40d1, 80, L1_MISS}, {0x80d1, 20, L2_MISS}
@@ -75,6 +77,8 @@ static const struct fake_cpu cpus[] = {
     {"lunar-lake", INTEL(189), NULL, 8, true, intel, lunar_e},
     {"panther-lake", INTEL(229), NULL, 8, true, intel, sierra},
     {"wildcat-lake", INTEL(213), NULL, 8, true, intel, sierra},
+    {"nova-lake", X86("GenuineIntel", 18, 1), NULL, 8, true, coyote_cove, unlisted},
+    {"nova-lake-p-cores", X86("GenuineIntel", 18, 3), NULL, 8, true, coyote_cove, NULL},
     {"sierra-forest", INTEL(175), NULL, 8, true, sierra, NULL},
     {"alder-lake-one-pmu", INTEL(151), NULL, 6, true, intel, NULL},
     {"zen2", AMD(23, 49), "amd64_fam17h_zen2", 5, false, zen2, NULL},
