@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -14,13 +15,23 @@ struct line {
     char rest[SELF_CHECK_LINE - sizeof(void *)];
 };
 
-/* The step visits every line once, in an order that no prefetcher follows. */
+/* In huge pages, a ring fills a physically indexed cache's sets evenly, and needs no page-table
+ * walks, whose loads some CPUs count as accesses. */
+static void *map_huge(size_t size) {
+    const size_t huge = 2 << 20;
+    size = (size + huge - 1) / huge * huge;
+    char *room =
+        mmap(NULL, size + huge, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED) return NULL;
+    char *start = room + -(uintptr_t)room % huge;
+    madvise(start, size, MADV_HUGEPAGE);
+    return start;
+}
+
+/* The linear congruential step visits every line once, in an order that no prefetcher follows. */
 static struct line *make_ring(size_t count) {
-    struct line *lines = mmap(NULL, count * sizeof *lines, PROT_READ | PROT_WRITE,
-                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (lines == MAP_FAILED) return NULL;
-    /* Some CPUs count the loads of a page-table walk as accesses. */
-    madvise(lines, count * sizeof *lines, MADV_HUGEPAGE);
+    struct line *lines = map_huge(count * sizeof *lines);
+    if (!lines) return NULL;
     for (size_t i = 0; i < count; i++) lines[i].next = &lines[(i * 1664525 + 1013904223) % count];
     return lines;
 }

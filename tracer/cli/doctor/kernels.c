@@ -59,6 +59,8 @@ static uint64_t ring_bytes(enum level level, const struct caches *caches, uint64
         return bytes;
     }
     uint64_t bytes = power_of_two_from(OVERFLOW_FACTOR * inner);
+    /* Lion Cove counts hits in a 192K level, which sysfs does not list, as L1d's. */
+    while (level == LEVEL_L2 && 2 * bytes * OVERFLOW_FACTOR <= caches->bytes[level]) bytes *= 2;
     if (level > LEVEL_L2) bytes = MAX(bytes, LEAST_BYTES_BEYOND_L2);
     if (level == LEVEL_MEMORY) return inner ? MIN(bytes, MOST_BYTES) : MOST_BYTES;
     return inner && bytes <= caches->bytes[level] * 2 / 3 ? bytes : 0;
