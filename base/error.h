@@ -3,13 +3,17 @@
 
 #include <stdbool.h>
 
-/* What a caller may act on. */
+/* What a caller may act on. `code` is for the library's users, and for what a system call said. */
 enum error_kind {
     ERROR_OTHER,
-    ERROR_UNKNOWN_NAME, /* the user named something that does not exist, such as an event */
-    ERROR_BAD_REQUEST,  /* what the user asked for is malformed, or impossible on any machine */
-    ERROR_UNSUPPORTED,  /* this machine or this build lacks what is needed */
-    ERROR_FORBIDDEN,    /* a permission, a setting or a sandbox stands in the way */
+    ERROR_UNKNOWN_NAME,  /* the user named something that does not exist, such as an event */
+    ERROR_BAD_REQUEST,   /* what the user asked for is malformed, or impossible on any machine */
+    ERROR_UNSUPPORTED,   /* this machine or this build lacks what is needed */
+    ERROR_FORBIDDEN,     /* a permission, a setting or a sandbox stands in the way */
+    ERROR_NO_PMU,        /* the kernel offers no hardware counters at all */
+    ERROR_COUNTERS_BUSY, /* another program has exclusive use of them */
+    ERROR_DEAD_COUNTER,  /* an event opens, and always reads 0 */
+    ERROR_CANNOT_TRACE,  /* ptrace is refused, so no source would help */
 };
 
 struct error {

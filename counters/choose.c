@@ -31,17 +31,6 @@ static bool needs_sim(const struct request *request) {
            names_simulated_event(request);
 }
 
-/* Puts a line among the source's notices, before those that it already has. */
-static void prepend(struct source *source, const char *line, bool is_advice) {
-    size_t count = source->notice_count;
-    if (*line) source_notice(source, "%s", line);
-    if (source->notice_count == count) return;
-    const char *added = source->notices[count];
-    memmove(&source->notices[1], &source->notices[0], count * sizeof added);
-    source->notices[0] = added;
-    source->advice = source->advice << 1 | is_advice;
-}
-
 /* Having no PMU is ordinary, so that gets one line, and only before the run: the report says for
  * itself that it is simulated. Any other obstacle may be unexpected, and keeps its remedy. */
 static struct source *simulate(const struct request *request, const struct error *obstacle,
@@ -49,23 +38,23 @@ static struct source *simulate(const struct request *request, const struct error
     struct source *source = source_probe("sim", request, error);
     if (!source) return NULL;
     struct error cause = *obstacle;
-    if (obstacle->code == ENODEV)
+    if (obstacle->kind == ERROR_NO_PMU)
         obstacle_no_pmu(&cause);
     else
-        prepend(source, obstacle->remedy, true);
+        source_prepend(source, NOTICE_ADVICE, obstacle->remedy);
     char *line =
         xasprintf("%s, so the caches are simulated, which is slower (--source=sim hides this line)",
                   cause.cause);
-    prepend(source, line, true);
+    source_prepend(source, NOTICE_ADVICE, line);
     free(line);
     return source;
 }
 
 /* Says why the source counts less than was asked for, and what it counts instead. */
 static void explain_loss(struct source *source, const struct error *obstacle, const char *instead) {
-    prepend(source, instead, false);
-    prepend(source, obstacle->remedy, true);
-    prepend(source, obstacle->cause, false);
+    source_prepend(source, NOTICE_PLAIN, instead);
+    source_prepend(source, NOTICE_ADVICE, obstacle->remedy);
+    source_prepend(source, NOTICE_PLAIN, obstacle->cause);
 }
 
 /* What the kernel can count with no PMU, in place of `cache`. The first is the one to sample. */
@@ -102,13 +91,13 @@ static struct source *count_the_rest(const struct request *request, const struct
 static struct source *count_nothing(const struct error *obstacle, const struct error *no_sim) {
     struct source *source = none_create();
     source_notice(source, "cache rates can't be had; reporting only the tree, time and memory");
-    if (!error_is_users(no_sim)) prepend(source, no_sim->remedy, true);
+    if (!error_is_users(no_sim)) source_prepend(source, NOTICE_ADVICE, no_sim->remedy);
     explain_loss(source, obstacle, no_sim->cause);
     return source;
 }
 
 static bool bars_every_event(const struct error *error) {
-    return error->kind == ERROR_FORBIDDEN || error->code == EBUSY;
+    return error->kind == ERROR_FORBIDDEN || error->kind == ERROR_COUNTERS_BUSY;
 }
 
 /* On entry the error says why the hardware can't count. */
@@ -124,7 +113,7 @@ static struct source *fall_back(const struct request *request, const struct even
     if (source) return source;
     if (only_default && request->domain == DOMAIN_USER && !(request->needs & ~NONE_ABILITIES))
         return count_nothing(error, &no_sim);
-    if (error->code == ENODEV) error_remedy(error, "%s", no_sim.cause);
+    if (error->kind == ERROR_NO_PMU) error_remedy(error, "%s", no_sim.cause);
     return NULL;
 }
 

@@ -121,10 +121,13 @@ static bool blame_seccomp(int code, struct error *error) {
 }
 
 bool obstacle_no_pmu(struct error *error) {
-    if (!machine_cpu().is_virtual)
-        return error_set(error, ENODEV, "the kernel offers no hardware counters on this machine");
-    error_set(error, ENODEV, "this virtual machine has no hardware counters");
-    return error_remedy(error, "for hardware counts, use bare metal or a VM with a virtual PMU");
+    bool is_virtual = machine_cpu().is_virtual;
+    error_set(error, ENODEV, "%s",
+              is_virtual ? "this virtual machine has no hardware counters"
+                         : "the kernel offers no hardware counters on this machine");
+    if (is_virtual)
+        error_remedy(error, "for hardware counts, use bare metal or a VM with a virtual PMU");
+    return error_classify(error, ERROR_NO_PMU);
 }
 
 static bool explain_refusal(int code, const struct perf_event_attr *attr,
@@ -157,6 +160,7 @@ bool obstacle_explain(int code, const struct perf_event_attr *attr, const struct
     case ENOMEM: return error_set(error, code, "the kernel ran out of memory for counters");
     case EBUSY:
         error_set(error, code, "another program has exclusive use of the counters");
+        error_classify(error, ERROR_COUNTERS_BUSY);
         return error_remedy(error, "stop the other profiler");
     default: break;
     }

@@ -5,12 +5,11 @@
 
 #include "counters/source.h"
 
-/* Explains why perf_event_open gave errno value `code`. The error's code becomes ENODEV if there is
- * no PMU at all, and otherwise stays. Returns false. */
+/* Explains why perf_event_open gave errno value `code`. Returns false. */
 bool obstacle_explain(int code, const struct perf_event_attr *attr, const struct target *target,
                       struct error *error);
 
-/* Says that there is no PMU, with the code ENODEV. Returns false. */
+/* Says that there is no PMU, as ERROR_NO_PMU. Returns false. */
 bool obstacle_no_pmu(struct error *error);
 
 /* These two go by the kernel's settings and our capabilities, before any target exists. */

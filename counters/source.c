@@ -21,24 +21,62 @@ struct count reading_since(const struct reading *now, const struct reading *befo
     return count;
 }
 
+static size_t find_notice(const struct source *source, const char *line) {
+    size_t at = 0;
+    while (at < source->notice_count && strcmp(source->notices[at], line) != 0) at++;
+    return at;
+}
+
+static void move_notices(struct source *source, size_t to, size_t from) {
+    size_t count = source->notice_count - from;
+    memmove(source->notices + to, source->notices + from, count * sizeof *source->notices);
+    memmove(source->notice_kinds + to, source->notice_kinds + from,
+            count * sizeof *source->notice_kinds);
+    source->notice_count = to + count;
+}
+
+/* This is part of libpapitree, so for lack of memory it drops the line and goes on. */
+static void insert_notice(struct source *source, size_t at, enum notice_kind kind,
+                          const char *line) {
+    size_t count = source->notice_count;
+    if (!*line || find_notice(source, line) < count) return;
+    const char **lines = reallocarray(source->notices, count + 1, sizeof *lines);
+    if (lines) source->notices = lines;
+    enum notice_kind *kinds = reallocarray(source->notice_kinds, count + 1, sizeof *kinds);
+    if (kinds) source->notice_kinds = kinds;
+    const char *copy = lines && kinds ? strdup(line) : NULL;
+    if (!copy) return;
+    move_notices(source, at + 1, at);
+    lines[at] = copy;
+    kinds[at] = kind;
+}
+
 void source_notice(struct source *source, const char *format, ...) {
-    char *text = NULL;
+    char *line = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    int length = vasprintf(&line, format, arguments);
     va_end(arguments);
     if (length < 0) return;
+    insert_notice(source, source->notice_count, NOTICE_PLAIN, line);
+    free(line);
+}
 
-    size_t at = 0;
-    while (at < source->notice_count && strcmp(source->notices[at], text) != 0) at++;
-    if (at == source->notice_count && at < MAX_SOURCE_NOTICES)
-        source->notices[source->notice_count++] = text;
-    else
-        free(text);
+void source_prepend(struct source *source, enum notice_kind kind, const char *line) {
+    insert_notice(source, 0, kind, line);
+}
+
+void source_withdraw(struct source *source, const char *line) {
+    size_t at = find_notice(source, line);
+    if (at == source->notice_count) return;
+    free((char *)source->notices[at]);
+    move_notices(source, at, at + 1);
 }
 
 void source_destroy(struct source *source) {
     if (!source) return;
     for (size_t i = 0; i < source->notice_count; i++) free((char *)source->notices[i]);
+    free(source->notices);
+    free(source->notice_kinds);
     source->ops->destroy(source);
 }

@@ -122,7 +122,10 @@ struct source_ops {
     void (*destroy)(struct source *);
 };
 
-enum { MAX_SOURCE_NOTICES = 32 };
+enum notice_kind {
+    NOTICE_PLAIN,
+    NOTICE_ADVICE, /* of use only before the run, so the report leaves it out */
+};
 
 /* Each source starts with this. It owns every string here. */
 struct source {
@@ -142,9 +145,9 @@ struct source {
 
     /* Lines for the user. Those present after source_choose are shown before the command starts,
      * and any that the source adds later appear in the report. */
-    const char *notices[MAX_SOURCE_NOTICES];
+    const char **notices;
+    enum notice_kind *notice_kinds;
     size_t notice_count;
-    uint32_t advice; /* bit N: notice N is of use only before the run */
 };
 
 /* Probes by really counting, and leaves open no descriptor that would survive exec. A named source
@@ -159,4 +162,11 @@ static inline bool error_is_users(const struct error *error) {
 /* Adds a copy of a notice, unless the source already has it. Freed by source_destroy. */
 void source_notice(struct source *source, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* The same, in front of the other notices. An empty line is left out. */
+void source_prepend(struct source *source, enum notice_kind kind, const char *line);
+
+/* Removes the notice with this text, if there is one. */
+void source_withdraw(struct source *source, const char *line);
+
 void source_destroy(struct source *source);

@@ -5,8 +5,7 @@
  * nothing waits. */
 #pragma once
 
-#include <uthash.h>
-
+#include "base/hash_table.h"
 #include "tracer/counting/regions.h"
 #include "tracer/counting/task_counts.h"
 #include "tracer/counting/title.h"

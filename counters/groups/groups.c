@@ -68,7 +68,7 @@ static bool can_count(const struct machine *machine, int core, int cpu) {
     return cpu >= 0 && cpu < CPU_SETSIZE && CPU_ISSET(cpu, &machine->cores[core].cpus);
 }
 
-static bool open_group(struct groups *groups, const struct group *group,
+static bool open_group(struct groups *groups, const struct event_group *group,
                        const struct target *target, const struct groups_options *options,
                        struct error *error) {
     bool hardware = group->core != SOFTWARE;
@@ -111,7 +111,7 @@ struct groups *groups_open(const struct layout *layout, const struct target *tar
     for (size_t i = 0; i < layout->member_count; i++) groups->fds[i] = -1;
 
     for (size_t i = 0; i < layout->group_count; i++) {
-        const struct group *group = &layout->groups[i];
+        const struct event_group *group = &layout->groups[i];
         if (!can_count(layout->machine, group->core, target->cpu)) continue;
         if (open_group(groups, group, target, options, error)) continue;
         groups_close(groups);
@@ -147,7 +147,7 @@ static const char *read_values(int fd, size_t count, struct group_values *values
     return size < 0 || values->count != count ? "the kernel failed to read its counters" : NULL;
 }
 
-static const char *read_group(const struct groups *groups, const struct group *group,
+static const char *read_group(const struct groups *groups, const struct event_group *group,
                               struct group_values *values) {
     const char *failure = read_values(groups->fds[group->first], group->count, values);
     if (failure) return failure;
@@ -164,7 +164,7 @@ static const char *read_group(const struct groups *groups, const struct group *g
 bool groups_read(struct groups *groups, struct raw_counts *counts) {
     bool whole = true;
     for (size_t i = 0; i < groups->layout->group_count; i++) {
-        const struct group *group = &groups->layout->groups[i];
+        const struct event_group *group = &groups->layout->groups[i];
         if (groups->fds[group->first] < 0) continue;
         struct group_values values;
         const char *failure = read_group(groups, group, &values);

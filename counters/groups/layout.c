@@ -3,7 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
-static uint16_t add_member(struct layout *layout, struct group *group, const struct term *term) {
+static uint16_t add_member(struct layout *layout, struct event_group *group,
+                           const struct term *term) {
     size_t at = group->first;
     while (at < layout->member_count &&
            memcmp(&layout->members[at]->attr, &term->attr, sizeof term->attr) != 0)
@@ -16,7 +17,7 @@ static uint16_t add_member(struct layout *layout, struct group *group, const str
 }
 
 static void add_group(struct layout *layout, event_set set, int core) {
-    struct group group = {.core = core, .first = layout->member_count};
+    struct event_group group = {.core = core, .first = layout->member_count};
     for (size_t i = 0; i < layout->event_count; i++) {
         const struct resolved_event *event = &layout->events[i];
         for (size_t j = 0; (set & EVENT_BIT(i)) && j < event->term_count; j++)

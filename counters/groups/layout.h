@@ -9,7 +9,7 @@ typedef uint64_t event_set;
 
 enum { MAX_MEMBERS = MAX_EVENTS * MAX_TERMS, MAX_GROUPS = MAX_EVENTS * MAX_CORE_TYPES + 1 };
 
-struct group {
+struct event_group {
     int core; /* or SOFTWARE */
     size_t first, count;
 };
@@ -20,7 +20,7 @@ struct layout {
     size_t event_count;
     bool multiplexed; /* the hardware groups of a core have to take turns */
 
-    struct group groups[MAX_GROUPS];
+    struct event_group groups[MAX_GROUPS];
     size_t group_count;
     const struct term
         *members[MAX_MEMBERS]; /* a term that events of one group share is here once */

@@ -22,7 +22,9 @@ struct draft {
 
 __attribute__((format(printf, 2, 3))) static void add_notice(struct plan *plan, const char *format,
                                                              ...) {
-    if (plan->notice_count == MAX_PLAN_NOTICES) return;
+    void *notices = reallocarray(plan->notices, plan->notice_count + 1, sizeof *plan->notices);
+    if (!notices) return;
+    plan->notices = notices;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(plan->notices[plan->notice_count++], sizeof *plan->notices, format, arguments);
@@ -153,7 +155,7 @@ static size_t fit(struct draft *draft, event_set *bins, struct error *error) {
     struct silence silence;
     omit_halves(draft);
     bool have_room = trial_run(&draft->trial, draft->kept, &silence, &why);
-    if (!have_room && why.code == ENODEV && draft->list.implied == all_of(draft)) {
+    if (!have_room && why.kind == ERROR_NO_PMU && draft->list.implied == all_of(draft)) {
         *error = why; /* there is no PMU, so trying each event would only say so again */
         obstacle_prefix(error, "cannot count cache events");
         return 0;
@@ -290,6 +292,7 @@ void plan_destroy(struct plan *plan) {
     if (!plan) return;
     for (size_t i = 0; i < plan->event_count; i++) free((void *)plan->descriptions[i].terms);
     free(plan->events);
+    free(plan->notices);
     free(plan);
 }
 

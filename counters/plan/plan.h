@@ -4,8 +4,6 @@
 
 #include "counters/groups/layout.h"
 
-enum { MAX_PLAN_NOTICES = 16 };
-
 struct plan {
     struct machine machine;
     enum domain domain;
@@ -16,7 +14,7 @@ struct plan {
     bool starts_with_default; /* the list began with `cache` */
 
     struct source_event descriptions[MAX_EVENTS];
-    char notices[MAX_PLAN_NOTICES][1024];
+    char (*notices)[1024];
     size_t notice_count;
 };
 

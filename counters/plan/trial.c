@@ -142,9 +142,9 @@ bool trial_alone(const struct trial *trial, size_t index, struct error *error) {
     struct silence silence = {0};
     if (!trial_run(trial, EVENT_BIT(index), &silence, error)) return false;
     if (!silence.dead) return true;
-    return error_set(error, ENODATA, "%s always reads 0 on this machine",
-                     event_is_sum(&trial->events[index]) ? "a counter that it is made of"
-                                                         : "the counter");
+    error_set(error, ENODATA, "%s always reads 0 on this machine",
+              event_is_sum(&trial->events[index]) ? "a counter that it is made of" : "the counter");
+    return error_classify(error, ERROR_DEAD_COUNTER);
 }
 
 bool trial_of_layout(const struct layout *layout, const struct groups_options *options) {
@@ -165,7 +165,7 @@ size_t trial_count_counters(const struct machine *machine, int core) {
         for (; fitted < MAX_EVENTS; fitted++) {
             layout->members[fitted] = &term;
             layout->member_count = fitted + 1;
-            layout->groups[0] = (struct group){.core = core, .count = fitted + 1};
+            layout->groups[0] = (struct event_group){.core = core, .count = fitted + 1};
             if (!trial_of_layout(layout, &pinned)) break;
         }
     }

@@ -23,7 +23,7 @@ struct silence {
 bool trial_run(const struct trial *trial, event_set set, struct silence *silence,
                struct error *error);
 
-/* Whether one event counts by itself. The error's code is ENODATA if it is dead. */
+/* Whether one event counts by itself. If it opens but reads 0, that is ERROR_DEAD_COUNTER. */
 bool trial_alone(const struct trial *trial, size_t index, struct error *error);
 
 /* Whether a finished layout opens and reads with these options. */

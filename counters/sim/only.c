@@ -15,18 +15,13 @@ void sim_only_clear(struct sim_only *only) {
     for (size_t i = 0; i < only->count; i++) free(only->globs[i]);
     free(only->globs);
     free(only->matched);
-}
-
-static void withdraw_notice(struct source *source, const char *notice) {
-    size_t kept = 0;
-    for (size_t i = 0; i < source->notice_count; i++)
-        if (source->notices[i] != notice) source->notices[kept++] = source->notices[i];
-    source->notice_count = kept;
-    free((char *)notice);
+    free(only->notice);
 }
 
 static void update_notice(struct sim_only *only, struct source *source) {
-    withdraw_notice(source, only->notice);
+    if (only->notice) source_withdraw(source, only->notice);
+    free(only->notice);
+    only->notice = NULL;
     char *list = NULL;
     for (size_t i = 0; i < only->count; i++) {
         if (only->matched[i]) continue;
@@ -34,13 +29,12 @@ static void update_notice(struct sim_only *only, struct source *source) {
         free(list);
         list = longer;
     }
-    size_t at = source->notice_count;
-    if (list)
-        source_notice(source,
-                      "no program matched --sim-only %s: a glob must match a program's whole "
-                      "name, or its whole path if the glob has a slash",
-                      list);
-    only->notice = source->notice_count > at ? source->notices[at] : NULL;
+    if (!list) return;
+    only->notice =
+        xasprintf("no program matched --sim-only %s: a glob must match a program's whole "
+                  "name, or its whole path if the glob has a slash",
+                  list);
+    source_notice(source, "%s", only->notice);
     free(list);
 }
 

@@ -7,7 +7,7 @@ struct sim_only {
     char **globs;
     bool *matched;
     size_t count;
-    const char *notice; /* the source's notice of the globs that have yet to match, or NULL */
+    char *notice; /* the source's notice of the globs that have yet to match, or NULL */
 };
 
 void sim_only_init(struct sim_only *only, const struct request *request);

@@ -89,7 +89,7 @@ void record_sum(struct run *run) {
 
 void record_copy_notices(struct run *run, const struct source *source) {
     for (size_t i = 0; i < source->notice_count; i++) {
-        if (source->advice >> i & 1)
+        if (source->notice_kinds[i] == NOTICE_ADVICE)
             run_advise(run, source->notices[i]);
         else
             run_notice(run, "%s", source->notices[i]);

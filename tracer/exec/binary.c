@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/xattr.h>
 #include <unistd.h>
-#include <uthash.h>
 
+#include "base/hash_table.h"
 #include "base/memory.h"
 
 enum { IDENTITY_SIZE = 64 };

@@ -106,7 +106,7 @@ bool measure_kernels(struct measurement *measurement, const struct request *requ
         alone.events = default_events[i];
         source = source_choose(&alone, &event->why);
         if (!source)
-            event->state = event->why.code == ENODATA ? EVENT_DEAD : EVENT_UNAVAILABLE;
+            event->state = event->why.kind == ERROR_DEAD_COUNTER ? EVENT_DEAD : EVENT_UNAVAILABLE;
         else if (!run_kernels(measurement, source, kernels, cpu, error))
             return false;
     }
