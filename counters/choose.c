@@ -19,10 +19,8 @@ static bool names_simulated_event(const struct request *request) {
     struct event_list list;
     struct error ignored;
     if (!event_list_parse(&list, request->events, &ignored)) return false;
-    for (size_t i = 0; i < list.count; i++) {
-        const struct named_event *named = named_event_find(list.names[i]);
-        if (named && named->type == TYPE_SIMULATED) return true;
-    }
+    for (size_t i = 0; i < list.count; i++)
+        if (event_is_only_simulated(list.names[i])) return true;
     return false;
 }
 

@@ -8,9 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ptrace.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -81,31 +79,6 @@ bool proc_link(pid_t tid, const char *link, char *path) {
     ssize_t length = readlink(name, path, PATH_MAX - 1);
     path[length > 0 ? length : 0] = '\0';
     return length > 0;
-}
-
-/* Some containers allow ptrace but not process_vm_readv. */
-static size_t read_memory_file(pid_t tid, uint64_t address, void *bytes, size_t size) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/mem", tid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) return 0;
-    ssize_t length = pread(fd, bytes, size, (off_t)address);
-    close(fd);
-    return length > 0 ? (size_t)length : 0;
-}
-
-size_t proc_memory_read(pid_t tid, uint64_t address, void *bytes, size_t size) {
-    struct iovec here = {bytes, size}, there = {(void *)(uintptr_t)address, size};
-    ssize_t length = process_vm_readv(tid, &here, 1, &there, 1, 0);
-    if (length >= 0) return (size_t)length;
-    return errno == EPERM || errno == ENOSYS ? read_memory_file(tid, address, bytes, size) : 0;
-}
-
-/* PTRACE_POKEDATA needs the task to be stopped, which one that is being joined may not be yet. */
-bool proc_memory_write_word(pid_t tid, uint64_t address, uint64_t word) {
-    struct iovec here = {&word, sizeof word}, there = {(void *)(uintptr_t)address, sizeof word};
-    return process_vm_writev(tid, &here, 1, &there, 1, 0) == sizeof word ||
-           (errno != EFAULT && ptrace(PTRACE_POKEDATA, tid, there.iov_base, word) == 0);
 }
 
 size_t proc_text_cut(const char *text, size_t size, size_t most) {

@@ -29,10 +29,6 @@ void proc_prepare(pid_t pid);
 /* Reads "exe" or "cwd" into PATH_MAX bytes, which are left empty on failure. */
 bool proc_link(pid_t tid, const char *link, char *path);
 
-/* Returns how many bytes it read: it stops at the first page that is not mapped. */
-size_t proc_memory_read(pid_t tid, uint64_t address, void *bytes, size_t size);
-bool proc_memory_write_word(pid_t tid, uint64_t address, uint64_t word);
-
 /* How much of a task's text to keep: `most` bytes or fewer, with no UTF-8 character split. */
 size_t proc_text_cut(const char *text, size_t size, size_t most);
 

@@ -153,11 +153,6 @@ static bool resolve_named(const struct resolver *resolver, const struct named_ev
                           struct resolved_event *event, struct error *error) {
     if (named->type == TYPE_FROM_RECIPE)
         return resolve_by_recipe(resolver, named->name, event, error);
-    if (named->type == TYPE_SIMULATED) {
-        error_set(error, EINVAL, "only the simulator has this event");
-        error_classify(error, ERROR_BAD_REQUEST);
-        return error_remedy(error, "use --source=sim, with --sim-model=cpu");
-    }
     if (named->type == PERF_TYPE_SOFTWARE)
         add_generic(resolver, SOFTWARE, named, event);
     else
@@ -229,6 +224,11 @@ static bool resolve(const struct resolver *resolver, const char *name, struct re
                     struct error *error) {
     const struct named_event *named = named_event_find(name);
     if (named) return resolve_named(resolver, named, event, error);
+    if (event_is_only_simulated(name)) {
+        error_set(error, EINVAL, "only the simulator has this event");
+        error_classify(error, ERROR_BAD_REQUEST);
+        return error_remedy(error, "use --source=sim, with --sim-model=cpu");
+    }
     if (strncasecmp(name, "PAPI_", 5) == 0) return resolve_preset(resolver, name, event, error);
     if (strchr(name, '/')) {
         error_set(error, EINVAL, "perf's PMU/FIELDS/ syntax is not supported");

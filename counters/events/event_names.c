@@ -6,9 +6,9 @@
 
 #include "base/memory.h"
 #include "base/rates.h"
+#include "base/sim_counts.h"
 
 #define RECIPE(name) name, NULL, name, TYPE_FROM_RECIPE, 0, NULL
-#define SIMULATED(name) name, NULL, name, TYPE_SIMULATED, 0, NULL
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id, "PERF_COUNT_HW_" #id
 #define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, "PERF_COUNT_SW_" #id
 #define CACHE(cache, operation, result)                                                            \
@@ -25,10 +25,6 @@ const struct named_event named_events[] = {
     {RECIPE("l2-misses"), "misses in the L2 cache"},
     {RECIPE("llc-accesses"), "accesses that reached the last-level cache"},
     {RECIPE("llc-misses"), "misses in the last-level cache"},
-
-    {SIMULATED("memory-cost"), "estimated cycles spent waiting for data"},
-    {SIMULATED("prefetched-lines"), "cache lines brought in by the prefetcher"},
-    {SIMULATED("sharing-misses"), "misses caused by another thread's write"},
 
     {"instructions", NULL, "instructions", HARDWARE(INSTRUCTIONS), "instructions retired"},
     {"cycles", "cpu-cycles", "cycles", HARDWARE(CPU_CYCLES), "core cycles"},
@@ -95,6 +91,11 @@ const struct named_event *named_event_find(const char *name) {
     return NULL;
 }
 
+bool event_is_only_simulated(const char *name) {
+    const struct sim_event *event = sim_event_find(name);
+    return event && event->description;
+}
+
 bool role_is_cache_miss(const char *role) {
     for (size_t i = 0; role && i < rate_count; i++)
         if (rates[i].kind == RATE_HIT && strcmp(rates[i].part, role) == 0) return true;
@@ -105,5 +106,6 @@ const char *event_role(const char *name) {
     for (size_t i = 0; i < LENGTH(preset_roles); i++)
         if (strcasecmp(name, preset_roles[i].preset) == 0) return preset_roles[i].role;
     const struct named_event *event = named_event_find(name);
-    return event ? event->role : NULL;
+    if (event) return event->role;
+    return event_is_only_simulated(name) ? sim_event_find(name)->name : NULL;
 }

@@ -81,7 +81,7 @@ Test(recipes, each_generic_event_is_what_libpfm4_makes_of_its_name) {
     for (size_t i = 0; i < named_event_count; i++) {
         const struct named_event *event = &named_events[i];
         struct perf_event_attr attr;
-        if (event->type == TYPE_FROM_RECIPE || event->type == TYPE_SIMULATED) continue;
+        if (event->type == TYPE_FROM_RECIPE) continue;
         cr_assert(encode("perf", event->pfm_name, &attr), "%s", event->name);
         cr_assert(attr.type == event->type && attr.config == event->config, "%s", event->name);
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/sim_counts.h"
 #include "counters/catalog.h"
 #include "counters/events/event_names.h"
 #include "counters/papi/papi_presets.h"
@@ -32,6 +33,7 @@ struct listing {
     char *glob;
     struct machine machine;
     enum domain domain;
+    enum { UNTRIED, WORKS, FAILS } simulator;
     struct entry *entries; /* the matches of one kind */
     size_t entry_count;
     char **notes;
@@ -66,14 +68,17 @@ static void collect(void *context, const char *name, const char *description) {
         xstrdup(name), xasprintf("%.*s", (int)strcspn(description, "\n"), description)};
 }
 
-static bool is_simulated(const struct listing *listing, const char *name) {
-    if (!event_role(name)) return false;
-    struct error error;
-    struct request request = {.source = "sim", .events = name, .domain = listing->domain};
-    struct source *source = source_choose(&request, &error);
-    bool simulated = source != NULL;
-    source_destroy(source);
-    return simulated;
+/* Making the source runs a trial program, so that is done once. */
+static bool is_simulated(struct listing *listing, const char *name) {
+    if (!sim_event_find(event_role(name))) return false;
+    if (listing->simulator == UNTRIED) {
+        struct error error;
+        struct request request = {.source = "sim", .domain = listing->domain};
+        struct source *source = source_choose(&request, &error);
+        listing->simulator = source ? WORKS : FAILS;
+        source_destroy(source);
+    }
+    return listing->simulator == WORKS;
 }
 
 static void print_terms(const struct listing *listing, enum event_kind kind,

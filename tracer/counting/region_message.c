@@ -9,13 +9,18 @@
 #include <sys/param.h>
 #include <sys/ptrace.h>
 
+#include "base/task_memory.h"
 #include "include/papitree_region.h"
 #include "tracer/proc.h"
 
 enum { SCAN_WORDS = 8192, MOST_SCANNED_BYTES = 64 << 20 };
 
+static bool write_word(pid_t tid, uint64_t address, uint64_t word) {
+    return task_memory_write(tid, address, &word, sizeof word);
+}
+
 static void read_name(pid_t tid, uint64_t address, char *name) {
-    size_t size = proc_memory_read(tid, address, name, MAX_REGION_NAME + 1);
+    size_t size = task_memory_read(tid, address, name, MAX_REGION_NAME + 1);
     name[proc_text_cut(name, strnlen(name, size), MAX_REGION_NAME)] = '\0';
     if (!*name) snprintf(name, MAX_REGION_NAME, "(unnamed)");
 }
@@ -31,11 +36,10 @@ void region_message_take(pid_t tid, int signal, struct region_message *message) 
     struct papitree_region_message sent;
     uint64_t address = (uintptr_t)info.si_ptr;
     message->kind = MESSAGE_UNREADABLE;
-    if (proc_memory_read(tid, address, &sent, sizeof sent) != sizeof sent ||
+    if (task_memory_read(tid, address, &sent, sizeof sent) != sizeof sent ||
         sent.magic != PAPITREE_REGION_MAGIC ||
         (sent.kind != PAPITREE_REGION_BEGIN && sent.kind != PAPITREE_REGION_END) ||
-        !proc_memory_write_word(tid, address + offsetof(struct papitree_region_message, answered),
-                                1))
+        !write_word(tid, address + offsetof(struct papitree_region_message, answered), 1))
         return;
     message->kind = sent.kind == PAPITREE_REGION_BEGIN ? MESSAGE_BEGIN : MESSAGE_END;
     read_name(tid, (uintptr_t)sent.name, message->name);
@@ -46,12 +50,11 @@ static void switch_on_within(pid_t tid, uint64_t start, uint64_t end) {
     uint64_t words[SCAN_WORDS];
     for (uint64_t at = start; at < end; at += sizeof words - 2 * sizeof *words) {
         size_t count =
-            proc_memory_read(tid, at, words, MIN(sizeof words, end - at)) / sizeof *words;
+            task_memory_read(tid, at, words, MIN(sizeof words, end - at)) / sizeof *words;
         for (size_t i = 0; i + 2 < count; i++) {
             uint64_t address = at + i * sizeof *words;
             if (words[i] == PAPITREE_REGION_MAGIC && words[i + 1] == address && words[i + 2] == 1)
-                proc_memory_write_word(tid, address + offsetof(struct papitree_region_switch, off),
-                                       0);
+                write_word(tid, address + offsetof(struct papitree_region_switch, off), 0);
         }
     }
 }

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/task_memory.h"
+
 enum { MAX_ARGUMENT_BYTES = 32 * 1024, MAX_TITLE_BYTES = 4096 };
 
 void title_set_command(struct run *run, struct process *process,
@@ -73,7 +75,7 @@ static bool is_untouched(const struct title *title, const struct args *args, pid
     char text[MAX_TITLE_BYTES];
     size_t size = MIN(args->size, sizeof text);
     return title->arguments_address && !title->renamed &&
-           proc_memory_read(tid, title->arguments_address, text, size) == size &&
+           task_memory_read(tid, title->arguments_address, text, size) == size &&
            !is_rewritten(args, text, size);
 }
 

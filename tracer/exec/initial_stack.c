@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/task_memory.h"
 
 /* Room for the vectors of some 450 arguments and variables. */
 enum { TOP_WORDS = 512 };
@@ -19,7 +20,7 @@ static void keep(struct initial_stack *initial_stack, uint64_t type, uint64_t va
 static size_t read_top(pid_t pid, uint64_t *words) {
     struct __ptrace_syscall_info info;
     if (ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof info, &info) <= 0) return 0;
-    return proc_memory_read(pid, info.stack_pointer, words, TOP_WORDS * sizeof *words) /
+    return task_memory_read(pid, info.stack_pointer, words, TOP_WORDS * sizeof *words) /
            sizeof *words;
 }
 
@@ -35,10 +36,9 @@ static bool read_strings(struct initial_stack *initial_stack, pid_t pid, uint64_
                            {initial_stack->environment.text, initial_stack->environment.size},
                            {initial_stack->execfn, PATH_MAX - 1}};
     size_t before_path = end - first_argument;
-    struct iovec there = {(void *)(uintptr_t)first_argument, before_path + PATH_MAX - 1};
-    ssize_t size = process_vm_readv(pid, here, LENGTH(here), &there, 1, 0);
-    if (size <= (ssize_t)before_path) return false;
-    initial_stack->execfn[(size_t)size - before_path] = '\0';
+    size_t size = task_memory_scatter(pid, first_argument, here, LENGTH(here));
+    if (size <= before_path) return false;
+    initial_stack->execfn[size - before_path] = '\0';
     initial_stack->arguments_address = first_argument;
     return true;
 }
@@ -72,12 +72,12 @@ static void read_from_proc(struct initial_stack *initial_stack, pid_t pid) {
         keep(initial_stack, narrow ? raw.narrow[i] : raw.wide[i],
              narrow ? raw.narrow[i + 1] : raw.wide[i + 1]);
     char *execfn = initial_stack->execfn;
-    execfn[proc_memory_read(pid, initial_stack->auxv[AT_EXECFN], execfn, PATH_MAX - 1)] = '\0';
+    execfn[task_memory_read(pid, initial_stack->auxv[AT_EXECFN], execfn, PATH_MAX - 1)] = '\0';
     initial_stack->arguments_address = 0;
 }
 
 /* The task waits for this, and its stack is several times quicker to read than three files. They
- * serve for long vectors, 32-bit and unreadable programs, old kernels and strict containers. */
+ * serve for long vectors, 32-bit and unreadable programs and Linux before 5.3. */
 void initial_stack_read(struct initial_stack *initial_stack, pid_t pid) {
     memset(initial_stack->auxv, 0, sizeof initial_stack->auxv);
     if (!read_from_stack(initial_stack, pid)) read_from_proc(initial_stack, pid);

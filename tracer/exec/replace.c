@@ -2,16 +2,14 @@
 
 #include <elf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
 #include "base/memory.h"
+#include "base/task_memory.h"
 #include "tracer/exec/replace_arch.h"
 
 enum { MAX_CODE = 16, RED_ZONE = 128 };
@@ -39,17 +37,6 @@ static bool transfer_registers(int request, pid_t pid, struct user_regs_struct *
     return vector.iov_len == sizeof *registers;
 }
 
-static int open_memory(pid_t pid) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/mem", pid);
-    return open(path, O_RDWR | O_CLOEXEC);
-}
-
-static bool write_memory(int memory, uint64_t address, const void *bytes, size_t size) {
-    errno = EIO;
-    return pwrite(memory, bytes, size, (off_t)address) == (ssize_t)size;
-}
-
 /* Adds the sizes of a vector and of its strings. */
 static void measure(const char *const *words, size_t *vector_size, size_t *string_size) {
     for (*vector_size += sizeof *words; *words; words++) {
@@ -73,8 +60,8 @@ static uint64_t block_add_vector(struct block *block, const char *const *words) 
     return block->address + start;
 }
 
-static bool write_arguments(struct replacement *replacement, int memory,
-                            const struct exec_plan *plan, struct exec_call *call) {
+static bool write_arguments(struct replacement *replacement, const struct exec_plan *plan,
+                            struct exec_call *call) {
     size_t vector_size = 0, string_size = strlen(plan->path) + 1;
     measure(plan->argv, &vector_size, &string_size);
     measure(plan->envp, &vector_size, &string_size);
@@ -87,39 +74,38 @@ static bool write_arguments(struct replacement *replacement, int memory,
     call->envp = block_add_vector(&block, plan->envp);
     replacement->block_address = address;
     replacement->block_size = size;
-    bool written = write_memory(memory, address, block.bytes, size);
+    bool written = task_memory_poke(replacement->pid, address, block.bytes, size);
     free(block.bytes);
     return written;
 }
 
 /* Puts back the code, the registers and the zeroes below the stack pointer. */
-static void restore(struct replacement *replacement, int memory) {
+static void restore(struct replacement *replacement) {
     uint64_t entry = replace_arch_state(&replacement->registers).ip;
     void *zeroes = xcalloc(replacement->block_size, 1);
-    write_memory(memory, replacement->block_address, zeroes, replacement->block_size);
-    write_memory(memory, entry, replacement->code, replace_arch_code_size);
+    task_memory_poke(replacement->pid, replacement->block_address, zeroes, replacement->block_size);
+    task_memory_poke(replacement->pid, entry, replacement->code, replace_arch_code_size);
     transfer_registers(PTRACE_SETREGSET, replacement->pid, &replacement->registers);
     free(zeroes);
 }
 
-static bool plant(struct replacement *replacement, int memory, const struct exec_plan *plan) {
+static bool plant(struct replacement *replacement, const struct exec_plan *plan) {
     if (!transfer_registers(PTRACE_GETREGSET, replacement->pid, &replacement->registers))
         return false;
     struct user_regs_struct registers = replacement->registers;
     uint64_t entry = replace_arch_state(&registers).ip;
-    errno = EIO;
-    if (pread(memory, replacement->code, replace_arch_code_size, (off_t)entry) !=
-        (ssize_t)replace_arch_code_size)
+    if (!task_memory_peek(replacement->pid, entry, replacement->code, replace_arch_code_size))
         return false;
 
     struct exec_call call;
-    bool written = write_arguments(replacement, memory, plan, &call);
+    bool written = write_arguments(replacement, plan, &call);
     replace_arch_load(&registers, &call);
-    if (written && write_memory(memory, entry, replace_arch_code, replace_arch_code_size) &&
+    if (written &&
+        task_memory_poke(replacement->pid, entry, replace_arch_code, replace_arch_code_size) &&
         transfer_registers(PTRACE_SETREGSET, replacement->pid, &registers))
         return true;
     int cause = errno;
-    restore(replacement, memory);
+    restore(replacement);
     errno = cause;
     return false;
 }
@@ -128,13 +114,11 @@ struct replacement *replacement_create(pid_t pid, const struct exec_plan *plan,
                                        struct error *error) {
     struct replacement *replacement = xcalloc(1, sizeof *replacement);
     replacement->pid = pid;
-    int memory = open_memory(pid);
-    if (memory < 0 || !plant(replacement, memory, plan)) {
+    if (!plant(replacement, plan)) {
         error_set(error, errno, "cannot start the simulator: %s", strerror(errno));
         free(replacement);
         replacement = NULL;
     }
-    if (memory >= 0) close(memory);
     return replacement;
 }
 
@@ -151,12 +135,9 @@ bool replacement_undo(struct replacement *replacement, struct error *why) {
     if (!transfer_registers(PTRACE_GETREGSET, replacement->pid, &registers)) return false;
     struct replace_arch_state state = replace_arch_state(&registers);
     if (!is_planted_trap(replacement, state.ip)) return false;
-    int memory = open_memory(replacement->pid);
-    if (memory < 0) return false;
 
     replace_arch_finish_exec(&replacement->registers);
-    restore(replacement, memory);
-    close(memory);
+    restore(replacement);
     int cause = (int)-state.result;
     error_set(why, cause, "cannot start the simulator: %s", strerror(cause));
     return true;

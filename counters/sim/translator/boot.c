@@ -1,37 +1,42 @@
 #include "counters/sim/translator/boot.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/ptrace.h>
-#include <sys/stat.h>
 #include <sys/user.h>
-#include <unistd.h>
 
+#include "base/file.h"
+#include "base/mapped_file.h"
+#include "base/task_memory.h"
 #include "counters/sim/translator/runtime_image.h"
-#include "counters/sim/translator/task_memory.h"
 
 /* The vDSO's image ends with its section headers, which nothing reads before the stub is gone. */
 enum { STUB_ROOM = 256 };
 
 _Static_assert(sizeof(struct boot) < BOOT_SCRATCH_SIZE / 2, "start-up needs the rest as a stack");
 
-/* A program that has been deleted, or runs from a memfd, can be found only by its link. */
-static bool identify(pid_t pid, const struct task_mapping *mapping, struct file_identity *file) {
-    char link[32];
-    struct stat status;
-    snprintf(link, sizeof link, "/proc/%d/exe", pid);
-    if (stat(mapping->path, &status) != 0 &&
-        (stat(link, &status) != 0 || status.st_ino != mapping->inode))
-        return false;
-    *file = file_identity_of(&status);
+/* gVisor's /proc/PID/maps has no name for the vDSO, so the auxiliary vector is asked. */
+static uint64_t vdso_address(pid_t pid) {
+    Elf64_auxv_t auxv[64];
+    ssize_t size = file_read((char *)auxv, sizeof auxv, "/proc/%d/auxv", pid);
+    for (ssize_t i = 0; i < size / (ssize_t)sizeof *auxv; i++)
+        if (auxv[i].a_type == AT_SYSINFO_EHDR) return auxv[i].a_un.a_val;
+    return 0;
+}
+
+static bool identify(pid_t pid, const struct mapping *mapping, struct file_identity *identity) {
+    struct mapped_file file;
+    if (!mapped_file_find(&file, pid, NULL, mapping)) return false;
+    *identity = file_identity_of(&file.status);
     return true;
 }
 
 /* The runtime asks about any code that does not fit in the list. */
-static void add_code(pid_t pid, const struct task_mapping *mapping, uint64_t file_start,
+static void add_code(pid_t pid, const struct mapping *mapping, uint64_t file_start, uint64_t vdso,
                      struct boot *boot) {
-    bool is_vdso = strcmp(mapping->path, "[vdso]") == 0;
+    bool is_vdso = mapping->start == vdso;
     if (is_vdso) boot->stub_address = mapping->end - STUB_ROOM;
     if (boot->region_count == BOOT_REGIONS || (!is_vdso && (!mapping->inode || mapping->writable)))
         return;
@@ -43,53 +48,46 @@ static void add_code(pid_t pid, const struct task_mapping *mapping, uint64_t fil
     code->file_end = code->end;
 }
 
-static void pass_on(const struct task_mapping *mapping, const struct run_settings *settings,
-                    const struct sample_sink *sink) {
-    struct mapping passed = {mapping->start, mapping->end, mapping->file_offset,
-                             *mapping->path ? mapping->path : "//anon", mapping->inode};
+static void announce(const struct mapping *mapping, const struct run_settings *settings,
+                     const struct sample_sink *sink) {
     if (!sink || settings->sampled_count < 0) return;
     if (mapping->executable)
-        sink->mapping(sink->context, &passed);
+        sink->mapping(sink->context, mapping);
     else if (mapping->inode && settings->data && sink->data_mapping)
-        sink->data_mapping(sink->context, &passed);
+        sink->data_mapping(sink->context, mapping);
 }
 
 void boot_announce_mappings(pid_t pid, const struct run_settings *settings,
                             const struct sample_sink *sink) {
-    struct task_maps maps;
-    if (!task_maps_open(&maps, pid)) return;
-    for (struct task_mapping mapping; task_maps_next(&maps, &mapping);)
-        if (!strstr(mapping.path, "/memfd:papitree-")) pass_on(&mapping, settings, sink);
-    task_maps_close(&maps);
+    struct task_maps_reader maps;
+    if (!task_maps_begin(&maps, pid)) return;
+    for (struct mapping mapping; task_maps_read(&maps, &mapping);)
+        if (!strstr(mapping.path, "/memfd:papitree-")) announce(&mapping, settings, sink);
+    task_maps_end(&maps);
 }
 
 static bool read_mappings(pid_t pid, struct boot *boot, const struct run_settings *settings,
                           const struct sample_sink *sink) {
-    struct task_maps maps;
-    if (!task_maps_open(&maps, pid)) return false;
-    uint64_t inode = 0, file_start = 0;
-    for (struct task_mapping mapping; task_maps_next(&maps, &mapping);) {
+    struct task_maps_reader maps;
+    if (!task_maps_begin(&maps, pid)) return false;
+    uint64_t inode = 0, file_start = 0, vdso = vdso_address(pid);
+    for (struct mapping mapping; task_maps_read(&maps, &mapping);) {
         if (mapping.inode != inode) file_start = mapping.start;
         inode = mapping.inode;
-        if (mapping.executable) add_code(pid, &mapping, file_start, boot);
+        if (mapping.executable) add_code(pid, &mapping, file_start, vdso, boot);
         struct code_region *last = &boot->regions[MAX(boot->region_count, 1) - 1];
         if (inode && last->file_start == file_start) last->file_end = mapping.end;
-        pass_on(&mapping, settings, sink);
+        announce(&mapping, settings, sink);
     }
-    task_maps_close(&maps);
+    task_maps_end(&maps);
     return true;
 }
 
 static bool write_boot(pid_t pid, const struct boot *boot, uint64_t address) {
     const struct runtime_entries *entries = runtime_image();
-    ssize_t stub_size = entries->boot_stub_end - entries->boot_stub;
-    int memory = task_memory_open(pid);
-    if (memory < 0) return false;
-    bool written = pwrite(memory, boot, sizeof *boot, (off_t)address) == sizeof *boot &&
-                   pwrite(memory, (const char *)entries + entries->boot_stub, (size_t)stub_size,
-                          (off_t)boot->stub_address) == stub_size;
-    close(memory);
-    return written;
+    return task_memory_poke(pid, address, boot, sizeof *boot) &&
+           task_memory_poke(pid, boot->stub_address, (const char *)entries + entries->boot_stub,
+                            entries->boot_stub_end - entries->boot_stub);
 }
 
 bool boot_program(pid_t pid, struct boot *boot, const struct run_settings *settings,
