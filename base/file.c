@@ -1,11 +1,13 @@
 #include "base/file.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,4 +49,25 @@ bool file_find_helper(const char *name, char *path) {
         if (length < PATH_MAX && access(path, X_OK) == 0) return true;
     }
     return false;
+}
+
+/* Counts the CPUs, and stores them too unless `cpus` is NULL. */
+static size_t expand_cpu_list(char *text, int *cpus) {
+    size_t count = 0;
+    while (isdigit((unsigned char)*text)) {
+        long first = strtol(text, &text, 10);
+        long last = *text == '-' ? strtol(text + 1, &text, 10) : first;
+        for (long cpu = first; cpu <= last; cpu++, count++)
+            if (cpus) cpus[count] = (int)cpu;
+        text += *text == ',';
+    }
+    return count;
+}
+
+int *cpu_list_read(const char *path, size_t *count) {
+    char text[4096];
+    if (file_read(text, sizeof text, "%s", path) < 0) return NULL;
+    int *cpus = calloc(expand_cpu_list(text, NULL) + 1, sizeof *cpus);
+    if (cpus) *count = expand_cpu_list(text, cpus);
+    return cpus;
 }

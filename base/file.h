@@ -17,3 +17,10 @@ bool file_is_same_regular(const char *one, const char *other);
 /* Finds a helper program in libexec/papitree, beside this executable (a build tree) or one folder
  * up (an installation). `path` holds PATH_MAX bytes. */
 bool file_find_helper(const char *name, char *path);
+
+#define CPU_LIST_ONLINE "/sys/devices/system/cpu/online"
+#define CPU_LIST_PRESENT "/sys/devices/system/cpu/present"
+
+/* Reads a list of CPUs as sysfs writes it: "0-3,8". Returns their numbers in an array for the
+ * caller to free, or NULL with errno set. */
+int *cpu_list_read(const char *path, size_t *count);

@@ -3,8 +3,7 @@
 #include "base/sim_counts.h"
 #include "counters/events/event_names.h"
 #include "counters/events/natives.h"
-#include "counters/events/tracepoints.h"
-#include "counters/papi/papi_presets.h"
+#include "counters/papi/papi.h"
 
 static enum event_kind kind_of(const struct named_event *event) {
     if (event->type == TYPE_FROM_RECIPE) return EVENT_CACHE;

@@ -18,3 +18,13 @@ enum event_kind {
 bool catalog_each(enum event_kind kind,
                   void (*visit)(void *context, const char *name, const char *description),
                   void *context, struct error *error);
+
+/* ---- suggest.c: the nearest names to a mistyped event ---- */
+
+/* If an item of the list (NULL for the default) is no event, makes the error's remedy name the
+ * nearest ones. */
+void suggest_events(const char *events, struct error *error);
+
+/* How many letters must be added, dropped, changed or swapped, ignoring case and taking the
+ * separators - _ . : as one. Both names are shorter than MAX_EVENT_NAME. */
+unsigned suggest_distance(const char *a, const char *b);

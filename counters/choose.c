@@ -5,12 +5,10 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/word.h"
+#include "base/patterns.h"
 #include "counters/events/event_list.h"
 #include "counters/events/event_names.h"
-#include "counters/kernel_sources.h"
 #include "counters/machine.h"
-#include "counters/none.h"
 #include "counters/obstacles.h"
 #include "counters/sim/sim.h"
 #include "counters/source_table.h"

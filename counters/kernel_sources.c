@@ -1,12 +1,10 @@
-#include "counters/kernel_sources.h"
+#include "counters/source_table.h"
 
+#include "counters/catalog.h"
 #include "counters/obstacles.h"
 #include "counters/papi/papi.h"
-#include "counters/papi/papi_presets.h"
-#include "counters/papi/warm_up.h"
 #include "counters/perf/perf.h"
 #include "counters/plan/plan.h"
-#include "counters/suggest.h"
 
 static struct source *probe_with(struct source *(*create)(struct plan *, unsigned, struct error *),
                                  const struct request *request, struct error *error) {

@@ -11,7 +11,6 @@
 #include <cpuid.h>
 #endif
 
-#include "base/cpu_list.h"
 #include "base/file.h"
 
 #define PMUS "/sys/bus/event_source/devices"

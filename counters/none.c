@@ -1,4 +1,4 @@
-#include "counters/none.h"
+#include "counters/source_table.h"
 
 #include <errno.h>
 #include <stdlib.h>

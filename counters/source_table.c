@@ -4,9 +4,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
-#include "base/word.h"
-#include "counters/kernel_sources.h"
-#include "counters/none.h"
+#include "base/patterns.h"
 #include "counters/papi/papi.h"
 #include "counters/perf/perf.h"
 #include "counters/sim/sim.h"

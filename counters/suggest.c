@@ -1,4 +1,3 @@
-#include "counters/suggest.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -6,7 +5,7 @@
 #include <sys/param.h>
 
 #include "counters/catalog.h"
-#include "counters/papi/papi_presets.h"
+#include "counters/papi/papi.h"
 
 enum { MAX_SUGGESTIONS = 3 };
 

@@ -57,6 +57,8 @@ void readout_zombie(struct task *task, bool is_last) {
     if (task->tid != task->group->pid || !task->exiting) read_name(task);
     read_thread_time(task);
     if (is_last) read_process_time(task);
+    /* Once the zombie is reaped its parent goes on, and may unmount what the simulator has open. */
+    if (task_counts_hooks(&task->counts)) task_counts_close(&task->counts);
 }
 
 /* A process is read through its leader, or once that is gone through each thread. */

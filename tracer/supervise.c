@@ -6,7 +6,6 @@
 #include "tracer/counting/intervals.h"
 #include "tracer/counting/record.h"
 #include "tracer/loop.h"
-#include "tracer/start/join.h"
 #include "tracer/start/launch.h"
 
 /* Owns the parts of one run. No other file sees it: each part is handed those that it needs. */

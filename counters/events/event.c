@@ -12,7 +12,6 @@
 #include "counters/events/event_names.h"
 #include "counters/events/natives.h"
 #include "counters/events/recipes.h"
-#include "counters/events/tracepoints.h"
 
 /* On a hybrid CPU, the upper half of a generic event's config picks the PMU. */
 enum { PMU_TYPE_SHIFT = 32 };

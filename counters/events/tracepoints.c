@@ -1,4 +1,4 @@
-#include "counters/events/tracepoints.h"
+#include "counters/events/natives.h"
 
 #include <ctype.h>
 #include <errno.h>

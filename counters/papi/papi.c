@@ -13,7 +13,6 @@
 #include "counters/groups/groups.h"
 #include "counters/obstacles.h"
 #include "counters/papi/on_demand.h"
-#include "counters/papi/papi_library.h"
 #include "counters/plan/plan.h"
 
 /* PAPI keeps a record of every tid that it has seen, and searches them all at each attach. */

@@ -1,4 +1,3 @@
-#include "counters/papi/papi_presets.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -6,7 +5,7 @@
 #include <string.h>
 
 #include "counters/papi/on_demand.h"
-#include "counters/papi/papi_library.h"
+#include "counters/papi/papi.h"
 
 /* A weight for each term, then a constant. */
 struct linear {

@@ -1,4 +1,4 @@
-#include "counters/plan/fit.h"
+#include "counters/plan/trial.h"
 
 #include <string.h>
 

@@ -9,7 +9,7 @@
 #include "base/rates.h"
 #include "counters/events/recipes.h"
 #include "counters/obstacles.h"
-#include "counters/plan/fit.h"
+#include "counters/plan/trial.h"
 
 /* A plan while it is being made. An event that is left out keeps its index until compact(). */
 struct draft {

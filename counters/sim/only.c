@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "base/globs.h"
 #include "base/memory.h"
+#include "base/patterns.h"
 
 void sim_only_init(struct sim_only *only, const struct request *request) {
     *only = (struct sim_only){.matched = xcalloc(request->sim_only_count + 1, sizeof(bool))};

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/word.h"
+#include "base/patterns.h"
 #include "counters/sim/engine.h"
 #include "counters/sim/events.h"
 #include "counters/sim/geometry.h"

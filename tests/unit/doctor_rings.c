@@ -1,11 +1,11 @@
 #include <criterion/criterion.h>
 
 #include "counters/self-check/workload.h"
-#include "tracer/cli/doctor/kernels.h"
+#include "tracer/cli/doctor/chases.h"
 
 static uint64_t l2_ring_kib(uint64_t l1d_kib, uint64_t l2_kib) {
     struct caches caches = {{l1d_kib << 10, l2_kib << 10, 32 << 20}};
-    return kernel_for(LEVEL_L2, &caches).lines * SELF_CHECK_LINE >> 10;
+    return chase_for(LEVEL_L2, &caches).lines * SELF_CHECK_LINE >> 10;
 }
 
 /* A level keeps at most its own size of a ring, and the check allows it 45% of the loads. */

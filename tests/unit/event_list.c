@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "counters/catalog.h"
 #include "counters/events/event_list.h"
-#include "counters/papi/papi_presets.h"
-#include "counters/suggest.h"
+#include "counters/papi/papi.h"
 
 static struct event_list list;
 static struct error error;

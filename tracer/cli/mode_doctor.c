@@ -7,7 +7,7 @@
 #include "counters/catalog.h"
 #include "counters/events/recipes.h"
 #include "counters/obstacles.h"
-#include "counters/papi/papi_library.h"
+#include "counters/papi/papi.h"
 #include "counters/plan/trial.h"
 #include "counters/source_table.h"
 #include "tracer/cli/doctor/check.h"

@@ -7,7 +7,7 @@
 #include "base/sim_counts.h"
 #include "counters/catalog.h"
 #include "counters/events/event_names.h"
-#include "counters/papi/papi_presets.h"
+#include "counters/papi/papi.h"
 #include "counters/plan/trial.h"
 #include "tracer/cli/modes.h"
 #include "tracer/cli/say.h"

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/cpu_list.h"
+#include "base/file.h"
 #include "base/memory.h"
-#include "tracer/counting/cpu_totals.h"
 #include "tracer/counting/intervals.h"
+#include "tracer/counting/recorder.h"
 
 struct cpu_counter {
     int cpu;

@@ -5,7 +5,7 @@
 
 #include "base/hash_table.h"
 #include "base/memory.h"
-#include "tracer/counting/cpu_totals.h"
+#include "tracer/counting/recorder.h"
 
 /* Every live process is read in every interval, but only the active ones enter the record. */
 struct entry {

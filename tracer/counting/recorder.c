@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "base/memory.h"
 #include "tracer/inherited.h"
 
 struct counter *recorder_attach(const struct recorder *recorder, const struct target *target,
@@ -21,4 +22,12 @@ void recorder_add(const struct recorder *recorder, struct count *sums, const str
         count.reason = run_text(recorder->run, count.reason);
         count_add(&sums[i], count);
     }
+}
+
+void cpu_totals_add(struct run *run, struct cpu_counts **list, size_t *length, int cpu,
+                    const struct count *counts) {
+    size_t at = 0;
+    while (at < *length && (*list)[at].cpu != cpu) at++;
+    if (at == *length) *APPEND(*list, *length) = (struct cpu_counts){cpu, run_counts(run)};
+    counts_add((*list)[at].totals, counts, run->event_count);
 }

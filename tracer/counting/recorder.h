@@ -26,3 +26,8 @@ struct counter *recorder_attach(const struct recorder *recorder, const struct ta
  * for the attach. */
 void recorder_add(const struct recorder *recorder, struct count *sums, const struct reading *now,
                   const struct reading *before);
+
+/* Adds to a CPU's entry in a list, such as a run and each of its intervals have. The entry is
+ * appended if the list has none. */
+void cpu_totals_add(struct run *run, struct cpu_counts **list, size_t *length, int cpu,
+                    const struct count *counts);

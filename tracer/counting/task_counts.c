@@ -36,9 +36,14 @@ static void release_counter(struct task_counts *counts) {
     counts->counter = NULL;
 }
 
-void task_counts_destroy(struct task_counts *counts) {
+void task_counts_close(struct task_counts *counts) {
     task_counts_flush(counts);
+    counts->final = true;
     release_counter(counts);
+}
+
+void task_counts_destroy(struct task_counts *counts) {
+    task_counts_close(counts);
     free(counts->latest);
     free(counts->flushed);
     free(counts->earlier);

@@ -40,5 +40,8 @@ void task_counts_read(struct task_counts *counts);
 /* Reads, drains the samples, and adds what is new to the process's current exec. */
 void task_counts_flush(struct task_counts *counts);
 
+/* For a dead task: flushes, and releases the counter for good. */
+void task_counts_close(struct task_counts *counts);
+
 /* NULL unless the task has a counter from a source that runs code inside it. */
 const struct task_hooks *task_counts_hooks(const struct task_counts *counts);

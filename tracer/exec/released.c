@@ -6,8 +6,8 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#include "base/globs.h"
 #include "base/memory.h"
+#include "base/patterns.h"
 #include "tracer/inherited.h"
 
 static const char *const tracers[] = {

@@ -1,6 +1,5 @@
 /* A task that is in the middle of a fork when we seize it makes an untraced child. So: seize and
  * stop all that can be found, wait until they have stopped, and look again until nothing is new. */
-#include "tracer/start/join.h"
 
 #include <errno.h>
 #include <limits.h>

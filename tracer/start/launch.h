@@ -1,9 +1,11 @@
-/* Starts the command, and attaches ptrace to a task. */
+/* Starts the command, or joins a process, and attaches ptrace. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "tracer/root.h"
+#include "tracer/tasks.h"
 
 struct launch {
     pid_t pid;
@@ -24,3 +26,7 @@ void launch_destroy(struct launch *launch);
 /* PTRACE_SEIZE, for a task and all that it goes on to make. There is no PTRACE_O_EXITKILL, so they
  * run on if papitree dies. */
 bool launch_seize(pid_t tid, struct error *error);
+
+/* join.c: attaches to a running process, of which `tid` is any thread, and to its descendants (-p).
+ * Leaves them all stopped, for the event loop to count and resume. */
+bool join_tree(pid_t tid, struct tasks *tasks, struct root *root, struct error *error);

@@ -6,21 +6,20 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/word.h"
+#include "base/patterns.h"
 #include "counters/machine.h"
 #include "counters/self-check/workload.h"
 #include "counters/source_table.h"
 #include "report/figures/quantity.h"
-#include "tracer/cli/doctor/measure.h"
 
 #define FIGURE "    %-14s%-14s"
 #define CELL "%8s  "
 
 static const char *const level_names[LEVELS] = {"L1d", "L2", "LLC", "memory"};
 
-/* The kernels for one set of caches, with a column for each source that ran them. */
+/* The chases for one set of caches, with a column for each source that ran them. */
 struct table {
-    struct kernel kernels[LEVELS];
+    struct chase chases[LEVELS];
     int cpu;
     struct measurement *columns;
     size_t column_count;
@@ -33,7 +32,7 @@ struct tally {
 
 /* One row: a count for each load, or a level's hit rate. */
 struct figure {
-    const struct kernel *kernel;
+    const struct chase *chase;
     bool is_rate;
     size_t event;     /* of a count */
     enum level level; /* of a rate */
@@ -41,7 +40,7 @@ struct figure {
 
 /* False if the source has nothing to show. The value is NaN if it should have had. */
 static bool value_of(const struct figure *figure, const struct measurement *column, double *value) {
-    enum level ring = figure->kernel->level;
+    enum level ring = figure->chase->level;
     if (!figure->is_rate) {
         *value = column->events[figure->event].per_load[ring];
         return !(*value < 0);
@@ -53,8 +52,8 @@ static bool value_of(const struct figure *figure, const struct measurement *colu
 }
 
 static bool expects(const struct figure *figure, enum traffic traffic, struct range *range) {
-    return figure->is_rate ? kernel_expects_hits(figure->kernel, figure->level, traffic, range)
-                           : kernel_expects_count(figure->kernel, figure->event, traffic, range);
+    return figure->is_rate ? chase_expects_hits(figure->chase, figure->level, traffic, range)
+                           : chase_expects_count(figure->chase, figure->event, traffic, range);
 }
 
 static void print_label(const struct figure *figure, struct range range) {
@@ -103,18 +102,17 @@ static bool was_counted(const struct table *table, enum level ring) {
     return false;
 }
 
-static void print_kernel(const struct table *table, const struct kernel *kernel,
-                         struct tally *tally) {
-    const char *name = level_names[kernel->level];
-    if (kernel->lines == 0 && was_counted(table, LEVEL_MEMORY))
+static void print_chase(const struct table *table, const struct chase *chase, struct tally *tally) {
+    const char *name = level_names[chase->level];
+    if (chase->lines == 0 && was_counted(table, LEVEL_MEMORY))
         printf("  In %s: not run, as its size is unknown or too near the level before\n", name);
-    if (!was_counted(table, kernel->level)) return;
+    if (!was_counted(table, chase->level)) return;
     printf("  In %s: a ring of %s\n", name,
-           quantity_memory((double)kernel->lines * SELF_CHECK_LINE / 1024).text);
+           quantity_memory((double)chase->lines * SELF_CHECK_LINE / 1024).text);
     for (enum level level = 0; level < CACHE_LEVELS; level++)
-        print_figure(table, &(struct figure){kernel, true, 0, level}, tally);
+        print_figure(table, &(struct figure){chase, true, 0, level}, tally);
     for (size_t event = 0; event < DEFAULT_EVENT_COUNT; event++)
-        print_figure(table, &(struct figure){kernel, false, event, 0}, tally);
+        print_figure(table, &(struct figure){chase, false, event, 0}, tally);
 }
 
 static void print_missing(const struct measurement *column, struct tally *tally) {
@@ -142,7 +140,7 @@ static void print_table(const struct table *table, const char *place, struct tal
         for (size_t i = 0; i < table->column_count; i++) printf(CELL, table->columns[i].source);
         puts("verdict");
     }
-    for (size_t i = 0; i < LEVELS; i++) print_kernel(table, &table->kernels[i], tally);
+    for (size_t i = 0; i < LEVELS; i++) print_chase(table, &table->chases[i], tally);
     for (size_t i = 0; i < table->column_count; i++) print_missing(&table->columns[i], tally);
 }
 
@@ -153,7 +151,7 @@ static void add_column(struct table *table, const struct request *request, const
     named.source = source;
     struct measurement column;
     struct error error;
-    if (!measure_kernels(&column, &named, table->kernels, table->cpu, &error)) {
+    if (!measure_chases(&column, &named, table->chases, table->cpu, &error)) {
         printf("\nThe self-check of %s could not run: %s\n", source, error.cause);
         if (*error.remedy) printf("  remedy: %s\n", error.remedy);
         tally->could_not_run = true;
@@ -168,7 +166,7 @@ static void add_column(struct table *table, const struct request *request, const
 static struct table table_for(struct caches caches, int cpu) {
     struct table table = {.cpu = cpu};
     for (enum level level = 0; level < LEVELS; level++)
-        table.kernels[level] = kernel_for(level, &caches);
+        table.chases[level] = chase_for(level, &caches);
     return table;
 }
 

@@ -1,4 +1,4 @@
-#include "tracer/cli/doctor/measure.h"
+#include "tracer/cli/doctor/check.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -15,15 +15,15 @@
 /* The workload's first process builds the ring, and its child makes the loads. */
 enum { CHASER = 1, PROCESSES = 2 };
 
-static struct run *run_kernel(struct source *source, const struct kernel *kernel, int cpu,
-                              struct error *error) {
+static struct run *run_chase(struct source *source, const struct chase *chase, int cpu,
+                             struct error *error) {
     char path[PATH_MAX], lines[24], loads[24], place[16];
     if (!file_find_helper("self-check", path)) {
         error_set(error, ENOENT, "libexec/papitree/self-check is not installed");
         return NULL;
     }
-    snprintf(lines, sizeof lines, "%" PRIu64, kernel->lines);
-    snprintf(loads, sizeof loads, "%" PRIu64, kernel->loads);
+    snprintf(lines, sizeof lines, "%" PRIu64, chase->lines);
+    snprintf(loads, sizeof loads, "%" PRIu64, chase->loads);
     snprintf(place, sizeof place, "%d", cpu);
     struct job job = {.command = (char *[]){path, lines, loads, place, NULL}};
     struct run *run = NULL;
@@ -45,14 +45,14 @@ static struct measured_event *event_with_role(struct measurement *measurement, c
 }
 
 static void record(struct measurement *measurement, const struct run *run,
-                   const struct kernel *kernel) {
+                   const struct chase *chase) {
     for (size_t i = 0; i < run->event_count; i++) {
         struct measured_event *event = event_with_role(measurement, run->events[i].role);
         if (!event) continue;
         struct count count = run->processes[CHASER]->own[i];
         bool whole = count.state == COUNT_EXACT || count.state == COUNT_ESTIMATED;
         event->state = EVENT_RAN;
-        event->per_load[kernel->level] = whole ? (double)count.value / (double)kernel->loads : NAN;
+        event->per_load[chase->level] = whole ? (double)count.value / (double)chase->loads : NAN;
         if (!whole) error_set(&event->why, 0, "%s", count.reason ? count.reason : "no reading");
     }
 }
@@ -65,16 +65,16 @@ static bool counts_caches(struct measurement *measurement, const struct source *
     return false;
 }
 
-/* Takes the source. Without a cache event, the smallest kernel shows all there is to see. */
-static bool run_kernels(struct measurement *measurement, struct source *source,
-                        const struct kernel kernels[LEVELS], int cpu, struct error *error) {
+/* Takes the source. Without a cache event, the smallest chase shows all there is to see. */
+static bool run_chases(struct measurement *measurement, struct source *source,
+                       const struct chase chases[LEVELS], int cpu, struct error *error) {
     size_t count = counts_caches(measurement, source) ? LEVELS : 1;
     bool ran = true;
     for (size_t i = 0; ran && i < count; i++) {
-        if (kernels[i].lines == 0) continue;
-        struct run *run = run_kernel(source, &kernels[i], cpu, error);
+        if (chases[i].lines == 0) continue;
+        struct run *run = run_chase(source, &chases[i], cpu, error);
         ran = run != NULL;
-        if (run) record(measurement, run, &kernels[i]);
+        if (run) record(measurement, run, &chases[i]);
         if (run) run_destroy(run);
     }
     source_destroy(source);
@@ -89,15 +89,15 @@ static enum traffic traffic_of(const struct source *source) {
     return recipe_for(&machine)->vendor == VENDOR_INTEL ? ONLY_LOADS : WITH_SPECULATION;
 }
 
-bool measure_kernels(struct measurement *measurement, const struct request *request,
-                     const struct kernel kernels[LEVELS], int cpu, struct error *error) {
+bool measure_chases(struct measurement *measurement, const struct request *request,
+                    const struct chase chases[LEVELS], int cpu, struct error *error) {
     *measurement = (struct measurement){.source = request->source, .traffic = WITH_SPECULATION};
     for (size_t i = 0; i < DEFAULT_EVENT_COUNT; i++)
         for (size_t j = 0; j < LEVELS; j++) measurement->events[i].per_load[j] = -1;
 
     struct source *source = source_choose(request, error);
     if (source) measurement->traffic = traffic_of(source);
-    if (source && !run_kernels(measurement, source, kernels, cpu, error)) return false;
+    if (source && !run_chases(measurement, source, chases, cpu, error)) return false;
 
     struct request alone = *request;
     for (size_t i = 0; i < DEFAULT_EVENT_COUNT; i++) {
@@ -107,7 +107,7 @@ bool measure_kernels(struct measurement *measurement, const struct request *requ
         source = source_choose(&alone, &event->why);
         if (!source)
             event->state = event->why.kind == ERROR_DEAD_COUNTER ? EVENT_DEAD : EVENT_UNAVAILABLE;
-        else if (!run_kernels(measurement, source, kernels, cpu, error))
+        else if (!run_chases(measurement, source, chases, cpu, error))
             return false;
     }
     return true;

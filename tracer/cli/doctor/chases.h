@@ -16,13 +16,13 @@ struct caches {
 struct caches caches_of_cpu(int cpu);
 struct caches caches_of_geometry(const char *geometry);
 
-struct kernel {
+struct chase {
     enum level level;      /* the first that holds the whole ring */
     uint64_t lines, loads; /* 0 if no ring both fits this level and overflows the one before */
     bool llc_is_known;     /* it is clear whether the ring's loads reach the LLC, and miss it */
 };
 
-struct kernel kernel_for(enum level level, const struct caches *caches);
+struct chase chase_for(enum level level, const struct caches *caches);
 
 /* What a source's cache events include besides the program's own loads. */
 enum traffic {
@@ -35,11 +35,11 @@ struct range {
 };
 
 /* The count for each load of default_events[event], and a level's hit rate from 0 to 1. Both return
- * false where the kernel has no known answer. */
-bool kernel_expects_count(const struct kernel *kernel, size_t event, enum traffic traffic,
-                          struct range *range);
-bool kernel_expects_hits(const struct kernel *kernel, enum level level, enum traffic traffic,
+ * false where the chase has no known answer. */
+bool chase_expects_count(const struct chase *chase, size_t event, enum traffic traffic,
                          struct range *range);
+bool chase_expects_hits(const struct chase *chase, enum level level, enum traffic traffic,
+                        struct range *range);
 
 /* Indexes into default_events. */
 static inline size_t accesses_of(enum level level) {

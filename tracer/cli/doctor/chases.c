@@ -1,4 +1,4 @@
-#include "tracer/cli/doctor/kernels.h"
+#include "tracer/cli/doctor/chases.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -66,16 +66,16 @@ static uint64_t ring_bytes(enum level level, const struct caches *caches, uint64
     return inner && bytes <= caches->bytes[level] * 2 / 3 ? bytes : 0;
 }
 
-struct kernel kernel_for(enum level level, const struct caches *caches) {
+struct chase chase_for(enum level level, const struct caches *caches) {
     uint64_t inner = 0;
     for (size_t i = 0; i < level; i++) inner = MAX(inner, caches->bytes[i]);
     uint64_t bytes = ring_bytes(level, caches, inner), lines = bytes / SELF_CHECK_LINE;
-    if (lines == 0) return (struct kernel){.level = level};
+    if (lines == 0) return (struct chase){.level = level};
     if (level == LEVEL_MEMORY)
-        return (struct kernel){level, lines, MEMORY_LOADS, bytes >= OVERFLOW_FACTOR * inner};
+        return (struct chase){level, lines, MEMORY_LOADS, bytes >= OVERFLOW_FACTOR * inner};
     /* Where there is no third level, the kernel's generic LLC events count the second. */
-    return (struct kernel){level, lines, MAX(LEAST_LOADS, LEAST_LAPS * lines),
-                           level == LEVEL_L1D || caches->bytes[LEVEL_LLC] > 0};
+    return (struct chase){level, lines, MAX(LEAST_LOADS, LEAST_LAPS * lines),
+                          level == LEVEL_L1D || caches->bytes[LEVEL_LLC] > 0};
 }
 
 /* The part of a ring's loads that may go past the level that holds it. Other programs share the
@@ -85,26 +85,26 @@ static const double leaks[CACHE_LEVELS] = {0.01, 0.25, 0.45};
 /* The part that must get past a level which the ring overflows. */
 static const double LEAST_THROUGH = 0.55;
 
-bool kernel_expects_count(const struct kernel *kernel, size_t event, enum traffic traffic,
-                          struct range *range) {
-    if (event >= accesses_of(LEVEL_LLC) && !kernel->llc_is_known) return false;
+bool chase_expects_count(const struct chase *chase, size_t event, enum traffic traffic,
+                         struct range *range) {
+    if (event >= accesses_of(LEVEL_LLC) && !chase->llc_is_known) return false;
     size_t levels_missed = event / 2;
     bool exact = traffic == ONLY_LOADS;
     if (event == 0) /* instructions */
         *range = (struct range){1, 2};
     else if (levels_missed == 0)
-        *range = (struct range){0.95, exact || kernel->level == LEVEL_L1D ? 1.25 : 6};
-    else if (levels_missed <= kernel->level)
+        *range = (struct range){0.95, exact || chase->level == LEVEL_L1D ? 1.25 : 6};
+    else if (levels_missed <= chase->level)
         *range = (struct range){LEAST_THROUGH, exact ? 1.15 : 4};
     else
-        *range = (struct range){0, leaks[kernel->level]};
+        *range = (struct range){0, leaks[chase->level]};
     return true;
 }
 
-bool kernel_expects_hits(const struct kernel *kernel, enum level level, enum traffic traffic,
-                         struct range *range) {
-    if (level > kernel->level || (level == LEVEL_LLC && !kernel->llc_is_known)) return false;
-    if (level == kernel->level)
+bool chase_expects_hits(const struct chase *chase, enum level level, enum traffic traffic,
+                        struct range *range) {
+    if (level > chase->level || (level == LEVEL_LLC && !chase->llc_is_known)) return false;
+    if (level == chase->level)
         *range = (struct range){1 - leaks[level], 1};
     else /* Two counters of nearly the same thing can give a rate just below 0. */
         *range = (struct range){-0.05, traffic == ONLY_LOADS ? 1 - LEAST_THROUGH : 0.85};
