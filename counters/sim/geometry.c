@@ -48,7 +48,7 @@ static bool take_size(const char **text, uint64_t *size) {
     return true;
 }
 
-/* NULL, or why there is no such cache. */
+/* Returns NULL, or why there can be no such cache. */
 static const char *make_level(struct sim_level *level, uint64_t size, uint64_t ways) {
     if (ways < 1 || ways > SIM_MAX_WAYS) return "the ways must number from 1 to 64";
     if (size > MAX_SIZE) return "the largest size is 1G";
@@ -56,6 +56,16 @@ static const char *make_level(struct sim_level *level, uint64_t size, uint64_t w
         return "the size must be a whole number of sets, each of 64 bytes per way";
     *level = (struct sim_level){size / (ways * SIM_LINE), ways};
     return NULL;
+}
+
+/* The number of ways nearest to `usual` that divides the size into whole sets. */
+static uint64_t ways_for(uint64_t size, uint64_t usual) {
+    for (uint64_t distance = 0; distance < SIM_MAX_WAYS; distance++) {
+        uint64_t more = usual + distance, fewer = usual - distance;
+        if (more > 0 && more <= SIM_MAX_WAYS && size % (more * SIM_LINE) == 0) return more;
+        if (distance < usual && size % (fewer * SIM_LINE) == 0) return fewer;
+    }
+    return usual;
 }
 
 /* 0 if the file is missing. */
@@ -101,9 +111,12 @@ static const char *parse_item(struct geometry *geometry, const char *text, unsig
 
     uint64_t size, ways;
     text += length + strspn(text + length, SPACES);
-    if (*text++ != '=' || !take_size(&text, &size) || *text++ != ':' ||
-        !take_number(&text, &ways) || *text)
-        return "expected LEVEL=SIZE:WAYS, in whole numbers";
+    static const char syntax[] = "expected LEVEL=SIZE or LEVEL=SIZE:WAYS, in whole numbers";
+    if (*text++ != '=' || !take_size(&text, &size)) return syntax;
+    if (!*text)
+        ways = ways_for(size, geometry->levels[at].ways);
+    else if (*text++ != ':' || !take_number(&text, &ways) || *text)
+        return syntax;
     return make_level(&geometry->levels[at], size, ways);
 }
 

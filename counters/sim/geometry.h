@@ -14,7 +14,8 @@ enum { GEOMETRY_TEXT_SIZE = 96 };
  * it lacks, or that can't be simulated, gets a common size. */
 struct geometry geometry_from_sysfs(const char *folder);
 
-/* Replaces the levels that a text such as "L1=32K:8,LLC=32M:16" names. */
+/* Replaces the levels that a text such as "L1=32K:8,LLC=32M" names. A level without ways keeps
+ * those that it had, or gets the nearest number that suits its size. */
 bool geometry_parse(struct geometry *geometry, const char *text, struct error *error);
 
 /* In the form that geometry_parse takes. */

@@ -145,7 +145,9 @@ cachegrind() {
     equal "$(field '[.sim_engine, .sim_model, (.totals | length)]')" "[\"$(engines | head -n 1)\",\"cpu\",12]"
 }
 
-@test "--stacks samples the cost, or else the first miss event" {
+@test "--stacks samples the cost of misses, or else the whole cost, or else the first miss event" {
+    sim --stacks -- true
+    equal "$(field .sampled_event)" miss-cost
     sim --stacks -e llc-misses,memory-cost -- true
     equal "$(field .sampled_event)" memory-cost
     sim --stacks -e instructions,l2-misses,l1d-misses -- true

@@ -16,6 +16,8 @@ Test(sim_geometry, levels_are_read_however_they_are_typed_and_the_rest_stay) {
     static const char *const cases[][2] = {
         {"L1=48K:12,L2=1280K:10,LLC=36M:12", "L1=48K:12,L2=1280K:10,LLC=36M:12"},
         {" l3 = 1 GiB : 64 , l1d=16kb:4,\r\n", "L1=16K:4,L2=1M:8,LLC=1024M:64"},
+        {"LLC=8M, L2 = 2M ", "L1=32K:8,L2=2M:8,LLC=8M:16"},
+        {"L1=448", "L1=448:7,L2=1M:8,LLC=32M:16"},
         {"L2=192:3", "L1=32K:8,L2=192:3,LLC=32M:16"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
@@ -28,12 +30,19 @@ Test(sim_geometry, levels_are_read_however_they_are_typed_and_the_rest_stay) {
 
 Test(sim_geometry, a_cache_that_cannot_exist_is_refused_with_the_cause) {
     static const char *const cases[][2] = {
-        {" , ", "names no cache"},      {"L4=1M:8", "L1, L2 and LLC"},
-        {"L1", "LEVEL=SIZE:WAYS"},      {"L1=32K", "LEVEL=SIZE:WAYS"},
-        {"L1=-32K:8", "LEVEL=SIZE"},    {"L2=1.25M:10", "whole numbers"},
-        {"L1=32K:8:64", "LEVEL=SIZE"},  {"L1=32K:0", "from 1 to 64"},
-        {"L1=32K:128", "from 1 to 64"}, {"L1=32K:7", "whole number of sets"},
-        {"L1=0:8", "whole number"},     {"LLC=99999999999999999999G:8", "largest size"},
+        {" , ", "names no cache"},
+        {"L4=1M:8", "L1, L2 and LLC"},
+        {"L1", "LEVEL=SIZE:WAYS"},
+        {"L1=32K:", "LEVEL=SIZE:WAYS"},
+        {"L1=100", "whole number of sets"},
+        {"L1=-32K:8", "LEVEL=SIZE"},
+        {"L2=1.25M:10", "whole numbers"},
+        {"L1=32K:8:64", "LEVEL=SIZE"},
+        {"L1=32K:0", "from 1 to 64"},
+        {"L1=32K:128", "from 1 to 64"},
+        {"L1=32K:7", "whole number of sets"},
+        {"L1=0:8", "whole number"},
+        {"LLC=99999999999999999999G:8", "largest size"},
         {"L3=1M:8,LLC=2M:8", "twice"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {

@@ -56,7 +56,7 @@ static size_t make_slots(const struct model_config *config, uint64_t *slots) {
     } instructions[6];
     bool aligned = below(2);
     for (size_t i = 0; i < LENGTH(instructions); i++) {
-        enum record_kind kind = below(12) ? below(RECORD_PREFETCH) : RECORD_PREFETCH;
+        enum record_kind kind = below(12) ? below(RECORD_HINT) : RECORD_HINT;
         unsigned size = aligned ? 1 : record_sizes[below(RECORD_SIZE_CLASSES)];
         instructions[i] = (struct instruction){
             make_record(kind, (1 << 28) + below(1 << 22), size, below(TAG_SITES)) |
@@ -77,9 +77,9 @@ static size_t make_slots(const struct model_config *config, uint64_t *slots) {
 static void assert_same_counts(const struct subject *subject, const uint64_t *expected) {
     const struct sim_level *levels = subject->config.levels;
     for (int i = 0; i < SIM_COUNTS; i++)
-        if (subject->counts[0][i] != expected[i])
+        if (subject->tallies[0].counts[i] != expected[i])
             cr_assert_fail("count %d is %lu, not %lu, with vectors %d and %ux%u, %ux%u, %ux%u", i,
-                           subject->counts[0][i], expected[i], subject->config.vectors,
+                           subject->tallies[0].counts[i], expected[i], subject->config.vectors,
                            levels[0].sets, levels[0].ways, levels[1].sets, levels[1].ways,
                            levels[2].sets, levels[2].ways);
 }
@@ -110,7 +110,8 @@ static void compare_with_reference(enum model_kind kind, uint64_t *totals) {
 Test(sim_model, lru_counts_equal_the_reference_over_odd_geometries_straddles_and_high_addresses) {
     uint64_t totals[SIM_COUNTS] = {0};
     compare_with_reference(MODEL_LRU, totals);
-    for (int i = SIM_ACCESSES; i < SIM_COST; i++) cr_assert_gt(totals[i], totals[i + 1] + 1000);
+    for (int i = SIM_ACCESSES; i <= SIM_LLC_MISSES; i++)
+        cr_assert_gt(totals[i], totals[i + 1] + 1000);
 }
 
 Test(sim_model, cpu_counts_equal_the_reference_over_odd_geometries_straddles_and_high_addresses) {
@@ -136,9 +137,10 @@ Test(sim_model, any_bits_are_safe_to_play_and_count_the_same_on_every_path) {
                 for (size_t i = 0; i < LENGTH(slots); i++) slots[i] ^= 1ULL << 40;
                 subject_play(&subject, (int)shift, slots, LENGTH(slots), NULL);
             }
-            if (config.vectors == MODEL_PLAIN) memcpy(expected, subject.counts[0], sizeof expected);
+            if (config.vectors == MODEL_PLAIN)
+                memcpy(expected, subject.tallies[0].counts, sizeof expected);
             assert_same_counts(&subject, expected);
-            cr_assert_gt(subject.counts[1][SIM_MISSES], LENGTH(slots) / 2);
+            cr_assert_gt(subject.tallies[1].counts[SIM_L1_MISSES], LENGTH(slots) / 2);
             subject_destroy(&subject);
         }
     }
@@ -146,7 +148,7 @@ Test(sim_model, any_bits_are_safe_to_play_and_count_the_same_on_every_path) {
 
 /* With these three, no count depends on how the slots are split into batches. */
 Test(sim_model, a_sample_falls_on_the_access_at_which_its_count_is_reached) {
-    static const enum sim_count sampled[] = {SIM_MISSES, SIM_MISSES + 1, SIM_PREFETCHED_LINES};
+    static const enum sim_count sampled[] = {SIM_L1_MISSES, SIM_L2_MISSES, SIM_PREFETCHED_LINES};
     static uint64_t slots[3 * SLOTS];
     for (int run = 0; run < 30; run++) {
         struct model_config config = any_config(MODEL_CPU);
@@ -161,15 +163,15 @@ Test(sim_model, a_sample_falls_on_the_access_at_which_its_count_is_reached) {
         size_t slot = 0;
         for (size_t i = 0, last = below(count); i < last || (!sampler.to_go && i < count); i++) {
             subject_play(&stepwise, 0, slots + i, 1, NULL);
-            if (stepwise.counts[0][sampler.count] > (uint64_t)sampler.to_go) slot = i;
-            sampler.to_go = (int64_t)stepwise.counts[0][sampler.count];
+            if (stepwise.tallies[0].counts[sampler.count] > (uint64_t)sampler.to_go) slot = i;
+            sampler.to_go = (int64_t)stepwise.tallies[0].counts[sampler.count];
         }
         int64_t to_go = sampler.to_go;
         cr_assert_gt(to_go, 0);
         subject_play(&whole, 0, slots, count, &sampler);
         cr_assert_eq(sampler.index, slot);
         cr_assert_eq(sampler.record, slots[slot]);
-        cr_assert_eq(sampler.to_go, to_go - (int64_t)whole.counts[0][sampler.count]);
+        cr_assert_eq(sampler.to_go, to_go - (int64_t)whole.tallies[0].counts[sampler.count]);
         subject_destroy(&whole);
         subject_destroy(&stepwise);
     }

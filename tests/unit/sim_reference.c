@@ -1,8 +1,8 @@
 /* The reference model. It shares no code and no constant with the real one. */
 #include <stdlib.h>
 #include <sys/param.h>
-#include <uthash.h>
 
+#include "base/hash_table.h"
 #include "base/memory.h"
 #include "tests/unit/sim_subject.h"
 
@@ -143,15 +143,15 @@ static unsigned miss_l2(struct reference *reference, const struct access *access
     bool memory = !line_hits(reference, 2, address / 64);
     unsigned latency = memory ? 250 : 50, transfer = memory ? 16 : 8;
     unsigned step = predicted_step(reference, access, address), in_reach = latency * step / 2048;
-    if (step || access->kind == RECORD_PREFETCH) {
+    if (step || access->kind == RECORD_HINT) {
         outcome->counted[SIM_PREFETCHED_LINES] = true;
         return MAX(transfer, !step             ? latency / 8
                              : access->chained ? in_reach
                                                : MIN(in_reach, latency / 8));
     }
     uint64_t gap = access->time - (memory ? reference->llc_missed_at : reference->l2_missed_at);
-    outcome->counted[SIM_MISSES + 1] = true;
-    outcome->counted[SIM_MISSES + 2] |= memory;
+    outcome->counted[SIM_L2_MISSES] = true;
+    outcome->counted[SIM_LLC_MISSES] |= memory;
     reference->l2_missed_at = access->time;
     if (memory) reference->llc_missed_at = access->time;
     *dependent = access->chained || access->chain_follows;
@@ -164,7 +164,7 @@ static void play_cpu_line(struct reference *reference, const struct access *acce
     if (64 % reference->levels[0].shape.sets ? line_hits(reference, 0, line)
                                              : hits(&reference->levels[0], line, line))
         return;
-    outcome->counted[SIM_MISSES] = true;
+    outcome->counted[SIM_L1_MISSES] = true;
     struct plain_page *page = page_of(reference, line);
     for (uint64_t zeroed = 0; zeroed < 64 && !page->present; zeroed++)
         for (int level = 1; level < SIM_LEVELS; level++)
@@ -191,11 +191,11 @@ static void play_cpu_line(struct reference *reference, const struct access *acce
 
 static void play_lru_line(struct reference *reference, uint64_t line, struct outcome *outcome) {
     for (int level = 0; level < SIM_LEVELS && !hits(&reference->levels[level], line, line); level++)
-        outcome->counted[SIM_MISSES + level] = true;
+        outcome->counted[SIM_L1_MISSES + level] = true;
 }
 
 static void play(struct reference *reference, struct access access, uint64_t *counts) {
-    bool cpu = reference->config.kind == MODEL_CPU, prefetch = access.kind == RECORD_PREFETCH;
+    bool cpu = reference->config.kind == MODEL_CPU, prefetch = access.kind == RECORD_HINT;
     if (cpu && reference->first_stack_pointer - access.address < 100 << 20)
         access.address -= reference->first_stack_pointer % 4096;
     struct outcome outcome = {.counted[SIM_ACCESSES] = true};
@@ -210,6 +210,7 @@ static void play(struct reference *reference, struct access access, uint64_t *co
     reference->last_line = access.address / 64;
     unsigned hit_cost = chain_step ? 4 : 1;
     if (cpu) counts[SIM_COST] += (prefetch ? 0 : hit_cost) + outcome.cost + outcome.tlb_cost;
+    counts[SIM_MISS_COST] += outcome.cost + outcome.tlb_cost;
 }
 
 void reference_play(struct reference *reference, const uint64_t *slots, size_t count,
@@ -233,4 +234,5 @@ void reference_play(struct reference *reference, const uint64_t *slots, size_t c
         play(reference, access, counts);
     }
     reference->start += count;
+    counts[SIM_INSTRUCTIONS] += count;
 }

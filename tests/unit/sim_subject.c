@@ -43,9 +43,10 @@ void subject_play(struct subject *subject, int thread, const uint64_t *slots, si
         if (slots[i]) journal[records] = slots[i], slot_of[records++] = i;
     /* Padding that would show in the counts, were it played. */
     for (size_t i = 0; i < MODEL_RECORD_PADDING; i++)
-        journal[records + i] = i % 2 || !records ? make_record(RECORD_PREFETCH, 4096 * i + 60, 8, 1)
+        journal[records + i] = i % 2 || !records ? make_record(RECORD_HINT, 4096 * i + 60, 8, 1)
                                                  : journal[records - 1] | chained_record;
     bool samples = sampler && sampler->to_go > 0;
-    model_play(subject->threads[thread], journal, records, count, subject->counts[thread], sampler);
+    struct model_input input = {.records = journal, .record_count = records, .instructions = count};
+    model_play_input(subject->threads[thread], &input, &subject->tallies[thread], sampler);
     if (samples && sampler->to_go <= 0) sampler->index = slot_of[sampler->index];
 }

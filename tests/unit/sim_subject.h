@@ -10,7 +10,7 @@ struct subject {
     struct model_config config;
     struct model_process *process;
     struct model_thread *threads[SUBJECT_THREADS];
-    uint64_t counts[SUBJECT_THREADS][SIM_COUNTS];
+    struct model_tally tallies[SUBJECT_THREADS];
 };
 
 /* Its first thread is made at once, and the others when they first play. */
@@ -21,16 +21,22 @@ void subject_destroy(struct subject *subject);
 void subject_play(struct subject *subject, int thread, const uint64_t *slots, size_t count,
                   struct model_sampler *sampler);
 
+/* RECORD_HINT makes a prefetch. */
 static inline uint64_t make_record(enum record_kind kind, uint64_t address, unsigned size,
                                    unsigned site) {
-    uint64_t tag = record_size_class(size) | kind << TAG_KIND_SHIFT | site << TAG_SITE_SHIFT;
+    unsigned size_field = kind == RECORD_HINT ? HINT_PREFETCH : record_size_class(size);
+    uint64_t tag = size_field | kind << TAG_KIND_SHIFT | site << TAG_SITE_SHIFT;
     return tag << RECORD_TAG_SHIFT | address;
+}
+
+static inline uint64_t make_hint(enum record_hint hint, uint64_t address) {
+    return (uint64_t)(RECORD_HINT << TAG_KIND_SHIFT | hint) << RECORD_TAG_SHIFT | address;
 }
 
 static const uint64_t chained_record = (uint64_t)TAG_CHAINED << RECORD_TAG_SHIFT;
 
 /* One thread of either model as docs/model.md describes it, an access at a time. It knows no memory
- * events, and its LLC must have fewer than 16,384 sets. */
+ * events and no hints but prefetches, and its LLC must have fewer than 16,384 sets. */
 struct reference *reference_create(struct model_config config, uint64_t first_stack_pointer);
 void reference_destroy(struct reference *reference);
 

@@ -1,5 +1,5 @@
-/* One piece of an engine's journal, on its way through the model. Each step reads a list and leaves
- * a shorter one: records become lines, lines that would change nothing are dropped,
+/* One piece of an engine's journal, on its way through the model. Each stage reads a list and
+ * leaves a shorter one: records become cache lines, lines that would change nothing are dropped,
  * and what then misses L1 becomes a `struct miss`. */
 #pragma once
 
@@ -15,7 +15,8 @@ enum {
  * one miss at a time, and lets the host overlap its own misses on the tags. */
 enum { MISS_GROUP = 128 };
 
-struct __attribute__((may_alias)) record {
+/* A record of record.h, as 32-bit lanes take it. */
+struct __attribute__((may_alias)) record_halves {
     uint32_t low, high;
 };
 
@@ -24,6 +25,8 @@ enum {
     HIGH_TAG_SHIFT = RECORD_TAG_SHIFT - 32,
     HIGH_KIND = 3 << TAG_KIND_SHIFT << HIGH_TAG_SHIFT,
     HIGH_CHAINED = TAG_CHAINED << HIGH_TAG_SHIFT,
+    HIGH_SIZE = (RECORD_SIZE_CLASSES - 1) << HIGH_TAG_SHIFT,
+    HIGH_PREFETCH = HINT_PREFETCH << HIGH_TAG_SHIFT,
 };
 
 /* The main thread's stack is moved down by `shift` bytes, so that the first stack pointer has the
@@ -32,16 +35,31 @@ struct stack_move {
     uint32_t first, span, shift;
 };
 
+/* The counts to which a miss can add 1, as bits. Bit N stands for count_of_miss_bit[N]. */
+enum {
+    COUNTS_L1_MISS = 1 << 0,
+    COUNTS_L2_MISS = 1 << 1,
+    COUNTS_LLC_MISS = 1 << 2,
+    COUNTS_PREFETCHED_LINE = 1 << 3,
+    COUNTS_SHARING_MISS = 1 << 4,
+    COUNTS_TLB_MISS = 1 << 5,
+};
+static const uint8_t count_of_miss_bit[] = {SIM_L1_MISSES,      SIM_L2_MISSES,
+                                            SIM_LLC_MISSES,     SIM_PREFETCHED_LINES,
+                                            SIM_SHARING_MISSES, SIM_TLB_MISSES};
+enum { MISS_BITS = sizeof count_of_miss_bit };
+
 /* A line that missed L1, and what came of that. */
 struct miss {
     uint16_t origin;   /* twice its record's index, plus 1 for the second line of a straddle */
     uint16_t evidence; /* enum access_evidence */
     uint16_t cost;     /* in cycles, beyond that of a hit */
     uint8_t tlb_cost;
-    uint8_t counted; /* COUNTED() of each count that it adds 1 to */
+    uint8_t counted; /* COUNTS_ bits */
 };
 
-#define COUNTED(count) (1U << ((count)-SIM_MISSES))
+_Static_assert(MISS_BITS <= 8, "`counted` has 8 bits");
+_Static_assert(BATCH_LINES <= UINT16_MAX, "`origin` has 16 bits");
 
 /* One access is at most one miss of each kind, and waits for the slower of its lines. */
 static inline void miss_absorb(struct miss *miss, struct miss *earlier) {
@@ -53,13 +71,14 @@ static inline void miss_absorb(struct miss *miss, struct miss *earlier) {
 }
 
 struct batch {
-    const struct record *records; /* in the engine's journal */
-    size_t record_count, prefetch_count, line_count, miss_count;
-    size_t chain_steps; /* chained accesses that are not in the line of the record before them */
-    uint64_t start;     /* the thread's instructions before this batch */
-    uint32_t pace;      /* instructions per 256 records */
+    const struct record_halves *records; /* in the engine's journal */
+    size_t record_count, hint_count, line_count, miss_count;
+    size_t chained_lines; /* chained accesses that are not in the line of the record before them */
+    uint64_t start;       /* the thread's instructions before this batch */
+    uint32_t pace;        /* instructions per 256 records */
     struct stack_move stack;
     bool plays_prefetches;
+    bool has_other_hints; /* than prefetches. Their lines are never listed. */
 
     /* The line_key and the origin of each line. */
     _Alignas(SIM_LINE) uint32_t keys[BATCH_LINES + LIST_PADDING];
@@ -70,6 +89,10 @@ struct batch {
 
 static inline enum record_kind kind_of(uint32_t high) {
     return (enum record_kind)((high & HIGH_KIND) >> TAG_KIND_SHIFT >> HIGH_TAG_SHIFT);
+}
+
+static inline bool is_hint(uint32_t high, enum record_hint hint) {
+    return (high & (HIGH_KIND | HIGH_SIZE)) == (HIGH_KIND | hint << HIGH_TAG_SHIFT);
 }
 
 static inline unsigned size_of(uint32_t high) {
@@ -89,6 +112,7 @@ static inline uint64_t bytes_of(uint32_t low, uint32_t high) {
     return UINT64_MAX >> (SIM_LINE - size_of(high)) << low % SIM_LINE;
 }
 
+/* The lower half of an address, after the stack_move. */
 static inline uint32_t moved_low(struct stack_move stack, uint32_t low, uint32_t high) {
     return (high << 16 | low >> 16) - stack.first < stack.span ? low - stack.shift : low;
 }

@@ -16,7 +16,7 @@ struct cache {
 /* L1 and L2. Under the lru model a process has one pair, and otherwise each thread has. */
 struct core_caches {
     struct cache l1, l2;
-    uint32_t latest[LINES_PER_PAGE]; /* for list_changes in steps.h */
+    uint32_t latest[LINES_PER_PAGE]; /* for list_changes in stages.h */
 };
 
 /* What to look up, in order. Entry N is in set `sets[N] & set_mask`. */
@@ -45,6 +45,24 @@ static inline struct cache cache_at(void *memory, struct sim_level shape) {
 static inline uint32_t cache_set(const struct cache *cache, uint32_t line) {
     uint64_t fraction = (cache->reciprocal + 1) * line;
     return (uint32_t)(((unsigned __int128)fraction * cache->sets) >> 64);
+}
+
+/* The way that holds a tag, or NULL. This does not count as a use of the line. */
+static inline uint32_t *cache_find(const struct cache *cache, uint32_t set, uint32_t tag) {
+    uint32_t *ways = cache->tags + (size_t)set * cache->stride;
+    for (uint32_t way = 0; way < cache->ways; way++)
+        if (ways[way] == tag) return ways + way;
+    return NULL;
+}
+
+/* The way that becomes empty is the next to be filled. */
+static inline void cache_evict(const struct cache *cache, uint32_t set, uint32_t tag) {
+    uint32_t *way = cache_find(cache, set, tag);
+    if (!way) return;
+    for (const uint32_t *last = cache->tags + (size_t)set * cache->stride + cache->ways - 1;
+         way < last; way++)
+        way[0] = way[1];
+    *way = 0;
 }
 
 struct set_and_tag {

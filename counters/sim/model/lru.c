@@ -1,6 +1,6 @@
 /* The lru model: L2 and the LLC are indexed by virtual address, and nothing else is modelled. */
-#include "counters/sim/model/outer.h"
-#include "counters/sim/model/steps.h"
+#include "counters/sim/model/stages.h"
+#include "counters/sim/model/state.h"
 
 /* Plays the misses whose indexes are listed, and keeps in the list those that miss this level. */
 static size_t play_level(struct model_thread *thread, int level, struct miss *misses,
@@ -13,11 +13,11 @@ static size_t play_level(struct model_thread *thread, int level, struct miss *mi
         sets[i] = place.set;
         tags[i] = place.tag;
     }
-    count = STEP(thread->process->config.vectors, look_up, cache,
-                 &(struct lookups){sets, tags, UINT32_MAX, count}, missed);
+    count = STAGE(thread->process->config.vectors, look_up, cache,
+                  &(struct lookups){sets, tags, UINT32_MAX, count}, missed);
     for (size_t i = 0; i < count; i++) {
         list[i] = list[missed[i]];
-        misses[list[i]].counted |= COUNTED(SIM_MISSES + level);
+        misses[list[i]].counted |= level == 1 ? COUNTS_L2_MISS : COUNTS_LLC_MISS;
         misses[list[i]].evidence |= ACCESS_MISSED_L2;
     }
     return count;

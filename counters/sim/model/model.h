@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/sim_counts.h"
 #include "counters/sample.h"
 #include "counters/sim/model/record.h"
 
@@ -16,21 +17,15 @@ struct sim_level {
     uint32_t sets, ways;
 };
 
-/* A level's accesses are the count before its misses. The first level of the TLB sees them all. */
-enum sim_count {
-    SIM_INSTRUCTIONS,
-    SIM_ACCESSES,
-    SIM_MISSES,
-    SIM_COST = SIM_MISSES + SIM_LEVELS,
-    SIM_PREFETCHED_LINES,
-    SIM_SHARING_MISSES,
-    SIM_TLB_MISSES,
-    SIM_COUNTS,
+/* All that the model has counted for one task. Only the model writes it. The channel carries it as
+ * 64-bit words that never fall, so a histogram is just one more array here. */
+struct model_tally {
+    uint64_t counts[SIM_COUNTS];
 };
 
 enum model_kind { MODEL_CPU, MODEL_LRU };
 
-/* All give the same counts. */
+/* The instruction sets for which the inner loops exist. All give the same counts. */
 enum model_vectors { MODEL_PLAIN, MODEL_AVX2, MODEL_AVX512 };
 
 struct model_config {
@@ -58,12 +53,12 @@ void model_thread_waits(struct model_thread *thread);
 /* In the child of a fork, where `thread` is the only one left. */
 void model_forked(struct model_thread *thread);
 
-/* If so, the engine lets one thread of a process call the model at a time. */
+/* Whether the engine must let only one thread of a process call the model at a time. */
 bool model_needs_lock(const struct model_config *config);
 
 /* Picks the access at which one count has grown by `to_go`. */
 struct model_sampler {
-    enum sim_count count; /* SIM_COST, or a count of misses */
+    enum sim_count count; /* one with the trait SIM_MAY_SAMPLE */
     int64_t to_go;        /* the model subtracts all that the count grows by */
     /* Set by the batch in which to_go falls to 0 or below: */
     uint64_t record;
@@ -76,23 +71,54 @@ unsigned model_most_per_record(enum sim_count count);
 
 enum { MODEL_RECORD_PADDING = 16 };
 
-/* Plays any number of records, which are taken to be spread evenly over `instructions`. It reads
- * MODEL_RECORD_PADDING more, and ignores them. Adds to every count but SIM_INSTRUCTIONS. `sampler`
- * may be NULL. */
-void model_play(struct model_thread *thread, const uint64_t *records, size_t record_count,
-                uint64_t instructions, uint64_t *counts, struct model_sampler *sampler);
+/* What a thread has done since it last called model_play. What is no access, and too frequent for
+ * a hint among the records, such as code addresses or branches, belongs in a list of its own here.
+ */
+struct model_input {
+    const uint64_t *records; /* the model reads MODEL_RECORD_PADDING more, and ignores them */
+    size_t record_count;     /* any number, taken to be spread evenly over the instructions */
+    uint64_t instructions;
+    /* Accesses without a record: the engine knows that they hit L1, change no cache and are not
+     * chained. No sample falls on them. */
+    uint64_t hits;
+};
 
-/* Counts accesses that an engine has not recorded, because it knows that they hit L1, change no
- * cache and are not chained. */
-void model_add_hits(const struct model_thread *thread, uint64_t hits, uint64_t *counts);
+/* Adds to the tally. `sampler` may be NULL. */
+void model_play_input(struct model_thread *thread, const struct model_input *input,
+                      struct model_tally *tally, struct model_sampler *sampler);
 
-/* What the kernel did to the program's memory. The accesses before it have been played. */
 enum model_memory_event {
     MEMORY_MAPPED_FILE,      /* from a file that the run has not used yet */
     MEMORY_MAPPED_USED_FILE, /* from a program or library that the run has used before */
     MEMORY_MAPPED_ZEROES,    /* anonymous, as is all that the model was never told of */
     MEMORY_HUGE_PAGES,       /* by MAP_HUGETLB or MADV_HUGEPAGE */
     MEMORY_FILLED,           /* by read(2) and its like */
+    MEMORY_REMAPPED,         /* by mremap(2), which keeps the pages' frames */
 };
-void model_memory_event(struct model_thread *thread, enum model_memory_event event, uint64_t start,
-                        uint64_t size);
+
+/* What the kernel did to the program's memory. */
+struct memory_change {
+    enum model_memory_event event;
+    uint64_t start, size;
+    uint64_t old_start, old_size; /* for MEMORY_REMAPPED */
+};
+
+/* The accesses before the change must have been played. */
+void model_change_memory(struct model_thread *thread, const struct memory_change *change);
+
+/* The former interface, until both engines have moved. */
+static inline void model_play(struct model_thread *thread, const uint64_t *records, size_t count,
+                              uint64_t instructions, uint64_t *counts,
+                              struct model_sampler *sampler) {
+    model_play_input(thread, &(struct model_input){records, count, instructions, 0},
+                     (struct model_tally *)counts, sampler);
+    counts[SIM_INSTRUCTIONS] -= instructions;
+}
+static inline void model_add_hits(struct model_thread *thread, uint64_t hits, uint64_t *counts) {
+    model_play_input(thread, &(struct model_input){.hits = hits}, (struct model_tally *)counts,
+                     NULL);
+}
+static inline void model_memory_event(struct model_thread *thread, enum model_memory_event event,
+                                      uint64_t start, uint64_t size) {
+    model_change_memory(thread, &(struct memory_change){event, start, size, 0, 0});
+}

@@ -7,8 +7,17 @@
 enum record_kind {
     RECORD_STACK, /* 8 bytes addressed by the stack pointer: it has no stride, and isn't shared */
     RECORD_LOAD,
-    RECORD_STORE,    /* or an update in place */
-    RECORD_PREFETCH, /* a prefetch instruction, which is no access */
+    RECORD_STORE, /* or an update in place */
+    RECORD_HINT,  /* no access: its size field holds an enum record_hint */
+    RECORD_PREFETCH = RECORD_HINT,
+};
+
+/* The lru model ignores them all. The unused codes are free for other rare events. */
+enum record_hint {
+    HINT_NONE,     /* stands in for an access that its mask has switched off */
+    HINT_PREFETCH, /* a prefetch instruction */
+    HINT_FLUSH,    /* clflush: the line leaves the caches */
+    HINT_STREAMED, /* follows the record of a non-temporal store, whose line doesn't stay either */
 };
 
 /* The tag's fields. A tag of 0 is a whole stack access, so an engine need not write it. */
@@ -23,8 +32,12 @@ enum {
     TAG_SITES = 1 << 10,
 };
 
-enum { RECORD_SIZE_CLASSES = 8 };
+enum { RECORD_SIZE_CLASSES = 1 << (TAG_KIND_SHIFT - TAG_SIZE_SHIFT) };
 static const uint8_t record_sizes[RECORD_SIZE_CLASSES] = {8, 1, 2, 4, 10, 16, 32, 64};
+
+_Static_assert(TAG_SITES << TAG_SITE_SHIFT <= 1 << (64 - RECORD_TAG_SHIFT), "the tag has 16 bits");
+_Static_assert(RECORD_HINT << TAG_KIND_SHIFT < TAG_CHAINED, "a kind has 2 bits");
+_Static_assert((int)HINT_STREAMED < RECORD_SIZE_CLASSES, "a hint takes the place of a size");
 
 /* The class of the least size that is no less than `size`. Sizes above a line count as a line. */
 static inline unsigned record_size_class(unsigned size) {

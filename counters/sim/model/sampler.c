@@ -1,5 +1,4 @@
-#include "counters/sim/model/sampler.h"
-
+/* Finds and describes the access that a sample falls on. */
 #include "counters/sim/model/state.h"
 
 static uint32_t key_of(const struct batch *batch, size_t record) {
@@ -8,7 +7,7 @@ static uint32_t key_of(const struct batch *batch, size_t record) {
 
 static unsigned cost_of_hit(const struct batch *batch, size_t record) {
     uint32_t high = batch->records[record].high;
-    if (kind_of(high) == RECORD_PREFETCH) return 0;
+    if (kind_of(high) == RECORD_HINT) return 0;
     bool moves_on = key_of(batch, record) != (record ? key_of(batch, record - 1) : 0);
     return (high & HIGH_CHAINED) && moves_on ? COST_CHAINED_HIT : COST_HIT;
 }
@@ -29,6 +28,18 @@ static int64_t stride_of(const struct model_thread *thread, size_t record) {
     return step == addresses[1] - addresses[2] ? (int64_t)step : 0;
 }
 
+/* The cycles that a sample of this count reports for an access. */
+static unsigned cost_of(const struct batch *batch, size_t record, struct miss miss,
+                        enum sim_count count) {
+    return (count == SIM_MISS_COST ? 0 : cost_of_hit(batch, record)) + miss.cost + miss.tlb_cost;
+}
+
+static uint8_t miss_bit_of(enum sim_count count) {
+    for (int bit = 0; bit < MISS_BITS; bit++)
+        if (count_of_miss_bit[bit] == count) return 1 << bit;
+    return 0;
+}
+
 static void describe(const struct model_thread *thread, size_t record, struct miss miss,
                      struct model_sampler *sampler) {
     const struct batch *batch = &thread->batch;
@@ -41,8 +52,7 @@ static void describe(const struct model_thread *thread, size_t record, struct mi
         .address = address_of(low, high),
         .stride = stride_of(thread, record),
         .evidence = miss.evidence | (kind_of(high) == RECORD_STORE ? ACCESS_STORE : 0),
-        .cost =
-            config->kind == MODEL_CPU ? cost_of_hit(batch, record) + miss.cost + miss.tlb_cost : 0,
+        .cost = config->kind == MODEL_CPU ? cost_of(batch, record, miss, sampler->count) : 0,
         .tlb_cost = miss.tlb_cost,
         .size = size_of(high),
         .line_bytes_used =
@@ -53,14 +63,13 @@ void sampler_pick(const struct model_thread *thread, size_t first, struct model_
     const struct batch *batch = &thread->batch;
     const struct miss *next = batch->misses, *end = next + batch->miss_count;
     int64_t to_go = sampler->to_go;
+    uint8_t miss_bit = miss_bit_of(sampler->count);
     for (size_t record = 0; record < batch->record_count; record++) {
-        /* The last of a record's misses stands for them all. */
+        /* miss_absorb has merged a record's misses into its last. */
         struct miss miss = {0};
         while (next < end && next->origin / 2 == record) miss = *next++;
-        if (sampler->count == SIM_COST)
-            to_go -= cost_of_hit(batch, record) + miss.cost + miss.tlb_cost;
-        else
-            to_go -= (miss.counted & COUNTED(sampler->count)) != 0;
+        to_go -= miss_bit ? (miss.counted & miss_bit) != 0
+                          : cost_of(batch, record, miss, sampler->count);
         if (to_go > 0) continue;
         describe(thread, record, miss, sampler);
         sampler->index = first + record;

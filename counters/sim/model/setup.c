@@ -1,7 +1,7 @@
 /* The memory of a process's and a thread's model, and the events in their lives. */
-#include "counters/sim/model/outer.h"
+#include "counters/sim/model/state.h"
 
-enum { PAGE_SIZE = 1 << PAGE_BITS, STACK_UNIT_BITS = 16 };
+enum { STACK_UNIT_BITS = 16 };
 
 /* The kernel maps nothing else within 128 MiB below the top of the stack, of which arguments and
  * the environment take 6 MiB at most. */
@@ -10,7 +10,7 @@ enum { STACK_BELOW = 120 << 20, STACK_ABOVE = 7 << 20 };
 static const struct sim_level second_tlb = {SECOND_TLB_SETS, SECOND_TLB_WAYS};
 
 static size_t whole_pages(size_t size) {
-    return (size + PAGE_SIZE - 1) / PAGE_SIZE * PAGE_SIZE;
+    return (size + PAGE_LENGTH - 1) / PAGE_LENGTH * PAGE_LENGTH;
 }
 
 static size_t core_caches_size(const struct model_config *config) {
@@ -47,7 +47,7 @@ struct model_process *model_process_init(void *memory, const struct model_config
     process->stack =
         (struct stack_move){.first = (first_stack_pointer - STACK_BELOW) >> STACK_UNIT_BITS,
                             .span = (STACK_BELOW + STACK_ABOVE) >> STACK_UNIT_BITS,
-                            .shift = first_stack_pointer % PAGE_SIZE};
+                            .shift = first_stack_pointer % PAGE_LENGTH};
     return process;
 }
 
@@ -88,15 +88,36 @@ bool model_needs_lock(const struct model_config *config) {
     return config->kind == MODEL_LRU;
 }
 
-void model_memory_event(struct model_thread *thread, enum model_memory_event event, uint64_t start,
-                        uint64_t size) {
+/* Whether a record has room for its addresses. */
+static bool is_valid_range(uint64_t start, uint64_t size) {
     const uint64_t limit = 1ULL << RECORD_TAG_SHIFT;
-    const struct stack_move stack = thread->process->stack;
-    if (thread->process->config.kind == MODEL_LRU || !size || start >= limit ||
-        size > limit - start)
-        return;
-    if (event == MEMORY_FILLED)
-        warm_fill(thread, address_of(moved_low(stack, start, start >> 32), start >> 32), size);
+    return size && start < limit && size <= limit - start;
+}
+
+/* The pages that mremap has added are of the same kind as the old ones, and are not present yet. */
+static void remap(struct model_thread *thread, const struct memory_change *change) {
+    struct pages *pages = &thread->process->pages;
+    uint64_t kept = change->old_size < change->size ? change->old_size : change->size;
+    bool moved = change->start != change->old_start;
+    uint64_t skipped = moved ? 0 : kept;
+    if (skipped == change->size) return;
+    enum model_memory_event kind = pages_kind_at(pages, change->old_start);
+    if (kind == MEMORY_HUGE_PAGES)
+        pages_map(pages, MEMORY_MAPPED_ZEROES, change->start + skipped, change->size - skipped);
+    pages_map(pages, kind, change->start + skipped, change->size - skipped);
+    if (moved && is_valid_range(change->old_start, kept))
+        warm_move(thread, change->old_start, change->start, kept);
+}
+
+void model_change_memory(struct model_thread *thread, const struct memory_change *change) {
+    uint64_t start = change->start, size = change->size;
+    if (thread->process->config.kind == MODEL_LRU || !is_valid_range(start, size)) return;
+    if (change->event == MEMORY_FILLED)
+        warm_fill(thread,
+                  address_of(moved_low(thread->process->stack, start, start >> 32), start >> 32),
+                  size);
+    else if (change->event == MEMORY_REMAPPED)
+        remap(thread, change);
     else
-        pages_map(&thread->process->pages, event, start, size);
+        pages_map(&thread->process->pages, change->event, start, size);
 }

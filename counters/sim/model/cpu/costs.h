@@ -2,11 +2,13 @@
  * docs/model.md gives the formula. */
 #pragma once
 
+#include "base/sim_counts.h"
+
 /* Latencies, in cycles: what an access waits, beyond a hit, when nothing overlaps it. */
 enum {
     LATENCY_L2 = 10,
     LATENCY_LLC = 50,
-    LATENCY_MEMORY = 250,
+    LATENCY_MEMORY = SIM_MEMORY_LATENCY,
     LATENCY_OTHER_CORE = 80,
     LATENCY_SECOND_TLB = 7,
     LATENCY_PAGE_WALK = 40,

@@ -1,7 +1,7 @@
 /* The cpu model beyond L1: the TLB, L2 and the LLC by frame, and what each miss costs. */
-#include "counters/sim/model/cpu/group.h"
-#include "counters/sim/model/outer.h"
-#include "counters/sim/model/steps.h"
+#include "counters/sim/model/cpu/miss_group.h"
+#include "counters/sim/model/stages.h"
+#include "counters/sim/model/state.h"
 
 /* How many records after a miss are searched for a chained access to its line. */
 enum { CHAIN_LOOKAHEAD = 8 };
@@ -14,15 +14,16 @@ static uint32_t most(uint32_t one, uint32_t other) {
     return one > other ? one : other;
 }
 
-/* A page fault changes the caches, so the group ends before any but its first miss has one. */
-static void translate(struct model_thread *thread, struct group *group) {
+/* Finds each miss's page. A page fault changes the caches, so it must come first in its group: the
+ * group is cut short before any later one. */
+static void translate(struct model_thread *thread, struct miss_group *group) {
     struct pages *pages = &thread->process->pages;
     const struct batch *batch = &thread->batch;
     uint64_t first = batch_address(batch, group->misses[0].origin);
     if (!(pages_look_up(pages, first).page & PAGE_PRESENT) &&
         !(pages_translate(pages, first).page & PAGE_PRESENT))
         warm_fault(thread, first);
-    if (NARROW_STEP(thread->process->config.vectors, find_pages, group, pages, batch)) return;
+    if (AVX2_STAGE(thread->process->config.vectors, find_pages, group, pages, batch)) return;
     for (size_t i = 0; i < group->count; i++) {
         if (group->pages[i] & PAGE_PRESENT) continue;
         struct physical_line line =
@@ -35,7 +36,7 @@ static void translate(struct model_thread *thread, struct group *group) {
 
 /* In `sum += node->value; node = node->next` the first load misses, and the second waits for it. */
 static bool holds_up_a_chain(const struct batch *batch, size_t record) {
-    const struct record *missed = batch->records + record;
+    const struct record_halves *missed = batch->records + record;
     if (missed->high & HIGH_CHAINED) return true;
     uint32_t chained = 0;
     for (size_t i = least(batch->record_count - 1 - record, CHAIN_LOOKAHEAD); i > 0; i--)
@@ -64,23 +65,23 @@ static void price_l2_miss(struct model_thread *thread, struct miss *miss, struct
     uint64_t since = now - (from_memory ? thread->llc_missed_at : thread->l2_missed_at);
     uint32_t wait;
     miss->evidence |= ACCESS_MISSED_L2;
-    if (step || kind_of(high) == RECORD_PREFETCH) {
+    if (step || kind_of(high) == RECORD_HINT) {
         wait = step ? latency * step / PREFETCH_REACH : latency;
         if (!(high & HIGH_CHAINED) || !step) wait = least(wait, latency / PARALLEL_MISSES);
         miss->evidence |= ACCESS_PREFETCHED;
-        miss->counted |= COUNTED(SIM_PREFETCHED_LINES);
+        miss->counted |= COUNTS_PREFETCHED_LINE;
     } else {
         bool dependent = holds_up_a_chain(batch, record);
         wait = dependent ? latency : overlapped(latency, since, PARALLEL_MISSES);
         miss->evidence |= dependent ? ACCESS_DEPENDENT : 0;
-        miss->counted |= COUNTED(SIM_MISSES + 1) | (from_memory ? COUNTED(SIM_MISSES + 2) : 0);
+        miss->counted |= COUNTS_L2_MISS | (from_memory ? COUNTS_LLC_MISS : 0);
         thread->l2_missed_at = now;
         if (from_memory) thread->llc_missed_at = now;
     }
     miss->cost = most(wait, transfer);
 }
 
-static void play_caches(struct model_thread *thread, const struct group *group) {
+static void play_caches(struct model_thread *thread, const struct miss_group *group) {
     const struct model_process *process = thread->process;
     const struct cache *l2 = &thread->caches->l2;
     uint32_t l2_missed[GROUP_ROOM], llc_missed[GROUP_ROOM];
@@ -90,7 +91,7 @@ static void play_caches(struct model_thread *thread, const struct group *group) 
         for (size_t i = 0; i < group->count; i++) sets[i] = cache_set(l2, group->frame_lines[i]);
         lookups = (struct lookups){sets, group->tags, UINT32_MAX, group->count};
     }
-    size_t count = STEP(process->config.vectors, look_up, l2, &lookups, l2_missed);
+    size_t count = STAGE(process->config.vectors, look_up, l2, &lookups, l2_missed);
     if (count == 0) return;
 
     for (size_t i = 0; i < count; i++) {
@@ -98,8 +99,8 @@ static void play_caches(struct model_thread *thread, const struct group *group) 
         sets[i] = cache_set(&process->llc, llc_line(group_line(group, l2_missed[i])));
         __builtin_prefetch(process->llc.tags + (size_t)sets[i] * process->llc.stride);
     }
-    size_t llc_count = STEP(process->config.vectors, look_up, &process->llc,
-                            &(struct lookups){sets, tags, UINT32_MAX, count}, llc_missed);
+    size_t llc_count = STAGE(process->config.vectors, look_up, &process->llc,
+                             &(struct lookups){sets, tags, UINT32_MAX, count}, llc_missed);
     llc_missed[llc_count] = UINT32_MAX;
     for (size_t i = 0, next = 0; i < count; i++) {
         bool from_memory = llc_missed[next] == i;
@@ -109,16 +110,16 @@ static void play_caches(struct model_thread *thread, const struct group *group) 
     }
 }
 
-static bool waits_for_tlb(const struct group *group, size_t index) {
+static bool waits_for_tlb(const struct miss_group *group, size_t index) {
     return ((group->highs[index] & HIGH_CHAINED) |
             (group->misses[index].evidence & ACCESS_DEPENDENT)) != 0;
 }
 
-static void play_tlb(struct model_thread *thread, struct group *group) {
+static void play_tlb(struct model_thread *thread, struct miss_group *group) {
     const struct batch *batch = &thread->batch;
     uint32_t sets[MISS_GROUP], tags[MISS_GROUP], missed[GROUP_ROOM], walks[GROUP_ROOM];
-    size_t count = NARROW_STEP(thread->process->config.vectors, play_first_tlb, group,
-                               thread->first_tlb, missed);
+    size_t count = AVX2_STAGE(thread->process->config.vectors, play_first_tlb, group,
+                              thread->first_tlb, missed);
     if (count == 0) return;
     for (size_t i = 0; i < count; i++) {
         size_t index = missed[i];
@@ -127,8 +128,8 @@ static void play_tlb(struct model_thread *thread, struct group *group) {
         group->misses[index].tlb_cost =
             waits_for_tlb(group, index) ? LATENCY_SECOND_TLB : TRANSFER_SECOND_TLB;
     }
-    count = STEP(thread->process->config.vectors, look_up, &thread->second_tlb,
-                 &(struct lookups){sets, tags, SECOND_TLB_SETS - 1, count}, walks);
+    count = STAGE(thread->process->config.vectors, look_up, &thread->second_tlb,
+                  &(struct lookups){sets, tags, SECOND_TLB_SETS - 1, count}, walks);
     for (size_t i = 0; i < count; i++) {
         struct miss *miss = &group->misses[missed[walks[i]]];
         uint64_t now = batch_time(batch, miss->origin / 2);
@@ -137,7 +138,7 @@ static void play_tlb(struct model_thread *thread, struct group *group) {
                 ? LATENCY_PAGE_WALK
                 : overlapped(LATENCY_PAGE_WALK, now - thread->walked_at, PARALLEL_WALKS);
         miss->evidence |= ACCESS_MISSED_TLB;
-        miss->counted |= COUNTED(SIM_TLB_MISSES);
+        miss->counted |= COUNTS_TLB_MISS;
         thread->walked_at = now;
     }
 }
@@ -145,23 +146,23 @@ static void play_tlb(struct model_thread *thread, struct group *group) {
 /* A prefetch instruction is no access, so it has no misses. It still costs, and fetches lines. */
 static void discount_prefetches(struct batch *batch) {
     for (size_t i = 0; i < batch->miss_count; i++)
-        if (kind_of(batch->records[batch->misses[i].origin / 2].high) == RECORD_PREFETCH)
-            batch->misses[i].counted &= COUNTED(SIM_PREFETCHED_LINES);
+        if (kind_of(batch->records[batch->misses[i].origin / 2].high) == RECORD_HINT)
+            batch->misses[i].counted &= COUNTS_PREFETCHED_LINE;
 }
 
 void cpu_play_misses(struct model_thread *thread) {
     struct batch *batch = &thread->batch;
     for (size_t i = 0; i < GROUP_LANES; i++) batch->misses[batch->miss_count + i].origin = 0;
-    struct group group;
+    struct miss_group group;
     for (size_t first = 0; first < batch->miss_count; first += group.count) {
         group.misses = batch->misses + first;
         group.count = least(batch->miss_count - first, MISS_GROUP);
         translate(thread, &group);
-        NARROW_STEP(thread->process->config.vectors, price_l2_hits, &group,
-                    thread->last_missed_line);
+        AVX2_STAGE(thread->process->config.vectors, price_l2_hits, &group,
+                   thread->last_missed_line);
         thread->last_missed_line = group.frame_lines[group.count - 1];
         play_caches(thread, &group);
         play_tlb(thread, &group);
     }
-    if (batch->prefetch_count) discount_prefetches(batch);
+    if (batch->hint_count) discount_prefetches(batch);
 }

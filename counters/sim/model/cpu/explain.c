@@ -1,6 +1,7 @@
 #include "counters/sim/model/cpu/explain.h"
 
-/* One in so many misses is followed, and for at most so many times a line's usual stay in L1. */
+/* The line of one miss in FOLLOW_PERIOD is followed, for at most MOST_STAYS times as long as an
+ * unused line stays in L1. */
 enum { FOLLOW_PERIOD = 7, MOST_STAYS = 4 };
 
 /* Following lines means looking at every access, so it is done only during the first part of each
@@ -30,7 +31,7 @@ static void find_conflict(struct explainer *explainer, const struct batch *batch
     if (conflict) miss->evidence |= ACCESS_SET_CONFLICT;
 }
 
-/* Never 0, which stands for no line. */
+/* Identifies an address's line in `followed_lines`. Never 0, which stands for no line. */
 static uint32_t name_of(uint32_t low) {
     return low | (SIM_LINE - 1);
 }
@@ -41,7 +42,7 @@ static void note_uses(struct explainer *explainer, const struct batch *batch, si
     for (size_t i = from; i < to; i++) {
         uint32_t low = batch->records[i].low, offset = low / SIM_LINE % LINES_PER_PAGE;
         if (__builtin_expect(explainer->followed_lines[offset] != name_of(low), 1)) continue;
-        if (kind_of(batch->records[i].high) == RECORD_PREFETCH) continue;
+        if (kind_of(batch->records[i].high) == RECORD_HINT) continue;
         explainer->followed[offset].bytes |= bytes_of(low, batch->records[i].high);
         explainer->followed[offset].idle = 0;
     }

@@ -22,7 +22,7 @@ static uint64_t *find_slot(struct pages *pages, uint64_t range) {
     }
 }
 
-/* Both return 0 if there is none. */
+/* This and make_leaf return the number of the leaf for a 2 MiB range, or 0 if there is none. */
 static uint16_t find_leaf(struct pages *pages, uint64_t range) {
     return (uint16_t)__atomic_load_n(find_slot(pages, range), __ATOMIC_RELAXED);
 }
@@ -51,12 +51,13 @@ static uint32_t *find_page(struct pages *pages, uint64_t number) {
     return leaf ? page_in_leaf(pages, leaf, number) : NULL;
 }
 
-/* The latest region that has any of these pages, or NULL. */
-static const struct region *find_region(const struct pages *pages, uint64_t first, uint64_t end) {
-    uint32_t count = pages->region_count;
-    for (uint32_t age = 1; age <= count && age <= MAX_REGIONS; age++) {
-        const struct region *region = &pages->regions[(count - age) % MAX_REGIONS];
-        if (region->first < end && first < region->end) return region;
+/* The latest mapping that has any of these pages, or NULL. */
+static const struct mapped_range *find_mapping(const struct pages *pages, uint64_t first,
+                                               uint64_t end) {
+    uint32_t count = pages->mapping_count;
+    for (uint32_t age = 1; age <= count && age <= MAX_MAPPINGS; age++) {
+        const struct mapped_range *mapping = &pages->mappings[(count - age) % MAX_MAPPINGS];
+        if (mapping->first < end && first < mapping->end) return mapping;
     }
     return NULL;
 }
@@ -75,16 +76,16 @@ static uint32_t frame_field(uint64_t frame) {
     return PAGE_HAS_FRAME | (frame * LINES_PER_PAGE & PAGE_FRAME);
 }
 
-/* The frames of a region of huge pages are contiguous. */
-static uint32_t made_huge(uint32_t page, const struct region *region, uint64_t number) {
+/* The frames of a mapping of huge pages are contiguous. */
+static uint32_t made_huge(uint32_t page, const struct mapped_range *mapping, uint64_t number) {
     return (page & (PAGE_PRESENT | PAGE_GENERATION)) | page_huge |
-           frame_field(region->first_frame + number - region->first);
+           frame_field(mapping->first_frame + number - mapping->first);
 }
 
 static uint32_t with_frame(struct pages *pages, uint32_t page, uint64_t number) {
     uint32_t serial = pages->page_count++, per_frame = pages->pages_per_packed_frame;
-    const struct region *region = find_region(pages, number, number + 1);
-    if (region && region->event == MEMORY_HUGE_PAGES) return made_huge(page, region, number);
+    const struct mapped_range *mapping = find_mapping(pages, number, number + 1);
+    if (mapping && mapping->event == MEMORY_HUGE_PAGES) return made_huge(page, mapping, number);
     uint32_t packed = serial < PACKED_FRAMES * per_frame ? 1 + serial / per_frame : 0;
     return page | frame_field(choose_frame(pages, number, serial)) | packed;
 }
@@ -100,55 +101,83 @@ struct physical_line pages_translate(struct pages *pages, uint64_t address) {
     return line_in_leaf(pages, leaf, address);
 }
 
+enum model_memory_event pages_kind_at(const struct pages *pages, uint64_t address) {
+    uint64_t number = address >> PAGE_BITS;
+    const struct mapped_range *mapping = find_mapping(pages, number, number + 1);
+    return mapping ? mapping->event : MEMORY_MAPPED_ZEROES;
+}
+
 enum model_memory_event pages_fault(struct pages *pages, uint64_t address) {
     uint64_t number = address >> PAGE_BITS;
     pages_translate(pages, address);
     uint32_t *page = find_page(pages, number);
     if (page) *page |= PAGE_PRESENT;
-    const struct region *region = find_region(pages, number, number + 1);
-    return region && region->event != MEMORY_HUGE_PAGES ? region->event : MEMORY_MAPPED_ZEROES;
+    enum model_memory_event kind = pages_kind_at(pages, address);
+    return kind == MEMORY_HUGE_PAGES ? MEMORY_MAPPED_ZEROES : kind;
+}
+
+/* The entry of a page that is no longer mapped. The new generation makes its cached lines stale. */
+static uint32_t unmapped(uint32_t page) {
+    return (page + PAGE_FIRST_GENERATION) & PAGE_GENERATION;
+}
+
+bool pages_has_leaf(struct pages *pages, uint64_t address) {
+    return find_leaf(pages, address >> HUGE_PAGE_BITS) != 0;
+}
+
+bool pages_move(struct pages *pages, uint64_t from, uint64_t to, struct moved_page *moved) {
+    uint32_t *old = find_page(pages, from >> PAGE_BITS);
+    if (!old || !(*old & PAGE_PRESENT)) return false;
+    uint16_t leaf = make_leaf(pages, to >> HUGE_PAGE_BITS);
+    if (!leaf) return false;
+    uint32_t *new = page_in_leaf(pages, leaf, to >> PAGE_BITS);
+    moved->before = pages_translate(pages, from);
+    *new = (*old & ~PAGE_GENERATION) | (*new &PAGE_GENERATION);
+    *old = unmapped(*old);
+    moved->after = line_in_leaf(pages, leaf, to);
+    return true;
 }
 
 /* Applies an event to the touched pages of one slot of the directory. */
-static void remap_leaf(struct pages *pages, uint64_t slot, const struct region *region) {
+static void remap_leaf(struct pages *pages, uint64_t slot, const struct mapped_range *mapping) {
     uint64_t first = (slot >> 16) * PAGES_PER_LEAF, end = first + PAGES_PER_LEAF;
     if (!slot) return;
-    if (first < region->first) first = region->first;
-    if (end > region->end) end = region->end;
+    if (first < mapping->first) first = mapping->first;
+    if (end > mapping->end) end = mapping->end;
     for (uint64_t number = first; number < end; number++) {
         uint32_t *page = page_in_leaf(pages, (uint16_t)slot, number);
         if (!(*page & PAGE_HAS_FRAME)) continue;
-        *page = region->event == MEMORY_HUGE_PAGES
-                    ? made_huge(*page, region, number)
-                    : (*page + PAGE_FIRST_GENERATION) & PAGE_GENERATION;
+        *page = mapping->event == MEMORY_HUGE_PAGES ? made_huge(*page, mapping, number)
+                                                    : unmapped(*page);
     }
 }
 
-/* False if the regions say as much already. */
-static bool remember(struct pages *pages, struct region region) {
-    const struct region *latest = find_region(pages, region.first, region.end);
-    bool says_nothing_new = latest ? latest->event == region.event &&
-                                         latest->first <= region.first && region.end <= latest->end
-                                   : region.event == MEMORY_MAPPED_ZEROES;
+/* Adds a mapping to the ring, unless the latest one there already covers it with the same event. */
+static bool remember(struct pages *pages, struct mapped_range mapping) {
+    const struct mapped_range *latest = find_mapping(pages, mapping.first, mapping.end);
+    bool says_nothing_new = latest
+                                ? latest->event == mapping.event &&
+                                      latest->first <= mapping.first && mapping.end <= latest->end
+                                : mapping.event == MEMORY_MAPPED_ZEROES;
     if (says_nothing_new) return false;
-    uint32_t at = __atomic_fetch_add(&pages->region_count, 1, __ATOMIC_RELAXED);
-    pages->regions[at % MAX_REGIONS] = region;
+    uint32_t at = __atomic_fetch_add(&pages->mapping_count, 1, __ATOMIC_RELAXED);
+    pages->mappings[at % MAX_MAPPINGS] = mapping;
     return true;
 }
 
 void pages_map(struct pages *pages, enum model_memory_event event, uint64_t start, uint64_t size) {
-    struct region region = {start >> PAGE_BITS, ((start + size - 1) >> PAGE_BITS) + 1, event,
-                            pages->next_huge_frame};
-    bool is_new = remember(pages, region);
+    struct mapped_range mapping = {start >> PAGE_BITS, ((start + size - 1) >> PAGE_BITS) + 1, event,
+                                   pages->next_huge_frame};
+    bool is_new = remember(pages, mapping);
     if (event == MEMORY_HUGE_PAGES && !is_new) return;
-    if (event == MEMORY_HUGE_PAGES) pages->next_huge_frame += region.end - region.first;
-    uint64_t first = region.first / PAGES_PER_LEAF, last = (region.end - 1ULL) / PAGES_PER_LEAF;
+    if (event == MEMORY_HUGE_PAGES) pages->next_huge_frame += mapping.end - mapping.first;
+    uint64_t first = mapping.first / PAGES_PER_LEAF, last = (mapping.end - 1ULL) / PAGES_PER_LEAF;
     if (last - first < DIRECTORY_SLOTS)
         for (uint64_t range = first; range <= last; range++) {
             uint64_t slot = __atomic_load_n(find_slot(pages, range), __ATOMIC_RELAXED);
-            remap_leaf(pages, slot, &region);
+            remap_leaf(pages, slot, &mapping);
         }
     else
         for (size_t i = 0; i < DIRECTORY_SLOTS; i++)
-            remap_leaf(pages, pages->directory[i], &region);
+            remap_leaf(pages, pages->directory[i], &mapping);
 }

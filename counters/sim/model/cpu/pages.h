@@ -8,11 +8,12 @@
 
 enum {
     PAGE_BITS = 12,
+    PAGE_LENGTH = 1 << PAGE_BITS,
     HUGE_PAGE_BITS = 21,
     PAGES_PER_LEAF = 1 << (HUGE_PAGE_BITS - PAGE_BITS),
     MAX_LEAVES = 5120, /* 10 GiB of touched memory */
     DIRECTORY_SLOTS = 8192,
-    MAX_REGIONS = 512,
+    MAX_MAPPINGS = 512,
     FRAME_BITS = 20,
     PACKED_FRAMES = 32,
 };
@@ -33,17 +34,17 @@ enum {
 static const uint32_t page_huge = 1U << 31;
 
 /* Pages from `first` up to `end`, as an event described them. */
-struct region {
+struct mapped_range {
     uint64_t first;
     uint64_t end : 40, event : 4;
     uint64_t first_frame : FRAME_BITS; /* for MEMORY_HUGE_PAGES */
 };
 
 struct pages {
-    uint32_t leaf_count, region_count, page_count, next_huge_frame;
-    uint32_t pages_per_packed_frame;    /* 0 if the LLC is too small for packing */
-    struct region regions[MAX_REGIONS]; /* a ring, in which later ones override */
-    /* A hash table, from the number of a 2 MiB range, shifted over 16 bits, to its leaf. */
+    uint32_t leaf_count, mapping_count, page_count, next_huge_frame;
+    uint32_t pages_per_packed_frame;            /* 0 if the LLC is too small for packing */
+    struct mapped_range mappings[MAX_MAPPINGS]; /* a ring, in which later ones override */
+    /* A hash table of words: the number of a 2 MiB range << 16 | the number of its leaf. */
     uint64_t directory[DIRECTORY_SLOTS];
     /* The leaves, one after another. Leaf 0 stands for none, and stays empty. */
     uint32_t entries[(1 + MAX_LEAVES) * PAGES_PER_LEAF];
@@ -71,7 +72,8 @@ void pages_init(struct pages *pages, struct sim_level llc);
  * its frame is its virtual number. */
 struct physical_line pages_translate(struct pages *pages, uint64_t address);
 
-/* The same, faster. It may fail, and then the page does not appear present. */
+/* The same, but only for a present page that the directory has at the first probe. Any other lacks
+ * PAGE_PRESENT in the result. */
 static inline struct physical_line pages_look_up(const struct pages *pages, uint64_t address) {
     uint64_t range = address >> HUGE_PAGE_BITS;
     uint64_t leaf = pages->directory[range % DIRECTORY_SLOTS] - (range << 16);
@@ -81,7 +83,21 @@ static inline struct physical_line pages_look_up(const struct pages *pages, uint
 /* Makes the page present, and returns the MEMORY_MAPPED_ event that says what it holds. */
 enum model_memory_event pages_fault(struct pages *pages, uint64_t address);
 
-/* Takes any event but MEMORY_FILLED. */
+/* The event that last mapped an address: a MEMORY_MAPPED_ one, or MEMORY_HUGE_PAGES. */
+enum model_memory_event pages_kind_at(const struct pages *pages, uint64_t address);
+
+/* Whether any page has been touched in the 2 MiB range that holds the address. */
+bool pages_has_leaf(struct pages *pages, uint64_t address);
+
+/* The first line of a page, before and after pages_move. */
+struct moved_page {
+    struct physical_line before, after;
+};
+
+/* Gives a page's frame to another address. False if the page was not present, or can't be kept. */
+bool pages_move(struct pages *pages, uint64_t from, uint64_t to, struct moved_page *moved);
+
+/* Takes a MEMORY_MAPPED_ event, or MEMORY_HUGE_PAGES. */
 void pages_map(struct pages *pages, enum model_memory_event event, uint64_t start, uint64_t size);
 
 /* The line's number in physical memory, which chooses its set in L1 and L2. */

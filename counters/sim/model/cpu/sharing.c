@@ -123,7 +123,7 @@ static void merge(struct batch *batch, const uint32_t *found, size_t count) {
             .evidence = ACCESS_MISSED_L1 | ACCESS_MISSED_L2 |
                         (found[count] & TRUE_SHARING ? ACCESS_TRUE_SHARING : ACCESS_FALSE_SHARING),
             .cost = LATENCY_OTHER_CORE,
-            .counted = COUNTED(SIM_MISSES) | COUNTED(SIM_MISSES + 1) | COUNTED(SIM_SHARING_MISSES)};
+            .counted = COUNTS_L1_MISS | COUNTS_L2_MISS | COUNTS_SHARING_MISS};
     }
 }
 

@@ -3,7 +3,7 @@
  * Each thread plays thousands of accesses at once, and on a busy host for milliseconds alone, so
  * the model never sees how their accesses would interleave. Instead a sample of the accesses finds
  * the lines that keep changing hands. Threads then count their writes to such a line, and each
- * write of another thread makes one later access miss, as long as that thread is still at it.
+ * write of another thread makes one later access miss, as long as that thread keeps writing.
  *
  * Threads update `struct shared_lines` without a lock. A race can lose a few writes, and no more.
  */
@@ -17,7 +17,7 @@ struct shared_line {
     _Alignas(SIM_LINE) uint32_t key;
     uint32_t last_thread; /* to have been sampled on it */
     bool last_wrote;
-    uint8_t heat;    /* a line is replaced only once other lines have worn this down to 0 */
+    uint8_t heat;    /* +1 for a sampled write, -1 for one to a rival for this entry; 0 frees it */
     uint8_t turns;   /* how often it has changed hands */
     uint32_t writes; /* of all the threads that watch it */
     struct writer {
@@ -27,7 +27,7 @@ struct shared_line {
 };
 
 struct shared_lines {
-    /* By thread: grows with each batch, and leaps when the thread waits or ends. */
+    /* By thread: +1 for each batch, and +RECENT_BATCHES when it waits or ends. */
     struct {
         _Alignas(SIM_LINE) uint32_t value;
     } progress[SHARER_SLOTS];

@@ -1,5 +1,6 @@
-#include "counters/sim/model/outer.h"
-#include "counters/sim/model/steps.h"
+/* What the kernel's own work leaves in the caches of the cpu model. */
+#include "counters/sim/model/stages.h"
+#include "counters/sim/model/state.h"
 
 /* Brings in `count` lines of one page, from the first on. */
 static void bring(const struct model_thread *thread, const struct cache *cache, uint32_t first_line,
@@ -11,8 +12,8 @@ static void bring(const struct model_thread *thread, const struct cache *cache, 
         tags[i] = first_tag + i;
         set = set + 1 < cache->sets ? set + 1 : 0;
     }
-    STEP(thread->process->config.vectors, look_up, cache,
-         &(struct lookups){sets, tags, UINT32_MAX, count}, missed);
+    STAGE(thread->process->config.vectors, look_up, cache,
+          &(struct lookups){sets, tags, UINT32_MAX, count}, missed);
 }
 
 static void bring_to_llc(const struct model_thread *thread, struct physical_line first,
@@ -43,5 +44,28 @@ void warm_fill(struct model_thread *thread, uint64_t start, uint64_t size) {
             warm_fault(thread, line * SIM_LINE);
         bring_to_l2(thread, pages_translate(pages, line * SIM_LINE), count);
         line += count;
+    }
+}
+
+/* A tag is made of the virtual address, so lines that stay in their frame need new tags. */
+static void retag_page(const struct cache *cache, uint32_t first_line,
+                       const struct moved_page *page) {
+    for (uint32_t i = 0; i < LINES_PER_PAGE; i++) {
+        uint32_t *way = cache_find(cache, cache_set(cache, first_line + i), page->before.tag + i);
+        if (way) *way = page->after.tag + i;
+    }
+}
+
+void warm_move(struct model_thread *thread, uint64_t from, uint64_t to, uint64_t size) {
+    const uint64_t last_in_leaf = (uint64_t)(PAGES_PER_LEAF - 1) * PAGE_LENGTH;
+    struct pages *pages = &thread->process->pages;
+    for (uint64_t address = from; address < from + size; address += PAGE_LENGTH) {
+        struct moved_page page;
+        if (!pages_has_leaf(pages, address)) {
+            address |= last_in_leaf;
+        } else if (pages_move(pages, address, to + (address - from), &page)) {
+            retag_page(&thread->caches->l2, frame_line(page.before), &page);
+            retag_page(&thread->process->llc, llc_line(page.before), &page);
+        }
     }
 }

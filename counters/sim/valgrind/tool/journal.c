@@ -105,7 +105,7 @@ static void on_thread_exit(ThreadId tid) {
 
 void journal_init(int sampled_count) {
     sampling.on = sampled_count >= 0;
-    sampling.sampler.count = sampling.on ? sampled_count : SIM_MISSES;
+    sampling.sampler.count = sampling.on ? sampled_count : SIM_L1_MISSES;
     start_sampling(VG_INVALID_THREADID);
     VG_(atfork)(NULL, NULL, start_sampling);
     VG_(track_start_client_code)(on_start_code);

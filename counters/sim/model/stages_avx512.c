@@ -1,5 +1,7 @@
-/* Uses only AVX-512 F, BW, CD, DQ and VL, which every such CPU since Skylake has. */
-#include "counters/sim/model/steps.h"
+/* The stages of stages.h for AVX-512, with which a whole simulated run takes a tenth to a fifth
+ * less time than with AVX2. They use only F, BW, CD, DQ and VL, which every such CPU since Skylake
+ * has. */
+#include "counters/sim/model/stages.h"
 
 #ifdef __x86_64__
 
@@ -72,10 +74,10 @@ VECTOR_CODE void avx512_list_lines(struct batch *batch) {
         _mm512_cvtepu8_epi32(_mm_broadcastq_epi64(_mm_loadl_epi64((const void *)record_sizes))),
         each(1));
     const __m512i even = _mm512_slli_epi32(lane_numbers(), 1), odd = even | each(1);
-    const struct record *records = batch->records;
+    const struct record_halves *records = batch->records;
     __m512i origins = even, chained = _mm512_setzero_si512();
     __m512i earlier = _mm512_setzero_si512();
-    size_t count = batch->record_count, lines = 0, prefetches = 0;
+    size_t count = batch->record_count, lines = 0, hint_count = 0, other_hints = 0;
     for (size_t i = 0; i < count; i += LANES) {
         __m512i front = load(records + i), back = load(records + i + LANES / 2);
         __m512i high = _mm512_permutex2var_epi32(front, odd, back);
@@ -83,17 +85,20 @@ VECTOR_CODE void avx512_list_lines(struct batch *batch) {
         __m512i last = _mm512_add_epi32(
             low, _mm512_permutexvar_epi32(_mm512_srli_epi32(high, HIGH_TAG_SHIFT), reaches));
         __mmask16 straddle = _mm512_test_epi32_mask(low ^ last, each(SIM_LINE));
-        __mmask16 prefetch = _mm512_testn_epi32_mask(~high, each(HIGH_KIND));
+        __mmask16 hints = _mm512_testn_epi32_mask(~high, each(HIGH_KIND));
         __m512i keys = keys_of(low, high);
-        if (__builtin_expect(_kortestz_mask16_u8(straddle, prefetch) && i + LANES <= count, 1)) {
+        if (__builtin_expect(_kortestz_mask16_u8(straddle, hints) && i + LANES <= count, 1)) {
             _mm512_storeu_si512(batch->keys + lines, keys);
             _mm512_storeu_si512(batch->origins + lines, origins);
             lines += LANES;
         } else {
-            __mmask16 real = first_lanes(count - i), accesses = real & ~prefetch;
+            __mmask16 real = first_lanes(count - i), accesses = real & ~hints;
+            __mmask16 others = _mm512_mask_cmpneq_epi32_mask(real & hints, high & each(HIGH_SIZE),
+                                                             each(HIGH_PREFETCH));
             lines = list_pairs(batch, lines, keys, keys_of(last, high), origins,
-                               batch->plays_prefetches ? real : accesses);
-            prefetches += _mm_popcnt_u32(real & prefetch);
+                               batch->plays_prefetches ? real & ~others : accesses);
+            hint_count += _mm_popcnt_u32(real & hints);
+            other_hints |= others;
             high = _mm512_maskz_mov_epi32(accesses, high);
         }
         __mmask16 moves_on =
@@ -103,13 +108,17 @@ VECTOR_CODE void avx512_list_lines(struct batch *batch) {
         origins = _mm512_add_epi32(origins, each(2 * LANES));
     }
     batch->line_count = lines;
-    batch->prefetch_count = prefetches;
-    batch->chain_steps =
+    batch->hint_count = hint_count;
+    batch->has_other_hints = other_hints;
+    batch->chained_lines =
         _mm512_reduce_add_epi32(_mm512_srli_epi32(chained, __builtin_ctz(HIGH_CHAINED)));
 }
 
-/* The filter takes 32 keys a round, and keeps `latest` in four registers. A key's offset is its
- * lower 6 bits. Sets of the round's keys are 32-bit masks, whose leading zeroes find the last. */
+/* avx512_list_changes compares each key with the last earlier one that has the same offset in a
+ * page, which is a key's lower 6 bits. It takes 32 keys in a round, and keeps `latest` in four
+ * registers. A subset of the round's keys is a 32-bit mask. Each lane builds the mask of the
+ * earlier keys with its offset, by ANDing one mask for each bit of that, and vplzcntd then finds
+ * the last. */
 enum { ROUND = 2 * LANES, OFFSET_BITS = 6, PLANES = 8 };
 
 /* For each 64 keys, six 64-bit masks: the keys that have each bit of the offset. */
@@ -132,8 +141,8 @@ VECTOR_CODE static void split_into_bit_planes(const uint32_t *keys, size_t count
 
 struct round {
     __m512i reversed[2]; /* its keys, the last first */
-    __m512i by_low,
-        by_top; /* lane N: the keys whose offset has N as its lower 4, or upper 2, bits */
+    __m512i by_low;      /* in lane N, the mask of the keys whose offset ends in the 4 bits N */
+    __m512i by_top;      /* the same for the upper 2 bits of the offset */
 };
 
 /* In each lane, the last of a set of keys, or `otherwise` if the set is empty. */
@@ -148,6 +157,7 @@ INLINE __m512i lanes_without(int bit) {
     return _mm512_sub_epi32(_mm512_srli_epi32(lane_numbers(), bit) & each(1), each(1));
 }
 
+/* Keeps in each lane the keys for which this bit of the offset is that of the lane's number. */
 INLINE __m512i narrow(__m512i set, int bit, uint32_t plane) {
     return _mm512_ternarylogic_epi32(set, lanes_without(bit), each(plane), A & (B ^ C));
 }

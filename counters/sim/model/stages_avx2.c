@@ -1,9 +1,10 @@
-#include "counters/sim/model/steps.h"
+#include "counters/sim/model/stages.h"
 
 #ifdef __x86_64__
 
 #include "counters/sim/model/avx2.h"
 
+/* Entry S of lanes_of_set has the numbers of the bits that are set in S, one in each byte. */
 #define MOVE(set, lane)                                                                            \
     (((set) >> (lane)&1ULL) * (lane) << 8 * __builtin_popcount((set) % (1U << (lane))))
 #define SET(set)                                                                                   \
@@ -42,12 +43,12 @@ enum repeats { KEEP_REPEATS, DROP_REPEATS };
 struct lines {
     __m256i high, first_keys;
     __m256i last_bytes; /* the lower halves of their addresses */
-    __m256i prefetches,
-        stays;      /* all ones in a lane that is one, or has the key of the lane before */
-    size_t unusual; /* the lanes that straddle or prefetch */
+    __m256i hints;      /* all ones in the lanes of hints */
+    __m256i stays;      /* all ones in the lanes that have the key of the lane before */
+    size_t unusual;     /* a bit for each lane that straddles two lines or is a hint */
 };
 
-INLINE struct lines lines_of(const struct record *records, struct stack_move stack,
+INLINE struct lines lines_of(const struct record_halves *records, struct stack_move stack,
                              __m256i earlier_keys) {
     const __m256i reaches = _mm256_sub_epi32(
         _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)record_sizes)), each(1));
@@ -56,25 +57,24 @@ INLINE struct lines lines_of(const struct record *records, struct stack_move sta
     __m256i keys = keys_of(low, high);
     __m256i last = _mm256_add_epi32(
         low, _mm256_permutevar8x32_epi32(reaches, _mm256_srli_epi32(high, HIGH_TAG_SHIFT)));
-    __m256i prefetches = _mm256_cmpeq_epi32(high & each(HIGH_KIND), each(HIGH_KIND));
-    return (struct lines){
-        high,
-        keys,
-        last,
-        prefetches,
-        _mm256_cmpeq_epi32(keys, lanes_before(earlier_keys, keys)),
-        marked_lanes(_mm256_slli_epi32(low ^ last, 31 - SIM_LINE_BITS) | prefetches)};
+    __m256i hints = _mm256_cmpeq_epi32(high & each(HIGH_KIND), each(HIGH_KIND));
+    return (struct lines){high,
+                          keys,
+                          last,
+                          hints,
+                          _mm256_cmpeq_epi32(keys, lanes_before(earlier_keys, keys)),
+                          marked_lanes(_mm256_slli_epi32(low ^ last, 31 - SIM_LINE_BITS) | hints)};
 }
 
 /* A repeat is a line that was also the last one listed. */
 INLINE void list_lines(struct batch *batch, enum repeats repeats) {
     const struct stack_move stack = batch->stack;
-    const struct record *records = batch->records;
+    const struct record_halves *records = batch->records;
     __m256i chained = _mm256_setzero_si256(), earlier = chained;
-    size_t count = batch->record_count, listed = 0, prefetches = 0;
+    size_t count = batch->record_count, listed = 0, hint_count = 0, other_hints = 0;
     for (size_t i = 0; i < count; i += LANES) {
         __m256i origin = each(2 * i);
-        size_t unknown = 1; /* the lanes for which the lane before is not what was listed last */
+        size_t unknown = 1; /* lane 0 is kept if it may not follow the line that was listed last */
         for (; i + LANES <= count; i += LANES, unknown = 0) {
             struct lines lines = lines_of(records + i, stack, earlier);
             if (lines.unusual) break;
@@ -95,17 +95,21 @@ INLINE void list_lines(struct batch *batch, enum repeats repeats) {
         __asm__("" ::: "memory"); /* or the loop above would keep its vectors for the code below */
         struct lines lines = lines_of(records + i, stack, earlier);
         __m256i real = _mm256_cmpgt_epi32(each(count - i), lane_numbers());
-        __m256i accesses = _mm256_andnot_si256(lines.prefetches, real);
+        __m256i accesses = _mm256_andnot_si256(lines.hints, real);
+        size_t hints = marked_lanes(lines.hints & real);
+        size_t others = hints & ~equal_lanes(lines.high & each(HIGH_SIZE), each(HIGH_PREFETCH));
         listed = list_pairs(batch, listed, lines.first_keys, keys_of(lines.last_bytes, lines.high),
-                            i, marked_lanes(batch->plays_prefetches ? real : accesses));
-        prefetches += _mm_popcnt_u64(marked_lanes(lines.prefetches & real));
+                            i, marked_lanes(real) ^ (batch->plays_prefetches ? others : hints));
+        hint_count += _mm_popcnt_u64(hints);
+        other_hints |= others;
         chained = _mm256_add_epi32(
             chained, _mm256_andnot_si256(lines.stays, lines.high & accesses & each(HIGH_CHAINED)));
         earlier = lines.first_keys;
     }
     batch->line_count = listed;
-    batch->prefetch_count = prefetches;
-    batch->chain_steps = sum_of_lanes(_mm256_srli_epi32(chained, __builtin_ctz(HIGH_CHAINED)));
+    batch->hint_count = hint_count;
+    batch->has_other_hints = other_hints;
+    batch->chained_lines = sum_of_lanes(_mm256_srli_epi32(chained, __builtin_ctz(HIGH_CHAINED)));
 }
 
 VECTOR_CODE void avx2_list_lines(struct batch *batch) {
@@ -199,17 +203,16 @@ VECTOR_CODE size_t avx2_look_up(const struct cache *cache, const struct lookups 
     return count;
 }
 
-VECTOR_CODE void avx2_add_misses(struct batch *batch, uint64_t *counts) {
-    enum { KINDS = SIM_COUNTS - SIM_MISSES };
+VECTOR_CODE uint64_t avx2_add_misses(struct batch *batch, uint64_t *counts) {
     _Static_assert(offsetof(struct miss, cost) == 4 && offsetof(struct miss, tlb_cost) == 6 &&
                        offsetof(struct miss, counted) == 7,
-                   "its upper half");
+                   "the loop reads these three from the upper half of a miss");
     const __m256i zero = _mm256_setzero_si256();
     struct miss *misses = batch->misses;
     size_t count = batch->miss_count;
     store(misses + count, zero);
     store(misses + count + LANES / 2, zero);
-    __m256i costs = zero, sums[KINDS] = {0};
+    __m256i costs = zero, sums[MISS_BITS] = {0};
     for (size_t i = 0; i < count; i += LANES) {
         struct halves halves = load_halves(misses + i);
         __m256i records = (halves.low ^ load_halves(misses + i + 1).low) & each(UINT16_MAX - 1);
@@ -225,13 +228,13 @@ VECTOR_CODE void avx2_add_misses(struct batch *batch, uint64_t *counts) {
             _mm256_add_epi32(costs, _mm256_madd_epi16(halves.high & each(0xffffff), each(0x10001)));
         __m256i counted = _mm256_srli_epi32(halves.high, 24);
 #pragma GCC unroll 8
-        for (int kind = 0; kind < KINDS; kind++)
-            sums[kind] = _mm256_add_epi32(sums[kind], counted & each(1U << kind));
+        for (int bit = 0; bit < MISS_BITS; bit++)
+            sums[bit] = _mm256_add_epi32(sums[bit], counted & each(1U << bit));
     }
 #pragma GCC unroll 8
-    for (int kind = 0; kind < KINDS; kind++)
-        counts[SIM_MISSES + kind] += sum_of_lanes(sums[kind]) >> kind;
-    counts[SIM_COST] += sum_of_lanes(costs);
+    for (int bit = 0; bit < MISS_BITS; bit++)
+        counts[count_of_miss_bit[bit]] += sum_of_lanes(sums[bit]) >> bit;
+    return sum_of_lanes(costs);
 }
 
 #endif

@@ -1,4 +1,4 @@
-#include "counters/sim/model/steps.h"
+#include "counters/sim/model/stages.h"
 
 /* Without `latest`, every line is listed. */
 static inline size_t list_line(struct batch *batch, size_t lines, uint32_t key, uint32_t origin,
@@ -14,25 +14,27 @@ static inline size_t list_line(struct batch *batch, size_t lines, uint32_t key, 
 __attribute__((always_inline)) static inline void list_lines(struct batch *batch,
                                                              uint32_t *latest) {
     const struct stack_move stack = batch->stack;
-    size_t lines = 0, prefetches = 0, chained = 0;
+    size_t lines = 0, hints = 0, chained = 0;
     uint32_t last_key = 0;
+    batch->has_other_hints = false;
     for (size_t i = 0, count = batch->record_count; i < count; i++) {
         uint32_t high = batch->records[i].high, low = moved_low(stack, batch->records[i].low, high);
-        uint32_t key = line_key(low, high), step = key != last_key ? high & HIGH_CHAINED : 0;
+        uint32_t key = line_key(low, high), chain = key != last_key ? high & HIGH_CHAINED : 0;
         last_key = key;
-        if (__builtin_expect(kind_of(high) == RECORD_PREFETCH, 0)) {
-            prefetches++;
-            if (!batch->plays_prefetches) continue;
+        if (__builtin_expect(kind_of(high) == RECORD_HINT, 0)) {
+            hints++;
+            batch->has_other_hints |= !is_hint(high, HINT_PREFETCH);
+            if (!batch->plays_prefetches || !is_hint(high, HINT_PREFETCH)) continue;
         } else {
-            chained += step;
+            chained += chain;
         }
         lines = list_line(batch, lines, key, 2 * i, latest);
         if (__builtin_expect(low % SIM_LINE + size_of(high) > SIM_LINE, 0))
             lines = list_line(batch, lines, line_key(low + SIM_LINE, high), 2 * i + 1, latest);
     }
     batch->line_count = lines;
-    batch->prefetch_count = prefetches;
-    batch->chain_steps = chained / HIGH_CHAINED;
+    batch->hint_count = hints;
+    batch->chained_lines = chained / HIGH_CHAINED;
 }
 
 void plain_list_lines(struct batch *batch) {
@@ -65,20 +67,28 @@ size_t plain_look_up(const struct cache *cache, const struct lookups *list, uint
     return count;
 }
 
-void plain_add_misses(struct batch *batch, uint64_t *counts) {
+/* Moves bit N to the lowest bit of byte N. The product has a copy of `bits` at every seventh bit.
+ */
+static uint64_t spread_over_bytes(uint8_t bits) {
+    _Static_assert(MISS_BITS <= 7, "copies of more bits would overlap");
+    return bits * 0x0002040810204081ULL & 0x0101010101010101;
+}
+
+uint64_t plain_add_misses(struct batch *batch, uint64_t *counts) {
     enum { MOST_PER_BYTE = 255 };
     struct miss *miss = batch->misses, *end = miss + batch->miss_count;
+    uint64_t cost = 0;
     while (miss < end) {
-        uint64_t cost = 0, bytes = 0; /* a byte for each bit of `counted` */
+        uint64_t sums = 0; /* a byte for each bit of `counted` */
         for (struct miss *stop = end - miss > MOST_PER_BYTE ? miss + MOST_PER_BYTE : end;
              miss < stop; miss++) {
             if (__builtin_expect((miss[0].origin ^ miss[1].origin) < 2, 0) && miss + 1 < end)
                 miss_absorb(miss + 1, miss);
             cost += miss->cost + miss->tlb_cost;
-            bytes += miss->counted * 0x0002040810204081ULL & 0x0101010101010101;
+            sums += spread_over_bytes(miss->counted);
         }
-        for (int count = SIM_MISSES; count < SIM_COUNTS; count++, bytes >>= 8)
-            counts[count] += (uint8_t)bytes;
-        counts[SIM_COST] += cost;
+        for (int bit = 0; bit < MISS_BITS; bit++, sums >>= 8)
+            counts[count_of_miss_bit[bit]] += (uint8_t)sums;
     }
+    return cost;
 }

@@ -1,7 +1,7 @@
 #include "counters/sim/model/cpu/costs.h"
-#include "counters/sim/model/cpu/group.h"
+#include "counters/sim/model/cpu/miss_group.h"
 
-bool plain_find_pages(struct group *restrict group, const struct pages *pages,
+bool plain_find_pages(struct miss_group *restrict group, const struct pages *pages,
                       const struct batch *batch) {
     const struct miss *misses = group->misses;
     uint32_t present = PAGE_PRESENT;
@@ -15,7 +15,7 @@ bool plain_find_pages(struct group *restrict group, const struct pages *pages,
     return present;
 }
 
-void plain_price_l2_hits(struct group *restrict group, uint32_t last_line) {
+void plain_price_l2_hits(struct miss_group *restrict group, uint32_t last_line) {
     struct miss *misses = group->misses;
     for (size_t i = 0, count = group->count; i < count; i++) {
         uint32_t line = group->frame_lines[i] = frame_line(group_line(group, i));
@@ -33,7 +33,7 @@ static struct set_and_tag tlb_entry(struct physical_line line) {
     return (struct set_and_tag){line.page / LINES_PER_PAGE, line.tag / LINES_PER_PAGE};
 }
 
-size_t plain_play_first_tlb(struct group *restrict group, uint32_t tlb[FIRST_TLB_ENTRIES],
+size_t plain_play_first_tlb(struct miss_group *restrict group, uint32_t tlb[FIRST_TLB_ENTRIES],
                             uint32_t *missed) {
     size_t count = 0;
     for (size_t i = 0, end = group->count; i < end; i++) {

@@ -1,5 +1,5 @@
 #include "counters/sim/model/cpu/costs.h"
-#include "counters/sim/model/cpu/group.h"
+#include "counters/sim/model/cpu/miss_group.h"
 
 #ifdef __x86_64__
 
@@ -8,9 +8,9 @@
 /* Each table is read in a loop of its own, so that the host's misses on it overlap. */
 
 /* Leaves in `pages` the number of each miss's 2 MiB range, and in `tags` its line in that. */
-INLINE void split_addresses(struct group *group, const struct batch *batch) {
+INLINE void split_addresses(struct miss_group *group, const struct batch *batch) {
     const struct stack_move stack = batch->stack;
-    const struct record *records = batch->records;
+    const struct record_halves *records = batch->records;
     const struct miss *misses = group->misses;
     for (size_t i = 0, count = group->count; i < count; i += LANES) {
         __m256i lows[LANES], highs[LANES];
@@ -32,7 +32,7 @@ INLINE void split_addresses(struct group *group, const struct batch *batch) {
 }
 
 /* Puts each range's leaf into its tag, or 0 unless the directory has it at the first try. */
-INLINE void find_leaves(struct group *group, const struct pages *pages) {
+INLINE void find_leaves(struct miss_group *group, const struct pages *pages) {
     for (size_t i = 0, count = group->count; i < count; i += LANES) {
         __m256i lows[LANES], ranges[LANES];
 #pragma GCC unroll 8
@@ -48,7 +48,7 @@ INLINE void find_leaves(struct group *group, const struct pages *pages) {
     }
 }
 
-VECTOR_CODE bool avx2_find_pages(struct group *group, const struct pages *pages,
+VECTOR_CODE bool avx2_find_pages(struct miss_group *group, const struct pages *pages,
                                  const struct batch *batch) {
     split_addresses(group, batch);
     find_leaves(group, pages);
@@ -69,12 +69,13 @@ VECTOR_CODE bool avx2_find_pages(struct group *group, const struct pages *pages,
 
 /* `costs` has one in every 64 bits, in the place that it has in struct miss. */
 INLINE void store_costs(struct miss *misses, __m256i costs) {
-    _Static_assert(sizeof *misses == 8 && offsetof(struct miss, cost) == 4, "its third word");
+    _Static_assert(sizeof *misses == 8 && offsetof(struct miss, cost) == 4,
+                   "the blend replaces the third 16-bit word");
     store(misses, _mm256_blend_epi16(load(misses), costs, 0x44));
 }
 
 /* It also prices some misses of the next group, which then prices them again. */
-VECTOR_CODE void avx2_price_l2_hits(struct group *group, uint32_t last_line) {
+VECTOR_CODE void avx2_price_l2_hits(struct miss_group *group, uint32_t last_line) {
     struct miss *misses = group->misses;
     __m256i earlier = each(last_line);
     for (size_t i = 0, count = group->count; i < count; i += LANES) {
@@ -98,7 +99,7 @@ INLINE __m256i if_huge(__m256i pages, __m256i huge, __m256i otherwise) {
         _mm256_castsi256_ps(otherwise), _mm256_castsi256_ps(huge), _mm256_castsi256_ps(pages)));
 }
 
-VECTOR_CODE size_t avx2_play_first_tlb(struct group *group, uint32_t tlb[FIRST_TLB_ENTRIES],
+VECTOR_CODE size_t avx2_play_first_tlb(struct miss_group *group, uint32_t tlb[FIRST_TLB_ENTRIES],
                                        uint32_t *missed) {
     size_t count = group->count, found = 0;
     for (size_t i = 0; i < count; i += LANES) {
