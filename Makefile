@@ -25,6 +25,13 @@ PROJECT_CFLAGS += -isystem $(UNPACKED_LIBUNWIND)/include
 PROJECT_LIBS += -L$(UNPACKED_LIBUNWIND)/lib -lunwind-ptrace -lunwind-generic
 endif
 
+# $(call compiles,HEADER,CONDITION) is empty unless the header is there and the condition holds.
+compiles = $(shell echo '_Static_assert($(2), "");' | \
+	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) -include $(1) -fsyntax-only -xc - 2>/dev/null && echo yes)
+
+OLD_HEADERS := $(if $(call compiles,linux/version.h,LINUX_VERSION_CODE >> 16 >= 6),,-include packaging/old_headers.h)
+PROJECT_CFLAGS += $(OLD_HEADERS)
+
 # What the build checks for first: a header, and the Debian package that has it.
 HEADERS := stdio.h:libc6-dev papi.h:libpapi-dev perfmon/pfmlib.h:libpfm4-dev \
 	jansson.h:libjansson-dev uthash.h:uthash-dev elfutils/libdwfl.h:libdw-dev \
@@ -40,7 +47,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(1)))
 all: $(BUILD)/papitree
 
 # A part with rules of its own keeps them in a build.mk beside its code. It may append to
-# SOURCES, PROJECT_CFLAGS, PROJECT_LIBS and HEADERS, which are all read after this line.
+# SOURCES, PROJECT_CFLAGS, PROJECT_LIBS, HEADERS and LEFT_OUT, which are all read after this line.
 # The tests' rules come last, as they use the whole of SOURCES.
 PARTS := $(sort $(filter-out $(BUILD)/% build/%,$(wildcard */build.mk */*/build.mk */*/*/build.mk */*/*/*/build.mk)))
 include $(filter-out tests/%,$(PARTS)) $(filter tests/%,$(PARTS))
@@ -70,6 +77,7 @@ $(BUILD)/settings:
 		echo "The build needs:$$missing. Run scripts/deps, or see docs/install.md for" \
 			"the names of these Debian packages elsewhere." >&2; exit 1; }
 	@$(PKG_CONFIG) --print-errors --exists $(PACKAGES)
+	@for part in $(LEFT_OUT); do echo "Leaving out $$part." >&2; done
 	@mkdir -p $(@D)
 	@printf '%s\n' '$(subst ','\'',$(settings))' >$@
 

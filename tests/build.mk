@@ -3,6 +3,10 @@
 WORKLOAD_CFLAGS := -std=gnu11 -D_GNU_SOURCE -O2 -g -Wall -Wextra -pthread
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/tests/%,$(wildcard tests/workloads/*.c))
 
+# What the tests expect of a workload's functions and lines can depend on its compiler.
+WORKLOAD_CC := $(or $(WORKLOAD_CC),$(CC))
+$(BUILD)/tests/workloads/%: private override CC = $(WORKLOAD_CC)
+
 test-programs: all $(BUILD)/tests/unit $(WORKLOADS)
 
 $(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c) $(filter-out %/main.c,$(SOURCES)))

@@ -9,11 +9,15 @@ export FAKE_PMU=$BUILD/tests/papitree-fake-pmu
 export WORKLOADS=$BUILD/tests/workloads
 export HAZARDS=$WORKLOADS/hazards
 export LC_ALL=C.UTF-8
-unset PAPITREE_SOURCE NO_COLOR COLUMNS MAKEFLAGS MAKELEVEL MFLAGS CC CFLAGS LDFLAGS
+unset PAPITREE_SOURCE NO_COLOR COLUMNS MAKEFLAGS MAKELEVEL MFLAGS CC CFLAGS LDFLAGS WORKLOAD_CC
 
 # Tests expect `cc` to start cc1 and as, which ccache would not. Only builds of papitree may use it.
 export PATH_FOR_BUILDS=${PATH_FOR_BUILDS:-$PATH}
 PATH=${PATH//\/usr\/lib\/ccache:/}
+
+# Open MPI refuses to run as root, or with more ranks than CPUs. The last is version 5's spelling.
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -73,9 +77,12 @@ eventually() {
     return 1
 }
 
-# The translator is part of the program on x86-64; elsewhere the simulator is the Valgrind tool.
+has_translator() {
+    [[ $(<"$BUILD/settings") == *-DHAVE_TRANSLATOR* ]]
+}
+
 has_sim() {
-    [[ $(uname -m) == x86_64 ]] || compgen -G "$BUILD/libexec/papitree/sim-*" >/dev/null
+    has_translator || compgen -G "$BUILD/libexec/papitree/sim-*" >/dev/null
 }
 
 # Only some distributions' kernels refuse everything at 3 and above, so perf decides.
@@ -85,7 +92,11 @@ has_perf_events() {
 }
 
 need_sim() {
-    has_sim || skip "built without Valgrind's files"
+    has_sim || skip "built without a simulator"
+}
+
+need_translator() {
+    has_translator || skip "the translator is built only on x86-64, with Zydis 4"
 }
 
 need_perf_events() {

@@ -16,23 +16,15 @@ load ../cli/helpers
 GUEST_CC=aarch64-linux-gnu-gcc
 export GUEST_BUILD=$BUILD/arm64
 
-# Outside CI, a machine that can't have the guest skips each test with this reason.
-guest_unavailable() {
-    [[ -z ${CI:-} ]] || { echo "$1" >&2 && return 1; }
-    export GUEST_UNAVAILABLE=$1
-}
-
-# Sets GUEST_SYSROOT, or GUEST_UNAVAILABLE.
+# Sets GUEST_SYSROOT, or GUEST_UNAVAILABLE to the reason with which each test is then skipped.
 guest_prepare() {
     local program
+    export GUEST_SYSROOT GUEST_UNAVAILABLE
     for program in qemu-system-aarch64 "$GUEST_CC" cpio apt-get; do
-        command -v "$program" >/dev/null && continue
-        guest_unavailable "the emulated guest needs $program"
-        return
+        command -v "$program" >/dev/null || GUEST_UNAVAILABLE="the emulated guest needs $program"
     done
-    GUEST_SYSROOT=$("$ROOT/tests/emulated/fetch-sysroot") ||
-        guest_unavailable "cannot download Debian's arm64 packages for the emulated guest"
-    export GUEST_SYSROOT
+    [[ ${GUEST_UNAVAILABLE-} ]] || GUEST_SYSROOT=$("$ROOT/tests/emulated/fetch-sysroot") ||
+        GUEST_UNAVAILABLE="cannot download Debian's arm64 packages for the emulated guest"
 }
 
 # guest_make [TARGET|VARIABLE=VALUE]...: cross-compiles into $GUEST_BUILD
@@ -42,8 +34,8 @@ guest_make() {
     PATH=$PATH_FOR_BUILDS PKG_CONFIG_SYSROOT_DIR=$GUEST_SYSROOT \
         PKG_CONFIG_LIBDIR=$libraries/pkgconfig:$GUEST_SYSROOT/usr/share/pkgconfig \
         flock "$GUEST_BUILD/lock" make -s -j"$(nproc)" -C "$ROOT" BUILD="$GUEST_BUILD" \
-        CC="$GUEST_CC" PKG_CONFIG=pkg-config CPPFLAGS="--sysroot=$GUEST_SYSROOT" \
-        CFLAGS="-O2 -g ${CI:+-Werror}" LDFLAGS="--sysroot=$GUEST_SYSROOT -L$libraries" "$@"
+        CC="$GUEST_CC${CI:+ -Werror}" PKG_CONFIG=pkg-config CPPFLAGS="--sysroot=$GUEST_SYSROOT" \
+        LDFLAGS="--sysroot=$GUEST_SYSROOT -L$libraries" "$@"
 }
 
 # guest_pack FOLDER [FILE]...: lays out the guest's files in FOLDER, and prints their archive

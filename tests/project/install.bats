@@ -16,10 +16,11 @@ setup_file() {
     unset GIT_DIR
     git clone -q "file://$SITE/origin.git" checkout
 
+    local PATH=$PATH_FOR_BUILDS
     make -s -j"$(nproc)" -C checkout install BUILD=build CFLAGS=-O0 PREFIX="$PREFIX"
     make -s -C checkout install BUILD=build CFLAGS=-O0 DESTDIR="$SITE/staged" PREFIX=/opt/papitree
     if command -v dpkg-deb >/dev/null; then
-        checkout/scripts/package packages
+        CFLAGS=-O0 checkout/scripts/package packages
         dpkg-deb -x packages/*.deb deb
     fi
     rm -rf checkout origin.git
@@ -62,8 +63,8 @@ runs_main_job() {
     runs_main_job "$SITE/deb/usr"
 }
 
-@test "on x86-64 the simulator needs no file but the program" {
-    [[ $(uname -m) == x86_64 ]] || skip "the translator is built only for x86-64"
+@test "the translator needs no file but the program" {
+    need_translator
     cp "$PREFIX/bin/papitree" .
     ./papitree -q --source=sim --json run.json true
     holds '.sim_engine == "translator" and .totals["l1d-misses"] > 0'
@@ -74,7 +75,7 @@ runs_main_job() {
     local library package depends
     depends=$(dpkg-deb -f "$SITE"/packages/*.deb Depends)
     contains "$depends" libpapi
-    [[ $(uname -m) != x86_64 ]] || contains "$depends" libzydis
+    ! has_translator || contains "$depends" libzydis
     lacks "$depends" valgrind
     for library in $(objdump -p "$SITE/deb/usr/bin/papitree" "$BUILD/on-demand.so" | awk '/NEEDED/ { print $2 }'); do
         package=$(dpkg -S "*/$(cc -dumpmachine)/$library" | cut -d: -f1 | head -n 1)

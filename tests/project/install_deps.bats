@@ -2,7 +2,7 @@
 load ../cli/helpers
 
 # A machine with every package but those in $ABSENT. $CONFLICTING could be installed only by
-# removing another, which this apt does unless it is told not to.
+# removing another, which this apt does unless it is told not to. Once updated, it offers $ZYDIS.
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     mkdir -p bin checkout/scripts
@@ -15,11 +15,18 @@ exec "$@"
 END
     cat >bin/dpkg-query <<'END'
 #!/bin/bash
-[[ " $ABSENT " != *" ${*: -1} "* ]] && echo 'ii '
+for package in $(grep -oE '[a-z][a-z0-9+-]+' "$HERE/checkout/scripts/deps"); do
+    [[ " $ABSENT " == *" $package "* ]] || echo "ii  $package ${ZYDIS:-4.0.0}"
+done
+END
+    cat >bin/apt-cache <<'END'
+#!/bin/bash
+[[ ! -e $HERE/updated ]] || echo "  Candidate: $ZYDIS"
 END
     cat >bin/apt-get <<'END'
 #!/bin/bash
 words=" $* "
+[[ $words != *" update "* ]] || touch "$HERE/updated"
 [[ $words != *" download "* ]] || exec cp "$HERE"/libunwind-dev_1.deb .
 [[ $words == *" install "* ]] || exit 0
 if [[ $words == *" ${CONFLICTING:-nothing} "* ]]; then
@@ -50,6 +57,16 @@ make_libunwind_deb() {
     ABSENT=libjansson-dev CONFLICTING=libjansson-dev run -1 checkout/scripts/deps
     contains "$output" "not allowed to remove anything"
     [[ ! -e removed && ! -e checkout/.deps ]]
+}
+
+@test "scripts/deps installs Zydis where apt has version 4, and else Valgrind" {
+    [[ $(uname -m) == x86_64 ]] || skip "only x86-64 needs Zydis"
+    export ABSENT="libzydis-dev valgrind"
+    ZYDIS=4.1.0-1 checkout/scripts/deps
+    ZYDIS=3.2.1-1 checkout/scripts/deps
+    ZYDIS='(none)' checkout/scripts/deps
+    ZYDIS=3.2.1-1 ABSENT=valgrind checkout/scripts/deps
+    equal "$(awk '{ print $NF }' installed | xargs)" 'libzydis-dev valgrind valgrind valgrind'
 }
 
 @test "beside LLVM's libunwind, scripts/deps unpacks the other one, and the build uses it" {

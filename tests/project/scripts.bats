@@ -7,6 +7,7 @@ setup() {
     mkdir -p scripts tests base report/runs tracer
     cp "$ROOT"/scripts/{test,lint} scripts
     cp "$ROOT"/.clang-{format,tidy} .
+    export TEST_CACHE=$PWD/cache
     ln -s /bin/true scripts/deps
     echo 'test-programs:' >Makefile
     printf '@%s\n' 'test "passes" { true; }' >tests/good.bats
@@ -24,6 +25,8 @@ run_tests() {
     run_tests tests/good.bats tests/mixed.bats
     equal "$status: ${lines[-1]}" "1: 1 passed, 1 failed, 1 skipped"
     contains "$output" "for a reason"
+    run_tests -f 'waits|passes' tests/good.bats tests/mixed.bats
+    equal "$status: ${lines[-1]}" "0: 1 passed, 0 failed, 1 skipped"
 }
 
 @test "scripts/test quick runs files that exist, and no others" {
@@ -88,6 +91,24 @@ refused() {
     refused base/upward.c '#include "report/runs/run.h"' 'base/ may not include this'
     refused tracer/papi.c '#include <papi.h>' 'how counting is done'
     refused scripts/loose '#!/bin/sh\nrm $1' SC2086
+}
+
+@test "scripts/lint checks a file again when its header, its flags or the checks change" {
+    need_program clang-tidy
+    need_program clang-format
+    need_program shellcheck
+    printf 'test-programs:\n\tcc -I. -DFACTOR=1 -c base/count.c\n' >Makefile
+    printf '#include "base/count.h"\n\nint f(void) {\n    return 1 / (DIVISOR * FACTOR);\n}\n' >base/count.c
+    echo '#define DIVISOR 1' >base/count.h
+    local change
+    for change in 's/DIVISOR 1/DIVISOR 0/' s/FACTOR=1/FACTOR=0/ 's/misc-\*/llvm-header-guard/'; do
+        scripts/lint base/count.c
+        sed -i.old "$change" Makefile base/count.h .clang-tidy
+        run -1 scripts/lint base/count.c
+        run -1 scripts/lint base/count.c
+        for file in Makefile base/count.h .clang-tidy; do mv "$file.old" "$file"; done
+    done
+    equal "$(find cache -type f | wc -l)" 1
 }
 
 @test "scripts/lint finds includes that go round in a circle, between modules or sub-folders" {

@@ -1,14 +1,21 @@
 # The translator is for x86-64 alone. Its runtime and the model are linked into one block of
 # position-independent code without libc, which papitree embeds.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+# Zydis 3 has another interface, and 5 decodes instructions that the translator doesn't know.
+ifneq ($(call compiles,Zydis/Zydis.h,ZYDIS_VERSION_MAJOR(ZYDIS_VERSION) == 4),)
 TRANSLATOR := counters/sim/translator
+else
+LEFT_OUT += "the simulator's translator, which needs Zydis 4 (libzydis-dev)"
+endif
+endif
+
+ifdef TRANSLATOR
 SOURCES += $(wildcard $(TRANSLATOR)/*.c $(foreach part,codegen service,$(TRANSLATOR)/$(part)/*.c $(TRANSLATOR)/$(part)/*/*.c))
 PROJECT_CFLAGS += -DHAVE_TRANSLATOR
 PROJECT_LIBS += -lZydis
-HEADERS += Zydis/Zydis.h:libzydis-dev
 
 # The user's CFLAGS are for programs that have a libc: sanitizers and hardening can't work here.
-RUNTIME_CFLAGS := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(WARNINGS) $(filter -Werror,$(CFLAGS)) \
+RUNTIME_CFLAGS := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(OLD_HEADERS) $(WARNINGS) \
 	-O2 -g -ffreestanding -fpie -fvisibility=hidden -fno-stack-protector -fcf-protection=none \
 	-fno-asynchronous-unwind-tables -fno-strict-aliasing
 RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/runtime/%.o,$(sort $(CHANNEL_SOURCES) $(wildcard \
