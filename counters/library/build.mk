@@ -37,7 +37,7 @@ test-programs: $(LIBRARY_USERS)
 
 $(LIBRARY_USERS): $(BUILD)/%: %.c $(BUILD)/libpapitree.a
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -idirafter counters $(WARNINGS) $(USER_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
+	$(CC) -std=gnu11 -idirafter include $(WARNINGS) $(USER_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) \
 		-o $@ $^ $(LIBRARY_LIBS) $(USER_LIBS)
 
 $(BUILD)/tests/library/host: USER_CFLAGS = $(shell $(PKG_CONFIG) --cflags papi)

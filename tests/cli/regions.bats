@@ -125,7 +125,7 @@ region_notices() {
 }
 
 @test "the header is all that strict C89 and C++ need" {
-    cp "$ROOT/base/papitree_region.h" .
+    cp "$ROOT/include/papitree_region.h" .
     echo '#include "papitree_region.h"
         int main(void) { papitree_region_begin("a"); papitree_region_end("a"); return 0; }' >user.c
     for compiler in 'gcc -std=c89' 'gcc -O2 -fPIC -static' 'clang -O2 -std=c11' 'g++ -xc++ -Wold-style-cast' \
@@ -143,7 +143,7 @@ region_notices() {
 @test "the manual's example has the rows that it shows" {
     need_perf_events
     sed -n '/^```c$/,/^```$/ { /^```/!p }' "$ROOT/docs/regions.md" >benchmark.c
-    gcc -O2 -idirafter "$ROOT/base" -o benchmark benchmark.c
+    gcc -O2 -idirafter "$ROOT/include" -o benchmark benchmark.c
     traced perf -- ./benchmark
     equal "$(rows)" 'solve*1 solve/fill*10'
     (($(getconf PAGESIZE) != 4096)) || has_faults 0 solve/fill 990

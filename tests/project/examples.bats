@@ -59,7 +59,7 @@ run_example() {
         sed -n '/^```c$/,/^```$/ { /^```/!p }' "$ROOT/docs/library.md"
     } >example.c
     grep -q papitree_open example.c
-    cc -Wall -Werror -I"$ROOT/counters" -c example.c
+    cc -Wall -Werror -I"$ROOT/include" -c example.c
 }
 
 @test "every link leads to a file and a heading, and the README lists every page" {

@@ -18,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../../base/papitree_region.h"
+#include "../../include/papitree_region.h"
 
 static volatile sig_atomic_t caught;
 
