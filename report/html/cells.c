@@ -2,11 +2,18 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "report/export/json_out.h"
 #include "report/figures/quantity.h"
 #include "report/table/cell.h"
+
+json_t *html_text(char *text) {
+    json_t *string = json_out_escaped(text);
+    free(text);
+    return string;
+}
 
 /* Its place among the columns, or their count if it has none. */
 static size_t column_of(const struct html_columns *columns, const struct metric *metric) {
@@ -49,10 +56,23 @@ static struct html_columns count_columns(const struct row_figures *summary) {
     return columns;
 }
 
+/* A script can sum a rate over several rows only from its two counts. */
+static struct html_columns summable_columns(const struct row_figures *summary) {
+    struct html_columns columns = count_columns(summary);
+    for (size_t i = 0; i < columns.count; i++) {
+        const struct metric *metric = columns.items[i].metric;
+        if (!metric->rate) continue;
+        add_if_absent(&columns, &summary->metrics->items[metric->part]);
+        add_if_absent(&columns, &summary->metrics->items[metric->whole]);
+    }
+    return columns;
+}
+
 struct html_cells html_cells_begin(const struct row_figures *summary) {
     return (struct html_cells){.summary = summary,
                                .of_processes = process_columns(summary),
                                .of_counts = count_columns(summary),
+                               .to_sum = summable_columns(summary),
                                .tally = sums_create(summary),
                                .notes = json_object()};
 }
@@ -60,6 +80,7 @@ struct html_cells html_cells_begin(const struct row_figures *summary) {
 void html_cells_end(struct html_cells *cells) {
     free(cells->of_processes.items);
     free(cells->of_counts.items);
+    free(cells->to_sum.items);
     free(cells->tally);
     json_decref(cells->notes);
 }
@@ -75,16 +96,29 @@ static const char *kind_of(const struct column *column) {
     return column->metric->kind == METRIC_COUNT ? "count" : column->metric->key;
 }
 
+json_t *html_metric_words(const struct metrics *metrics, const struct metric *metric) {
+    if (!metric->rate) return json_out_escaped(metric->noun);
+    const char *part = metrics->items[metric->part].noun;
+    const char *whole = metrics->items[metric->whole].noun;
+    int cache = (int)strcspn(metric->heading, " ");
+    switch (metric->rate->kind) {
+    case RATE_HIT: return json_sprintf("%.*s hit rate", cache, metric->heading);
+    case RATE_MISS: return html_text(xasprintf("%s as a part of %s", part, whole));
+    case RATE_RATIO: return html_text(xasprintf("%s over %s", part, whole));
+    case RATE_PER_THOUSAND: return html_text(xasprintf("%s per 1,000 %s", part, whole));
+    }
+    return NULL;
+}
+
 static void describe_metric(json_t *object, const struct html_cells *cells,
                             const struct html_columns *columns, const struct metric *metric) {
     const struct metrics *metrics = cells->summary->metrics;
-    json_out_set(object, "key", json_out_escaped(metric->key));
-    json_out_set(object, "noun", json_out_escaped(metric->noun));
+    json_out_set(object, "noun", html_metric_words(metrics, metric));
     json_out_set(object, "leads",
                  json_boolean(metric == columns_lead(cells->summary, SUBJECT_PROCESSES)));
     json_out_set(object, "versus", json_boolean(metric == metrics->versus));
     json_out_set(object, "estimate", json_boolean(metric == metrics->cost));
-    if (!metric->rate || columns != &cells->of_processes) return;
+    if (!metric->rate) return;
     json_out_set(object, "part",
                  json_integer((json_int_t)column_of(columns, &metrics->items[metric->part])));
     json_out_set(object, "whole",
@@ -95,10 +129,9 @@ json_t *html_columns_json(const struct html_cells *cells, const struct html_colu
     json_t *array = json_array();
     for (const struct column *column = columns->items; column < columns->items + columns->count;
          column++) {
-        json_t *object =
-            json_pack("{ss so ss si sb}", "key", kind_of(column), "heading",
-                      json_out_escaped(column->heading), "kind", kind_of(column), "importance",
-                      (int)column->importance, "usual", column->importance != SHOW_IF_ROOMY);
+        json_t *object = json_pack("{so ss si sb}", "heading", json_out_escaped(column->heading),
+                                   "kind", kind_of(column), "importance", (int)column->importance,
+                                   "usual", column->importance != SHOW_IF_ROOMY);
         if (column->kind == COLUMN_METRIC) describe_metric(object, cells, columns, column->metric);
         json_array_append_new(array, object);
     }

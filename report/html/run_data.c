@@ -41,7 +41,7 @@ static json_t *from_interval(struct writer *writer, size_t index) {
         char id[24];
         snprintf(id, sizeof id, "%zu", interval->processes[i].id);
         tally_add_active(metrics, html_cells_new_tally(cells), &interval->processes[i]);
-        json_out_set(processes, id, html_cells_of_tally(cells, &cells->of_counts));
+        json_out_set(processes, id, html_cells_of_tally(cells, &cells->to_sum));
     }
     tally_add_interval(metrics, html_cells_new_tally(cells), interval);
     json_t *total = html_cells_of_tally(cells, &cells->of_counts);
@@ -130,6 +130,7 @@ static json_t *from_run(struct writer *writer) {
     json_out_set(object, "columns", html_columns_json(cells, &cells->of_processes));
     json_out_set(object, "total", html_cells_of(cells, &cells->of_processes, &total));
     json_out_set(object, "countColumns", html_columns_json(cells, &cells->of_counts));
+    json_out_set(object, "columnsToSum", html_columns_json(cells, &cells->to_sum));
     json_out_set(object, "countTotal", html_cells_of(cells, &cells->of_counts, &total));
     json_out_set(object, "cpus", from_cpus(writer, run->cpus, run->cpu_count));
     json_out_set(object, "notes", from_text(writer, text_notes));

@@ -9,21 +9,15 @@
 #include "report/figures/data_objects.h"
 #include "report/figures/profile.h"
 #include "report/figures/quantity.h"
+#include "report/html/cells.h"
 #include "report/labels/function_name.h"
 
 enum { TOP_FUNCTIONS = 12, TOP_DATA_OBJECTS = 12, LONGEST_WHOLE_NAME = 160 };
 
-/* Frees the text. NULL gives NULL. */
-static json_t *from_words(char *text) {
-    json_t *string = json_out_escaped(text);
-    free(text);
-    return string;
-}
-
 /* A C++ name may run to pages. Such a one loses its parameters and template arguments. */
 static json_t *from_function(const char *function) {
     if (strlen(function) <= LONGEST_WHOLE_NAME) return json_out_escaped(function);
-    return from_words(function_name_short(function, LONGEST_WHOLE_NAME));
+    return html_text(function_name_short(function, LONGEST_WHOLE_NAME));
 }
 
 static json_t *from_frame(const struct frame *frame) {
@@ -56,7 +50,7 @@ static json_t *from_source(const struct run *run, const struct profile *profile,
     for (const struct annotated_line *line = annotation.lines;
          line < annotation.lines + annotation.count; line++)
         json_array_append_new(lines, json_pack("[ioo*]", line->number,
-                                               from_words(annotation_text(&annotation, line)),
+                                               html_text(annotation_text(&annotation, line)),
                                                line->samples ? from_share(line->share) : NULL));
     return json_pack("{so ss* so}", "path", json_out_escaped(annotation.path), "warning",
                      annotation_warning(&annotation), "lines", lines);
@@ -95,8 +89,8 @@ json_t *html_data_objects(const struct process *process) {
         const struct data_object *object = &process->data[i];
         json_array_append_new(
             array, json_pack("{so so so* so*}", "share", from_share(data_share(process, object)),
-                             "text", from_words(data_description(process, object)), "cause",
-                             from_words(data_cause(object)), "allocation",
+                             "text", html_text(data_description(process, object)), "cause",
+                             html_text(data_cause(object)), "allocation",
                              from_frames(object->allocation, object->allocation_depth)));
     }
     return array;

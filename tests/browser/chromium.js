@@ -62,6 +62,7 @@ class Chromium {
     this.replies = new Map();
     this.lastId = 0;
     this.loads = new Set(); /* the navigations that have finished, by loader */
+    this.opened = new Set(); /* the files that a test asked for, as URLs */
     this.faults = []; /* exceptions, dialogs, console errors and requests: there should be none */
     let unread = '';
     this.child.stdio[4].setEncoding('utf8').on('data', text => {
@@ -82,7 +83,7 @@ class Chromium {
       this.faults.push(params.exceptionDetails.exception.description);
     if (method === 'Log.entryAdded' && params.entry.level === 'error')
       this.faults.push(params.entry.text);
-    if (method === 'Network.requestWillBeSent' && params.request.url !== this.url)
+    if (method === 'Network.requestWillBeSent' && !this.opened.has(params.request.url))
       this.faults.push(`requested ${params.request.url}`);
     if (method === 'Page.javascriptDialogOpening') {
       this.faults.push(`dialog: ${params.message}`);
@@ -104,9 +105,10 @@ class Chromium {
   }
 
   /* With `touch`, it is a phone: `click` and `drag` use a finger. */
-  async open(file, {width = 1280, height = 800, scheme = 'light', touch = false} = {}) {
+  async open(file, {width = 1280, height = 720, scheme = 'light', touch = false} = {}) {
     if (!this.sessionId) {
       const {targetId} = await this.send('Target.createTarget', {url: 'about:blank'});
+      this.targetId = targetId;
       this.sessionId = (
         await this.send('Target.attachToTarget', {targetId, flatten: true})
       ).sessionId;
@@ -125,13 +127,25 @@ class Chromium {
     await this.send('Emulation.setEmulatedMedia', {
       features: [{name: 'prefers-color-scheme', value: scheme}],
     });
-    this.url = pathToFileURL(file).href;
+    const url = pathToFileURL(file).href;
+    this.opened.add(url);
     /* The blank page's own load may be reported at any time, so only this one's will do. */
-    const {loaderId} = await this.send('Page.navigate', {url: this.url});
+    const {loaderId} = await this.send('Page.navigate', {url});
     while (!this.loads.has(loaderId))
       await new Promise(resolve => {
         this.onLoad = resolve;
       });
+    await this.settle();
+  }
+
+  /* Presses the browser's Back button. */
+  async back() {
+    const {currentIndex, entries} = await this.send('Page.getNavigationHistory');
+    const {id, url} = entries[currentIndex - 1];
+    await this.send('Page.navigateToHistoryEntry', {entryId: id});
+    /* A call fails if the document goes away under it. */
+    const state = () => this.evaluate(() => `${location} ${document.readyState}`).catch(() => {});
+    while ((await state()) !== `${url} complete` && this.child.exitCode == null);
     await this.settle();
   }
 
@@ -258,6 +272,11 @@ class Chromium {
       clip: {x: 0, y: 0, width, height, scale: 1},
     };
     fs.writeFileSync(file, (await this.send('Page.captureScreenshot', part)).data, 'base64');
+  }
+
+  async closeTab() {
+    this.sessionId = undefined;
+    await this.send('Target.closeTarget', {targetId: this.targetId});
   }
 
   async close() {

@@ -1,122 +1,72 @@
-/* node drive.js PAGE < STEPS: opens the page, runs the steps, and fails if the page misbehaved. */
+/* Runs the steps of all the tests of one file in one Chromium, which takes longer to start than
+ * most of them take to run.
+ *
+ *   node drive.js serve FOLDER        listens on a Unix socket in FOLDER, and prints its pid
+ *   node drive.js run FOLDER < STEPS  has that server run the steps in the working folder */
 'use strict';
-const assert = require('node:assert/strict');
 const fs = require('node:fs');
+const net = require('node:net');
 const {Chromium} = require('./chromium');
+const {runSteps} = require('./steps');
 
-const EXIT_NO_SANDBOX = 77;
+/* A relative name, since a socket's path may have only 107 bytes. */
+const SOCKET = 'browser.socket';
+const EXIT_NO_SANDBOX = 77,
+  STEPS_TIMEOUT_MS = 240_000,
+  IDLE_TIMEOUT_MS = 600_000;
 
-async function main() {
-  const browser = new Chromium(process.cwd());
-  const names = {
-    assert,
-    browser,
-    same: assert.deepEqual,
-    read: file => fs.readFileSync(file, 'utf8'),
-    text: async selector => (await browser.texts(selector)).join('\n'),
-    /* Runs the action with a mouse at 1280 pixels, and then afresh with a finger at 390. */
-    onBothScreens: async action => {
-      await action();
-      await names.usePhone();
-      await action();
-    },
-    usePhone: () => browser.open(process.argv[2], {width: 390, height: 844, touch: true}),
-    tabTo: async selector => {
-      const arrived = () =>
-        browser.evaluate(wanted => document.activeElement.matches(wanted), selector);
-      for (let presses = 0; !(await arrived()); presses++) {
-        assert(presses < 60, `Tab never reaches ${selector}`);
-        await browser.press('Tab');
-      }
-    },
-    search: async query => {
-      await browser.press('/', 'Escape');
-      await browser.send('Input.insertText', {text: query});
-      await browser.settle();
-    },
-    /* The text of each row of a table, with " | " between its cells. */
-    rows: selector =>
-      browser.evaluate(
-        wanted =>
-          [...document.querySelectorAll(`${wanted} tr`)].map(row =>
-            [...row.cells].map(cell => cell.textContent).join(' | '),
-          ),
-        selector,
-      ),
-    /* The place on the timeline of a moment, as a part of the time in sight, in one of `lanes`. */
-    onTimeline: (time, lane, lanes) =>
-      browser.evaluate(
-        (across, down) => {
-          const {clientWidth, clientHeight} = $('lanes');
-          return [
-            (AXIS_MARGIN + across * (clientWidth - 2 * AXIS_MARGIN)) / clientWidth,
-            (LANES_MARGIN + down * (clientHeight - 2 * LANES_MARGIN - AXIS_HEIGHT)) / clientHeight,
-          ];
-        },
-        time,
-        (lane + 0.5) / lanes,
-      ),
-    labels: () => browser.texts('#rows .code'),
-    selected: async () => (await browser.texts('#rows [aria-selected="true"] .code'))[0],
-    /* The grid's figures under a heading, the total last. */
-    column: async heading => {
-      const place = (await browser.texts('#headings > *')).indexOf(heading) + 1;
-      assert(place > 0, `there is no column ${heading}`);
-      return browser.texts(`:is(#rows .row, #total) > :nth-child(${place})`);
-    },
-    sortBy: async heading =>
-      browser.click(
-        `#headings > :nth-child(${(await browser.texts('#headings > *')).indexOf(heading) + 1})`,
-      ),
-    /* Picks from a list with the arrow keys. Typing its name would work only within a second. */
-    choose: async (selector, option) => {
-      const steps = await browser.evaluate(
-        (wanted, text) => {
-          const list = document.querySelector(wanted);
-          const index = [...list.options].findIndex(found => found.text === text);
-          if (index < 0) throw new Error(`${wanted} has no option "${text}"`);
-          list.focus();
-          return index - list.selectedIndex;
-        },
-        selector,
-        option,
-      );
-      await browser.press(...Array(Math.abs(steps)).fill(steps < 0 ? 'ArrowUp' : 'ArrowDown'));
-    },
-    /* The colour at a place on a canvas, given as parts of its width and height. */
-    pixel: (selector, across, down) =>
-      browser.evaluate(
-        (wanted, x, y) => {
-          const canvas = document.querySelector(wanted);
-          return [
-            ...canvas.getContext('2d').getImageData(x * canvas.width, y * canvas.height, 1, 1).data,
-          ];
-        },
-        selector,
-        across,
-        down,
-      ),
+function serve(folder) {
+  let browser = null,
+    queue = Promise.resolve();
+  const stop = async () => {
+    await browser?.close();
+    process.exit();
   };
-  try {
-    await browser.open(process.argv[2]);
-    assert.deepEqual(browser.faults, []);
-    await new main.constructor(...Object.keys(names), fs.readFileSync(0, 'utf8'))(
-      ...Object.values(names),
+  const idle = setTimeout(stop, IDLE_TIMEOUT_MS); /* in case bats is killed */
+  process.on('SIGTERM', stop);
+
+  /* Steps that failed may still be running, so the next test gets another browser. */
+  const answer = async ({cwd, script, env}) => {
+    idle.refresh();
+    process.chdir(cwd);
+    browser ??= new Chromium(folder);
+    const timeout = new Promise((_, reject) =>
+      setTimeout(() => reject(new Error('the steps timed out')), STEPS_TIMEOUT_MS),
     );
-    assert.deepEqual(browser.faults, []);
-  } finally {
-    await browser.close();
-  }
+    try {
+      await Promise.race([runSteps(browser, script, env), timeout]);
+      return {status: 0};
+    } catch (error) {
+      await browser.close();
+      browser = null;
+      const status = /Chromium exited.*sandbox/is.test(error.message) ? EXIT_NO_SANDBOX : 1;
+      return {status, complaint: error.stack};
+    }
+  };
+  const server = net.createServer({allowHalfOpen: true}, async client => {
+    const request = await receive(client);
+    queue = queue.then(async () => client.end(JSON.stringify(await answer(request))));
+  });
+  server.listen(SOCKET, () => console.log(process.pid));
 }
 
-/* Node also exits when all that is left is a promise that nothing will settle. */
-process.exitCode = 1;
-main().then(
-  () => {
-    process.exitCode = 0;
-  },
-  error => {
-    console.error(error.stack);
-    if (/Chromium exited.*sandbox/is.test(error.message)) process.exitCode = EXIT_NO_SANDBOX;
-  },
-);
+async function run(cwd) {
+  const server = net.connect(SOCKET);
+  server.end(JSON.stringify({cwd, script: fs.readFileSync(0, 'utf8'), env: process.env}));
+  const {status, complaint} = await receive(server);
+  if (complaint) console.error(complaint);
+  process.exitCode = status;
+}
+
+/* The JSON value that the other end writes before it shuts down its half of the socket. */
+function receive(socket) {
+  let text = '';
+  socket.setEncoding('utf8').on('data', part => (text += part));
+  return new Promise(done => socket.on('end', done)).then(() => JSON.parse(text));
+}
+
+const [mode, folder] = process.argv.slice(2),
+  cwd = process.cwd();
+process.chdir(folder);
+if (mode === 'serve') serve(folder);
+else run(cwd);

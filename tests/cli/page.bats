@@ -79,6 +79,90 @@ same(await text('#unzoom'), '');
 END
 }
 
+@test "the focus is always in sight" {
+    page analysed
+    steps <<'END'
+await onBothScreens(async () => {
+  await browser.click('#more');
+  await tabTo('#headings > :last-child button');
+  for (const heading of (await browser.texts('#headings button')).toReversed()) {
+    same([heading, await inSight(':focus')], [heading, true]);
+    await browser.press('Shift+Tab');
+  }
+});
+await search('nothing has this');
+await browser.press('Enter');
+assert(await focused('#search'));
+await tabTo('#grid');
+same(await browser.evaluate(() => getComputedStyle($('processes')).outlineStyle), 'solid');
+END
+}
+
+@test "Enter on the timeline opens a collapsed tree down to the selected process" {
+    page 'build | run'
+    steps <<'END'
+await browser.click('#collapse');
+await tabTo('#lanes');
+await browser.press('Enter');
+same([await focused('#grid'), await selected()], [true, 'cc1 b.c']);
+END
+}
+
+@test "a sorted column stays in sight, or else the sort ends" {
+    page analysed
+    steps <<'END'
+await browser.click('#more');
+await sortBy('L1d MISS');
+await browser.click('#more');
+same([await text('#headings [aria-sort]'), await labels()], ['L1d MISS', ['make test', 'scan', 'graph']]);
+await sortBy('L1d MISS');
+await sortBy('L1d MISS');
+assert.doesNotMatch(await text('#headings'), /L1d MISS/);
+assert(await focused('#grid'));
+await sortBy('VS PARENT');
+await choose('#layout', 'By program');
+same([await text('#headings [aria-sort]'), await labels()], ['', ['graph', 'scan', 'make']]);
+END
+}
+
+@test "after Back, the menus agree with what is shown" {
+    page 'build | run | .intervals = [interval(1000; counts(10000; 1000)) | .processes = [{id: 4, own: counts(4000; 200)}]]'
+    cp page.html other.html
+    steps <<'END'
+await choose('#series', 'Selected row');
+await choose('#colour', 'L1d MISS');
+await browser.click('#subtree');
+await choose('#layout', 'Flat list');
+/* This keeps the page out of the back-forward cache, from which it would come back whole. */
+await browser.evaluate(() => addEventListener('unload', () => {}));
+await browser.open('other.html');
+await browser.back();
+const [series, colour, subtree, layout] = await browser.evaluate(() =>
+  [$('series').value, $('colour').value, $('subtree').checked, $('layout').value]);
+assert.match((await browser.texts('#charts .reading'))[0], series === 'Everything' ? /^10.0k/ : /^4000/);
+same(/%/.test(await text('#legend')), colour === 'L1d miss rate');
+same((await column('L1d MISS'))[0], subtree ? '405.0k' : '1000');
+same((await browser.texts('#rows [aria-expanded]')).length > 0, layout === 'tree');
+END
+}
+
+@test "in every layout the details are those of the highlighted row" {
+    page 'analysed | .processes[1].argv = ["./graph", "small"]'
+    steps <<'END'
+const shown = async () => [await selected(), await text('#details h2'), (await text('.meaning')).match(/[\d.]+%/)[0]];
+await choose('#layout', 'By program');
+same(await shown(), ['graph', 'graph', '95.0%']);
+await browser.click('.members tr:last-child .link');
+same([await labels(), await shown()], [['graph', 'graph small', 'make'], ['graph small', 'graph small', '15.0%']]);
+await browser.press('ArrowLeft');
+same(await shown(), ['graph', 'graph', '95.0%']);
+await choose('#layout', 'By region');
+same([await labels(), await shown()], [['solve', 'solve/step'], ['solve', 'solve', '60.0%']]);
+await choose('#layout', 'Tree');
+same(await shown(), ['graph', 'graph', '80.0%']);
+END
+}
+
 @test "the sums by program and the total are of what the search finds" {
     page 'build | run'
     steps <<'END'
@@ -147,6 +231,11 @@ await onBothScreens(async () => {
 for (const [query, unit] of [['sigsegv', 1776], ['Killed', 1776], ['is:crashed', 1776], [' EXIT  1 ', 199]]) {
   await search(query);
   same(await labels(), ['make -j4', `cc1 unit${unit}.c`]);
+}
+for (const [query, matches] of [['sh', 0], ['ill', 0], ['crashed', 1], ['segv', 1], ['"killed by SIGSEGV"', 1],
+  ['"cc1 unit7.c"', 1], ["'cc1 unit7.", 1], ['\u201ccc1 unit7.c\u201d', 1], ['"unit7.c cc1"', 0], ['"unit7.c" cc1', 1]]) {
+  await search(query);
+  same([query, parseInt(await text('#matches'))], [query, matches]);
 }
 await search('exit 0');
 same(await text('#matches'), '2,998 matches');
@@ -239,6 +328,6 @@ same([await selected(), await text('#matches')], ['cc 31234.c', '1 match']);
 await browser.press('/', 'Escape');
 await choose('#layout', 'Flat list');
 await sortBy('L1d MISS');
-same((await labels())[0], process.env.WORST);
+same((await labels())[0], env.WORST);
 END
 }

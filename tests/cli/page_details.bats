@@ -6,20 +6,25 @@ load page
     CONCLUSION=$("$PAPITREE" --load run.json 2>&1 | grep '^Most ') steps <<'END'
 const versus = 'It misses L1d 15.0 times as often as its parent: 30.0% against 2.0%';
 await onBothScreens(async () => {
-  same(await text('#conclusion'), `${process.env.CONCLUSION}. ${versus}.`);
+  same(await text('#conclusion'), `${env.CONCLUSION}. ${versus}.`);
   same(await selected(), 'cc1 b.c');
   same(await text('.meaning'), `It has 74.1% of the run's L1d misses: 300.0k of 405.0k. ${versus}.`);
   assert.match(await text('#key'), /SHARE is .* L1d misses.*VS PARENT is its L1d miss rate/);
   const figures = await rows('.figures');
   same(figures[0], ' | THIS | PARENT');
-  assert(figures.includes('l1d-hit | 70.0% | 98.0%'), figures.join('\n'));
+  assert(figures.includes('L1d hit rate | 70.0% | 98.0%'), figures.join('\n'));
   await browser.click('#row-1 .code');
   await browser.click('#conclusion .link');
   same(await selected(), 'cc1 b.c');
 });
 await browser.click('#subtree');
 same(await browser.evaluate(() => $('row-1').lastChild.title),
-  'It misses L1d 0.5 times as often as its parent: 9.3% against 17.6%');
+  "With its descendants it misses L1d 0.5 times as often as its parent's subtree: 9.3% against 17.6%");
+await browser.click('#row-1 .code');
+same([(await column('SHARE'))[1], (await column('VS PARENT'))[1]], ['25.2%', '0.5x']);
+assert.match(await text('.meaning'), /^With its descendants it has 25.2% .* 102.0k of 405.0k.* 0.5 times/);
+await browser.click('#subtree');
+assert.match(await text('.meaning'), /^It has 0.5% .* 2000 of 405.0k.* 2.0 times/);
 END
 }
 
@@ -34,9 +39,30 @@ await onBothScreens(async () => {
   assert.match(await text('#key'), /COST is an estimate/);
   const lightness = async time => (await pixel('#lanes', ...await onTimeline(time, 1, 2))).slice(0, 3).reduce((a, b) => a + b);
   assert(await lightness(0.9) < await lightness(0.25));
-  assert.doesNotMatch(await text('.figures'), /prefetched-lines/);
+  assert.doesNotMatch(await text('.figures'), /prefetched lines/);
   await browser.click('.figures .link');
-  assert((await rows('.figures')).includes('prefetched-lines | 100 | 100'));
+  assert((await rows('.figures')).includes('prefetched lines | 100 | 100'));
+});
+END
+}
+
+@test "the details name figures in words, and each note names the figures that it is about" {
+    page 'build | .[3] |= estimated(0.5) | run'
+    steps <<'END'
+await browser.click('#row-5');
+same((await rows('.figures')).map(row => row.split(' | ')[0]).filter(name => /L1d/.test(name)).sort(),
+  ["L1d accesses", "L1d hit rate", "L1d miss rate against its parent's", "L1d misses", "share of the run's L1d misses"]);
+same(await browser.texts('.figures p.dim'), ['A rate of too few events to rank (L1d hit rate).']);
+assert.match(await text('.figures p.inexact'), /^Estimated from 50.0% of the time \(the parent's L1d accesses, .*hit rate\).$/);
+END
+}
+
+@test "a tap on a crash in the header brings its stack into view" {
+    page 'jobs(300) | .[177] += {exit: {signal: 11}, crash: [frame("fold"; 7), frame("main"; 9)]} | run'
+    steps <<'END'
+await onBothScreens(async () => {
+  await browser.click('#failures .link');
+  same([await inSight('.crash ol'), await focused('.crash')], [true, true]);
 });
 END
 }
@@ -133,7 +159,7 @@ END
     EVIL=$evil steps <<'END'
 for (const place of ['#notes', '#machine', '#facts', '#headings', '#key', '#conclusion', '.meaning', '#details .command',
   '#details .facts', '.crash', '.functions .name', '.callers', '.source .path', '.line', '.what', '.regions', '.threads', '.execs'])
-  assert((await text(place)).includes(process.env.EVIL), place);
+  assert((await text(place)).includes(env.EVIL), place);
 assert.match(await text('.cause'), /<script>/);
 assert.match(await text('#details .command'), /^[ -~]*\\xff[ -~]*$/);
 assert.match(await text('.line'), /^[ -~]*$/);

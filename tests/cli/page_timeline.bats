@@ -67,14 +67,14 @@ same((await rows('#steps')).slice(6), ['746 other steps |  | 7.46 s | 99.3% | ']
 END
 }
 
-@test "the critical path is underlined on the timeline, listed, and found by a search" {
+@test "the critical path is marked on the timeline, listed, and found by a search" {
     page 'diamond | run'
     steps <<'END'
 await onBothScreens(async () => {
   same((await rows('#steps')).slice(1), ['slow | 0 s | 700 ms | 70.0% | 0.6', 'link | 700 ms | 300 ms | 30.0% | 0.0']);
-  const underlined = async (time, lane) =>
-    `${await pixel('#lanes', ...await onTimeline(time, lane + 0.41, 4))}` === `${[0x0b, 0x7a, 0x5e, 255]}`;
-  const lanes = async time => (await Promise.all([0, 1, 2, 3].map(lane => underlined(time, lane)))).flatMap((is, lane) => is ? lane : []);
+  const marked = async (time, lane) =>
+    `${await pixel('#lanes', ...await onTimeline(time, lane + 0.33, 4))}` === `${[0x0b, 0x7a, 0x5e, 255]}`;
+  const lanes = async time => (await Promise.all([0, 1, 2, 3].map(lane => marked(time, lane)))).flatMap((is, lane) => is ? lane : []);
   for (const [time, label] of [[0.05, 'slow'], [0.85, 'link']]) {
     const [lane, ...others] = await lanes(time);
     same(others, []);
@@ -90,7 +90,75 @@ same(await labels(), ['make -j4', 'slow', 'link']);
 END
 }
 
-@test "charts have a scale, and give each interval's figure per second to a mouse, a key and a finger" {
+@test "a build opens with the longest step of its critical path in view, and no outline covers the path" {
+    page '[process(null; ["make"]; counts(100000; 1000)), (process(0; ["cc"]; counts(100000; 1000)) | during(0; 200)),
+        (process(0; ["cc"]; counts(100000; 9000)) | during(200; 1000))]
+        + [range(20) | process(0; ["idle"]; counts(100000; 1000)) | during(0; 100)] | run'
+    steps <<'END'
+same([await inSight('#longest-step .link'), await inSight('#steps tbody tr')], [true, true]);
+assert.match(await text('#longest-step'), /cc \(102\), 800 ms, 80.0% of the run/);
+assert.match((await rows('#steps'))[1], /^cc \| 200 ms \| 800 ms/);
+await choose('#layout', 'By program');
+await browser.click('#row-1');
+same(await selected(), 'cc');
+const colours = await browser.evaluate(() => {
+  const {data} = $('lanes').getContext('2d').getImageData($('lanes').width * 0.6, 0, 1, $('lanes').height);
+  return Array.from({length: data.length / 4}, (_, y) => `${data.slice(4 * y, 4 * y + 3)}`);
+});
+assert(colours.filter(colour => colour === `${[0x0b, 0x7a, 0x5e]}`).length >= 2);
+END
+}
+
+@test "the timeline stays still when a finger selects a process that the table had hidden" {
+    page 'build | run'
+    steps <<'END'
+await usePhone();
+await browser.click('#collapse');
+const top = () => browser.evaluate(() => $('lanes').getBoundingClientRect().top);
+await browser.evaluate(() => $('lanes').scrollIntoView({block: 'end'}));
+const before = await top();
+for (const [time, label] of [[0.3, 'cc1 a.c'], [0.95, 'as -o b.o']]) {
+  await browser.click('#lanes', await onTimeline(time, 2, 3));
+  same([await text('#details h2'), await top()], [label, before]);
+}
+END
+}
+
+@test "one match among 3,000 processes has a ring on the timeline, which selects it" {
+    page 'jobs(3000) | run'
+    steps <<'END'
+await onBothScreens(async () => {
+  await search('unit1776.c');
+  const [across, down] = await onTimeline(4445 / 7510, 1, 5);
+  const width = await browser.evaluate(() => $('lanes').clientWidth);
+  same(await pixel('#lanes', across + 8 / width, down), [0x25, 0x63, 0xd9, 255]);
+  await browser.click('#lanes', [across + 6 / width, down]);
+  same(await selected(), 'cc1 unit1776.c');
+});
+END
+}
+
+@test "a burst that is narrower than a pixel is drawn, and can be pointed at" {
+    # shellcheck disable=SC2016
+    page 'build | run | .elapsed_ns = 30e9
+        | .intervals = [range(3000) as $i | interval(10 * $i + 10; counts(10000; if $i % 250 == 125 then 5000 else 0 end))]'
+    steps <<'END'
+const misses = '#charts figure:nth-child(2) canvas';
+const peaks = (selector, y) => browser.evaluate((wanted, y) => {
+  const canvas = document.querySelector(wanted), {data} = canvas.getContext('2d').getImageData(0, y, canvas.width, 1);
+  return Array.from({length: canvas.width}, (_, x) => +(data[4 * x + 2] - data[4 * x] > 100 && data[4 * x + 3] > 200)).join('').match(/1+/g).length;
+}, selector, y);
+await onBothScreens(async () => {
+  same([await peaks(misses, 25), await peaks('#charts figure:nth-child(3) canvas', 25)], [12, 12]);
+  await browser.click(misses, [(await onTimeline(1625.5 / 3000, 0, 1))[0] + 0.004, 0.5]);
+  same([await text('#marked'), (await browser.texts('#charts .reading'))[1]], ['16.25 s to 16.26 s', '5000 (500.0k/s)']);
+});
+for (let i = 0; i < 3; i++) await browser.click('#zoom-in');
+assert(parseFloat(await text('#marked')) < 30 / 8);
+END
+}
+
+@test "charts have a scale, and give each interval's count and rate to a mouse, a key and a finger" {
     page 'build | run | .intervals = [
         (interval(500; counts(10000; 1000)) | .processes = [{id: 0, cpu_ns: 50000000, own: counts(4000; 200)},
                                                             {id: 1, cpu_ns: 400000000, own: counts(6000; 800)}]),
@@ -98,13 +166,14 @@ END
         interval(1000; counts(0; 0))]'
     steps <<'END'
 const misses = '#charts figure:nth-child(3) canvas', readings = () => browser.texts('#charts .reading');
-const [first, second] = [['900 ms', '20.0k', '2000', '90.0%'], ['2.00 s', '40.0k', '16.0k', '60.0%']];
+const [first, second] = [['450 ms (900 ms/s)', '10.0k (20.0k/s)', '1000 (2000/s)', '90.0%'],
+  ['500 ms (2.00 s/s)', '10.0k (40.0k/s)', '4000 (16.0k/s)', '60.0%']];
 same(await browser.texts('#charts b'), ['CPU per second', 'L1d ACC per second', 'L1d MISS per second', 'L1d HIT']);
 assert.match(await browser.evaluate(wanted => document.querySelector(wanted).ariaLabel, misses), /scale of 0 to 16.0k/);
 const filled = async across => (await pixel(misses, across, 0.3))[3] > 0;
 same([await filled(0.26), await filled(0.66)], [false, true]);
 await browser.hover(misses, [0.6, 0.5]);
-same(await browser.texts('#tip > :not(:empty)'), ['L1d MISS per second: 16.0k', '4000 from 500 ms to 750 ms']);
+same(await browser.texts('#tip > :not(:empty)'), ['L1d MISS: 4000 (16.0k/s)', '500 ms to 750 ms']);
 await tabTo('#charts');
 await browser.press('Home');
 same([await readings(), await text('#marked')], [first, '0 s to 500 ms']);
@@ -115,9 +184,16 @@ await usePhone();
 await browser.click(misses, [0.6, 0.5]);
 same(await readings(), second);
 await browser.click(misses, [0.2, 0.5]);
-await choose('#series', 'Selected process');
+await choose('#series', 'Selected row');
 await browser.click('#row-0 .code');
-same(await readings(), ['100 ms', '8000', '400', '95.0%']);
+same(await readings(), ['50 ms (100 ms/s)', '4000 (8000/s)', '200 (400/s)', '95.0%']);
+await browser.click('#subtree');
+same(await readings(), first);
+await choose('#layout', 'By program');
+await browser.click('#row-1 .code');
+same([await selected(), (await readings())[2]], ['cc', '800 (1600/s)']);
+await browser.evaluate(() => document.querySelector('#charts figure:nth-child(2)').scrollIntoView());
+assert(await inSight('#marked'));
 END
 }
 

@@ -23,6 +23,15 @@ class Axis {
     this.onChange();
   }
 
+  shows({start, end}) {
+    const to = this.from + this.span;
+    return start < end ? end > this.from && start < to : start >= this.from && start <= to;
+  }
+
+  bringIntoSight({start, end}) {
+    if (!this.shows({start, end})) this.show((start + end - this.span) / 2, this.span);
+  }
+
   showAll() {
     this.show(0, this.length);
   }

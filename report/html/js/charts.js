@@ -18,6 +18,18 @@ function chartScale(column, values) {
   return {floor: Math.min(low, Math.max(floor, 0)), ceiling: high};
 }
 
+/* {cell, value, text}, where `value` is what the chart plots; null if there is nothing to say. */
+function figureOf({start, end}, cells, column) {
+  const cell = cells?.[column.index];
+  if (!cell) return null;
+  if (!isAmount(column) || cellValue(cell) == null)
+    return {cell, value: cellRank(cell), text: cellText(cell)};
+  if (end <= start) return null;
+  const value = (cellValue(cell) * 1e9) / (end - start);
+  const rate = cellSign(cell) + quantityText(column, value);
+  return {cell, value, text: `${cellText(cell)} (${rate}/s)`};
+}
+
 class Charts {
   constructor(page) {
     this.page = page;
@@ -25,10 +37,7 @@ class Charts {
     this.marked = run.intervals.length - 1;
     this.series = [{name: 'Everything', cells: interval => interval.total}];
     if (run.intervals.some(interval => Object.keys(interval.processes).length > 0))
-      this.series.push({
-        name: 'Selected process',
-        cells: interval => interval.processes[page.selected.id],
-      });
+      this.series.push({name: 'Selected row', cells: interval => this.selectedCells(interval)});
     for (const {label} of run.cpus)
       this.series.push({
         name: label,
@@ -39,7 +48,7 @@ class Charts {
       this.series.map(series => element('option', {}, series.name)),
     );
     $('series').hidden = this.series.length === 1;
-    $('series').onchange = () => this.draw();
+    $('series').onchange = () => this.plot();
     this.charts = Charts.columns(run).map(column => this.makeChart(column));
     fill(
       $('charts'),
@@ -51,6 +60,7 @@ class Charts {
       Home: () => this.step(0),
       End: () => this.step(Infinity),
     });
+    this.plot();
     new ResizeObserver(() => this.draw()).observe($('charts'));
   }
 
@@ -66,53 +76,108 @@ class Charts {
     const title = chartTitle(column);
     const canvas = element('canvas', {role: 'img', 'aria-label': `${title}, by interval`});
     const reading = element('span.reading');
-    canvas.onpointerdown = canvas.onpointermove = event => this.point(event, canvas, column);
-    canvas.onpointerleave = hideTip;
     const caption = element('figcaption', {}, element('b', {}, title), reading);
-    return {column, canvas, reading, figure: element('figure', {}, caption, canvas)};
+    const chart = {column, canvas, reading, figure: element('figure', {}, caption, canvas)};
+    canvas.onpointerdown = canvas.onpointermove = event => this.point(event, chart);
+    canvas.onpointerleave = hideTip;
+    return chart;
   }
 
-  /* {cell, value, text}, where `value` is what the chart plots; null if the series has nothing. */
-  figureOf(interval, column) {
-    const cell = this.series[$('series').selectedIndex].cells(interval)?.[column.index];
-    const seconds = (interval.end - interval.start) / 1e9;
-    if (!cell) return null;
-    if (!isAmount(column) || cellValue(cell) == null)
-      return {cell, value: cellRank(cell), text: cellText(cell)};
-    if (seconds <= 0) return null;
-    const value = cellValue(cell) / seconds;
-    return {cell, value, text: cellSign(cell) + quantityText(column, value)};
+  selectedCells({processes}) {
+    const rows = Object.keys(processes)
+      .filter(id => this.selectedIds.has(Number(id)))
+      .map(id => processes[id]);
+    return rows.length > 1 ? sumCells(this.page.run, rows, this.page.run.columnsToSum) : rows[0];
+  }
+
+  followSelection() {
+    const {outline, selected} = this.page;
+    this.selectedIds = new Set(outline.processesOf(selected).map(process => process.id));
+    if ($('series').value === 'Selected row') this.plot();
+  }
+
+  /* Works out each chart's figures, by interval, for the chosen series. */
+  plot() {
+    const {intervals} = this.page.run,
+      cells = intervals.map(this.series[$('series').selectedIndex].cells);
+    for (const chart of this.charts)
+      chart.figures = intervals.map((interval, i) => figureOf(interval, cells[i], chart.column));
+    this.draw();
   }
 
   step(index) {
     const {axis, run} = this.page;
     this.marked = clamp(index, 0, run.intervals.length - 1);
     const {start, end} = run.intervals[this.marked];
-    if (end <= axis.from || start >= axis.from + axis.span)
-      axis.show((start + end - axis.span) / 2, axis.span);
-    else this.draw();
+    axis.bringIntoSight({start, end});
+    this.draw();
   }
 
-  point(event, canvas, column) {
+  /* The interval under the pointer. Where several are too narrow to aim at, it is the one that
+   * stands out: the highest, or the lowest of a hit rate. */
+  intervalAt(event, {canvas, column, figures}) {
     const {axis, run} = this.page,
-      time = axis.time(event.offsetX, canvas.clientWidth);
-    const index = run.intervals.findIndex(({start, end}) => start <= time && time < end);
+      timeAt = offset => axis.time(event.offsetX + offset, canvas.clientWidth);
+    const time = timeAt(0),
+      [from, to] = [timeAt(-reachOf(event)), timeAt(reachOf(event))];
+    let found = run.intervals.findIndex(({start, end}) => start <= time && time < end);
+    if (found < 0 || run.intervals[found].end - run.intervals[found].start >= to - time)
+      return found;
+    const height = i => (column.kind === 'hit' ? -1 : 1) * (figures[i]?.value ?? NaN);
+    run.intervals.forEach(({start, end}, i) => {
+      if (start < to && end > from && !isNaN(height(i)) && !(height(i) <= height(found))) found = i;
+    });
+    return found;
+  }
+
+  point(event, chart) {
+    const {run} = this.page,
+      index = this.intervalAt(event, chart),
+      figure = chart.figures[index];
     if (index >= 0 && index !== this.marked) this.step(index);
-    const interval = run.intervals[index],
-      figure = interval && this.figureOf(interval, column);
     if (!figure || event.pointerType === 'touch') return hideTip();
-    const amount = isAmount(column) ? `${cellText(figure.cell)} ` : '';
     showTip(
       event,
-      element('div', {}, `${chartTitle(column)}: ${figure.text}`),
-      element('div.dim', {}, `${amount}from ${timeRange(interval)}`),
+      element('div', {}, `${chart.column.heading}: ${figure.text}`),
+      element('div.dim', {}, timeRange(run.intervals[index])),
       element('div.inexact', {}, cellNote(run, figure.cell)),
     );
   }
 
+  /* The mark moves into sight when a zoom or a pan leaves it behind. */
   draw() {
-    $('marked').value = timeRange(this.page.run.intervals[this.marked]);
+    const {axis, run} = this.page;
+    if (!axis.shows(run.intervals[this.marked])) {
+      const middle = axis.from + axis.span / 2;
+      this.marked = Math.max(0, run.intervals.findLastIndex(({start}) => start <= middle));
+    }
+    $('marked').value = timeRange(run.intervals[this.marked]);
     for (const chart of this.charts) this.drawChart(chart);
+  }
+
+  /* The steps in sight, as {left, right, low, high, signed}. Intervals that start in one pixel make
+   * one step, which spans all their figures, so that a short burst is never lost. */
+  steps(figures, width) {
+    const steps = [];
+    this.page.run.intervals.forEach((interval, i) => {
+      if (figures[i]?.value == null || !this.page.axis.shows(interval)) return;
+      const {value, cell} = figures[i],
+        [left, right] = this.edges(interval, width);
+      if (steps.at(-1)?.left !== left) steps.push({left, low: value, high: value});
+      const step = steps.at(-1);
+      step.low = Math.min(step.low, value);
+      step.high = Math.max(step.high, value);
+      step.signed ||= cellSign(cell) !== '';
+      step.right = left + 1;
+      if (right > step.right)
+        steps.push({left: left + 1, right, low: value, high: value, signed: cellSign(cell) !== ''});
+    });
+    return steps;
+  }
+
+  absence() {
+    const ofRegion = $('series').value === 'Selected row' && this.page.selected.isRegion;
+    return ofRegion ? 'intervals are not divided by region' : 'no figures';
   }
 
   edges({start, end}, width) {
@@ -122,45 +187,39 @@ class Charts {
   }
 
   /* An interval without a figure is a gap. */
-  drawChart({column, canvas, reading}) {
+  drawChart({column, canvas, reading, figures}) {
     const {axis, run} = this.page,
       context = blankCanvas(canvas),
       marked = run.intervals[this.marked];
     const width = canvas.clientWidth,
       bottom = canvas.clientHeight - AXIS_HEIGHT;
-    reading.textContent = this.figureOf(marked, column)?.text || '-';
+    reading.textContent = figures[this.marked]?.text || '-';
     axis.draw(context, width, canvas.clientHeight);
     const [markLeft, markRight] = this.edges(marked, width);
     Object.assign(context, {fillStyle: themeColour('text'), globalAlpha: 0.12});
     context.fillRect(markLeft, 0, Math.max(markRight - markLeft, 1), bottom);
     context.globalAlpha = 1;
-    const steps = run.intervals
-      .map(interval => ({interval, ...this.figureOf(interval, column)}))
-      .filter(step => step.value != null);
-    if (steps.length === 0) return context.fillText('no figures', AXIS_MARGIN + 3, bottom / 2);
-    const {floor, ceiling} = chartScale(
-      column,
-      steps.map(step => step.value),
-    );
+    const values = figures.map(figure => figure?.value).filter(value => value != null);
+    if (values.length === 0) return context.fillText(this.absence(), AXIS_MARGIN + 3, bottom / 2);
+    const {floor, ceiling} = chartScale(column, values);
     const heightOf = value =>
       bottom - (bottom - CHART_TOP) * ((value - floor) / (ceiling - floor) || 0);
     const [exact, inexact] = ['accent', 'caution'].map(themeColour);
-    let before = null;
-    for (const {interval, cell, value} of steps) {
-      const [left, right] = this.edges(interval, width),
-        y = heightOf(value);
-      context.fillStyle = cellSign(cell) ? inexact : exact;
-      context.globalAlpha = column.kind === 'hit' ? 0.08 : 0.25;
-      context.fillRect(left, y, right - left, bottom - y);
-      context.globalAlpha = 1;
-      context.fillRect(left, y - 0.5, right - left, 1.5);
-      if (before?.end === interval.start && left < right && left > AXIS_MARGIN)
-        context.fillRect(left, y, 1, before.y - y);
-      before = {end: interval.end, y};
-    }
     const ends = [...new Set([floor, ceiling])];
     for (const value of ends)
       drawLevel(context, quantityText(column, value), heightOf(value), width);
+    let before = null;
+    for (const step of this.steps(figures, width)) {
+      const {left, right} = step,
+        [top, low] = [step.high, step.low].map(heightOf);
+      context.fillStyle = step.signed ? inexact : exact;
+      context.globalAlpha = column.kind === 'hit' ? 0.08 : 0.25;
+      context.fillRect(left, top, right - left, bottom - top);
+      context.globalAlpha = 1;
+      context.fillRect(left, top - 0.5, right - left, low - top + 1.5);
+      if (before?.right === left) context.fillRect(left, top, 1, before.top - top);
+      before = {right, top};
+    }
     const scale = ends.map(value => quantityText(column, value)).join(' to ');
     canvas.setAttribute('aria-label', `${chartTitle(column)} by interval, on a scale of ${scale}`);
   }

@@ -33,11 +33,9 @@ function stepRow(name, start, time, share, beside) {
 }
 
 function showCriticalPath(page) {
-  const {criticalPath, simulated} = page.run;
-  $('path').hidden = $('path-key').hidden = criticalPath.length === 0;
-  const steps = criticalPath.filter(step => step.time > 0),
-    longest = steps.toSorted((a, b) => b.time - a.time).slice(0, LEAST_STEPS);
-  const isListed = step => step.share >= LEAST_STEP_SHARE || longest.includes(step);
+  const {longestSteps: steps, simulated} = page.run;
+  $('path').hidden = $('path-key').hidden = steps.length === 0;
+  const isListed = (step, place) => step.share >= LEAST_STEP_SHARE || place < LEAST_STEPS;
   const rows = steps.filter(isListed).map(({process, time, share, beside}) =>
     stepRow(
       link(process.label, () => page.goTo(process)),
@@ -47,7 +45,7 @@ function showCriticalPath(page) {
       beside,
     ),
   );
-  const brief = steps.filter(step => !isListed(step));
+  const brief = steps.filter((step, place) => !isListed(step, place));
   const sum = key => brief.reduce((sofar, step) => sofar + step[key], 0);
   if (brief.length > 0) {
     const name = plural(brief.length, 'other step', 'other steps');
@@ -61,14 +59,15 @@ function showCriticalPath(page) {
     );
   }
   fill($('steps'), [
+    table(['COMMAND', 'START', 'OWN', 'OF RUN', 'BESIDE'], rows),
     element(
       'p.dim',
       {},
-      'The chain of processes that set the elapsed time, inferred from when each began and ended. ',
+      'The processes that set the elapsed time, the longest first, inferred from when each began ',
+      'and ended. ',
       'OWN is its time less any wait for a child. BESIDE is how many other jobs ran meanwhile.',
       simulated ? ' Simulated times are not native ones.' : null,
     ),
-    table(['COMMAND', 'START', 'OWN', 'OF RUN', 'BESIDE'], rows),
   ]);
   $('path').open = $('intervals').hidden && $('cpus').hidden;
 }

@@ -15,7 +15,7 @@ function detailFacts(page, item) {
   if (item.members)
     return [
       ['Processes', everyDigit(item.members.length)],
-      ['Calls', page.outline.layout === 'regions' ? everyDigit(item.number) : null],
+      ['Calls', item.isRegion ? everyDigit(item.number) : null],
     ];
   return [
     ['PID', item.pid],
@@ -43,7 +43,7 @@ function aboutSection(page, item) {
       flagBadges(item),
       item.critical ? element('span.badge.critical', {}, 'critical path') : null,
     ),
-    element('p.meaning', {}, itemSentences(page.run, item)),
+    element('p.meaning', {}, itemSentences(page.run, item, page.outline.cells(item))),
     item.command && element('p.code.command', {tabindex: 0}, item.command),
     element(
       'dl.facts',
@@ -61,9 +61,9 @@ function aboutSection(page, item) {
 function figureSection(page, item) {
   const {run} = page;
   const sets = [
-    [item.members ? 'SUM' : 'THIS', item.own],
-    item.parent && isReal(item.parent) && ['PARENT', item.parent.own],
-    item.children && isReal(item) && ['WITH DESCENDANTS', subtreeCells(item)],
+    [item.members ? 'SUM' : 'THIS', item.own, ''],
+    item.parent && isReal(item.parent) && ['PARENT', item.parent.own, "the parent's "],
+    item.children && isReal(item) && ['WITH DESCENDANTS', subtreeCells(item), "the subtree's "],
   ].filter(Boolean);
   const figure = (cell, column) =>
     element(
@@ -82,19 +82,32 @@ function figureSection(page, item) {
     showDetails(page, item);
     document.querySelector('.figures .wide').focus();
   };
-  const rows = (folds ? usual : columns).map(column => [
-    element('td', {}, column.estimate ? `${column.key} (estimate)` : column.key),
+  const shown = folds ? usual : columns;
+  const rows = shown.map(column => [
+    element('td', {}, columnWords(run, column)),
     sets.map(([, cells]) => figure(cells[column.index], column)),
   ]);
   if (rows.length === 0) return null;
-  const notes = new Set(sets.flatMap(([, cells]) => cells.map(cell => cellNote(run, cell))));
   return section(
     'figures',
     run.simulated ? 'Figures (simulated)' : 'Figures',
     element('div.wide', {tabindex: -1}, table(['', ...sets.map(([heading]) => heading)], rows)),
     folds ? link(`${columns.length - usual.length} more figures`, unfold) : null,
-    [...notes].filter(Boolean).map(note => element('p.inexact', {}, note)),
+    figureNotes(run, sets, shown),
   );
+}
+
+/* Each note once for each set of cells, with the figures that it is about. */
+function figureNotes(run, sets, columns) {
+  return sets.map(([, cells, whose]) => {
+    const noteOn = column => cellNote(run, cells[column.index]);
+    return [...new Set(columns.map(noteOn))].filter(Boolean).map(note => {
+      const noted = columns.filter(column => noteOn(column) === note);
+      const names = noted.map(column => columnWords(run, column)).join(', ');
+      const signed = noted.some(column => cellSign(cells[column.index]));
+      return element(signed ? 'p.inexact' : 'p.dim', {}, `${note} (${whose}${names}).`);
+    });
+  });
 }
 
 function partSection(run, {name, title, headings, columns = run.countColumns}, parts) {

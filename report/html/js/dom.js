@@ -22,6 +22,13 @@ function link(text, action) {
   return Object.assign(element('button.link', {type: 'button'}, text), {onclick: action});
 }
 
+/* Scrolls to a part of the page that is no control, so that Tab goes on from there. */
+function focusOn(part) {
+  part.tabIndex = -1;
+  part.focus({preventScroll: true});
+  part.scrollIntoView({block: 'nearest'});
+}
+
 function table(headings, rows) {
   return element(
     'table',
@@ -70,10 +77,11 @@ function hideTip() {
   $('tip').hidden = true;
 }
 
-/* Clears a canvas and gives a context that draws sharply, in CSS pixels. */
-function blankCanvas(canvas) {
-  canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
-  canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
+/* Clears a canvas and gives a context that draws sharply, in CSS pixels. One that is not on the
+ * page takes its size from `shown`. */
+function blankCanvas(canvas, shown = canvas) {
+  canvas.width = Math.round(shown.clientWidth * devicePixelRatio);
+  canvas.height = Math.round(shown.clientHeight * devicePixelRatio);
   const context = canvas.getContext('2d');
   context.scale(devicePixelRatio, devicePixelRatio);
   context.font = '10.5px system-ui, sans-serif';

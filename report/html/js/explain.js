@@ -18,7 +18,7 @@ function columnMeaning(run, column) {
   if (column.kind === 'share') return `its part of the whole run's ${run.lead.noun}`;
   if (column.kind === 'vs-parent')
     return `its ${VERSUS_WORDS[run.versus.kind].noun}, as a multiple of its parent's`;
-  if (column.estimate) return 'an estimate of the cycles spent on data accesses';
+  if (column.estimate) return `an estimate of the ${column.noun}, in cycles`;
   return null;
 }
 
@@ -30,13 +30,15 @@ function shareSentence(run, cell, cells) {
 }
 
 /* "misses L1d 2.0 times as often as its parent: 2.8% against 1.4%" */
-function versusSentence(run, cell, ownCells, parentCells) {
+function versusSentence(run, cell, {own: itemCells, parent: above}, cells) {
+  const [other, parentCells] =
+    cells === itemCells ? ['its parent', above.own] : ["its parent's subtree", subtreeCells(above)];
   const {claim, figure} = VERSUS_WORDS[run.versus.kind];
-  const [own, parent] = [ownCells, parentCells]
-    .map(cells => cells[run.versus.index])
+  const [own, parent] = [cells, parentCells]
+    .map(set => set[run.versus.index])
     .map(rate => cellSign(rate) + figure(cellValue(rate)));
   const doubt = cell[2]?.weak ? ', which is too doubtful to rank' : '';
-  return `${claim(cellText(cell).replace(/x$/, ''))} as its parent: ${own} against ${parent}${doubt}`;
+  return `${claim(cellText(cell).replace(/x$/, ''))} as ${other}: ${own} against ${parent}${doubt}`;
 }
 
 /* Null for any other column, and for a cell without a figure. `cells` are the item's own, or
@@ -45,22 +47,28 @@ function cellSentence(run, item, cells, column) {
   const cell = cells[column.index];
   if (cellValue(cell) == null) return null;
   if (column.kind === 'share') return shareSentence(run, cell, cells);
-  if (column.kind !== 'vs-parent') return null;
-  return versusSentence(
-    run,
-    cell,
-    cells,
-    cells === item.own ? item.parent.own : subtreeCells(item.parent),
-  );
+  return column.kind === 'vs-parent' ? versusSentence(run, cell, item, cells) : null;
 }
 
+/* Who a row's sentences are about. */
+const subjectOf = (item, cells) =>
+  item.children && cells !== item.own ? 'With its descendants it' : 'It';
+
 /* "It has 74.1% of ... It misses L1d 2.0 times ..." */
-const itemSentences = (run, item) =>
+const itemSentences = (run, item, cells) =>
   run.columns
-    .map(column => cellSentence(run, item, item.own, column))
+    .map(column => cellSentence(run, item, cells, column))
     .filter(Boolean)
-    .map(sentence => `It ${sentence}.`)
+    .map(sentence => `${subjectOf(item, cells)} ${sentence}.`)
     .join(' ');
+
+/* "L1d hit rate" */
+function columnWords(run, column) {
+  if (column.kind === 'share') return `share of the run's ${run.lead.noun}`;
+  if (column.kind === 'vs-parent')
+    return `${VERSUS_WORDS[run.versus.kind].noun} against its parent's`;
+  return column.estimate ? `${column.noun} (estimate)` : column.noun;
+}
 
 /* The key under the table. */
 const columnKey = (run, columns) =>

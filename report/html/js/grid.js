@@ -32,7 +32,10 @@ class Grid {
       {outline} = this,
       {style} = $('main');
     const usable = run.columns.filter(column => column.kind !== 'vs-parent' || !outline.isGrouped);
-    const usual = [PID_COLUMN, ...usable.filter(column => column.usual)];
+    /* The sorted column stays in sight, since its heading is the only way to end the sort. */
+    if (outline.isGrouped && outline.order?.column.kind === 'vs-parent') outline.order = null;
+    const isUsual = column => column.usual || column === outline.order?.column;
+    const usual = [PID_COLUMN, ...usable.filter(isUsual)];
     const asked = $('more').checked ? [PID_COLUMN, ...usable] : usual;
     const css = getComputedStyle(this.element);
     this.rowHeight = parseFloat(css.getPropertyValue('--row'));
@@ -67,14 +70,29 @@ class Grid {
   makeHeadings() {
     this.headings = [COMMAND_COLUMN, ...this.columns].map(column => {
       const meaning = columnMeaning(this.page.run, column);
-      const title = `Sort by ${column.key ?? column.kind}${meaning ? `: ${meaning}` : ''}`;
+      const title = `Sort by ${meaning ?? column.noun ?? column.kind}`;
       const button = element('button', {type: 'button', title}, column.heading);
       button.onclick = () => this.sortBy(column);
+      button.onfocus = () => this.scrollToHeading(button);
       return {column, button, cell: element('div', {role: 'columnheader'}, button)};
     });
     fill(
       $('headings'),
       this.headings.map(heading => heading.cell),
+    );
+  }
+
+  /* The browser takes a heading that the names cover for one that is in sight. */
+  scrollToHeading(button) {
+    const names = $('headings').firstChild;
+    if (names.contains(button)) return;
+    const {left, right} = button.getBoundingClientRect(),
+      start = this.element.getBoundingClientRect().left;
+    const covered = this.twoLines ? 0 : names.offsetWidth;
+    this.element.scrollLeft += clamp(
+      0,
+      right - start - this.element.clientWidth,
+      left - start - covered,
     );
   }
 
@@ -87,6 +105,9 @@ class Grid {
     else
       this.outline.order = order.ascending === ascending ? {column, ascending: !ascending} : null;
     this.element.scrollTop = 0;
+    const {columns} = this;
+    this.layOut();
+    if (this.columns !== columns) this.element.focus({preventScroll: true});
     this.update();
   }
 
@@ -111,12 +132,13 @@ class Grid {
       const row = event.target.closest('.row');
       if (!row || event.button !== 0) return;
       event.preventDefault();
-      this.element.focus({preventScroll: true});
       const index = Number(row.dataset.index);
       const toggles = event.target.matches('.twisty') || event.detail === 2;
       this.moveTo(index);
+      this.element.focus({preventScroll: true});
       if (toggles) this.toggle(index);
     };
+    this.element.onfocus = () => this.element.matches(':focus-visible') && this.scrollToCursor(0);
     this.element.onscroll = () => this.draw();
     new ResizeObserver(() =>
       requestAnimationFrame(() => {
@@ -142,7 +164,8 @@ class Grid {
   stepOut() {
     const row = this.outline.rows[this.cursor];
     if (row?.expanded) this.toggle(this.cursor);
-    else if (row?.depth > 0) this.moveTo(this.outline.indexOf(row.item.parent));
+    else if (row?.depth > 0)
+      this.moveTo(this.outline.rows.findLastIndex((r, i) => i < this.cursor && r.depth < row.depth));
   }
 
   moveTo(index) {
@@ -182,11 +205,11 @@ class Grid {
 
   update() {
     this.outline.update();
-    this.cursor = this.outline.indexOf(this.page.selected);
     this.refresh();
   }
 
   refresh() {
+    this.cursor = this.outline.indexOf(this.page.selected);
     const {rows, order, layout, found, foundTotal} = this.outline;
     for (const {column, cell, button} of this.headings) {
       if (column !== order?.column) cell.removeAttribute('aria-sort');
@@ -231,11 +254,11 @@ class Grid {
         return element(
           'div.dim',
           {role: 'gridcell'},
-          item.members ? countText(item.number) : item.pid,
+          item.members ? countText(item.number) : this.outline.isGrouped ? null : item.pid,
         );
       const cell = cellElement(run, 'div', cells[column.index], column, {role: 'gridcell'});
       const sentence = cellSentence(run, item, cells, column);
-      if (sentence) cell.title = `It ${sentence}`;
+      if (sentence) cell.title = `${subjectOf(item, cells)} ${sentence}`;
       return cell;
     });
   }
@@ -253,6 +276,7 @@ class Grid {
       element('span.twisty'),
       this.page.heat.swatch(cells),
       element('span.code', {title: item.label}, label),
+      this.outline.isGrouped && item.pid != null ? element('span.dim', {}, `(${item.pid})`) : null,
       outcomeBadge(item, outcome),
       flagBadges(item),
     );

@@ -31,10 +31,20 @@ function failures(page) {
     );
   return [
     element('b', {}, first.crashed ? 'Crashed: ' : 'Failed: '),
-    link(processName(first), () => page.goTo(first)),
+    link(processName(first), () => page.goToCrash(first)),
     `, ${first.outcome}. `,
     crashes.length > 1 ? [listAll(crashes, 'crashed'), ' '] : null,
     all.length > Math.max(crashes.length, 1) ? listAll(all, 'failed') : null,
+  ];
+}
+
+function longestStep(page) {
+  const [step] = page.run.longestSteps;
+  if (!step) return [];
+  return [
+    element('b', {}, 'Longest step of the critical path: '),
+    link(processName(step.process), () => page.goTo(step.process)),
+    `, ${duration(step.time)}, ${percentText(step.share)} of the run.`,
   ];
 }
 
@@ -60,6 +70,7 @@ function showHeader(page) {
     ),
   );
   fill($('conclusion'), conclusion(page));
+  fill($('longest-step'), longestStep(page));
   fill($('failures'), failures(page));
   fill(
     $('notes'),

@@ -11,6 +11,15 @@ const GROUP_PARTS = {
   regions: process => process.regions ?? [],
 };
 
+const flatRows = items => items.map(item => ({item, depth: 0, expanded: null}));
+
+/* A process itself, or the one with the largest part of a group. */
+function leadingProcess(run, item) {
+  if (!item.members) return item;
+  const weights = item.parts.map(cells => cellValue(cells[run.lead.index]) ?? -1);
+  return item.members[weights.indexOf(weights.reduce((a, b) => Math.max(a, b)))];
+}
+
 class Outline {
   constructor(run) {
     this.run = run;
@@ -18,7 +27,7 @@ class Outline {
     this.withDescendants = false;
     this.order = null; /* {column, ascending}, or null for the layout's own order */
     this.found = null; /* the processes that match the search, or null without one */
-    this.pinned = null; /* a process that has a row even if the search doesn't find it */
+    this.pinned = null; /* a process that has a row whatever the search and the layout */
     this.collapsed = new Set();
     this.rows = [];
   }
@@ -28,7 +37,18 @@ class Outline {
   }
 
   cells(item) {
-    return this.withDescendants ? subtreeCells(item) : item.own;
+    return this.sumsSubtrees ? subtreeCells(item) : item.own;
+  }
+
+  get sumsSubtrees() {
+    return this.withDescendants && !this.isGrouped;
+  }
+
+  /* Those whose figures the item's row sums. A region is only a part of each of its processes, and
+   * neither samples nor intervals say which part, so it has none. */
+  processesOf(item) {
+    if (item.members) return item.isRegion ? [] : item.members;
+    return this.sumsSubtrees ? withDescendants(item) : [item];
   }
 
   /* A group has only matches in it. */
@@ -123,7 +143,7 @@ class Outline {
     }
     const weight = group => cellValue(group.own[run.lead.index]) ?? -1;
     return [...groups.values()]
-      .map(group => ({...group, own: sumCells(run, group.parts)}))
+      .map(group => ({...group, isRegion: this.layout === 'regions', own: sumCells(run, group.parts)}))
       .sort((a, b) => weight(b) - weight(a));
   }
 
@@ -133,24 +153,38 @@ class Outline {
     );
   }
 
-  update() {
-    this.rows =
-      this.layout === 'tree'
-        ? this.treeRows()
-        : this.sorted(this.isGrouped ? this.groups() : this.listed()).map(item => ({
-            item,
-            depth: 0,
-            expanded: null,
-          }));
+  /* The pinned process goes under its program. It may be in any number of regions, so there it
+   * comes last. */
+  groupRows() {
+    const rows = flatRows(this.sorted(this.groups()));
+    if (!this.pinned) return rows;
+    const above = rows.findIndex(({item}) => this.processesOf(item).includes(this.pinned));
+    const row = {item: this.pinned, depth: above < 0 ? 0 : 1, expanded: null};
+    return rows.toSpliced(above < 0 ? rows.length : above + 1, 0, row);
   }
 
-  /* The row of an item, or else of the group that has it; or -1. */
+  update() {
+    if (this.isGrouped) this.rows = this.groupRows();
+    else if (this.layout === 'tree') this.rows = this.treeRows();
+    else this.rows = flatRows(this.sorted(this.listed()));
+  }
+
+  /* The item's row, or -1. Groups are made anew by every update, and so go by their labels. */
   indexOf(wanted) {
-    return this.rows.findIndex(({item}) =>
-      item.members && wanted?.members
-        ? item.label === wanted.label
-        : item === wanted || item.members?.includes(wanted),
-    );
+    const isSameGroup = item =>
+      wanted?.members && item.isRegion === wanted.isRegion && item.label === wanted.label;
+    return this.rows.findIndex(({item}) => item === wanted || isSameGroup(item));
+  }
+
+  /* What to select in place of an item whose row may be gone: the same group with its present
+   * members, a process's group, or a group's leading process. */
+  successor(item) {
+    const same = this.rows[this.indexOf(item)];
+    if (same) return same.item;
+    const process = leadingProcess(this.run, item);
+    if (!this.isGrouped) return process;
+    const row = this.rows.find(({item}) => item.members?.includes(process)) ?? this.rows[0];
+    return row?.item ?? process;
   }
 
   toggle(item) {

@@ -34,7 +34,8 @@ class Page {
 
   showProcesses() {
     const {run} = this;
-    $('main').style.setProperty('--processes', run.processes.length);
+    const regions = new Set(run.processes.flatMap(({regions = []}) => regions.map(r => r.label)));
+    $('main').style.setProperty('--most-rows', Math.max(run.processes.length, regions.size) + 1);
     this.colourable = run.columns.filter(column => !['share', 'vs-parent'].includes(column.kind));
     fill(
       $('colour'),
@@ -44,13 +45,13 @@ class Page {
     $('colour').onchange = () => this.recolour();
     $('failure-key').hidden = !run.failures.some(process => !process.crashed);
     $('crash-key').hidden = !run.failures.some(process => process.crashed);
-    if (!run.processes.some(process => process.regions)) $('by-region').remove();
+    if (regions.size === 0) $('by-region').remove();
     this.chooseHeat();
     this.outline = new Outline(run);
     this.timeline = new Timeline(this);
     this.grid = new Grid(this);
     this.listenToControls();
-    this.applyControls();
+    this.grid.layOut();
     this.reveal(run.leader ?? run.processes[0]);
   }
 
@@ -93,22 +94,22 @@ class Page {
 
   applyControls() {
     const {outline} = this;
+    if (outline.layout !== $('layout').value) outline.pinned = null;
     outline.layout = $('layout').value;
     outline.withDescendants = $('subtree').checked;
     $('subtree').disabled = outline.isGrouped;
     $('collapse').disabled = $('expand').disabled = outline.layout !== 'tree';
     this.grid.layOut();
     this.updateRows();
+    this.showSelection();
+    this.grid.scrollToCursor(REVEAL_MARGIN);
   }
 
-  /* A group's sums depend on the search, so a selected group is replaced with what its row now has,
-   * or with its first process if the row is gone. */
+  /* Makes the rows anew, and keeps the selection on one of them where it can. */
   updateRows() {
-    const {grid, outline} = this;
-    grid.update();
-    if (!this.selected?.members) return;
-    this.select(outline.rows[grid.cursor]?.item ?? this.selected.members[0]);
-    grid.update();
+    this.outline.update();
+    this.select(this.outline.successor(this.selected));
+    this.grid.refresh();
   }
 
   search(query) {
@@ -122,9 +123,12 @@ class Page {
     if (!found) this.grid.scrollToCursor(REVEAL_MARGIN);
   }
 
+  /* Without a match, the focus stays where it is. */
   goToFirstMatch() {
+    const first = this.outline.rows.findIndex(row => this.outline.matches(row.item));
+    if (first < 0) return;
+    this.grid.moveTo(first);
     $('grid').focus();
-    this.grid.moveTo(this.outline.rows.findIndex(row => this.outline.matches(row.item)));
   }
 
   showMatches(query) {
@@ -135,9 +139,13 @@ class Page {
   select(item) {
     if (item === this.selected) return;
     this.selected = item;
-    showDetails(this, item);
+    this.showSelection();
+  }
+
+  showSelection() {
+    showDetails(this, this.selected);
     this.timeline.follow();
-    if ($('series').selectedIndex > 0) this.charts.draw();
+    this.charts?.followSelection();
   }
 
   /* Selects a process and scrolls the table to it. The search and the layout stay. */
@@ -152,6 +160,12 @@ class Page {
   goTo(process) {
     this.reveal(process);
     $('grid').focus();
+  }
+
+  goToCrash(process) {
+    this.reveal(process);
+    if (process.crash) focusOn(document.querySelector('#details .crash'));
+    else $('grid').focus();
   }
 
   /* A function that brings back the selection and the table as they are now. */

@@ -5,10 +5,16 @@ const isReal = process => process.pid != null;
 
 const subtreeCells = item => (item.summed ??= item.own.map((cell, i) => item.subtree?.[i] ?? cell));
 
+function withDescendants(process) {
+  const family = [process];
+  for (const member of family) for (const child of member.children ?? []) family.push(child);
+  return family;
+}
+
 function readRun(json) {
   const {run: summary, ...lists} = JSON.parse(json);
   const run = {...summary, ...lists, roots: []};
-  for (const columns of [run.columns, run.countColumns])
+  for (const columns of [run.columns, run.countColumns, run.columnsToSum])
     columns.forEach((column, i) => (column.index = i));
   run.lead = run.columns.find(column => column.leads);
   run.versus = run.columns.find(column => column.versus);
@@ -24,6 +30,7 @@ function readRun(json) {
     step.process = run.processes[step.id];
     step.process.critical = true;
   }
+  run.longestSteps = run.criticalPath.filter(step => step.time > 0).sort((a, b) => b.time - a.time);
   run.intervals.forEach((interval, i) => (interval.start = run.intervals[i - 1]?.end ?? 0));
   return run;
 }

@@ -48,10 +48,10 @@ function summedRate(run, column, rows) {
   );
 }
 
-/* `rows` and the result have a cell for each of run.columns. A share is of the whole run. */
-function sumCells(run, rows) {
+/* `rows` and the result have a cell for each of the columns. A share is of the whole run. */
+function sumCells(run, rows, columns = run.columns) {
   const cellsOf = column => rows.map(cells => cells[column.index]);
-  return run.columns.map(column => {
+  return columns.map(column => {
     if (column.kind === 'vs-parent' || rows.length === 0) return NO_CELL;
     if (column.kind in RATES) return summedRate(run, column, rows);
     if (column.kind === 'share') {

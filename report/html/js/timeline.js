@@ -1,11 +1,13 @@
 /* When each process ran, on one canvas, and what the pointer and the keys do there. */
 
 const LANE_HEIGHT = 21,
-  LANES_HEIGHT = 210,
   LANES_MARGIN = 7,
   LEAST_DRAG = 5,
   MOUSE_REACH = 4,
   FINGER_REACH = 14;
+
+/* Of all the lanes together. A low window needs the room for the steps of the critical path. */
+const lanesHeight = () => clamp(innerHeight - 600, 126, 210);
 
 const reachOf = event => (event.pointerType === 'touch' ? FINGER_REACH : MOUSE_REACH);
 
@@ -16,10 +18,11 @@ class Timeline {
     this.lanes = []; /* each has its processes in order of time */
     for (const process of page.run.processes) (this.lanes[process.lane] ??= []).push(process);
     for (const lane of this.lanes) lane.sort((a, b) => a.start - b.start);
-    this.laneHeight = Math.min(LANE_HEIGHT, LANES_HEIGHT / this.lanes.length);
+    this.laneHeight = Math.min(LANE_HEIGHT, lanesHeight() / this.lanes.length);
     const height = Math.ceil(this.lanes.length * this.laneHeight) + 2 * LANES_MARGIN + AXIS_HEIGHT;
     this.canvas.style.height = `${height}px`;
-    this.picture = document.createElement('canvas');
+    /* What lies under the selection's outline, and what lies over it. */
+    [this.barLayer, this.markLayer] = [element('canvas'), element('canvas')];
     this.stretches = criticalStretches(page.run);
     this.drag = null;
     this.listenToPointer();
@@ -73,7 +76,7 @@ class Timeline {
       ArrowRight: event => (event.shiftKey ? axis.pan(0.25) : this.stepAlong(1)),
       ArrowUp: () => this.stepAcross(-1),
       ArrowDown: () => this.stepAcross(1),
-      Enter: () => $('grid').focus(),
+      Enter: () => (this.page.selected.members ? $('grid').focus() : this.page.goTo(this.current)),
     });
   }
 
@@ -87,10 +90,8 @@ class Timeline {
     else axis.zoom(2 ** (-event.deltaY / 200), axis.time(event.offsetX, this.width));
   }
 
-  /* The selected process, or the first of a selected group. */
   get current() {
-    const {selected} = this.page;
-    return selected.members?.[0] ?? selected;
+    return leadingProcess(this.page.run, this.page.selected);
   }
 
   /* Of its part that is in sight; if none is, of the view. */
@@ -201,8 +202,16 @@ class Timeline {
       .filter(bar => bar.box);
   }
 
-  /* A failure's mark, or else the nearest bar within reach, since a short one is hard to hit. Of
-   * those that are as near, a crash wins, and then a match of the search. */
+  /* The matches of a search that are too small to see, and get a ring. Where there are many,
+   * rings would hide them, and the fading of the rest is enough. */
+  ringedBars() {
+    if (!this.page.outline.found) return [];
+    const small = this.drawnBars.filter(({box, faded}) => !faded && isHardToSee(box));
+    return small.length <= MOST_RINGS ? small : [];
+  }
+
+  /* A ring or a failure's mark, or else the nearest bar within reach, since a short one is hard to
+   * hit. Of those that are as near, a crash wins, and then a match of the search. */
   processAt(event) {
     const {offsetX: x, offsetY: y} = event;
     const nearest = (bars, reach, distanceTo) => {
@@ -213,11 +222,12 @@ class Timeline {
       }
       return found;
     };
-    const toMark = box =>
-      Math.hypot(failurePlace(box).x - x, failurePlace(box).y - y) - FAILURE_RADIUS;
+    const from = place => Math.hypot(place.x - x, place.y - y);
+    const toMark = box => from(failurePlace(box)) - FAILURE_RADIUS;
     const toBar = box =>
       Math.max(box.x - x, x - box.x - box.width, box.y - y, y - box.y - box.height);
     return (
+      nearest(this.ringedBars(), reachOf(event) / 2, box => from(middleOf(box)) - RING_RADIUS) ??
       nearest(this.failureBars(), reachOf(event) / 2, toMark) ??
       nearest(this.drawnBars, reachOf(event), toBar)
     );
@@ -226,8 +236,7 @@ class Timeline {
   /* Keeps a newly selected process in sight. */
   follow() {
     const {axis, selected} = this.page;
-    if (!selected.members && (selected.end <= axis.from || selected.start >= axis.from + axis.span))
-      axis.show((selected.start + selected.end - axis.span) / 2, axis.span);
+    if (!selected.members) axis.bringIntoSight(selected);
     this.drawMarks();
   }
 
@@ -242,20 +251,18 @@ class Timeline {
     if (this.width === 0) return;
     const {axis, run} = this.page,
       bars = (this.drawnBars = this.bars(run.processes));
-    const context = blankCanvas(this.canvas),
-      {width, height} = this.canvas;
-    const picture = Object.assign(this.picture, {width, height}).getContext('2d');
-    picture.putImageData(paintBars(bars, width, height), 0, 0);
-    picture.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(picture, {font: context.font, textBaseline: context.textBaseline});
-    for (const bar of bars) drawLabel(picture, bar);
-    drawCriticalPath(picture, this.boxes(this.stretches));
-    drawFailures(picture, this.failureBars());
+    const under = blankCanvas(this.barLayer, this.canvas),
+      over = blankCanvas(this.markLayer, this.canvas);
+    under.putImageData(paintBars(bars, this.barLayer.width, this.barLayer.height), 0, 0);
+    for (const bar of bars) drawLabel(under, bar);
+    drawCriticalPath(over, this.boxes(this.stretches), this.page.outline.found ? FADED_MARK : 1);
+    drawFailures(over, this.failureBars());
+    drawRings(over, this.ringedBars());
     $('unzoom').hidden = !axis.zoomed;
     this.drawMarks();
   }
 
-  /* The selection and the drag go with a kept picture: moving them redraws no process. */
+  /* The selection and the drag go with the kept layers: moving them redraws no process. */
   drawMarks() {
     if (!this.width) return;
     const context = blankCanvas(this.canvas),
@@ -269,15 +276,11 @@ class Timeline {
     axis.draw(context, this.width, height);
     const boxes = this.boxes(selected.members ?? [selected]);
     if (boxes.length === 1) shade(boxes[0].x - 1, boxes[0].width + 2, 0.14);
-    context.drawImage(this.picture, 0, 0, this.width, height);
+    context.drawImage(this.barLayer, 0, 0, this.width, height);
     Object.assign(context, {strokeStyle: themeColour('accent'), lineWidth: 2});
     for (const box of boxes)
       context.strokeRect(box.x - 1, box.y - 1, box.width + 2, box.height + 2);
-    /* The outline has just covered this part of the path. */
-    drawCriticalPath(
-      context,
-      this.boxes(this.stretches.filter(({process}) => process === selected)),
-    );
+    context.drawImage(this.markLayer, 0, 0, this.width, height);
     if (this.drag && !this.drag.pans) shade(this.drag.from, this.drag.to - this.drag.from, 0.2);
     const about = selected.members
       ? plural(selected.members.length, 'process', 'processes')
