@@ -76,7 +76,7 @@ struct lag {
     int8_t records, hits, instructions;
 };
 
-enum { RECORD_SIZE = sizeof(uint64_t), MAX_LAG_HITS = 15, MAX_LAG_INSTRUCTIONS = 63 };
+enum { RECORD_SIZE = sizeof(uint64_t) };
 
 static inline uint64_t cursor_increment(struct lag lag) {
     return (uint64_t)lag.records * RECORD_SIZE + ((uint64_t)lag.hits << CURSOR_HITS_SHIFT) +
@@ -92,6 +92,21 @@ struct point {
     uint16_t hits : 4;
     int16_t instructions : 7;
 };
+
+/* The ranges of those fields. */
+enum {
+    MAX_POINT_AT = (1 << 24) - 1,
+    MIN_LAG_RECORDS = -16,
+    MAX_LAG_RECORDS = 15,
+    MAX_LAG_HITS = 15,
+    MAX_LAG_INSTRUCTIONS = 63,
+};
+
+static inline bool point_holds(struct lag lag) {
+    return lag.records >= MIN_LAG_RECORDS && lag.records <= MAX_LAG_RECORDS && lag.hits >= 0 &&
+           lag.hits <= MAX_LAG_HITS && lag.instructions >= -MAX_LAG_INSTRUCTIONS &&
+           lag.instructions <= MAX_LAG_INSTRUCTIONS;
+}
 
 static inline struct lag point_lag(const struct point *point) {
     return (struct lag){(int8_t)point->records, (int8_t)point->hits, (int8_t)point->instructions};

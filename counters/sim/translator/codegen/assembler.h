@@ -1,15 +1,14 @@
 /* The few x86-64 instructions that the translator inserts. Each function writes one at `*at` and
- * advances that. Only those named cmp touch the flags. */
+ * advances that. None of them touches the flags. */
 #pragma once
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
+#include "counters/sim/translator/codegen/opcodes.h"
 #include "counters/sim/translator/registers.h"
-
-enum { PREFIX_FS = 0x64, PREFIX_GS = 0x65, PREFIX_16_BITS = 0x66, PREFIX_ADDRESS32 = 0x67 };
-enum { CONDITION_CARRY = 0x2, CONDITION_NOT_EQUAL = 0x5, CONDITION_NOT_LESS = 0xd };
 
 struct address {
     uint8_t base, index, scale;
@@ -66,18 +65,20 @@ static inline bool fits_32(int64_t value) {
 /* The ModRM byte, with its SIB byte and displacement. */
 FOLDED void put_address(uint8_t **at, unsigned reg, struct address address) {
     bool no_base = address.base == NO_GPR, no_index = address.index == NO_GPR;
-    unsigned mod = no_base || (address.displacement == 0 && (address.base & 7) != RBP) ? 0
-                   : fits_8(address.displacement)                                      ? 1
-                                                                                       : 2;
-    if (no_base || !no_index || (address.base & 7) == RSP) {
-        put_byte(at, mod << 6 | (reg & 7) << 3 | RSP);
-        unsigned index = no_index ? RSP : __builtin_ctz(address.scale) << 3 | (address.index & 7);
-        put_byte(at, index << 3 | (no_base ? RBP : address.base & 7));
+    bool bare = no_base || (address.displacement == 0 && (address.base & 7) != RM_RIP);
+    unsigned mod = bare                           ? MOD_NO_DISPLACEMENT
+                   : fits_8(address.displacement) ? MOD_DISPLACEMENT8
+                                                  : MOD_DISPLACEMENT32;
+    if (no_base || !no_index || (address.base & 7) == RM_SIB) {
+        put_byte(at, MODRM(mod, reg, RM_SIB));
+        unsigned index =
+            no_index ? SIB_NO_INDEX : __builtin_ctz(address.scale) << 3 | (address.index & 7);
+        put_byte(at, index << 3 | (no_base ? SIB_NO_BASE : address.base & 7));
     } else {
-        put_byte(at, mod << 6 | (reg & 7) << 3 | (address.base & 7));
+        put_byte(at, MODRM(mod, reg, address.base));
     }
-    if (mod == 1) put_byte(at, (unsigned)address.displacement);
-    if (mod == 2 || no_base) put_32(at, (uint32_t)address.displacement);
+    if (mod == MOD_DISPLACEMENT8) put_byte(at, (unsigned)address.displacement);
+    if (mod == MOD_DISPLACEMENT32 || no_base) put_32(at, (uint32_t)address.displacement);
 }
 
 enum width { WIDTH_32, WIDTH_64 };
@@ -89,53 +90,60 @@ FOLDED void put_operation(uint8_t **at, enum width width, unsigned opcode, unsig
     uint8_t *next = *at; /* a byte's store could alias `*at`, which would be read again each time */
     if (address.segment) put_byte(&next, address.segment);
     if (address.address32) put_byte(&next, PREFIX_ADDRESS32);
-    if (rex) put_byte(&next, 0x40 | rex);
+    if (rex) put_byte(&next, REX | rex);
     put_byte(&next, opcode);
     put_address(&next, reg, address);
     *at = next;
 }
 
 FOLDED void put_load(uint8_t **at, enum gpr to, struct address from) {
-    put_operation(at, WIDTH_64, 0x8b, to, from);
+    put_operation(at, WIDTH_64, OP_MOV_REG_RM, to, from);
 }
 
 FOLDED void put_store(uint8_t **at, struct address to, enum gpr from) {
-    put_operation(at, WIDTH_64, 0x89, from, to);
+    put_operation(at, WIDTH_64, OP_MOV_RM_REG, from, to);
 }
 
 FOLDED void put_lea(uint8_t **at, enum gpr to, struct address from) {
-    put_operation(at, WIDTH_64, 0x8d, to, from);
+    put_operation(at, WIDTH_64, OP_LEA, to, from);
 }
 
 FOLDED void put_store_32(uint8_t **at, struct address to, uint32_t value) {
-    put_operation(at, WIDTH_32, 0xc7, 0, to);
+    put_operation(at, WIDTH_32, OP_MOV_RM_IMM, 0, to);
     put_32(at, value);
 }
 
 FOLDED void put_store_16(uint8_t **at, struct address to, uint16_t value) {
     put_byte(at, PREFIX_16_BITS);
-    put_operation(at, WIDTH_32, 0xc7, 0, to);
+    put_operation(at, WIDTH_32, OP_MOV_RM_IMM, 0, to);
     put_bytes(at, &value, sizeof value);
 }
 
 static inline void put_move(uint8_t **at, enum gpr to, enum gpr from) {
-    PUT(at, 0x48 | (from >> 3) << 2 | to >> 3, 0x89, 0xc0 | (from & 7) << 3 | (to & 7));
+    PUT(at, REX | REX_W | (from >> 3) * REX_R | (to >> 3) * REX_B, OP_MOV_RM_REG,
+        MODRM(MOD_REGISTER, from, to));
 }
 
 static inline void put_constant(uint8_t **at, enum gpr to, uint64_t value) {
     bool wide = value > UINT32_MAX;
-    if (wide || to >= R8) put_byte(at, 0x40 | wide << 3 | to >> 3);
-    put_byte(at, 0xb8 | (to & 7));
+    if (wide || to >= R8) put_byte(at, REX | wide * REX_W | (to >> 3) * REX_B);
+    put_byte(at, OP_MOV_REG_IMM | (to & 7));
     put_bytes(at, &value, wide ? 8 : 4);
 }
 
 /* Points the 32-bit field of a branch or rip-relative operand, which must end its instruction. */
 static inline void set_relative(uint8_t *field, const uint8_t *target) {
-    int32_t distance = (int32_t)((intptr_t)target - (intptr_t)(field + 4));
-    memcpy(field, &distance, sizeof distance);
+    int64_t distance = (intptr_t)target - (intptr_t)(field + sizeof(int32_t));
+    assert(fits_32(distance));
+    put_32(&field, (uint32_t)distance);
 }
 
-/* These return that field. With a NULL target it is left to be set later. */
+static inline uint8_t displacement_8(const uint8_t *from, const uint8_t *target) {
+    assert(fits_8(target - from));
+    return (uint8_t)(target - from);
+}
+
+/* These return the 32-bit field. With a NULL target it is left to be set later. */
 static inline uint8_t *put_relative(uint8_t **at, const uint8_t *target) {
     uint8_t *field = *at;
     *at += 4;
@@ -144,42 +152,33 @@ static inline uint8_t *put_relative(uint8_t **at, const uint8_t *target) {
 }
 
 static inline uint8_t *put_jump(uint8_t **at, const uint8_t *target) {
-    put_byte(at, 0xe9);
+    put_byte(at, OP_JMP_REL32);
     return put_relative(at, target);
 }
 
 static inline uint8_t *put_call(uint8_t **at, const uint8_t *target) {
-    put_byte(at, 0xe8);
+    put_byte(at, OP_CALL_REL32);
     return put_relative(at, target);
 }
 
 static inline uint8_t *put_branch(uint8_t **at, unsigned condition, const uint8_t *target) {
-    PUT(at, 0x0f, 0x80 | condition);
+    PUT(at, OP_ESCAPE, OP_JCC_REL32 | condition);
     return put_relative(at, target);
 }
 
 static inline void put_load_relative(uint8_t **at, enum gpr to, const uint8_t *from) {
-    PUT(at, 0x48 | (to >> 3) << 2, 0x8b, (to & 7) << 3 | RBP);
+    PUT(at, REX | REX_W | (to >> 3) * REX_R, OP_MOV_REG_RM, MODRM(MOD_NO_DISPLACEMENT, to, RM_RIP));
     put_relative(at, from);
 }
 
 static inline void put_lea_relative(uint8_t **at, enum gpr to, const uint8_t *from) {
-    PUT(at, 0x48 | (to >> 3) << 2, 0x8d, (to & 7) << 3 | RBP);
+    PUT(at, REX | REX_W | (to >> 3) * REX_R, OP_LEA, MODRM(MOD_NO_DISPLACEMENT, to, RM_RIP));
     put_relative(at, from);
 }
 
-/* Up to 8 bytes, as one instruction. */
+/* Up to 3 bytes, as one instruction. */
 static inline void put_nop(uint8_t **at, unsigned size) {
-    static const uint8_t nops[][8] = {
-        {0},
-        {0x90},
-        {0x66, 0x90},
-        {0x0f, 0x1f, 0x00},
-        {0x0f, 0x1f, 0x40, 0x00},
-        {0x0f, 0x1f, 0x44, 0x00, 0x00},
-        {0x66, 0x0f, 0x1f, 0x44, 0x00, 0x00},
-        {0x0f, 0x1f, 0x80, 0x00, 0x00, 0x00, 0x00},
-        {0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00},
-    };
+    static const uint8_t nops[][3] = {{0}, {0x90}, {0x66, 0x90}, {0x0f, 0x1f, 0x00}};
+    assert(size <= sizeof *nops);
     put_bytes(at, nops[size], size);
 }

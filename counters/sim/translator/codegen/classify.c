@@ -1,6 +1,9 @@
-#include "counters/sim/translator/codegen/classify.h"
+/* From Zydis's description of an instruction to ours. */
+#include <Zydis/Zydis.h>
 
 #include "counters/sim/model/record.h"
+#include "counters/sim/translator/codegen/instruction.h"
+#include "counters/sim/translator/codegen/opcodes.h"
 #include "counters/sim/translator/shared_cache.h"
 
 static uint8_t gpr_of(ZydisRegister name) {
@@ -13,7 +16,7 @@ static uint16_t bit_of(uint8_t gpr) {
     return gpr == NO_GPR ? 0 : (uint16_t)(1 << gpr);
 }
 
-static void go_native(struct instruction *instruction, enum native_reason reason) {
+static void set_native(struct instruction *instruction, enum native_reason reason) {
     instruction->kind = KIND_NATIVE;
     instruction->native_reason = reason;
 }
@@ -68,16 +71,16 @@ static void find_prefix(struct instruction *instruction, const ZydisDecodedInstr
     instruction->modrm_at = decoded->raw.modrm.offset;
     if (decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
         decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW) {
-        bool two_bytes = instruction->bytes[instruction->prefix_at] == 0xc5;
+        bool two_bytes = instruction->bytes[instruction->prefix_at] == PREFIX_VEX2;
         instruction->encoding = two_bytes ? ENCODING_VEX2 : ENCODING_VEX3;
     } else if (instruction->prefix_at > 0 &&
-               (instruction->bytes[instruction->prefix_at - 1] & 0xf0) == 0x40) {
+               (instruction->bytes[instruction->prefix_at - 1] & 0xf0) == REX) {
         instruction->encoding = ENCODING_REX;
         instruction->prefix_at--;
     }
 }
 
-/* r10 and r11 differ in the lowest bit of whichever field names them. */
+/* The bits to flip so that an instruction names r10 for r11: the lowest of each field that does. */
 struct renaming {
     uint8_t count, at[3], mask[3];
     bool impossible;
@@ -96,10 +99,10 @@ static void add_register(struct instruction *instruction, const ZydisDecodedInst
                          const ZydisDecodedOperand *operand, struct renaming *renaming) {
     ZydisRegister name = operand->reg.value;
     bool written = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
-    if (name == ZYDIS_REGISTER_GS && written) go_native(instruction, NATIVE_GS);
+    if (name == ZYDIS_REGISTER_GS && written) set_native(instruction, NATIVE_GS);
     if ((name == ZYDIS_REGISTER_RIP || name == ZYDIS_REGISTER_EIP || name == ZYDIS_REGISTER_IP) &&
         written && !ends_straight_run(instruction))
-        go_native(instruction, NATIVE_SPECIAL_INSTRUCTION);
+        set_native(instruction, NATIVE_SPECIAL_INSTRUCTION);
 
     uint8_t gpr = gpr_of(name);
     instruction->high_byte |= name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
@@ -176,7 +179,8 @@ static void add_memory(struct instruction *instruction, const ZydisDecodedInstru
         instruction->relative = true;
         instruction->target = (int64_t)instruction->offset + decoded->length + memory.displacement;
     }
-    if (operand->mem.base == ZYDIS_REGISTER_EIP) go_native(instruction, NATIVE_UNKNOWN_INSTRUCTION);
+    if (operand->mem.base == ZYDIS_REGISTER_EIP)
+        set_native(instruction, NATIVE_UNKNOWN_INSTRUCTION);
     if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN || only_flushes(decoded->mnemonic)) return;
 
     instruction->stores |= stores;
@@ -226,18 +230,18 @@ static bool is_odd_branch(const struct instruction *instruction,
 
 static bool uses_gs(const ZydisDecodedInstruction *decoded) {
     for (unsigned i = 0; i < decoded->raw.prefix_count; i++)
-        if (decoded->raw.prefixes[i].value == 0x65) return true;
+        if (decoded->raw.prefixes[i].value == PREFIX_GS) return true;
     return decoded->mnemonic == ZYDIS_MNEMONIC_RDGSBASE ||
            decoded->mnemonic == ZYDIS_MNEMONIC_WRGSBASE;
 }
 
-void classify(struct instruction *instruction, const ZydisDecodedInstruction *decoded,
-              const ZydisDecodedOperand *operands) {
+static void describe(struct instruction *instruction, const ZydisDecodedInstruction *decoded,
+                     const ZydisDecodedOperand *operands) {
     instruction->length = decoded->length;
     instruction->kind = kind_of(decoded);
     if (instruction->kind == KIND_NOP) return;
     if (instruction->kind == KIND_NATIVE || is_odd_branch(instruction, decoded)) {
-        go_native(instruction, NATIVE_SPECIAL_INSTRUCTION);
+        set_native(instruction, NATIVE_SPECIAL_INSTRUCTION);
         return;
     }
     if (instruction->kind == KIND_TRAP) return; /* it never gets as far as its operands */
@@ -254,6 +258,72 @@ void classify(struct instruction *instruction, const ZydisDecodedInstruction *de
     if (instruction->kind == KIND_RETURN)
         instruction->target = (uint16_t)decoded->raw.imm[0].value.u;
     if (instruction->kind == KIND_STRING && decoded->address_width != 64)
-        go_native(instruction, NATIVE_UNKNOWN_INSTRUCTION);
-    if (uses_gs(decoded)) go_native(instruction, NATIVE_GS);
+        set_native(instruction, NATIVE_UNKNOWN_INSTRUCTION);
+    if (uses_gs(decoded)) set_native(instruction, NATIVE_GS);
+}
+
+/* Zydis 5 decodes APX, for whose 32 registers and new prefixes the translator has no room. An EVEX
+ * instruction is APX's if it lies in map 4 or 7, or names one of r16 to r31. */
+static bool is_apx(const uint8_t *bytes, const ZydisDecodedInstruction *decoded,
+                   const ZydisDecodedOperand *operands) {
+    switch (decoded->encoding) {
+    case ZYDIS_INSTRUCTION_ENCODING_LEGACY:
+    case ZYDIS_INSTRUCTION_ENCODING_3DNOW:
+    case ZYDIS_INSTRUCTION_ENCODING_XOP:
+    case ZYDIS_INSTRUCTION_ENCODING_VEX: return false;
+    case ZYDIS_INSTRUCTION_ENCODING_EVEX: break;
+    default: return true; /* REX2 */
+    }
+    const uint8_t *payload = bytes + decoded->raw.evex.offset + 1;
+    unsigned map = payload[0] & EVEX_MAP_MASK;
+    bool apx = map == 4 || map == 7 || (payload[0] & EVEX_B4) || !(payload[1] & EVEX_NOT_X4);
+    for (unsigned i = 0; i < decoded->operand_count; i++) {
+        if (operands[i].type != ZYDIS_OPERAND_TYPE_REGISTER) continue;
+        ZydisRegisterClass class = ZydisRegisterGetClass(operands[i].reg.value);
+        apx |= (class == ZYDIS_REGCLASS_GPR32 || class == ZYDIS_REGCLASS_GPR64) &&
+               ZydisRegisterGetId(operands[i].reg.value) >= GPR_COUNT;
+    }
+    return apx;
+}
+
+static struct fields fields_of(const struct instruction *instruction,
+                               const ZydisDecodedInstruction *decoded) {
+    struct fields fields = {.displacement_size = decoded->raw.disp.size / 8,
+                            .immediate_size = decoded->raw.imm[0].size / 8,
+                            .branches = decoded->raw.imm[0].is_relative};
+    /* EVEX scales its displacement, and 3DNow! has its opcode last. */
+    bool regular = decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY ||
+                   decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
+    bool one_operand =
+        (decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM) && instruction->access_count <= 1;
+    fields.only_these = regular && !decoded->raw.imm[1].size &&
+                        (!fields.displacement_size || one_operand) &&
+                        instruction->kind != KIND_NATIVE &&
+                        !(instruction->kind == KIND_RETURN && fields.immediate_size);
+    return fields;
+}
+
+bool classify(const uint8_t *bytes, size_t size, uint32_t offset, struct instruction *instruction,
+              struct fields *fields) {
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    /* Linux has dropped MPX, so its instructions are the NOPs that they were before. */
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
+    ZydisDecoderContext context;
+    ZydisDecodedInstruction decoded;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    ZyanStatus status = ZydisDecoderDecodeInstruction(&decoder, &context, bytes, size, &decoded);
+    if (ZYAN_SUCCESS(status))
+        status = ZydisDecoderDecodeOperands(&decoder, &context, &decoded, operands,
+                                            decoded.operand_count);
+
+    *instruction = (struct instruction){.bytes = bytes, .offset = offset, .length = 1};
+    *fields = (struct fields){0};
+    if (!ZYAN_SUCCESS(status) || is_apx(bytes, &decoded, operands)) {
+        set_native(instruction, NATIVE_UNKNOWN_INSTRUCTION);
+        return status != ZYDIS_STATUS_NO_MORE_DATA;
+    }
+    describe(instruction, &decoded, operands);
+    *fields = fields_of(instruction, &decoded);
+    return true;
 }

@@ -2,6 +2,7 @@
 
 #include "counters/sim/model/record.h"
 
+/* Where struct thread keeps the program's value of a register. */
 static struct address home_of(enum gpr gpr) {
     return in_thread(THREAD_REGISTER((int32_t)gpr));
 }
@@ -10,7 +11,7 @@ static struct address next_record(const struct emitter *emitter, int32_t byte) {
     return in_journal(emitter->lag.records * RECORD_SIZE + byte);
 }
 
-static bool is_ours(uint8_t gpr) {
+static bool is_reserved(uint8_t gpr) {
     return gpr == R10 || gpr == R11;
 }
 
@@ -32,7 +33,7 @@ static void emit_offset_in_r10(struct emitter *emitter, const struct instruction
     struct address address = {
         memory->base,     memory->index, memory->scale, 0, (int32_t)memory->displacement,
         memory->address32};
-    if (is_ours(address.base) && is_ours(address.index) && address.base != address.index) {
+    if (is_reserved(address.base) && is_reserved(address.index) && address.base != address.index) {
         put_store(at, in_thread(THREAD_CURSOR), R11);
         put_load(at, R10, home_of(R10));
         put_load(at, R11, home_of(R11));
@@ -40,10 +41,10 @@ static void emit_offset_in_r10(struct emitter *emitter, const struct instruction
         put_load(at, R11, in_thread(THREAD_CURSOR));
         return;
     }
-    if (is_ours(address.base) || is_ours(address.index))
-        put_load(at, R10, home_of(is_ours(address.base) ? address.base : address.index));
-    if (is_ours(address.base)) address.base = R10;
-    if (is_ours(address.index)) address.index = R10;
+    if (is_reserved(address.base) || is_reserved(address.index))
+        put_load(at, R10, home_of(is_reserved(address.base) ? address.base : address.index));
+    if (is_reserved(address.base)) address.base = R10;
+    if (is_reserved(address.index)) address.index = R10;
     put_lea(at, R10, address);
 }
 
@@ -52,10 +53,10 @@ static enum gpr emit_linear_address(struct emitter *emitter, const struct instru
                                     const struct memory_operand *memory) {
     uint8_t **at = &emitter->at;
     bool simple = memory->index == NO_GPR && !memory->address32 && !memory->relative;
-    if (simple && !memory->fs && memory->base != NO_GPR && !is_ours(memory->base) &&
+    if (simple && !memory->fs && memory->base != NO_GPR && !is_reserved(memory->base) &&
         memory->displacement == 0)
         return memory->base;
-    if (simple && memory->fs && !is_ours(memory->base) && fits_32(memory->displacement)) {
+    if (simple && memory->fs && !is_reserved(memory->base) && fits_32(memory->displacement)) {
         put_load(at, R10, in_thread(THREAD_FS_BASE));
         put_lea(at, R10,
                 memory->base == NO_GPR || memory->base == RSP
@@ -75,7 +76,8 @@ static enum gpr emit_linear_address(struct emitter *emitter, const struct instru
 
 /* ---- Records ---- */
 
-/* Neighbours get different sites. A page offset is the same wherever the code is mapped. */
+/* The site in a record's tag tells an instruction from its neighbours. To be the same in every run,
+ * it comes from the offset in the module or, for changeable code, in the page. */
 static unsigned site_of(const struct emitter *emitter, uint32_t offset) {
     if (emitter->module == MODULE_CHANGEABLE) offset = (offset + emitter->fixed_base) % 4096;
     return (offset ^ offset / TAG_SITES) % TAG_SITES;
@@ -124,7 +126,6 @@ void emit_load_of_target(struct emitter *emitter, const struct step *step) {
 /* Turns its rip-relative operand into [base]. The base is r10, or needs no REX bit. */
 static void put_with_base(uint8_t **at, const struct instruction *instruction, const uint8_t *bytes,
                           enum gpr base) {
-    enum { REX = 0x40, REX_B = 1, VEX_NOT_B = 0x20 };
     unsigned extended = base >= R8, next = instruction->prefix_at;
     put_bytes(at, bytes, next);
     switch (instruction->encoding) {
@@ -133,8 +134,9 @@ static void put_with_base(uint8_t **at, const struct instruction *instruction, c
         break;
     case ENCODING_REX: put_byte(at, (bytes[next++] & ~REX_B) | extended); break;
     case ENCODING_VEX2: /* has no B bit, so it becomes the three-byte form for map 0F */
-        PUT(at, 0xc4, (bytes[next + 1] & 0x80) | 0x41 | (extended ? 0 : VEX_NOT_B),
-            bytes[next + 1] & 0x7f);
+        PUT(at, PREFIX_VEX3,
+            (bytes[next + 1] & VEX_NOT_R) | VEX_NOT_X | (extended ? 0 : VEX_NOT_B) | VEX_MAP_0F,
+            bytes[next + 1] & ~VEX_W);
         next += 2;
         break;
     default:
@@ -143,11 +145,11 @@ static void put_with_base(uint8_t **at, const struct instruction *instruction, c
     }
     unsigned modrm = instruction->modrm_at, rest = modrm + 1 + sizeof(int32_t);
     put_bytes(at, bytes + next, modrm - next);
-    put_byte(at, (bytes[modrm] & 0x38) | (base & 7));
+    put_byte(at, MODRM(MOD_NO_DISPLACEMENT, bytes[modrm] >> 3, base));
     put_bytes(at, bytes + rest, instruction->length - rest);
 }
 
-/* No instruction names all three. */
+/* A register to borrow. No instruction names rsi, rdi and rbx at once. */
 static enum gpr unnamed_register(unsigned named) {
     return !(named & 1 << RSI) ? RSI : !(named & 1 << RDI) ? RDI : RBX;
 }
@@ -196,10 +198,9 @@ static void emit_copy(struct emitter *emitter, const struct instruction *instruc
     if (borrows) put_load(at, base, home_of(base));
 }
 
-/* A sample must be able to fall on any access, so with --stacks each has its record. */
 void emit_plain(struct emitter *emitter, const struct step *step) {
     const struct instruction *instruction = &step->instruction;
-    if (step->sure_hit && !emitter->marks) {
+    if (step->sure_hit) {
         emit_copy(emitter, instruction, false);
         emitter->lag.hits++;
         emitter->lag.instructions++;
@@ -246,11 +247,14 @@ void emit_string(struct emitter *emitter, const struct step *step) {
 
 /* vmovdqu or vmovdqu32 to a field of struct thread. */
 static void put_vector_store(uint8_t **at, int32_t field, unsigned vector, bool evex) {
-    unsigned not_r = vector & 8 ? 0 : 0x80;
+    unsigned not_r = vector & 8 ? 0 : VEX_NOT_R;
     if (evex)
-        PUT(at, PREFIX_GS, 0x62, not_r | 0x61 | (vector & 16 ? 0 : 0x10), 0x7e, 0x48, 0x7f);
+        PUT(at, PREFIX_GS, PREFIX_EVEX,
+            not_r | VEX_NOT_X | VEX_NOT_B | (vector & 16 ? 0 : EVEX_NOT_R4) | VEX_MAP_0F,
+            VEX_NO_VVVV | EVEX_NOT_X4 | VEX_F3, EVEX_512_BITS | EVEX_NOT_V4, OP_MOVDQU_RM_REG);
     else
-        PUT(at, PREFIX_GS, 0xc5, not_r | 0x7e, 0x7f);
+        PUT(at, PREFIX_GS, PREFIX_VEX2, not_r | VEX_NO_VVVV | VEX_256_BITS | VEX_F3,
+            OP_MOVDQU_RM_REG);
     put_address(at, vector, in_thread(field));
 }
 
@@ -262,7 +266,7 @@ void emit_gather(struct emitter *emitter, const struct step *step) {
     put_store(at, in_thread(THREAD_TARGET), emit_linear_address(emitter, instruction, memory));
     put_vector_store(at, THREAD_INDEXES, gather->index_register, gather->bit_mask);
     if (gather->bit_mask) {
-        PUT(at, PREFIX_GS, 0xc5, 0xf8, 0x91); /* kmovw */
+        PUT(at, PREFIX_GS, PREFIX_VEX2, VEX_NOT_R | VEX_NO_VVVV, OP_KMOV_RM_REG); /* kmovw */
         put_address(at, gather->mask_register, in_thread(THREAD_LANES));
     } else {
         put_vector_store(at, THREAD_LANES, gather->mask_register, false);

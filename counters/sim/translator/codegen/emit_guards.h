@@ -16,7 +16,7 @@ struct guard {
 /* Whether the cursor has reached the limit, in the way that the step's `check` says. */
 void emit_check(struct emitter *emitter, const struct step *step, struct guard *guard);
 
-/* Whether the bytes that the step `verifies` are still in the program's memory. */
+/* Whether the step's `compared_bytes` are still in the program's memory. */
 void emit_comparison(struct emitter *emitter, const struct step *step, struct guard *guard);
 
 /* Whether a popf would set the trap flag, which would then step through the translation. */

@@ -10,8 +10,10 @@
 
 enum { ALWAYS = 16 };
 
-/* Records stay within an 8-bit displacement of r11. */
-enum { FURTHEST_AHEAD = 13, FURTHEST_BEHIND = -16 };
+enum { MOST_RECORDS_PER_INSTRUCTION = 2 };
+
+/* A CPU fetches code in aligned blocks of this size. */
+enum { FETCH_BYTES = 16 };
 
 struct label {
     uint8_t *code;
@@ -20,7 +22,7 @@ struct label {
 };
 
 /* A conditional branch out of the unit is seldom taken, so it moves the cursor only if it is. */
-struct detour {
+struct side_exit {
     uint8_t *field;
     int64_t target;
     struct lag lag;
@@ -37,8 +39,8 @@ struct unit_writer {
     const struct plan *plan;
     struct label labels[MAX_UNIT_INSTRUCTIONS];
     struct jump forward[MAX_UNIT_INSTRUCTIONS], outward[MAX_UNIT_INSTRUCTIONS + 1];
-    struct detour detours[MAX_UNIT_INSTRUCTIONS];
-    size_t forward_count, outward_count, detour_count, guard_count;
+    struct side_exit side_exits[MAX_UNIT_INSTRUCTIONS];
+    size_t forward_count, outward_count, side_exit_count, guard_count;
     struct guard guards[3 * MAX_UNIT_INSTRUCTIONS];
     struct unit_output output;
 };
@@ -71,8 +73,9 @@ static void emit_inward(struct unit_writer *writer, unsigned condition, int32_t 
     if (!code)
         writer->forward[writer->forward_count++] =
             (struct jump){put_transfer(at, condition, NULL), destination, false};
-    else if (fits_8(code - (*at + 2)))
-        PUT(at, condition == ALWAYS ? 0xeb : 0x70 | condition, (uint8_t)(code - (*at + 2)));
+    else if (fits_8(code - (*at + JMP_REL8_LENGTH)))
+        PUT(at, condition == ALWAYS ? OP_JMP_REL8 : OP_JCC_REL8 | condition,
+            displacement_8(*at + JMP_REL8_LENGTH, code));
     else
         put_transfer(at, condition, code);
 }
@@ -83,11 +86,11 @@ static uint32_t known_entry(const struct emitter *emitter, int64_t target) {
                             (uint32_t)target);
 }
 
-/* A field may be changed while other CPUs run it, and they fetch code in blocks of 16 bytes. */
+/* link_branch may change a field while other CPUs run it, so they must fetch it in one piece. */
 static void align_field(struct emitter *emitter) {
     enum { OPCODE_SIZE = 1 }; /* of a jmp or a call */
-    unsigned start = (emitter_position(emitter) + OPCODE_SIZE) % 16;
-    if (start > 12) put_nop(&emitter->at, 16 - start);
+    unsigned start = (emitter_position(emitter) + OPCODE_SIZE) % FETCH_BYTES;
+    if (start + sizeof(int32_t) > FETCH_BYTES) put_nop(&emitter->at, FETCH_BYTES - start);
 }
 
 static void emit_outward(struct unit_writer *writer, int64_t target) {
@@ -102,14 +105,15 @@ static void emit_outward(struct unit_writer *writer, int64_t target) {
         (struct jump){put_jump(&emitter->at, NULL), target, false};
 }
 
-/* Leaves room in `lag` for one more instruction, as an 8-bit displacement and a point need. */
+/* Keeps the lag after one more instruction within what a point and an 8-bit displacement hold. */
 static void keep_cursor_near(struct emitter *emitter, bool loop_head) {
     struct lag lag = emitter->lag;
     bool counts_full = lag.hits == MAX_LAG_HITS || lag.instructions == MAX_LAG_INSTRUCTIONS;
-    bool records_far = lag.records > (loop_head ? 0 : FURTHEST_AHEAD);
+    bool records_far =
+        lag.records > (loop_head ? 0 : MAX_LAG_RECORDS - MOST_RECORDS_PER_INSTRUCTION);
     if (!counts_full && !records_far) return;
     if (counts_full) lag.hits = lag.instructions = 0;
-    if (records_far) lag.records = FURTHEST_BEHIND;
+    if (records_far) lag.records = MIN_LAG_RECORDS;
     emit_cursor(emitter, lag);
 }
 
@@ -136,32 +140,36 @@ static void emit_jump(struct unit_writer *writer, const struct step *step, unsig
     else if (condition == ALWAYS)
         emit_outward(writer, step->instruction.target);
     else
-        writer->detours[writer->detour_count++] = (struct detour){
+        writer->side_exits[writer->side_exit_count++] = (struct side_exit){
             put_branch(&emitter->at, condition, NULL), step->instruction.target, emitter->lag};
 }
 
-static void emit_detours(struct unit_writer *writer) {
+static void emit_side_exits(struct unit_writer *writer) {
     struct emitter *emitter = writer->emitter;
-    for (size_t i = 0; i < writer->detour_count; i++) {
-        const struct detour *detour = &writer->detours[i];
-        set_relative(detour->field, emitter->at);
-        emitter->lag = detour->lag;
+    for (size_t i = 0; i < writer->side_exit_count; i++) {
+        const struct side_exit *exit = &writer->side_exits[i];
+        set_relative(exit->field, emitter->at);
+        emitter->lag = exit->lag;
         emit_cursor(emitter, no_lag);
-        emit_outward(writer, detour->target);
+        emit_outward(writer, exit->target);
     }
 }
 
-/* The instruction hops over a jump that skips the real one. */
+/* jrcxz and loop have only an 8-bit displacement, so they become:
+ *         loop 1f
+ *         jmp 2f
+ *     1:  jmp TARGET
+ *     2: */
 static void emit_count_branch(struct unit_writer *writer, const struct step *step) {
     uint8_t **at = &writer->emitter->at;
     put_bytes(at, step->instruction.bytes, step->instruction.length - 1U);
-    PUT(at, 2, 0xeb, 0);
+    PUT(at, JMP_REL8_LENGTH, OP_JMP_REL8, 0);
     uint8_t *skipped = *at;
     emit_jump(writer, step, ALWAYS);
-    skipped[-1] = (uint8_t)(*at - skipped);
+    skipped[-1] = displacement_8(skipped, *at);
 }
 
-/* Each stub takes its branch through the runtime's routines. */
+/* A branch whose target has no entry yet goes to a stub, which has the runtime look that up. */
 static void emit_stubs(struct unit_writer *writer) {
     struct emitter *emitter = writer->emitter;
     struct unit_output *output = &writer->output;
@@ -257,7 +265,7 @@ static void emit_trap(struct emitter *emitter, const struct instruction *instruc
 
 static void emit_native(struct emitter *emitter, const struct instruction *instruction) {
     emit_exit(emitter, EXIT_NATIVE | instruction->native_reason << 8, instruction->offset);
-    put_byte(&emitter->at, 0xcc);
+    put_byte(&emitter->at, OP_INT3);
 }
 
 static void emit_instruction(struct unit_writer *writer, const struct step *step) {
@@ -305,7 +313,7 @@ static void place_label(struct unit_writer *writer, int32_t number, bool reached
     if (step->entry && number > 0) add_entry(writer, step->instruction.offset, 0);
 }
 
-/* False if it gave way. */
+/* False if the work was dropped. */
 static bool emit_steps(struct unit_writer *writer) {
     struct emitter *emitter = writer->emitter;
     const struct plan *plan = writer->plan;
@@ -313,14 +321,15 @@ static bool emit_steps(struct unit_writer *writer) {
     for (int32_t i = 0; i < plan->count; i++) writer->labels[i] = (struct label){0};
     for (int32_t i = 0; i < plan->count; i++) {
         const struct step *step = &plan->steps[i];
-        if (must_give_way(&plan->source)) return false;
+        if (is_interrupted(&plan->source)) return false;
         if (step->skipped) continue;
         place_label(writer, i, reached);
         emit_point(emitter, step->instruction.offset, POINT_STARTS);
         /* The flag-free check comes first: a thread that waits in it must then see new code. */
         if (step->check == CHECK_FLAG_FREE)
             emit_check(emitter, step, &writer->guards[writer->guard_count++]);
-        if (step->verifies) emit_comparison(emitter, step, &writer->guards[writer->guard_count++]);
+        if (step->compared_bytes)
+            emit_comparison(emitter, step, &writer->guards[writer->guard_count++]);
         struct guard *quick = NULL;
         if (step->check == CHECK_QUICK)
             emit_check(emitter, step, quick = &writer->guards[writer->guard_count++]);
@@ -337,13 +346,14 @@ static bool emit_steps(struct unit_writer *writer) {
 /* posix_memalign returns its block through memory, so from here to its return the runtime looks at
  * the log at every check. */
 static void emit_allocator_log(struct emitter *emitter, struct allocator allocator) {
+    static const enum gpr arguments[] = {RDI, RSI, RDX};
     uint8_t **at = &emitter->at;
     put_load(at, R10, in_thread(THREAD_LOG));
-    put_operation(at, WIDTH_32, 0x89, R11, at_register(R10, LOG_CURSOR));
+    put_operation(at, WIDTH_32, OP_MOV_RM_REG, R11, at_register(R10, LOG_CURSOR));
     put_store_32(at, at_register(R10, LOG_KIND), allocator.log_kind);
     put_store(at, at_register(R10, LOG_SP), RSP);
-    put_store(at, at_register(R10, LOG_VALUE), allocator.value);
-    put_store(at, at_register(R10, LOG_SECOND_VALUE), allocator.second_value);
+    put_store(at, at_register(R10, LOG_VALUE), arguments[allocator.value]);
+    put_store(at, at_register(R10, LOG_SECOND_VALUE), arguments[allocator.second_value]);
     put_lea(at, R10, at_register(R10, LOG_ENTRY_SIZE));
     put_store(at, in_thread(THREAD_LOG), R10);
     if (allocator.log_kind == LOG_ALLOCATE_INTO) emit_exit(emitter, EXIT_CHECK, emitter->start);
@@ -353,7 +363,8 @@ const struct unit_output *emit_unit(struct unit_writer *writer, struct emitter *
                                     const struct plan *plan, struct allocator allocator) {
     writer->emitter = emitter;
     writer->plan = plan;
-    writer->forward_count = writer->outward_count = writer->detour_count = writer->guard_count = 0;
+    writer->forward_count = writer->outward_count = writer->side_exit_count = writer->guard_count =
+        0;
     writer->output.entry_count = writer->output.link_count = 0;
 
     emitter->lag = no_lag;
@@ -368,10 +379,16 @@ const struct unit_output *emit_unit(struct unit_writer *writer, struct emitter *
     if (!emit_steps(writer)) return NULL;
     for (size_t i = 0; i < writer->forward_count; i++)
         set_relative(writer->forward[i].field, writer->labels[writer->forward[i].target].code);
-    emit_detours(writer);
+    emit_side_exits(writer);
     emit_stubs(writer);
     for (size_t i = 0; i < writer->guard_count; i++) emit_guard_exit(emitter, &writer->guards[i]);
     return &writer->output;
+}
+
+void link_branch(uint8_t *cache, uint32_t field, uint32_t position) {
+    uint32_t distance = position - (field + (uint32_t)sizeof distance);
+    assert(field % FETCH_BYTES + sizeof distance <= FETCH_BYTES);
+    __asm__ volatile("movl %1, (%0)" : : "r"(cache + field), "r"(distance) : "memory");
 }
 
 uint32_t emit_thunk(struct emitter *emitter, const struct unit *unit, const struct point *point) {

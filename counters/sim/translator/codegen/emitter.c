@@ -1,13 +1,13 @@
 #include "counters/sim/translator/codegen/emitter.h"
 
 void emit_cursor(struct emitter *emitter, struct lag lag) {
-    int64_t step = (int64_t)(cursor_increment(emitter->lag) - cursor_increment(lag));
+    int64_t increment = (int64_t)(cursor_increment(emitter->lag) - cursor_increment(lag));
     emitter->lag = lag;
-    if (fits_32(step)) {
-        if (step) put_lea(&emitter->at, R11, at_register(R11, (int32_t)step));
+    if (fits_32(increment)) {
+        if (increment) put_lea(&emitter->at, R11, at_register(R11, (int32_t)increment));
         return;
     }
-    put_constant(&emitter->at, R10, (uint64_t)step);
+    put_constant(&emitter->at, R10, (uint64_t)increment);
     put_lea(&emitter->at, R11, at_sum(R11, R10, 0));
 }
 
@@ -24,10 +24,9 @@ void emit_program_address(struct emitter *emitter, enum gpr to, int64_t offset) 
 }
 
 void emit_exit(struct emitter *emitter, uint32_t exit, uint32_t offset) {
-    enum { LEA_SIZE = 7, JUMP_SIZE = 5 };
     emit_cursor(emitter, no_lag);
     if (exit != EXIT_CHECK) put_store_32(&emitter->at, in_thread(THREAD_EXIT), exit);
-    put_lea_relative(&emitter->at, R10, emitter->at + LEA_SIZE + JUMP_SIZE);
+    put_lea_relative(&emitter->at, R10, emitter->at + LEA_RIP_LENGTH + JMP_REL32_LENGTH);
     const struct runtime_entries *entries = emitter->entries;
     put_jump(&emitter->at,
              in_runtime(emitter, exit == EXIT_CHECK ? entries->enter_check : entries->enter));

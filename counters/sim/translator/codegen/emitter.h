@@ -16,7 +16,7 @@ struct emitter {
     uint8_t *cache;
     const struct runtime_entries *entries;
     const struct branch_routines *routines;
-    bool marks; /* --stacks */
+    bool marks; /* --stacks: each record is marked with its instruction */
 
     unsigned module;
     uint64_t fixed_base; /* the address of offset 0; or 0 if it differs between processes */
@@ -36,9 +36,11 @@ static inline const uint8_t *in_runtime(const struct emitter *emitter, uint32_t 
     return in_image(emitter, IMAGE_RUNTIME + routine);
 }
 
-/* From here on the program is about to run the instruction at `offset`. */
+/* Adds a point: from here on the program is about to run its instruction at `offset`. */
 static inline void emit_point(struct emitter *emitter, uint32_t offset, unsigned flags) {
     struct lag lag = emitter->lag;
+    assert(point_holds(lag) && emitter->at - emitter->unit <= MAX_POINT_AT &&
+           offset - emitter->start <= UINT16_MAX);
     *emitter->point++ = (struct point){.at = (uint32_t)(emitter->at - emitter->unit),
                                        .flags = flags,
                                        .offset = (uint16_t)(offset - emitter->start),

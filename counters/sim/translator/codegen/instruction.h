@@ -81,12 +81,23 @@ static inline bool is_direct_jump(const struct instruction *instruction) {
            instruction->kind == KIND_JUMP;
 }
 
+/* How an instruction's last bytes are used. */
+struct fields {
+    uint8_t displacement_size, immediate_size;
+    bool branches;   /* the immediate is a branch's distance */
+    bool only_these; /* other values of the two change nothing else in struct instruction */
+};
+
+/* Decodes with Zydis. What that doesn't know is KIND_NATIVE. False if the `size` bytes end before
+ * the instruction does. */
+bool classify(const uint8_t *bytes, size_t size, uint32_t offset, struct instruction *instruction,
+              struct fields *fields);
+
 struct decoder;
 
 struct decoder *decoder_create(void);
 void decoder_destroy(struct decoder *decoder);
 
-/* False if the `size` bytes end before the instruction does. What can't be decoded is KIND_NATIVE.
- */
+/* The same as classify, but faster, since it remembers that one's results. */
 bool decode(struct decoder *decoder, const uint8_t *bytes, size_t size, uint32_t offset,
             struct instruction *instruction);

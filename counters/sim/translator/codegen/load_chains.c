@@ -1,9 +1,9 @@
 /* Each value has a depth: how many loads, each needing the one before, went into it. Each loop is
  * read a few times over, in the order of its addresses, so that a value that goes round it through
  * a load grows deep, while a[b[i]] stays at 1. */
-#include "counters/sim/translator/codegen/load_chains.h"
-
 #include <string.h>
+
+#include "counters/sim/translator/codegen/step.h"
 
 enum { CHAINED_DEPTH = 3, LONGEST_LOOP = 96, FRAME_SLOTS = 32 };
 

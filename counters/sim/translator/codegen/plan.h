@@ -18,12 +18,13 @@ struct source_code {
     uint32_t length; /* no instruction starts beyond so many of the bytes */
     bool whole;      /* take all of those; else stop where control can't go further */
     bool changeable;
+    bool records_all; /* with --stacks, where a sample must be able to fall on any access */
     /* Set for code that no task has asked for: where to read 1 + the offset that one has. */
     const uint32_t *awaited;
 };
 
 /* Whether a task is waiting for something else, so that work on this code should be dropped. */
-static inline bool must_give_way(const struct source_code *source) {
+static inline bool is_interrupted(const struct source_code *source) {
     uint32_t awaited = source->awaited ? __atomic_load_n(source->awaited, __ATOMIC_RELAXED) : 0;
     return awaited && awaited != source->start + 1;
 }
@@ -36,5 +37,9 @@ struct plan {
     uint16_t step_at[MAX_UNIT_BYTES]; /* by offset from the start; checked before it is trusted */
 };
 
-/* False if it gave way. */
+/* False if the bytes end within the first instruction, or the work was dropped (is_interrupted). */
 bool plan_unit(struct plan *plan, struct decoder *decoder, const struct source_code *source);
+
+/* A PLT is one function to .eh_frame, but each of its entries is called. If the code starts with
+ * one, this makes that the whole function. */
+void plan_plt_entry(struct source_code *source);

@@ -1,5 +1,8 @@
-#include "counters/sim/translator/codegen/stack_runs.h"
-
+/* A function's prologue and epilogue are runs of pushes or pops, with no other access in between.
+ * Up to eight of those touch two lines at most: the first one's and the last one's. The others are
+ * sure to hit and to change no cache, so they need only be counted. */
+#include "counters/sim/translator/codegen/opcodes.h"
+#include "counters/sim/translator/codegen/step.h"
 #include "counters/sim/translator/layout.h"
 
 enum { LONGEST_RUN = 8 };
@@ -7,17 +10,15 @@ enum { LONGEST_RUN = 8 };
 enum role { BREAKS_RUN, LEAVES_RUN_ALONE, PUSHES, POPS };
 
 static enum role role_of(const struct instruction *instruction) {
-    enum { REX_B = 0x41, PUSH_REGISTER = 0x50, POP_REGISTER = 0x58 };
     if (instruction->kind == KIND_NOP) return LEAVES_RUN_ALONE;
     if (instruction->kind == KIND_RETURN) return POPS;
     if (instruction->kind != KIND_PLAIN) return BREAKS_RUN;
     if (!(instruction->writes & 1 << RSP))
         return instruction->access_count ? BREAKS_RUN : LEAVES_RUN_ALONE;
-    const uint8_t *opcode = instruction->bytes + (instruction->bytes[0] == REX_B);
-    if ((*opcode & ~7) == PUSH_REGISTER) return PUSHES;
-    return (*opcode & ~7) == POP_REGISTER && instruction->bytes[0] != POP_REGISTER + RSP
-               ? POPS
-               : BREAKS_RUN;
+    const uint8_t *opcode = instruction->bytes + (instruction->bytes[0] == (REX | REX_B));
+    if ((*opcode & ~7) == OP_PUSH_REG) return PUSHES;
+    return (*opcode & ~7) == OP_POP_REG && instruction->bytes[0] != OP_POP_REG + RSP ? POPS
+                                                                                     : BREAKS_RUN;
 }
 
 void stack_runs_mark(struct step *steps, int32_t count) {

@@ -1,4 +1,4 @@
-/* An instruction in a unit, with what the plan has decided about it. */
+/* A step is an instruction in a unit, with what the plan has decided about it. */
 #pragma once
 
 #include "counters/sim/translator/codegen/instruction.h"
@@ -17,8 +17,15 @@ struct step {
     uint8_t check;       /* before the instruction */
     bool jumped_to, loop_head;
     bool entry;
-    bool skipped;      /* padding that nothing reaches */
-    bool chained;      /* its address comes from a chain of loads */
-    bool sure_hit;     /* it pushes or pops in the middle of a run (stack_runs.h) */
-    uint16_t verifies; /* in changeable code: so many bytes from here are compared first */
+    bool skipped;            /* padding that nothing reaches */
+    bool chained;            /* its address comes from a chain of loads */
+    bool sure_hit;           /* it pushes or pops in the middle of a run of those */
+    uint16_t compared_bytes; /* in changeable code: so many bytes from here are compared first */
 };
+
+/* Sets `chained` in each access that has to wait for a chain of earlier loads, as in a walk of a
+ * list or a tree. The model charges more for their misses, because those can't overlap. */
+void load_chains_mark(struct step *steps, int32_t count);
+
+/* Sets `sure_hit`, in MAX_UNIT_HITS steps at most. Jumps and entries must be known. */
+void stack_runs_mark(struct step *steps, int32_t count);

@@ -1,9 +1,8 @@
 #include "counters/sim/translator/service/links.h"
 
 #include <stdlib.h>
-#include <uthash.h>
 
-#include "base/memory.h"
+#include "base/hash_table.h"
 
 struct links {
     uint32_t target;
@@ -35,12 +34,6 @@ bool links_want_call(struct links *links, uint32_t offset) {
     return waiting && waiting->has_call;
 }
 
-/* One store, which x86 makes atomic within a cache line: a CPU runs the old branch or the new. */
-static void redirect(uint8_t *cache, uint32_t field, uint32_t host) {
-    uint32_t distance = host - (field + (uint32_t)sizeof distance);
-    __asm__ volatile("movl %1, (%0)" : : "r"(cache + field), "r"(distance) : "memory");
-}
-
 void links_close(struct links **links, uint32_t offset, uint32_t entry, uint8_t *cache,
                  const struct branch_routines *routines) {
     struct links *waiting = find(*links, offset);
@@ -48,9 +41,9 @@ void links_close(struct links **links, uint32_t offset, uint32_t entry, uint8_t 
     for (const struct open_link *link = waiting->items; link < waiting->items + waiting->count;
          link++)
         if (!link->call)
-            redirect(cache, link->field, entry & ~ENTRY_CALLABLE);
+            link_branch(cache, link->field, entry & ~ENTRY_CALLABLE);
         else if (entry & ENTRY_CALLABLE)
-            redirect(cache, link->field, entry_call_position(routines, entry));
+            link_branch(cache, link->field, entry_call_position(routines, entry));
     if (waiting->has_call && !(entry & ENTRY_CALLABLE)) return;
     HASH_DEL(*links, waiting);
     free(waiting->items);

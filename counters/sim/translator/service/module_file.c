@@ -39,17 +39,17 @@ static const struct {
     const char *name;
     struct allocator allocator;
 } allocators[] = {
-    {"malloc", {LOG_ALLOCATE, RDI, RDI}},
-    {"calloc", {LOG_ALLOCATE_ARRAY, RDI, RSI}},
-    {"realloc", {LOG_ALLOCATE, RSI, RSI}},
-    {"reallocarray", {LOG_ALLOCATE_ARRAY, RSI, RDX}},
-    {"aligned_alloc", {LOG_ALLOCATE, RSI, RSI}},
-    {"memalign", {LOG_ALLOCATE, RSI, RSI}},
-    {"posix_memalign", {LOG_ALLOCATE_INTO, RDX, RDI}},
-    {"valloc", {LOG_ALLOCATE, RDI, RDI}},
-    {"pvalloc", {LOG_ALLOCATE, RDI, RDI}},
-    {"_Znwm*", {LOG_ALLOCATE, RDI, RDI}}, /* operator new */
-    {"_Znam*", {LOG_ALLOCATE, RDI, RDI}}, /* operator new[] */
+    {"malloc", {LOG_ALLOCATE, 0, 0}},
+    {"calloc", {LOG_ALLOCATE_ARRAY, 0, 1}},
+    {"realloc", {LOG_ALLOCATE, 1, 1}},
+    {"reallocarray", {LOG_ALLOCATE_ARRAY, 1, 2}},
+    {"aligned_alloc", {LOG_ALLOCATE, 1, 1}},
+    {"memalign", {LOG_ALLOCATE, 1, 1}},
+    {"posix_memalign", {LOG_ALLOCATE_INTO, 2, 0}},
+    {"valloc", {LOG_ALLOCATE, 0, 0}},
+    {"pvalloc", {LOG_ALLOCATE, 0, 0}},
+    {"_Znwm*", {LOG_ALLOCATE, 0, 0}}, /* operator new */
+    {"_Znam*", {LOG_ALLOCATE, 0, 0}}, /* operator new[] */
 };
 
 static bool matches(const char *pattern, const char *name) {

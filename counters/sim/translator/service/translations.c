@@ -15,7 +15,6 @@
 enum {
     STRETCH_BITS = 10,
     FRAGMENT_BYTES = 4096, /* read for code that starts no known function */
-    PLT_ENTRY_BYTES = 16,
     KEPT_VERSIONS = 4,
 };
 
@@ -169,15 +168,6 @@ static enum native_reason add_thunk(struct translations *translations, struct em
                                                                                : NATIVE_CACHE_FULL;
 }
 
-/* The whole PLT is one function to .eh_frame, but each of its entries is called. */
-static bool looks_like_plt(const uint8_t *bytes, size_t size) {
-    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
-    if (size < PLT_ENTRY_BYTES) return false;
-    if (memcmp(bytes, endbr64, sizeof endbr64) == 0) bytes += sizeof endbr64;
-    bytes += bytes[0] == 0xf2;                                         /* bnd */
-    return bytes[0] == 0xff && (bytes[1] == 0x25 || bytes[1] == 0x35); /* jmp or push [rip+N] */
-}
-
 static struct source_code read_source(struct translations *translations,
                                       const struct module_file *file, uint32_t offset) {
     bool starts;
@@ -185,16 +175,15 @@ static struct source_code read_source(struct translations *translations,
     length = MIN(length, starts ? MAX_UNIT_BYTES : FRAGMENT_BYTES);
     size_t size = module_file_read(file, translations->own_memory, offset, translations->bytes,
                                    length + MAX_INSTRUCTION_LENGTH);
-    if (looks_like_plt(translations->bytes, size)) {
-        bool lazy = translations->bytes[6] == 0x68; /* push N, to which the jump goes at first */
-        length = MIN(length, lazy ? PLT_ENTRY_BYTES : length);
-        starts = lazy;
-    }
-    return (struct source_code){.bytes = translations->bytes,
-                                .start = offset,
-                                .size = (uint32_t)size,
-                                .length = (uint32_t)MIN(length, size),
-                                .whole = starts};
+    struct source_code source = {.bytes = translations->bytes,
+                                 .start = offset,
+                                 .size = (uint32_t)size,
+                                 .length = (uint32_t)MIN(length, size),
+                                 .whole = starts,
+                                 .records_all =
+                                     translations->cache->header->settings.sampled_count >= 0};
+    plan_plt_entry(&source);
+    return source;
 }
 
 /* For a guess, `awaited` is as in struct source_code, and there may be no unit in the end. */
@@ -205,7 +194,7 @@ static enum native_reason add_unit(struct translations *translations, struct emi
     struct source_code source = read_source(translations, module->file, emitter->start);
     if (source.length == 0) return NATIVE_UNREADABLE_CODE;
     source.awaited = awaited;
-    if (!plan_unit(plan, translations->decoder, &source)) return NATIVE_NONE;
+    if (!plan_unit(plan, translations->decoder, &source)) return NATIVE_UNREADABLE_CODE;
     if (!begin_unit(translations, unit_most_bytes(plan), unit_most_points(plan), emitter))
         return NATIVE_CACHE_FULL;
     const struct unit_output *output = emit_unit(translations->writer, emitter, plan,
@@ -305,10 +294,12 @@ enum native_reason translations_add_changeable(struct translations *translations
     if (translations->changeable_bytes > (cache->code_end - cache->code_start) / 2)
         return NATIVE_CACHE_FULL;
     struct plan *plan = &translations->plan;
-    plan_unit(
-        plan, translations->decoder,
-        &(struct source_code){
-            .bytes = bytes, .size = (uint32_t)size, .length = (uint32_t)size, .changeable = true});
+    struct source_code source = {.bytes = bytes,
+                                 .size = (uint32_t)size,
+                                 .length = (uint32_t)size,
+                                 .changeable = true,
+                                 .records_all = cache->header->settings.sampled_count >= 0};
+    if (!plan_unit(plan, translations->decoder, &source)) return NATIVE_UNREADABLE_CODE;
     struct emitter emitter = {.module = MODULE_CHANGEABLE, .fixed_base = address};
     if (!begin_unit(translations, unit_most_bytes(plan), unit_most_points(plan), &emitter))
         return NATIVE_CACHE_FULL;
