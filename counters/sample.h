@@ -52,9 +52,11 @@ struct sample {
     const void *stack;
     size_t stack_size;
 
-    /* A simulator may take the registers a few instructions after the access, in the same call of
-     * the same function. Unwind from `ip`, and then put this in its place. 0 if it is `ip`. */
+    /* A simulator takes the registers some instructions after the access, whose address this is; 0
+     * if it is `ip`. They are of the same call of the same function, unless that has just returned
+     * to `ip`, or has left by a jump. */
     uint64_t access_ip;
+    bool has_returned;
 
     /* A source that follows every call and return gives the return addresses, innermost first, and
      * neither registers nor a stack. NULL if the stack has to be unwound. */
@@ -65,6 +67,7 @@ struct sample {
     const struct sample_access *access;
     enum data_place place;
     const struct allocation_site *site; /* for PLACE_HEAP */
+    uint64_t stack_id;                  /* for PLACE_STACK: tells the stacks of a process apart */
 };
 
 /* Takes one task's records, in the order in which they happened. */
