@@ -52,21 +52,7 @@ static void put_rest(FILE *out, size_t rest) {
 }
 
 static void put_headline(const struct printer *printer) {
-    static const char *const results[] = {[GATE_PASSED] = "within the limits",
-                                          [GATE_TRIPPED] = "over a limit",
-                                          [GATE_UNDECIDED] = "a limit could not be applied"};
-    const struct findings *findings = printer->findings;
-    char *headline = NULL;
-    if (findings->gates->count) words_add(&headline, "; ", results[gates_result(findings->gates)]);
-    for (size_t i = 0; i < findings->total_count && !findings->warnings.obstacle; i++) {
-        const struct change *change = &findings->totals[i];
-        if (change->pair != findings->comparison->lead) continue;
-        char *lead = xasprintf("%s %s", change->pair->metrics[NEW]->noun,
-                               change->verdict == VERDICT_NOISE ? "unchanged beyond noise"
-                                                                : phrase_change(change).text);
-        words_add(&headline, "; ", lead);
-        free(lead);
-    }
+    char *headline = phrase_headline(printer->findings);
     fputs("### papitree: ", printer->out);
     markdown_words(printer->out, headline ? headline : "comparison", MARKDOWN_PARAGRAPH);
     fputc('\n', printer->out);

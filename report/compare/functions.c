@@ -5,31 +5,8 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/compare/sampling.h"
 #include "report/figures/profile.h"
-#include "report/runs/distinct_args.h"
-#include "report/runs/match.h"
-
-/* Hundreds of functions are tested at once, so two or three would let some through by chance. */
-static const double standard_errors = 4;
-
-/* The samples of one stack, under its innermost function. */
-struct entry {
-    const char *name, *program;
-    size_t length; /* of the part of `name` that is the same in every build */
-    enum side side;
-    size_t run;
-    uint64_t samples;
-    double events;
-};
-
-struct sampling {
-    const struct comparison *comparison;
-    struct entry *entries;
-    size_t count;
-    double periods[SIDES]; /* the mean events per sample; 0 without samples */
-    double events[SIDES];  /* of all functions in all runs */
-    double *by_run[SIDES]; /* the events of the function in hand */
-};
 
 /* GCC adds these to a function that it has specialised or split, and an offset stands for code
  * without a symbol. Any change to the program can move both. */
@@ -47,91 +24,33 @@ static size_t lasting_length(const char *function) {
     return length;
 }
 
-static const char *program_of(const struct comparison *comparison, enum side side, size_t id) {
-    if (side == OLD && comparison->counterparts[OLD][id] != NO_MATCH)
-        return program_of(comparison, NEW, comparison->counterparts[OLD][id]);
-    return distinct_args_program(comparison->sides[side]->repeats->tree->processes[id]->args);
+char *function_lasting_name(const char *function) {
+    size_t length = lasting_length(function);
+    bool unnamed = length && strncmp(function + length - 1, "+0x", 3) == 0;
+    return xasprintf("%.*s%s", (int)length - unnamed, function, unnamed ? " (no symbol)" : "");
 }
 
-/* Lost samples are taken to have fallen like those that were kept. */
-static void add_profile(struct sampling *sampling, const struct profile *profile,
-                        struct entry entry) {
-    double kept = (double)profile_samples(profile);
-    for (size_t i = 0; i < profile->stack_count; i++) {
-        const struct stack *stack = &profile->stacks[i];
-        if (!stack->depth || !stack->samples) continue;
-        entry.name = profile->frames[stack->frames[0]].function;
-        entry.length = lasting_length(entry.name);
-        entry.samples = stack->samples;
-        entry.events = (double)stack->weight * (kept + (double)profile->lost_samples) / kept;
-        *APPEND(sampling->entries, sampling->count) = entry;
-    }
+/* A library's inlined code, such as an intrinsic, counts in the function that has it. The user's
+ * own helpers keep their names, since one build may inline them and the next not. */
+static const char *function_of(const struct sampled_stack *sampled) {
+    const uint32_t *index = sampled->stack->frames, *last = index + sampled->stack->depth - 1;
+    const struct frame *frames = sampled->profile->frames;
+    while (index < last && frames[*index].inlined && profile_is_library_source(&frames[*index]))
+        index++;
+    return frames[*index].function;
 }
 
-static void add_side(struct sampling *sampling, enum side side) {
-    const struct repeats *repeats = sampling->comparison->sides[side]->repeats;
-    size_t first = sampling->count;
-    for (size_t id = 0; id < repeats->tree->process_count; id++) {
-        const char *program = program_of(sampling->comparison, side, id);
-        for (size_t run = 0; run < repeats->count; run++) {
-            const struct process *process = repeats_process(repeats, id, run);
-            if (process && process->profile)
-                add_profile(sampling, process->profile,
-                            (struct entry){.program = program, .side = side, .run = run});
-        }
-    }
-    double events = 0, samples = 0;
-    for (size_t i = first; i < sampling->count; i++) {
-        events += sampling->entries[i].events;
-        samples += (double)sampling->entries[i].samples;
-    }
-    sampling->events[side] = events;
-    sampling->periods[side] = samples > 0 ? events / samples : 0;
-    sampling->by_run[side] = xcalloc(repeats->count, sizeof(double));
-}
+struct named_stack {
+    struct sampled_stack sampled;
+    const char *name;
+    size_t length; /* of the part of `name` that is the same in every build */
+};
 
-static int compare_entries(const void *left, const void *right) {
-    const struct entry *a = left, *b = right;
+static int by_name(const void *left, const void *right) {
+    const struct named_stack *a = left, *b = right;
     int order = memcmp(a->name, b->name, a->length < b->length ? a->length : b->length);
     if (!order) order = (a->length > b->length) - (a->length < b->length);
-    return order ? order : strcmp(a->program, b->program);
-}
-
-/* The events of a run are counted, and only their division among functions is sampled, so a
- * function's samples are binomial. If nothing had changed, each side's variance would be the mean
- * events, times its events per sample, times the share of the other functions. One more sample's
- * worth is for the events after the last sample. */
-static struct function_change judge(struct sampling *sampling, const struct pair *pair,
-                                    const struct entry *first, const struct entry *end) {
-    struct function_change function = {.program = first->program, .change.pair = pair};
-    double deviations[SIDES], variance_per_event = 0, last_samples = 0;
-    for (enum side side = OLD; side < SIDES; side++) {
-        size_t runs = sampling->comparison->sides[side]->repeats->count;
-        double *by_run = memset(sampling->by_run[side], 0, runs * sizeof(double));
-        double events = 0, squares = 0;
-        for (const struct entry *entry = first; entry < end; entry++) {
-            if (entry->side != side) continue;
-            by_run[entry->run] += entry->events;
-            events += entry->events;
-            squares += entry->events * entry->events / (double)entry->samples;
-            function.samples[side] += entry->samples;
-        }
-        double usual = sampling->periods[sampling->periods[side] > 0 ? side : !side];
-        double period = events > 0 ? squares / events : usual;
-        double others = events > 0 ? 1 - events / sampling->events[side] : 1;
-        variance_per_event += period * others / (double)runs;
-        last_samples += period * period / (double)runs;
-        deviations[side] = spread_of(by_run, runs).deviation;
-        function.change.values[side] =
-            (struct value){.number = round(events / (double)runs), .state = COUNT_EXACT};
-    }
-    double old = function.change.values[OLD].number, new = function.change.values[NEW].number;
-    function.change.noise =
-        hypot(standard_errors * sqrt((old + new) / 2 * variance_per_event + last_samples),
-              change_noise(sampling->comparison, pair, fmax(old, new), deviations));
-    function.change.verdict =
-        fabs(new - old) > function.change.noise ? VERDICT_CHANGED : VERDICT_NOISE;
-    return function;
+    return order ? order : strcmp(a->sampled.program, b->sampled.program);
 }
 
 static int by_difference(const void *left, const void *right) {
@@ -142,31 +61,30 @@ static int by_difference(const void *left, const void *right) {
     return order ? order : strcmp(a->program, b->program);
 }
 
-static char *name_of(const struct entry *entry) {
-    bool unnamed = strncmp(entry->name + entry->length - !!entry->length, "+0x", 3) == 0;
-    return xasprintf("%.*s%s", (int)entry->length - unnamed, entry->name,
-                     unnamed ? " (no symbol)" : "");
-}
-
 static void find_changed(struct function_changes *changes, const struct comparison *comparison) {
-    struct sampling sampling = {.comparison = comparison};
-    add_side(&sampling, OLD);
-    add_side(&sampling, NEW);
-    struct entry *entries = sampling.entries;
-    if (entries) qsort(entries, sampling.count, sizeof *entries, compare_entries);
-    for (size_t first = 0, end = 0; entries && first < sampling.count; first = end) {
-        while (end < sampling.count && compare_entries(&entries[first], &entries[end]) == 0) end++;
-        struct function_change function =
-            judge(&sampling, changes->pair, entries + first, entries + end);
+    struct sampling *sampling = sampling_create(comparison);
+    struct sampled_stack *stacks = sampling->stacks;
+    struct named_stack *named = xcalloc(sampling->count, sizeof *named);
+    for (size_t i = 0; i < sampling->count; i++) {
+        const char *name = function_of(&stacks[i]);
+        named[i] = (struct named_stack){stacks[i], name, lasting_length(name)};
+    }
+    qsort(named, sampling->count, sizeof *named, by_name);
+    for (size_t first = 0, end = 0; first < sampling->count; first = end) {
+        struct function_change function = {.program = named[first].sampled.program};
+        for (; end < sampling->count && by_name(&named[first], &named[end]) == 0; end++) {
+            stacks[end] = named[end].sampled;
+            function.samples[stacks[end].side] += stacks[end].stack->samples;
+        }
+        function.change = sampling_judge(sampling, changes->pair, stacks + first, stacks + end);
         if (function.change.verdict != VERDICT_CHANGED) continue;
-        function.name = name_of(&entries[first]);
+        function.name = function_lasting_name(named[first].name);
         *APPEND(changes->items, changes->count) = function;
     }
     if (changes->items)
         qsort(changes->items, changes->count, sizeof *changes->items, by_difference);
-    free(entries);
-    free(sampling.by_run[OLD]);
-    free(sampling.by_run[NEW]);
+    free(named);
+    sampling_destroy(sampling);
 }
 
 /* NULL unless every repeat sampled the same event. */

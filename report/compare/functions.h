@@ -19,3 +19,7 @@ struct function_changes {
 
 struct function_changes function_changes_find(const struct comparison *comparison);
 void function_changes_destroy(struct function_changes *changes);
+
+/* The part of a function's name that is the same in every build: "f" for f.isra.0, and
+ * "tool (no symbol)" for tool+0x9ad0. The caller frees it. */
+char *function_lasting_name(const char *function);

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "report/labels/distinct_labels.h"
+#include "report/labels/words.h"
 #include "report/table/cell.h"
 #include "report/text/text_parts.h"
 
@@ -40,6 +41,24 @@ struct quantity phrase_change(const struct change *change) {
 const char *phrase_remark(const struct change *change) {
     if (change->over_limit) return "over its limit";
     return change->verdict == VERDICT_NOISE && change_growth(change) != 0 ? "within noise" : "";
+}
+
+char *phrase_headline(const struct findings *findings) {
+    static const char *const results[] = {[GATE_PASSED] = "within the limits",
+                                          [GATE_TRIPPED] = "over a limit",
+                                          [GATE_UNDECIDED] = "a limit could not be applied"};
+    char *headline = NULL;
+    if (findings->gates->count) words_add(&headline, "; ", results[gates_result(findings->gates)]);
+    for (size_t i = 0; i < findings->total_count && !findings->warnings.obstacle; i++) {
+        const struct change *change = &findings->totals[i];
+        if (change->pair != findings->comparison->lead) continue;
+        char *lead = xasprintf("%s %s", change->pair->metrics[NEW]->noun,
+                               change->verdict == VERDICT_NOISE ? "unchanged beyond noise"
+                                                                : phrase_change(change).text);
+        words_add(&headline, "; ", lead);
+        free(lead);
+    }
+    return headline;
 }
 
 static char *gated_figure(const struct gate *gate) {

@@ -13,6 +13,9 @@ struct quantity phrase_change(const struct change *change);
 /* "within noise", "over its limit" or "" */
 const char *phrase_remark(const struct change *change);
 
+/* "over a limit; L1d misses +8.0%"; NULL if there is no limit and nothing to compare. */
+char *phrase_headline(const struct findings *findings);
+
 /* "FAILED: l1d-misses went from ...", or why the limit can't be applied. */
 char *phrase_gate(const struct gate *gate);
 

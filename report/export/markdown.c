@@ -12,10 +12,8 @@
 #include "report/rows/marks.h"
 #include "report/table/cell.h"
 #include "report/text/row_labels.h"
-#include "report/text/text_data.h"
 #include "report/text/text_findings.h"
 #include "report/text/text_parts.h"
-#include "report/text/text_stacks.h"
 
 enum { MOST_LEVELS = 12, FOLDED_HEIGHT = 60 };
 static const double significant_samples = 0.01;
@@ -105,9 +103,7 @@ static double put_stacks(const struct printer *printer) {
         fprintf(printer->out, "%s\n", text_pid(process).text);
         struct markdown_quote quote;
         markdown_quote_begin(&quote, summary, view);
-        text_profile(quote.writer.out, process->profile, text_annotated_run(&quote.writer, process),
-                     "", quote.writer.screen);
-        text_data(&quote.writer, process, "");
+        text_samples(&quote.writer, process, "");
         markdown_quote_as_block(&quote, printer->out);
     }
     return listed;

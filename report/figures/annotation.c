@@ -14,7 +14,8 @@ static bool same_text(const char *a, const char *b) {
 
 static int by_number(const void *left, const void *right) {
     const struct annotated_line *a = left, *b = right;
-    return (a->number > b->number) - (a->number < b->number);
+    int order = strcmp(a->path, b->path);
+    return order ? order : (a->number > b->number) - (a->number < b->number);
 }
 
 static int by_share(const void *left, const void *right) {
@@ -23,17 +24,16 @@ static int by_share(const void *left, const void *right) {
     return by_number(a, b);
 }
 
-static const struct frame *annotated_frame(const struct hot_function *hot) {
-    return hot->via ? hot->via : hot->frame;
+static const struct frame *annotated_function(const struct hot_function *hot) {
+    return hot->via ? hot->via_function : hot->function;
 }
 
 static bool same_function(const struct frame *a, const struct frame *b) {
-    return same_text(a->function, b->function) && same_text(a->object, b->object) &&
-           same_text(a->file, b->file);
+    return same_text(a->function, b->function) && same_text(a->object, b->object);
 }
 
 bool annotation_is_same(const struct hot_function *a, const struct hot_function *b) {
-    return same_function(annotated_frame(a), annotated_frame(b));
+    return same_function(annotated_function(a), annotated_function(b));
 }
 
 /* Appends a line for each of the function's stacks, with its weight for a share. */
@@ -42,28 +42,30 @@ static void add_stacks(struct annotated_line **lines, size_t *count, const struc
     for (size_t i = 0; profile && i < profile->stack_count; i++) {
         const struct stack *stack = &profile->stacks[i];
         if (!stack->depth) continue;
-        const struct frame *frame = profile_own_frame(profile, stack);
-        if (frame->line && same_function(frame, annotated_frame(hot)))
-            *APPEND(*lines, *count) = (struct annotated_line){
-                .number = frame->line, .samples = stack->samples, .share = (double)stack->weight};
+        struct site site = profile_own_site(profile, stack);
+        if (site.line->file && site.line->line &&
+            same_function(site.function, annotated_function(hot)))
+            *APPEND(*lines, *count) = (struct annotated_line){.path = site.line->file,
+                                                              .number = site.line->line,
+                                                              .samples = stack->samples,
+                                                              .share = (double)stack->weight};
     }
 }
 
 /* The function's lines that have samples, the heaviest first. The caller frees them. */
-static struct annotated_line *sampled_lines(const struct run *run, const struct profile *profile,
+static struct annotated_line *sampled_lines(struct process_set processes,
                                             const struct hot_function *hot, size_t *count) {
     struct annotated_line *lines = NULL;
     size_t found = 0;
-    add_stacks(&lines, &found, profile, hot);
-    for (size_t id = 0; !profile && id < run->process_count; id++)
-        add_stacks(&lines, &found, run->processes[id]->profile, hot);
+    for (size_t i = 0; i < processes.count; i++)
+        add_stacks(&lines, &found, processes.items[i]->profile, hot);
     *count = 0;
     if (!lines) return NULL;
-    uint64_t weight = profile ? profile_weight(profile) : profile_totals(run).weight;
+    uint64_t weight = profile_totals_of(processes).weight;
     for (size_t i = 0; i < found; i++) lines[i].share /= (double)MAX(weight, 1);
     qsort(lines, found, sizeof *lines, by_number);
     for (size_t i = 0; i < found; i++) {
-        if (*count == 0 || lines[*count - 1].number != lines[i].number) {
+        if (*count == 0 || by_number(&lines[*count - 1], &lines[i]) != 0) {
             lines[(*count)++] = lines[i];
             continue;
         }
@@ -74,9 +76,10 @@ static struct annotated_line *sampled_lines(const struct run *run, const struct 
     return lines;
 }
 
-static struct annotated_line *find_line(struct annotated_line *lines, size_t count, int number) {
+static struct annotated_line *find_line(struct annotated_line *lines, size_t count,
+                                        const struct annotated_line *wanted) {
     for (size_t i = 0; i < count; i++)
-        if (lines[i].number == number) return &lines[i];
+        if (by_number(&lines[i], wanted) == 0) return &lines[i];
     return NULL;
 }
 
@@ -85,36 +88,49 @@ static void add_saved_lines(struct annotation *annotation, int leader,
     for (size_t i = 0; annotation->file && i < annotation->file->line_count; i++) {
         const struct source_line *saved = &annotation->file->lines[i];
         if (labs((long)saved->number - leader) > ANNOTATION_CONTEXT_LINES) continue;
-        struct annotated_line *line =
-            find_line(annotation->lines, annotation->count, saved->number);
+        struct annotated_line bare = {.path = annotation->path, .number = saved->number};
+        struct annotated_line *line = find_line(annotation->lines, annotation->count, &bare);
         if (!line) {
-            const struct annotated_line *figures = find_line(sampled, sampled_count, saved->number);
+            const struct annotated_line *figures = find_line(sampled, sampled_count, &bare);
             line = &annotation->lines[annotation->count++];
-            *line = figures ? *figures : (struct annotated_line){.number = saved->number};
+            *line = figures ? *figures : bare;
         }
         line->text = saved->text;
     }
 }
 
-struct annotation annotation_of(const struct run *run, const struct profile *profile,
-                                const struct hot_function *hot) {
-    struct annotation annotation = {.path = annotated_frame(hot)->file};
-    if (!annotation.path) return annotation;
-    for (size_t i = 0; i < run->source_file_count && !annotation.file; i++)
-        if (same_text(run->source_files[i].path, annotation.path))
-            annotation.file = &run->source_files[i];
+static struct annotation *find_or_add_file(struct annotations *annotations, const struct run *run,
+                                           const char *path) {
+    for (size_t i = 0; i < annotations->count; i++)
+        if (same_text(annotations->files[i].path, path)) return &annotations->files[i];
+    struct annotation *annotation = &annotations->files[annotations->count++];
+    annotation->path = path;
+    for (size_t i = 0; i < run->source_file_count && !annotation->file; i++)
+        if (same_text(run->source_files[i].path, path)) annotation->file = &run->source_files[i];
+    return annotation;
+}
 
+struct annotations annotations_of(const struct run *run, struct process_set processes,
+                                  const struct hot_function *hot) {
+    struct annotations annotations = {0};
     size_t count;
-    struct annotated_line *sampled = sampled_lines(run, profile, hot, &count);
+    struct annotated_line *sampled = sampled_lines(processes, hot, &count);
     for (size_t i = 0; i < count && i < ANNOTATION_LEADING_LINES; i++) {
         if (i > 0 && sampled[i].share < ANNOTATION_LEADING_SHARE) break;
-        if (!find_line(annotation.lines, annotation.count, sampled[i].number))
-            annotation.lines[annotation.count++] = sampled[i];
-        add_saved_lines(&annotation, sampled[i].number, sampled, count);
+        struct annotation *file = find_or_add_file(&annotations, run, sampled[i].path);
+        if (!find_line(file->lines, file->count, &sampled[i]))
+            file->lines[file->count++] = sampled[i];
+        add_saved_lines(file, sampled[i].number, sampled, count);
+        qsort(file->lines, file->count, sizeof *file->lines, by_number);
     }
     free(sampled);
-    qsort(annotation.lines, annotation.count, sizeof *annotation.lines, by_number);
-    return annotation;
+    return annotations;
+}
+
+struct annotation annotation_of(const struct run *run, const struct profile *profile,
+                                const struct hot_function *hot) {
+    const struct process *process = &(struct process){.profile = profile};
+    return annotations_of(run, (struct process_set){&process, 1}, hot).files[0];
 }
 
 /* Also drops the white space at the end, such as the CR of a file from Windows. */

@@ -10,12 +10,24 @@
 #include "report/labels/function_name.h"
 #include "report/labels/words.h"
 
-enum { MOST_ALLOCATION_FRAMES = 6 };
+enum { MOST_ALLOCATION_FRAMES = 6, MOST_USES = 3 };
+static const double least_use_share = 0.05;
+
+static const struct {
+    const char *name, *evidence;
+} causes[] = {
+    [CAUSE_POINTER_CHASING] = {"pointer chasing", "misses that wait for the one before"},
+    [CAUSE_SCATTERED] = {"scattered look-ups", "misses that nothing fetches ahead"},
+    [CAUSE_WIDE_STRIDE] = {"wide stride", NULL},
+    [CAUSE_SPARSE_LINES] = {"few bytes used of each line", "lines that go mostly unread"},
+    [CAUSE_SET_CONFLICTS] = {"set conflicts", "lines evicting each other from a few sets"},
+    [CAUSE_FALSE_SHARING] = {"false sharing", NULL},
+    [CAUSE_TLB_MISSES] = {"TLB misses", "looking up pages"},
+};
 
 double data_share(const struct process *process, const struct data_object *object) {
-    double listed = 0, sampled = process->profile ? (double)profile_weight(process->profile) : 0;
-    for (size_t i = 0; i < process->data_count; i++) listed += (double)process->data[i].weight;
-    return object->weight ? (double)object->weight / MAX(listed, sampled) : 0;
+    struct data_list list = data_list_of(process);
+    return data_list_share(&list, object);
 }
 
 static char *frame_in_words(const struct frame *frame) {
@@ -34,19 +46,20 @@ static void append(char **text, const char *separator, char *piece) {
 }
 
 /* Library code, such as std::vector's or strdup, says little of whose blocks they are. */
-static bool is_users_code(const struct frame *frame) {
-    static const char *const prefixes[] = {"std::", "__gnu_cxx::", "alloc::", "operator new"};
-    for (size_t i = 0; i < LENGTH(prefixes); i++)
-        if (strncmp(frame->function, prefixes[i], strlen(prefixes[i])) == 0) return false;
-    return frame->file && !profile_is_library_source(frame) &&
-           !(frame->object && strstr(frame->object, "/libc.so"));
+static size_t first_users_frame(const struct data_object *object) {
+    size_t without_line = object->allocation_depth;
+    for (size_t i = 0; i < object->allocation_depth; i++) {
+        if (profile_is_library_source(&object->allocation[i])) continue;
+        if (object->allocation[i].file) return i;
+        without_line = MIN(without_line, i);
+    }
+    return without_line < object->allocation_depth ? without_line : 0;
 }
 
-/* Whether another of the process's objects has the same first `depth` frames. */
-static bool has_twin(const struct process *process, const struct data_object *object,
-                     size_t depth) {
-    for (const struct data_object *other = process->data;
-         other < process->data + process->data_count; other++) {
+/* Whether another of the list's objects has the same first `depth` frames. */
+static bool has_twin(const struct data_list *list, const struct data_object *object, size_t depth) {
+    for (const struct data_object *other = list->items; other < list->items + list->count;
+         other++) {
         size_t same = 0;
         while (same < depth && same < other->allocation_depth &&
                other->allocation[same].line == object->allocation[same].line &&
@@ -57,17 +70,15 @@ static bool has_twin(const struct process *process, const struct data_object *ob
     return false;
 }
 
-/* From the first frame of the user's own code, until one is no mere xmalloc and tells the object
- * from the others. */
-static void append_allocation(char **text, const struct process *process,
+/* Starts at the user's first frame. Goes on past wrappers such as xmalloc, and for as long as
+ * another object has the same frames. */
+static void append_allocation(char **text, const struct data_list *list,
                               const struct data_object *object) {
-    size_t depth = object->allocation_depth, first = 0;
-    while (first < depth && !is_users_code(&object->allocation[first])) first++;
-    if (first == depth) first = 0;
+    size_t depth = object->allocation_depth, first = first_users_frame(object);
     for (size_t i = first; i < depth && i < first + MOST_ALLOCATION_FRAMES; i++) {
         const struct frame *frame = &object->allocation[i];
         append(text, " from ", frame_in_words(frame));
-        if (!strcasestr(frame->function, "alloc") && !has_twin(process, object, i + 1)) return;
+        if (!strcasestr(frame->function, "alloc") && !has_twin(list, object, i + 1)) return;
     }
 }
 
@@ -86,10 +97,20 @@ static char *what_it_is(const struct data_object *object) {
     return object->name ? xasprintf("other memory (%s)", name) : xstrdup("other memory");
 }
 
+char *data_name(const struct data_list *list, const struct data_object *object) {
+    char *text = what_it_is(object);
+    append_allocation(&text, list, object);
+    return text;
+}
+
 char *data_description(const struct process *process, const struct data_object *object) {
+    struct data_list list = data_list_of(process);
+    return data_in_words(&list, object);
+}
+
+char *data_in_words(const struct data_list *list, const struct data_object *object) {
     char *text = object->bytes ? xstrdup(quantity_bytes((double)object->bytes).text) : NULL;
-    append(&text, " in ", what_it_is(object));
-    append_allocation(&text, process, object);
+    append(&text, " in ", data_name(list, object));
     if (object->line_use >= 0)
         append(&text, ", ",
                xasprintf("%s of each line used", quantity_whole_percent(object->line_use).text));
@@ -109,16 +130,22 @@ static char *false_sharing(const struct cause *cause) {
     return text;
 }
 
+char *data_uses(const struct data_object *object) {
+    char *text = NULL;
+    for (size_t i = 0; object->weight && i < object->use_count && i < MOST_USES; i++) {
+        double share = (double)object->uses[i].weight / (double)object->weight;
+        if (i > 0 && share < least_use_share) break;
+        append(&text, ", ", frame_in_words(&object->uses[i].frame));
+        words_add(&text, " ", quantity_whole_percent(share).text);
+    }
+    return text;
+}
+
+const char *data_cause_name(enum cause_kind kind) {
+    return causes[kind].name;
+}
+
 char *data_cause(const struct data_object *object) {
-    static const struct {
-        const char *name, *evidence;
-    } causes[] = {
-        [CAUSE_POINTER_CHASING] = {"pointer chasing", "misses that wait for the one before"},
-        [CAUSE_SCATTERED] = {"scattered look-ups", "misses that nothing fetches ahead"},
-        [CAUSE_SPARSE_LINES] = {"few bytes used of each line", "lines that go mostly unread"},
-        [CAUSE_SET_CONFLICTS] = {"set conflicts", "lines evicting each other from a few sets"},
-        [CAUSE_TLB_MISSES] = {"TLB misses", "looking up pages"},
-    };
     const struct cause *cause = &object->cause;
     struct quantity share = quantity_whole_percent(cause->share);
     switch (cause->kind) {

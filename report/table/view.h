@@ -11,11 +11,12 @@
 
 struct view {
     bool threads, execs, subtree, by_program, all_rows, full_args;
-    bool annotate, data, critical_path;
+    bool annotate, data, callees, critical_path;
     bool no_intervals;
     bool regions;     /* not an option: the text always has their rows */
     const char *sort; /* a column's key as typed, or NULL for the order of birth */
     size_t top;       /* 0 for a tree */
+    size_t functions; /* to list for each process; 0 for the few that matter */
     size_t depth;     /* levels below the root, or ANY_DEPTH */
 };
 

@@ -21,7 +21,9 @@ static bool is_worth_a_line(double share, size_t rank) {
 static void print_object(const struct text_writer *writer, const struct process *process,
                          const struct data_object *object, double share, const char *owner,
                          const char *indent) {
-    char *description = data_description(process, object), *cause = data_cause(object);
+    struct data_list list = data_list_of(process);
+    char *description = data_in_words(&list, object), *cause = data_cause(object),
+         *uses = data_uses(object);
     char *text = owner ? xasprintf("%s: %s", owner, description) : xstrdup(description);
     size_t column = (size_t)fprintf(writer->out, "%s%5.1f%%  ", indent, 100 * share);
     text_writer_hanging(writer, STYLE_PLAIN, column, text);
@@ -29,6 +31,12 @@ static void print_object(const struct text_writer *writer, const struct process 
         text_writer_pad(writer, column);
         text_writer_hanging(writer, STYLE_WARNING, column, cause);
     }
+    if (uses) {
+        text_writer_pad(writer, column);
+        text_writer_hanging(writer, STYLE_PLAIN,
+                            column + (size_t)fprintf(writer->out, "touched by "), uses);
+    }
+    free(uses);
     free(description);
     free(cause);
     free(text);
@@ -37,8 +45,9 @@ static void print_object(const struct text_writer *writer, const struct process 
 void text_data(const struct text_writer *writer, const struct process *process,
                const char *indent) {
     if (process->data_count) fprintf(writer->out, "%sData:\n", indent);
+    struct data_list list = data_list_of(process);
     for (size_t i = 0; i < process->data_count; i++) {
-        double share = data_share(process, &process->data[i]);
+        double share = data_list_share(&list, &process->data[i]);
         if (!writer->view->all_rows && !is_worth_a_line(share, i)) return;
         print_object(writer, process, &process->data[i], share, NULL, indent);
     }

@@ -37,8 +37,10 @@ void text_note_crashes(struct text_writer *writer, const bool *shown) {
     if (labels) distinct_labels_free(labels, repeats->tree->process_count);
 }
 
-const struct run *text_annotated_run(const struct text_writer *writer,
-                                     const struct process *process) {
+/* The run that has a process's source lines; NULL if lines are not to be shown. A NULL process
+ * stands for the first run. */
+static const struct run *annotated_run(const struct text_writer *writer,
+                                       const struct process *process) {
     const struct repeats *repeats = writer->summary->repeats;
     const struct run *run = writer->summary->first;
     for (size_t i = 0; process && i < repeats->count; i++)
@@ -46,6 +48,14 @@ const struct run *text_annotated_run(const struct text_writer *writer,
             repeats->runs[i]->processes[process->id] == process)
             run = repeats->runs[i];
     return writer->view->annotate || run->source_file_count ? run : NULL;
+}
+
+void text_samples(const struct text_writer *writer, const struct process *process,
+                  const char *indent) {
+    struct function_listing listing = {writer->out, writer->view, writer->screen,
+                                       annotated_run(writer, process), indent};
+    if (process->profile) text_profile(&listing, process);
+    text_data(writer, process, indent);
 }
 
 static void note_how_to_go_deeper(struct text_writer *writer) {
@@ -72,7 +82,8 @@ static bool has_line_numbers(const struct run *run) {
 static void note_absences(struct text_writer *writer, uint64_t samples) {
     const struct run *run = writer->summary->first;
     struct hot_function top;
-    if (writer->view->annotate && samples && profile_top_of_run(run, &top, 1) && !top.frame->file)
+    if (writer->view->annotate && samples &&
+        profile_rank(process_set_of_run(run), COST_OWN, &top, 1) && !top.frame->file && !top.via)
         text_writer_note(writer, STYLE_PLAIN,
                          "A function without source lines needs debug information: build it with "
                          "-g, or install its debug package.");
@@ -89,10 +100,12 @@ void text_note_samples(struct text_writer *writer, double listed) {
     uint64_t kept = totals.samples, lost = totals.lost_samples;
     if (kept && listed < 0.5 && run->sampled_event) {
         text_writer_note(writer, STYLE_PLAIN,
-                         "In all processes together, from %" PRIu64 " sample%s:", kept,
-                         text_writer_plural(kept, "s"));
-        text_profile_of_run(writer->out, run, text_annotated_run(writer, NULL), "  ",
-                            writer->screen);
+                         "In all processes together, from %" PRIu64 " sample%s%s:", kept,
+                         text_writer_plural(kept, "s"),
+                         writer->view->callees ? ", with callees and without" : "");
+        struct function_listing listing = {writer->out, writer->view, writer->screen,
+                                           annotated_run(writer, NULL), "  "};
+        text_functions(&listing, process_set_of_run(run));
         text_data_of_run(writer, run, "  ");
     }
     note_absences(writer, kept);

@@ -10,10 +10,9 @@ void text_note_conclusion(struct text_writer *writer);
  * process has a row. */
 void text_note_crashes(struct text_writer *writer, const bool *shown);
 
-/* The run that has a process's source lines; NULL if lines are not to be shown. A NULL process
- * stands for the first run. */
-const struct run *text_annotated_run(const struct text_writer *writer,
-                                     const struct process *process);
+/* What stands under a process's row: its functions and its data. */
+void text_samples(const struct text_writer *writer, const struct process *process,
+                  const char *indent);
 
 /* Without --stacks: how to ask for it. With it: what was sampled, and that samples were lost or
  * that there were none. `listed` is the share of the events whose functions the table has; if it is

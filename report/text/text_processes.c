@@ -11,7 +11,6 @@
 #include "report/runs/ranks.h"
 #include "report/text/row_labels.h"
 #include "report/text/table.h"
-#include "report/text/text_data.h"
 #include "report/text/text_findings.h"
 #include "report/text/text_parts.h"
 #include "report/text/text_stacks.h"
@@ -125,10 +124,7 @@ static void print_stacks(struct printer *printer, const struct process *process)
         process->profile ? (double)profile_weight(process->profile) / printer->sampled : 0;
     bool worth_lines = share >= significant_samples || writer->view->all_rows || writer->view->top;
     if (process->profile && !worth_lines) return;
-    if (process->profile)
-        text_profile(writer->out, process->profile, text_annotated_run(writer, process), indent,
-                     writer->screen);
-    text_data(writer, process, indent);
+    text_samples(writer, process, indent);
     printer->listed += share;
 }
 

@@ -7,13 +7,15 @@
 
 #include "base/memory.h"
 #include "report/figures/annotation.h"
-#include "report/figures/profile.h"
+#include "report/figures/data_objects.h"
+#include "report/figures/quantity.h"
 #include "report/labels/function_name.h"
 #include "report/labels/label.h"
 #include "report/runs/distinct_args.h"
 
 enum {
     TOP_FUNCTIONS = 5,
+    TOP_WITH_CALLEES = 10,
     TOP_SINGLES = 3,
     CRASH_LINES = 24,
     NARROWEST = 40, /* a line is never cut to less, however deep its indent */
@@ -73,6 +75,15 @@ static void put_frame(struct line *line, const struct frame *frame) {
     put(line, where);
 }
 
+/* "main, in inlined sum (grid.c:16)" */
+static void put_site(struct line *line, const struct frame *function, const struct frame *place) {
+    if (strcmp(function->function, place->function) != 0) {
+        put(line, short_name(function->function, line->room / 2, line->charset));
+        if (!put(line, xstrdup(", in inlined "))) return;
+    }
+    put_frame(line, place);
+}
+
 static void put_callers(struct line *line, const struct hot_function *hot) {
     static const size_t decoration = sizeof " from  100%" - 1, shortest_name = 12;
     for (size_t i = 0; i < hot->caller_count; i++) {
@@ -88,8 +99,8 @@ static void put_callers(struct line *line, const struct hot_function *hot) {
 
 /* Of library code, the user's line matters more than its own line or its callers. */
 static void put_via(struct line *line, const struct hot_function *hot) {
-    put(line, short_name(hot->frame->function, line->room / 2, line->charset));
-    if (put(line, xstrdup(" via "))) put_frame(line, hot->via);
+    put(line, short_name(hot->function->function, line->room / 2, line->charset));
+    if (put(line, xstrdup(" via "))) put_site(line, hot->via_function, hot->via);
 }
 
 /* One sample says little, but it is all that a very short process has. */
@@ -98,91 +109,150 @@ static bool is_worth_a_line(const struct hot_function *hot, size_t rank) {
 }
 
 struct ranking {
-    struct hot_function top[TOP_FUNCTIONS];
-    size_t count;
-    uint64_t samples;
-    const struct profile *profile; /* NULL for the whole run */
-    const struct run *annotated;   /* NULL for no source lines */
+    const struct function_listing *listing;
+    struct process_set processes;
+    struct data_list data;
+    struct hot_function *top;
+    int digits;   /* of a number of samples */
+    char *deeper; /* the indent of what stands under a function */
 };
 
-static void put_cut(struct line *line, const char *text) {
-    put(line, label_fit(text, MIN(line->room, LONGEST_SOURCE_LINE), line->charset));
+static struct line start_deeper(const struct ranking *ranking) {
+    return start_line(ranking->listing->out, ranking->deeper, ranking->listing->screen);
 }
 
-static void print_annotation(FILE *out, const struct annotation *annotation, const char *indent,
-                             const struct screen *screen) {
-    const char *warning = annotation_warning(annotation);
-    if (warning) {
-        struct line line = start_line(out, indent, screen);
-        size_t room = line.room - MIN(line.room / 2, strlen(warning) + 1);
-        const char *path = annotation->path;
-        if (strlen(path) > room) path = distinct_args_base_name(path);
-        char *text = xasprintf("%s %s", path, warning);
-        put_cut(&line, text);
-        fputc('\n', out);
+static void end_with(struct line *line, const char *text) {
+    put(line, label_fit(text, MIN(line->room, LONGEST_SOURCE_LINE), line->charset));
+    fputc('\n', line->out);
+}
+
+/* The data that a source line touches. Each line of it starts with `before`. */
+static void print_links(const struct ranking *ranking, const char *file, int number,
+                        const char *before) {
+    struct data_link links[DATA_LINKS];
+    size_t count = data_list_links(&ranking->data, file, number, links);
+    for (const struct data_link *link = links; link < links + count; link++) {
+        struct line line = start_deeper(ranking);
+        const char *cause = data_cause_name(link->cause);
+        put(&line, xasprintf("%s%s on ", before, quantity_whole_percent(link->share).text));
+        char *name = data_name(&ranking->data, link->object);
+        char *text = xasprintf("%s%s%s", name, cause ? ": " : "", cause ? cause : "");
+        end_with(&line, text);
         free(text);
+        free(name);
     }
-    if (!annotation->count) return;
+}
+
+/* Names the file if something is wrong with it, or if the function's row names another. */
+static void print_file_name(const struct ranking *ranking, const struct annotation *annotation,
+                            bool named_by_row) {
+    const char *warning = annotation_warning(annotation), *path = annotation->path;
+    if (!warning && named_by_row) return;
+    struct line line = start_deeper(ranking);
+    size_t room = warning ? line.room - MIN(line.room / 2, strlen(warning) + 1) : 0;
+    if (strlen(path) > room) path = distinct_args_base_name(path);
+    char *text = warning ? xasprintf("%s %s", path, warning) : xasprintf("%s:", path);
+    end_with(&line, text);
+    free(text);
+}
+
+static void print_source(const struct ranking *ranking, const struct annotation *annotation) {
     int digits = snprintf(NULL, 0, "%d", annotation->lines[annotation->count - 1].number);
+    int margin = digits + (int)strlen("100.0%   |");
+    char *pointer = xasprintf("%*s ", margin, "^");
     for (size_t i = 0; i < annotation->count; i++) {
         const struct annotated_line *source = &annotation->lines[i];
         if (i && source->text && source->number - 1 != source[-1].number)
-            fprintf(out, "%s%*s\n", indent, digits + (int)strlen("100.0%   :"), ":");
-        struct line line = start_line(out, indent, screen);
+            fprintf(ranking->listing->out, "%s%*s\n", ranking->deeper, margin, ":");
+        struct line line = start_deeper(ranking);
         put(&line, source->samples ? xasprintf("%5.1f%%", 100 * source->share) : xstrdup("      "));
         put(&line, xasprintf("  %*d |", digits, source->number));
         char *text = annotation_text(annotation, source);
-        if (*text && put(&line, xstrdup(" "))) put_cut(&line, text);
-        fputc('\n', out);
+        end_with(&line, *text && put(&line, xstrdup(" ")) ? text : "");
         free(text);
+        if (source->share >= ANNOTATION_LEADING_SHARE)
+            print_links(ranking, source->path, source->number, pointer);
     }
+    free(pointer);
 }
 
-static bool is_worth_source(const struct ranking *ranking, size_t rank) {
+/* Under the first function, and under any other that has much itself: its source and its data. */
+static void print_details(const struct ranking *ranking, size_t rank) {
+    const struct function_listing *listing = ranking->listing;
+    const struct hot_function *hot = &ranking->top[rank];
+    const struct frame *place = hot->via ? hot->via : hot->frame;
+    if ((rank > 0 || listing->view->callees) && hot->own_share < LEAST_ANNOTATED_SHARE) return;
+    if (!listing->annotated) return print_links(ranking, place->file, place->line, "that line: ");
     for (size_t i = 0; i < rank; i++)
-        if (annotation_is_same(&ranking->top[i], &ranking->top[rank])) return false;
-    return ranking->annotated && (rank == 0 || ranking->top[rank].share >= LEAST_ANNOTATED_SHARE);
-}
-
-static void print_ranking(FILE *out, const struct ranking *ranking, const char *indent,
-                          const struct screen *screen) {
-    int digits = snprintf(NULL, 0, "%" PRIu64, ranking->samples);
-    char *deeper = xasprintf("%s%*s", indent, digits + (int)strlen("100.0%  "), "");
-    for (size_t i = 0; i < ranking->count && is_worth_a_line(&ranking->top[i], i); i++) {
-        const struct hot_function *hot = &ranking->top[i];
-        struct line line = start_line(out, indent, screen);
-        put(&line, xasprintf("%5.1f%%  %*" PRIu64 "  ", 100 * hot->share, digits, hot->samples));
-        if (hot->via) {
-            put_via(&line, hot);
-        } else {
-            put_frame(&line, hot->frame);
-            put_callers(&line, hot);
-        }
-        fputc('\n', out);
-        if (!is_worth_source(ranking, i)) continue;
-        struct annotation annotation = annotation_of(ranking->annotated, ranking->profile, hot);
-        print_annotation(out, &annotation, deeper, screen);
+        if (annotation_is_same(&ranking->top[i], hot)) return;
+    struct annotations annotations = annotations_of(listing->annotated, ranking->processes, hot);
+    for (size_t i = 0; i < annotations.count; i++) {
+        const struct annotation *file = &annotations.files[i];
+        print_file_name(ranking, file,
+                        i == 0 && place->file && strcmp(file->path, place->file) == 0);
+        print_source(ranking, file);
     }
-    free(deeper);
 }
 
-void text_profile(FILE *out, const struct profile *profile, const struct run *annotated,
-                  const char *indent, const struct screen *screen) {
+static void print_function(const struct ranking *ranking, const struct hot_function *hot) {
+    const struct function_listing *listing = ranking->listing;
+    struct line line = start_line(listing->out, listing->indent, listing->screen);
+    put(&line, xasprintf("%5.1f%%  ", 100 * hot->share));
+    if (listing->view->callees) put(&line, xasprintf("%5.1f%%  ", 100 * hot->own_share));
+    put(&line, xasprintf("%*" PRIu64 "  ", ranking->digits, hot->samples));
+    if (hot->via) {
+        put_via(&line, hot);
+    } else {
+        put_site(&line, hot->function, hot->frame);
+        put_callers(&line, hot);
+    }
+    fputc('\n', listing->out);
+}
+
+/* --functions may ask for far more rows than the frames and stacks can give. */
+static size_t most_functions(const struct view *view, struct process_set processes) {
+    if (!view->functions) return view->callees ? TOP_WITH_CALLEES : TOP_FUNCTIONS;
+    size_t rows = 0;
+    for (size_t i = 0; i < processes.count; i++) {
+        const struct profile *profile = processes.items[i]->profile;
+        if (profile) rows += profile->frame_count + profile->stack_count;
+    }
+    return MIN(view->functions, rows);
+}
+
+void text_functions(const struct function_listing *listing, struct process_set processes) {
+    const struct view *view = listing->view;
+    size_t most = most_functions(view, processes);
     struct ranking ranking = {
-        .samples = profile_samples(profile), .profile = profile, .annotated = annotated};
-    ranking.count = profile_top(profile, ranking.top, TOP_FUNCTIONS);
-    fprintf(out, "%s%" PRIu64 " sample%s", indent, ranking.samples,
-            ranking.samples == 1 ? "" : "s");
-    if (profile->lost_samples) fprintf(out, ", and %" PRIu64 " lost", profile->lost_samples);
-    fputs(ranking.samples ? ":\n" : "\n", out);
-    print_ranking(out, &ranking, indent, screen);
+        .listing = listing,
+        .processes = processes,
+        .data = data_list_merge(processes),
+        .top = xcalloc(most, sizeof *ranking.top),
+        .digits = snprintf(NULL, 0, "%" PRIu64, profile_totals_of(processes).samples),
+    };
+    ranking.deeper =
+        xasprintf("%s%*s", listing->indent, ranking.digits + (int)strlen("100.0%  "), "");
+    size_t count =
+        profile_rank(processes, view->callees ? COST_WITH_CALLEES : COST_OWN, ranking.top, most);
+    for (size_t i = 0; i < count && (view->functions || is_worth_a_line(&ranking.top[i], i)); i++) {
+        print_function(&ranking, &ranking.top[i]);
+        print_details(&ranking, i);
+    }
+    data_list_destroy(&ranking.data);
+    free(ranking.deeper);
+    free(ranking.top);
 }
 
-void text_profile_of_run(FILE *out, const struct run *run, const struct run *annotated,
-                         const char *indent, const struct screen *screen) {
-    struct ranking ranking = {.samples = profile_totals(run).samples, .annotated = annotated};
-    ranking.count = profile_top_of_run(run, ranking.top, TOP_FUNCTIONS);
-    print_ranking(out, &ranking, indent, screen);
+void text_profile(const struct function_listing *listing, const struct process *process) {
+    uint64_t samples = profile_samples(process->profile), lost = process->profile->lost_samples;
+    fprintf(listing->out, "%s%" PRIu64 " sample%s", listing->indent, samples,
+            samples == 1 ? "" : "s");
+    if (lost) fprintf(listing->out, ", and %" PRIu64 " lost", lost);
+    fputs(!samples                 ? "\n"
+          : listing->view->callees ? ", with callees and without:\n"
+                                   : ":\n",
+          listing->out);
+    text_functions(listing, (struct process_set){&process, 1});
 }
 
 static bool same_frame(const struct frame *a, const struct frame *b) {

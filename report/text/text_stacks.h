@@ -3,16 +3,22 @@
 
 #include <stdio.h>
 
-#include "report/runs/run.h"
+#include "report/figures/profile.h"
 #include "report/table/view.h"
 
-/* The top functions. Their leading source lines come from `annotated`, unless that is NULL. */
-void text_profile(FILE *out, const struct profile *profile, const struct run *annotated,
-                  const char *indent, const struct screen *screen);
+struct function_listing {
+    FILE *out;
+    const struct view *view;
+    const struct screen *screen;
+    const struct run *annotated; /* has the source lines; NULL to show none */
+    const char *indent;
+};
 
-/* The same for all of a run's processes together, without a heading. */
-void text_profile_of_run(FILE *out, const struct run *run, const struct run *annotated,
-                         const char *indent, const struct screen *screen);
+/* A sampled process's number of samples, and its top functions with their lines and data. */
+void text_profile(const struct function_listing *listing, const struct process *process);
+
+/* The top functions of several processes together, without a heading. */
+void text_functions(const struct function_listing *listing, struct process_set processes);
 
 void text_crash(FILE *out, const struct process *process, const char *indent,
                 const struct screen *screen);

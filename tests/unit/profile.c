@@ -9,12 +9,12 @@
 enum { MAIN, LOAD, SAVE, COPY_10, COPY_20, OTHER_COPY };
 
 static const struct frame frames[] = {
-    [MAIN] = {"main", "/bin/app", "/src/app.c", 5},
-    [LOAD] = {"load", "/bin/app", NULL, 0},
-    [SAVE] = {"save;\033", "/bin/app", NULL, 0},
-    [COPY_10] = {"copy", "/bin/app", "/src/app.c", 10},
-    [COPY_20] = {"copy", "/bin/app", "/src/app.c", 20},
-    [OTHER_COPY] = {"copy", "/lib/other.so", NULL, 0},
+    [MAIN] = {"main", "/bin/app", "/src/app.c", 5, false},
+    [LOAD] = {"load", "/bin/app", NULL, 0, false},
+    [SAVE] = {"save;\033", "/bin/app", NULL, 0, false},
+    [COPY_10] = {"copy", "/bin/app", "/src/app.c", 10, false},
+    [COPY_20] = {"copy", "/bin/app", "/src/app.c", 20, false},
+    [OTHER_COPY] = {"copy", "/opt/other.so", NULL, 0, false},
 };
 
 static const struct stack stacks[] = {
@@ -67,7 +67,9 @@ Test(profile, a_run_sums_the_kept_and_the_lost_samples_of_its_processes) {
 static void print(size_t width) {
     free(text);
     FILE *out = open_memstream(&text, &text_size);
-    text_profile(out, &profile, NULL, "> ", &(struct screen){.width = width});
+    text_profile(
+        &(struct function_listing){out, &view_plain, &(struct screen){.width = width}, NULL, "> "},
+        &(struct process){.profile = &profile});
     fclose(out);
 }
 
@@ -88,7 +90,8 @@ Test(profile, a_run_ranks_each_function_over_all_its_processes) {
     run_add_process(run)->profile = &profile;
     run_add_process(run)->profile = &loader;
     FILE *out = open_memstream(&text, &text_size);
-    text_profile_of_run(out, run, NULL, "", &(struct screen){0});
+    text_functions(&(struct function_listing){out, &view_plain, &(struct screen){0}, NULL, ""},
+                   process_set_of_run(run));
     fclose(out);
     run_destroy(run);
     cr_assert_str_eq(text, " 50.0%  18  load (app) from main\n"

@@ -197,7 +197,8 @@ static void complete_request(struct options *options) {
     const char *preferred = getenv("PAPITREE_SOURCE");
     if (!request->source && preferred && *preferred) request->source = preferred;
     if (options->files[FILE_FOLDED] || options->files[FILE_CALLGRIND]) options->stacks = true;
-    if (options->view.annotate || options->view.data) options->stacks = true;
+    const struct view *view = &options->view;
+    if (view->annotate || view->data || view->functions || view->callees) options->stacks = true;
     request->events = options->events;
     request->sim_only = options->sim_only.items;
     request->sim_only_count = options->sim_only.count;
