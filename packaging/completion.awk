@@ -7,12 +7,12 @@ BEGIN {
     values["@MODELS@"] = "cpu lru"
     values["@DOMAINS@"] = "user kernel all"
     values["@KEYS@"] = "cpu elapsed memory instructions l1d-hit l2-hit llc-hit l1d-misses " \
-        "l2-misses llc-misses memory-cost share vs-parent pid command"
+        "l2-misses llc-misses miss-cost memory-cost share vs-parent pid command"
     values["@EVENTS@"] = "cache instructions cycles branches branch-misses l1d-accesses " \
         "l1d-misses l2-accesses l2-misses llc-accesses llc-misses page-faults " \
-        "context-switches cpu-migrations task-clock memory-cost prefetched-lines " \
+        "context-switches cpu-migrations task-clock miss-cost memory-cost prefetched-lines " \
         "sharing-misses dtlb-accesses dtlb-misses"
-    values["@LIMITS@"] = "memory-cost instructions cycles l1d-accesses l1d-misses l2-misses " \
+    values["@LIMITS@"] = "miss-cost memory-cost instructions cycles l1d-accesses l1d-misses l2-misses " \
         "llc-misses dtlb-misses page-faults cpu elapsed memory"
 }
 

@@ -11,6 +11,7 @@ void csv_write(FILE *out, const struct run *run);
 void html_write(FILE *out, const struct run *run);
 void trace_write(FILE *out, const struct run *run);
 void folded_write(FILE *out, const struct run *run);
+void folded_write_merged(FILE *out, const struct run *run); /* without pids */
 void callgrind_write(FILE *out, const struct run *run);
 
 /* One run, or the summary of its repeats. The view must have passed its check. */

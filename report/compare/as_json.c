@@ -49,6 +49,7 @@ static json_t *from_side(const struct row_figures *summary) {
     json_out_set(object, "source", json_out_escaped(run->source));
     json_out_set(object, "sim_engine", json_out_escaped(run->sim_engine));
     json_out_set(object, "sim_model", json_out_escaped(run->sim_model));
+    json_out_set(object, "sim_revision", run->simulated ? json_integer(run->sim_revision) : NULL);
     json_out_set(object, "geometry", json_out_escaped(run->geometry));
     return object;
 }
@@ -145,6 +146,7 @@ static json_t *from_gate(const struct gate *gate) {
                                number(gate->limit_percent), "result", result_names[gate->result],
                                "message", taken(phrase_gate(gate)));
     json_out_set(object, "region", json_out_escaped(gate->region));
+    json_out_set(object, "likely_cause", json_out_escaped(gate->likely_cause));
     if (gate->result == GATE_UNDECIDED && gate->why.remedy[0])
         json_out_set(object, "remedy", json_out_escaped(gate->why.remedy));
     return object;

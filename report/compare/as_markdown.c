@@ -202,6 +202,8 @@ static void put_unmatched(struct printer *printer, enum side side) {
 
 static void put_processes(struct printer *printer) {
     const struct findings *findings = printer->findings;
+    if (findings_repeat_totals(findings))
+        return markdown_paragraph(printer->out, "", phrase_changed(findings));
     size_t listed = phrase_listed(printer->view, findings->changed.count, MOST_LISTED);
     markdown_paragraph(printer->out, listed ? "#### " : "", phrase_changed(findings));
     if (listed) put_table_head(printer->out, "Process", "Figure");

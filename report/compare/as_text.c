@@ -173,6 +173,7 @@ static void put_processes(struct printer *printer) {
     put_line(writer, STYLE_PLAIN, phrase_by_order(findings));
     put_line(writer, STYLE_PLAIN, phrase_without_figures(findings));
     put_line(writer, STYLE_BOLD, phrase_changed(findings));
+    if (findings_repeat_totals(findings)) return;
     put_list(printer, &findings->changed, NEW, put_changed);
     for (enum side side = SIDES; side-- > OLD;) {
         if (!findings->unmatched[side].count) continue;

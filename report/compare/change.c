@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/sim_counts.h"
 
 /* Two single runs give no spread, so their noise is a stated allowance: a part of the larger
  * figure, plus square roots of it and an amount, which matter only to small figures. */
@@ -115,7 +116,7 @@ struct change change_between(const struct comparison *comparison, const struct p
  * Which one that is depends on the order in which a parallel build started them. */
 static double warm_start_noise(const struct comparison *comparison, const struct change *change,
                                struct count *const sums[SIDES]) {
-    static const double most_misses = 8000, cycles_per_miss = 250;
+    static const double most_misses = 8000;
     const struct row_figures *new = comparison->sides[NEW];
     const struct metric *metric = change->pair->metrics[NEW];
     if (!comparison->simulated || strcmp(new->first->sim_model, "cpu") != 0 ||
@@ -123,11 +124,13 @@ static double warm_start_noise(const struct comparison *comparison, const struct
         return 0;
     if (strcmp(metric->role, "llc-misses") == 0) return most_misses;
     bool is_hit_rate = strcmp(metric->role, "llc-hit") == 0;
+    bool pays_for_misses = sim_event_traits(metric->role) & SIM_PAYS_FOR_LLC_MISSES;
     const struct pair *misses =
-        is_hit_rate || metric == new->metrics->cost ? compare_find(comparison, "llc-misses") : NULL;
+        is_hit_rate || pays_for_misses ? compare_find(comparison, "llc-misses") : NULL;
     if (!misses) return 0;
     struct change moved = change_between(comparison, misses, sums);
-    if (!is_hit_rate) return cycles_per_miss * fmin(fabs(change_difference(&moved)), most_misses);
+    if (!is_hit_rate)
+        return SIM_MEMORY_LATENCY * fmin(fabs(change_difference(&moved)), most_misses);
     return most_misses * (double)new->repeats->count /
            (double)sum_of_repeats(new, sums[NEW], metric->slot + 1).value;
 }

@@ -20,7 +20,13 @@ bool findings_ended_otherwise(const struct findings *findings, const struct find
     return old.kind != new.kind || old.value != new.value;
 }
 
-/* A limit on this figure of this region, or of the whole run for NULL, that it is over; or NULL. */
+bool findings_repeat_totals(const struct findings *findings) {
+    struct row_figures *const *sides = findings->comparison->sides;
+    return findings->changed.count == 1 && sides[OLD]->repeats->tree->process_count == 1 &&
+           sides[NEW]->repeats->tree->process_count == 1;
+}
+
+/* The limit that this figure has exceeded, or NULL. A NULL region stands for the whole run. */
 static const struct gate *tripped_gate(const struct findings *findings, const struct pair *pair,
                                        const char *region) {
     for (size_t i = 0; i < findings->gates->count; i++) {
@@ -65,7 +71,7 @@ static bool is_notable(const struct change *change) {
     return !few && (change->verdict == VERDICT_CHANGED || change->verdict == VERDICT_UNKNOWN);
 }
 
-/* Of the pair's figure on each side whose sums are not NULL. */
+/* The old and the new value, with no verdict. A side whose sums are NULL has no value. */
 static struct change bare_change(const struct findings *findings, const struct pair *pair,
                                  struct count *const sums[SIDES]) {
     struct change change = {.pair = pair, .noise = NAN, .verdict = VERDICT_UNKNOWN};
@@ -168,7 +174,7 @@ static void find_totals(struct findings *findings) {
     }
 }
 
-/* Once is enough: for a figure with a limit, or else for the leading one. */
+/* Warns at most once that processes vanished: for a figure with a limit, or for the leading one. */
 static void check_vanished(struct findings *findings) {
     const struct comparison *comparison = findings->comparison;
     for (size_t i = 0; i < findings->gates->count; i++) {

@@ -46,3 +46,6 @@ const struct process *findings_process(const struct findings *findings,
 
 /* Whether a matched process has another exit status or signal than before. */
 bool findings_ended_otherwise(const struct findings *findings, const struct finding *finding);
+
+/* Whether each side is one process, whose changes the totals have already shown. */
+bool findings_repeat_totals(const struct findings *findings);

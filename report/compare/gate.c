@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/compare/likely_cause.h"
 #include "report/labels/words.h"
 #include "report/runs/match.h"
 
@@ -77,6 +78,7 @@ void gates_destroy(struct gates *gates) {
     for (size_t i = 0; i < gates->count; i++) {
         free(gates->items[i].name);
         free(gates->items[i].region);
+        free(gates->items[i].likely_cause);
     }
     free(gates->items);
 }
@@ -206,6 +208,8 @@ void gate_judge(struct gate *gate, const struct comparison *comparison, const ch
     else if (can_decide(gate, comparison))
         gate->result =
             change_exceeds(&gate->change, gate->limit_percent) ? GATE_TRIPPED : GATE_PASSED;
+    if (gate->result == GATE_TRIPPED)
+        gate->likely_cause = likely_cause_of(comparison, &gate->change);
 }
 
 enum gate_result gates_result(const struct gates *gates) {

@@ -12,6 +12,7 @@ struct gate {
     /* Set by gate_judge. */
     enum gate_result { GATE_PASSED, GATE_TRIPPED, GATE_UNDECIDED } result;
     struct change change; /* unless undecided */
+    char *likely_cause;   /* if tripped, as from likely_cause_of */
     struct error why;     /* if undecided */
 };
 

@@ -90,6 +90,7 @@ char *phrase_gate(const struct gate *gate) {
 
 char *phrase_gate_doubt(const struct gate *gate) {
     const struct change *change = &gate->change;
+    if (gate->likely_cause) return xstrdup(gate->likely_cause);
     if (gate->result != GATE_TRIPPED || change->verdict != VERDICT_NOISE) return NULL;
     return xasprintf("Such runs can differ by %s by chance; more repeats on each side narrow that.",
                      quantity_of(change->pair->metrics[NEW], change->noise).text);

@@ -19,7 +19,7 @@ char *phrase_headline(const struct findings *findings);
 /* "FAILED: l1d-misses went from ...", or why the limit can't be applied. */
 char *phrase_gate(const struct gate *gate);
 
-/* That a limit which tripped is finer than the noise; else NULL. */
+/* For a limit that tripped: its likely cause, or that it is finer than the noise; else NULL. */
 char *phrase_gate_doubt(const struct gate *gate);
 
 /* "3 calls", "3 calls, then 4" or "3 calls, only in the new run" */

@@ -3,8 +3,10 @@
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/sim_counts.h"
 #include "report/figures/quantity.h"
 #include "report/json/json_names.h"
 #include "report/labels/words.h"
@@ -91,6 +93,25 @@ static void check_events(struct warnings *warnings, const struct comparison *com
     free(lone);
 }
 
+/* No revision has changed the lru model's counts. */
+static char *different_revisions(const struct run *old, const struct run *new) {
+    bool both_lru = strcmp(old->sim_model, "lru") == 0 && strcmp(new->sim_model, "lru") == 0;
+    if (old->sim_revision == new->sim_revision || both_lru) return NULL;
+    int earlier = MIN(old->sim_revision, new->sim_revision),
+        later = MAX(old->sim_revision, new->sim_revision);
+    char *corrections = NULL;
+    for (int revision = earlier; revision < MIN(later, SIM_REVISION); revision++)
+        if (sim_revision_change(revision + 1))
+            words_add(&corrections, "; ", sim_revision_change(revision + 1));
+    char *warning = xasprintf("the simulator was corrected between the runs (revision %d, then "
+                              "%d)%s%s; limits still apply, so make the %s run again",
+                              old->sim_revision, new->sim_revision, corrections ? ": " : "",
+                              corrections ? corrections : "",
+                              side_names[earlier == old->sim_revision ? OLD : NEW]);
+    free(corrections);
+    return warning;
+}
+
 struct warnings warnings_of(const struct comparison *comparison) {
     const struct run *old = comparison->sides[OLD]->first, *new = comparison->sides[NEW]->first;
     struct warnings warnings = {0};
@@ -104,6 +125,7 @@ struct warnings warnings_of(const struct comparison *comparison) {
                                    "differ too; --sim-model=lru compares like with like"));
         warn(&warnings, difference("simulator engines", old->sim_engine, new->sim_engine,
                                    "; their counts can differ, and --sim-engine chooses one"));
+        warn(&warnings, different_revisions(old, new));
     } else {
         warn(&warnings, difference("CPUs", old->cpu, new->cpu, ""));
     }

@@ -28,7 +28,7 @@ static json_t *name_of(const struct metric *metric, const char *region) {
 static const char *unit_of(const struct row_figures *summary, const struct metric *metric) {
     if (metric->kind == METRIC_MEMORY) return "KiB";
     if (metric->kind != METRIC_COUNT || metric->is_clock) return "ns";
-    if (metric == summary->metrics->cost) return "estimated cycles";
+    if (metric->is_cost) return "estimated cycles";
     return run_is_simulated(summary->first) ? "simulated events" : "events";
 }
 

@@ -158,6 +158,16 @@ static void put_header(FILE *out, const struct run *run, struct profile_totals t
             run_is_simulated(run) ? "simulated " : "", name, totals.samples);
     if (totals.lost_samples)
         fprintf(out, "desc: Lost: %" PRIu64 " more samples\n", totals.lost_samples);
+    for (size_t i = 0; i < run->event_count; i++) {
+        if (!count_known(run->totals[i])) continue;
+        char *counted = label_escape(run->events[i].name, CHARSET_UTF8);
+        fprintf(out, "desc: Total: %s%" PRIu64 " %s\n",
+                run->totals[i].state == COUNT_PARTIAL     ? "at least "
+                : run->totals[i].state == COUNT_ESTIMATED ? "about "
+                                                          : "",
+                run->totals[i].value, counted);
+        free(counted);
+    }
     fputs("desc: Calls: not counted; each number of calls is a number of samples\n", out);
     fputs("positions: line\nevent: ", out);
     put_event_name(out, event);

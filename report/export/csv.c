@@ -4,8 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
+#include "base/sim_counts.h"
 #include "report/figures/metrics.h"
 #include "report/formats.h"
 #include "report/labels/label.h"
@@ -72,22 +74,32 @@ static void put_events_in(const struct writer *writer, const struct count *count
     free(names);
 }
 
-enum metric_group { FIRST_METRICS, CPU_MODEL_METRICS };
+/* Columns stand in the order in which releases added them: the first events and rates, those that
+ * came with the cpu model, and then each later simulated count with its rates. */
+enum {
+    FIRST_METRICS,
+    CPU_MODEL_METRICS,
+    METRIC_GROUPS = CPU_MODEL_METRICS + 1 + SIM_COUNTS - SIM_MISS_COST
+};
 
-static bool is_in(const struct metric *metric, enum metric_group group) {
-    return metric->kind >= METRIC_COUNT && metric->of_cpu_model == (group == CPU_MODEL_METRICS);
+static bool is_in(const struct writer *writer, const struct metric *metric, int group) {
+    if (metric->kind < METRIC_COUNT) return false;
+    if (!metric->of_cpu_model) return group == FIRST_METRICS;
+    const struct metric *event = metric->rate ? &writer->metrics->items[metric->part] : metric;
+    int after_cpu_model = (int)sim_event_find(event->role)->count + 1 - SIM_MISS_COST;
+    return group == CPU_MODEL_METRICS + MAX(after_cpu_model, 0);
 }
 
-static void put_keys(const struct writer *writer, enum metric_group group) {
+static void put_keys(const struct writer *writer, int group) {
     for (const struct metric *metric = writer->metrics->items; metric < writer->metrics->end;
          metric++)
-        if (is_in(metric, group)) put_text(writer->out, metric->key);
+        if (is_in(writer, metric, group)) put_text(writer->out, metric->key);
 }
 
-static void put_figures(const struct writer *writer, enum metric_group group) {
+static void put_figures(const struct writer *writer, int group) {
     for (const struct metric *metric = writer->metrics->items; metric < writer->metrics->end;
          metric++) {
-        if (!is_in(metric, group)) continue;
+        if (!is_in(writer, metric, group)) continue;
         struct count count = writer->tally[metric->slot];
         double number = metric_value(metric, writer->tally).number;
         if (metric->rate && !isnan(number))
@@ -101,7 +113,7 @@ static void put_heading(const struct writer *writer, const char *first, const ch
     fputs(first, writer->out);
     put_keys(writer, FIRST_METRICS);
     fprintf(writer->out, ",estimated,partial,source,host,rank%s", later);
-    put_keys(writer, CPU_MODEL_METRICS);
+    for (int group = CPU_MODEL_METRICS; group < METRIC_GROUPS; group++) put_keys(writer, group);
     fputs("\r\n", writer->out);
 }
 
@@ -119,7 +131,7 @@ static void put_counts(const struct writer *writer, const struct count *counts,
 }
 
 static void end_row(const struct writer *writer) {
-    put_figures(writer, CPU_MODEL_METRICS);
+    for (int group = CPU_MODEL_METRICS; group < METRIC_GROUPS; group++) put_figures(writer, group);
     fputs("\r\n", writer->out);
 }
 

@@ -8,13 +8,22 @@
 
 #include "base/memory.h"
 #include "report/labels/distinct_labels.h"
+#include "report/labels/words.h"
 
 /* A chain of processes can be as long as the run, and every line repeats it. */
 enum { MAX_ANCESTORS = 256 };
 
+enum folded_form { WITH_PIDS, WITHOUT_PIDS };
+
 struct folded_line {
-    char *names;
+    const char *processes; /* shared by the lines of one process */
+    char *functions;
     uint64_t weight;
+};
+
+struct folded_lines {
+    struct folded_line *items;
+    size_t count;
 };
 
 /* The format has no escapes. */
@@ -23,18 +32,27 @@ static char *without_semicolons(char *label) {
     return label;
 }
 
-static void print_ancestry(FILE *out, const struct run *run, const struct process *process) {
+static char *name_of(const struct process *process, enum folded_form form) {
+    char *name = form == WITHOUT_PIDS
+                     ? distinct_labels_group(process)
+                     : xasprintf("%s (%d)", distinct_labels_program(process), process->pid);
+    char *label = without_semicolons(label_escape(name, CHARSET_UTF8));
+    free(name);
+    return label;
+}
+
+static char *ancestry_of(const struct run *run, size_t id, enum folded_form form) {
     const struct process *chain[MAX_ANCESTORS];
-    size_t length = 0, id = process->id;
+    size_t length = 0;
     for (; id != NO_PARENT && length < MAX_ANCESTORS; id = run->processes[id]->parent)
         chain[length++] = run->processes[id];
-    if (id != NO_PARENT) fputs("[truncated];", out);
+    char *text = id != NO_PARENT ? xstrdup("[truncated]") : NULL;
     while (length-- > 0) {
-        char *name =
-            without_semicolons(label_escape(distinct_labels_program(chain[length]), CHARSET_UTF8));
-        fprintf(out, "%s (%d)%s", name, chain[length]->pid, length ? ";" : "");
+        char *name = name_of(chain[length], form);
+        words_add(&text, ";", name);
         free(name);
     }
+    return text;
 }
 
 static char *join_names(char *const *names, const struct stack *stack) {
@@ -47,40 +65,55 @@ static char *join_names(char *const *names, const struct stack *stack) {
 
 static int compare_lines(const void *left, const void *right) {
     const struct folded_line *a = left, *b = right;
-    return strcmp(a->names, b->names);
+    int order = a->processes == b->processes ? 0 : strcmp(a->processes, b->processes);
+    return order ? order : strcmp(a->functions, b->functions);
 }
 
-static struct folded_line *sorted_lines(const struct profile *profile) {
+static void add_lines(struct folded_lines *lines, const struct profile *profile,
+                      const char *processes) {
     char **names = xcalloc(profile->frame_count, sizeof *names);
     for (size_t i = 0; i < profile->frame_count; i++)
         names[i] = without_semicolons(label_escape(profile->frames[i].function, CHARSET_UTF8));
-    struct folded_line *lines = xcalloc(profile->stack_count, sizeof *lines);
-    for (size_t i = 0; i < profile->stack_count; i++)
-        lines[i] =
-            (struct folded_line){join_names(names, &profile->stacks[i]), profile->stacks[i].weight};
-    qsort(lines, profile->stack_count, sizeof *lines, compare_lines);
-    for (size_t i = 0; i < profile->frame_count; i++) free(names[i]);
-    free(names);
-    return lines;
+    for (const struct stack *stack = profile->stacks;
+         stack < profile->stacks + profile->stack_count; stack++)
+        *APPEND(lines->items, lines->count) =
+            (struct folded_line){processes, join_names(names, stack), stack->weight};
+    distinct_labels_free(names, profile->frame_count);
 }
 
-/* Stacks that differ only in their line numbers become one. */
-static void write_process(FILE *out, const struct run *run, const struct process *process) {
-    size_t count = process->profile->stack_count;
-    struct folded_line *lines = sorted_lines(process->profile);
-    for (size_t i = 0; i < count; i++) {
-        if (i + 1 < count && compare_lines(&lines[i], &lines[i + 1]) == 0) {
-            lines[i + 1].weight += lines[i].weight;
-        } else {
-            print_ancestry(out, run, process);
-            fprintf(out, "%s %" PRIu64 "\n", lines[i].names, lines[i].weight);
-        }
-        free(lines[i].names);
+/* Writes the lines and empties the list. Those with the same names become one. */
+static void flush_lines(FILE *out, struct folded_lines *lines) {
+    if (!lines->items) return;
+    struct folded_line *end = lines->items + lines->count;
+    qsort(lines->items, lines->count, sizeof *lines->items, compare_lines);
+    for (struct folded_line *line = lines->items; line < end; line++) {
+        if (line + 1 < end && compare_lines(line, line + 1) == 0)
+            line[1].weight += line->weight;
+        else
+            fprintf(out, "%s%s %" PRIu64 "\n", line->processes, line->functions, line->weight);
+        free(line->functions);
     }
-    free(lines);
+    free(lines->items);
+    *lines = (struct folded_lines){0};
+}
+
+static void write_lines(FILE *out, const struct run *run, enum folded_form form) {
+    struct folded_lines lines = {0};
+    char **ancestries = xcalloc(run->process_count, sizeof *ancestries);
+    for (size_t id = 0; id < run->process_count; id++) {
+        if (!run->processes[id]->profile) continue;
+        ancestries[id] = ancestry_of(run, id, form);
+        add_lines(&lines, run->processes[id]->profile, ancestries[id]);
+        if (form == WITH_PIDS) flush_lines(out, &lines);
+    }
+    flush_lines(out, &lines);
+    distinct_labels_free(ancestries, run->process_count);
 }
 
 void folded_write(FILE *out, const struct run *run) {
-    for (size_t i = 0; i < run->process_count; i++)
-        if (run->processes[i]->profile) write_process(out, run, run->processes[i]);
+    write_lines(out, run, WITH_PIDS);
+}
+
+void folded_write_merged(FILE *out, const struct run *run) {
+    write_lines(out, run, WITHOUT_PIDS);
 }

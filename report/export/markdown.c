@@ -34,8 +34,7 @@ static void put_table_head(const struct printer *printer) {
     fputs(printer->notes->view->by_program ? "\n| PROGRAM |" : "\n| COMMAND |", printer->out);
     for (const struct column *column = printer->columns; column->heading; column++) {
         if (!is_shown(column)) continue;
-        printer->notes->shows_cost |=
-            column->metric && column->metric == printer->notes->summary->metrics->cost;
+        text_writer_note_column(printer->notes, column);
         fputc(' ', printer->out);
         markdown_words(printer->out, column->heading, MARKDOWN_CELL);
         fputs(" |", printer->out);
@@ -126,6 +125,7 @@ static void put_processes(FILE *out, struct text_writer *notes) {
     free(widths);
 
     markdown_paragraph(out, "", conclusion_of(notes->summary, &view, CHARSET_UTF8).text);
+    markdown_paragraph(out, "", conclusion_caveat(notes->summary, &view));
     put_table(&printer);
     if (printer.rows->folded)
         fputs("\nSmall rows are summed as others; `--all-rows` shows them.\n", out);

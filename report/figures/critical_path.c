@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/memory.h"
@@ -9,14 +10,20 @@
 
 #define NONE SIZE_MAX
 
-/* As parts of a process's lifetime: CPU time above which it can't have waited, above which it is
- * busy, and below which it is idle; and how close two ends must be to count as simultaneous. */
-static const double never_waited = 0.9, busy = 0.5, idle = 0.1, simultaneous = 0.01;
-enum { LONGEST_PIPELINE = 16 };
+/* Parts of a process's lifetime. With more CPU time than the first it can't have waited, and with
+ * less than the second it was idle. */
+static const double never_waited = 0.9, idle = 0.01;
+
+/* A pipeline's reader ends once it gets a CPU after its writer has ended. That lag is taken to be
+ * at most 2% of its life or, on a busy machine, 100 ms and a quarter of its life. */
+static const double usual_lag = 0.02, busy_lag = 0.25, busy_lag_ns = 100e6;
+
+/* How many times a reader's work a stage must have, to be the one that the reader waited for. */
+enum { MUCH_MORE_WORK = 2, LONGEST_PIPELINE = 16 };
 
 struct node {
     uint64_t start_ns, end_ns; /* the end is later than its own if the run waited for an orphan */
-    double subtree_cpu_ns;
+    double work_ns;            /* of its subtree, as from work_of */
     size_t last_child, earlier_sibling; /* in order of their ends */
     size_t depth;
     bool on_path, alive;
@@ -26,7 +33,7 @@ struct node {
 };
 
 /* A moment at which a process begins or ends, or at which the path enters or leaves it. */
-struct change {
+struct moment {
     uint64_t time_ns;
     enum { PATH_LEAVES, BEGINS, ENDS, PATH_ENTERS } kind;
     size_t id;
@@ -35,8 +42,8 @@ struct change {
 struct search {
     const struct run *run;
     struct node *nodes; /* one more than the processes: the last is the parent of the roots */
-    struct change *changes;
-    size_t change_count;
+    struct moment *moments;
+    size_t moment_count;
 };
 
 static size_t parent_of(const struct search *search, size_t id) {
@@ -52,12 +59,12 @@ static bool is_running(const struct search *search, size_t id) {
     return search->run->processes[id]->flags & PROCESS_RUNNING;
 }
 
-static void add_change(struct search *search, struct change change) {
-    *APPEND(search->changes, search->change_count) = change;
+static void add_moment(struct search *search, struct moment moment) {
+    *APPEND(search->moments, search->moment_count) = moment;
 }
 
-static int compare_changes(const void *left, const void *right) {
-    const struct change *a = left, *b = right;
+static int compare_moments(const void *left, const void *right) {
+    const struct moment *a = left, *b = right;
     if (a->time_ns != b->time_ns) return a->time_ns < b->time_ns ? -1 : 1;
     if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
     return (a->id > b->id) - (a->id < b->id);
@@ -73,6 +80,17 @@ static void extend_to_last_orphan(struct search *search) {
         search->nodes[parent_of(search, id)].end_ns = search->nodes[last].end_ns;
 }
 
+/* A simulated process has no CPU time, so each instruction stands for a nanosecond. NaN if neither
+ * was counted. */
+static double work_of(const struct run *run, const struct process *process) {
+    if (process->cpu_ns != NOT_MEASURED) return (double)process->cpu_ns;
+    for (size_t i = 0; i < run->event_count; i++)
+        if (run->events[i].role && strcmp(run->events[i].role, "instructions") == 0 &&
+            count_known(process->own[i]))
+            return (double)process->own[i].value;
+    return NAN;
+}
+
 static void create_nodes(struct search *search) {
     size_t count = search->run->process_count;
     struct node *nodes = search->nodes = xcalloc(count + 1, sizeof *nodes);
@@ -82,14 +100,14 @@ static void create_nodes(struct search *search) {
         nodes[id].start_ns = process->start_ns;
         nodes[id].end_ns = MAX(process->start_ns, process->end_ns);
         nodes[id].last_child = NONE;
-        nodes[id].subtree_cpu_ns += (double)MAX(process->cpu_ns, 0);
-        nodes[parent_of(search, id)].subtree_cpu_ns += nodes[id].subtree_cpu_ns;
+        nodes[id].work_ns += work_of(search->run, process);
+        nodes[parent_of(search, id)].work_ns += nodes[id].work_ns;
     }
     extend_to_last_orphan(search);
 
-    struct change *ends = xcalloc(count, sizeof *ends);
-    for (size_t id = 0; id < count; id++) ends[id] = (struct change){nodes[id].end_ns, ENDS, id};
-    qsort(ends, count, sizeof *ends, compare_changes);
+    struct moment *ends = xcalloc(count, sizeof *ends);
+    for (size_t id = 0; id < count; id++) ends[id] = (struct moment){nodes[id].end_ns, ENDS, id};
+    qsort(ends, count, sizeof *ends, compare_moments);
     for (size_t i = 0; i < count; i++) {
         size_t id = ends[i].id, parent = parent_of(search, id);
         bool left_behind =
@@ -105,18 +123,28 @@ static double length_of(const struct node *node) {
     return (double)node->end_ns - (double)node->start_ns;
 }
 
-/* In `work | cat`, cat ends last only because it reads until work ends. */
-static size_t busy_stage(const struct search *search, size_t last) {
-    const struct node *reader = &search->nodes[last];
-    if (reader->subtree_cpu_ns > idle * length_of(reader)) return last;
-    size_t id = reader->earlier_sibling;
-    for (int stage = 1; id != NONE && stage < LONGEST_PIPELINE; stage++) {
-        const struct node *node = &search->nodes[id];
-        if ((double)(reader->end_ns - node->end_ns) > simultaneous * length_of(reader)) break;
-        if (node->subtree_cpu_ns > busy * length_of(reader)) return id;
-        id = node->earlier_sibling;
+/* In `work | cat`, cat ends last only because it reads until work ends. The stages are the siblings
+ * that ran beside the last and ended with it. Their work is compared with each other's and not with
+ * the clock, since on a busy machine even the hardest worker mostly waits for a CPU. If all were
+ * idle, as in `curl | cat`, the others waited for the first. */
+static size_t slowest_stage(const struct search *search, size_t last) {
+    const struct node *nodes = search->nodes, *reader = &nodes[last];
+    double length = length_of(reader);
+    double most_lag = fmax(usual_lag * length, fmin(busy_lag * length, busy_lag_ns));
+    size_t busiest = last, first = last, id = reader->earlier_sibling;
+    for (int stage = 1; id != NONE && stage < LONGEST_PIPELINE;
+         stage++, id = nodes[id].earlier_sibling) {
+        double lag = (double)(reader->end_ns - nodes[id].end_ns);
+        if (lag > most_lag) break;
+        if (length_of(&nodes[id]) > 2 * length || length_of(&nodes[id]) < length / 2) continue;
+        if (nodes[id].work_ns > nodes[busiest].work_ns) busiest = id;
+        if (lag <= usual_lag * length && id < first) first = id;
     }
-    return last;
+    if (nodes[busiest].work_ns < idle * length) return first;
+    bool reader_was_busy =
+        reader->work_ns > length / 2 && search->run->processes[last]->cpu_ns != NOT_MEASURED;
+    return !reader_was_busy && nodes[busiest].work_ns > MUCH_MORE_WORK * reader->work_ns ? busiest
+                                                                                         : last;
 }
 
 static bool could_have_waited(const struct search *search, size_t id) {
@@ -131,8 +159,8 @@ static void add_own_time(struct search *search, size_t id, uint64_t from_ns, uin
     to_ns = MIN(to_ns, search->run->processes[id]->end_ns);
     if (from_ns >= to_ns) return;
     search->nodes[id].own_ns += to_ns - from_ns;
-    add_change(search, (struct change){from_ns, PATH_ENTERS, id});
-    add_change(search, (struct change){to_ns, PATH_LEAVES, id});
+    add_moment(search, (struct moment){from_ns, PATH_ENTERS, id});
+    add_moment(search, (struct moment){to_ns, PATH_LEAVES, id});
 }
 
 /* Puts on the path the children that a process on it waited for. */
@@ -142,7 +170,7 @@ static void follow_children(struct search *search, size_t parent) {
     size_t id = could_have_waited(search, parent) ? nodes[parent].last_child : NONE;
     for (; id != NONE; id = nodes[id].earlier_sibling) {
         if (nodes[id].end_ns > time_ns || nodes[id].start_ns < nodes[parent].start_ns) continue;
-        id = busy_stage(search, id);
+        id = slowest_stage(search, id);
         nodes[id].on_path = true;
         nodes[id].depth = nodes[parent].depth + is_real(search, parent);
         add_own_time(search, parent, nodes[id].end_ns, time_ns);
@@ -161,34 +189,34 @@ static void measure_concurrency(struct search *search, uint64_t *childless_ns) {
     for (size_t id = 0; id < search->run->process_count; id++) {
         const struct process *process = search->run->processes[id];
         if (!is_real(search, id) || process->end_ns <= process->start_ns) continue;
-        add_change(search, (struct change){process->start_ns, BEGINS, id});
-        add_change(search, (struct change){process->end_ns, ENDS, id});
+        add_moment(search, (struct moment){process->start_ns, BEGINS, id});
+        add_moment(search, (struct moment){process->end_ns, ENDS, id});
     }
-    if (!search->changes) return;
-    qsort(search->changes, search->change_count, sizeof *search->changes, compare_changes);
+    if (!search->moments) return;
+    qsort(search->moments, search->moment_count, sizeof *search->moments, compare_moments);
 
     struct node *step = NULL;
     size_t childless = 0;
-    for (size_t i = 0; i < search->change_count; i++) {
-        const struct change *change = &search->changes[i];
+    for (size_t i = 0; i < search->moment_count; i++) {
+        const struct moment *moment = &search->moments[i];
         if (step)
-            step->beside_ns += (double)(change->time_ns - change[-1].time_ns) *
+            step->beside_ns += (double)(moment->time_ns - moment[-1].time_ns) *
                                (double)(childless - is_childless(step));
-        if (change->kind == PATH_ENTERS || change->kind == PATH_LEAVES) {
-            step = change->kind == PATH_ENTERS ? &search->nodes[change->id] : NULL;
+        if (moment->kind == PATH_ENTERS || moment->kind == PATH_LEAVES) {
+            step = moment->kind == PATH_ENTERS ? &search->nodes[moment->id] : NULL;
             continue;
         }
-        size_t pair[] = {change->id, parent_of(search, change->id)};
+        size_t pair[] = {moment->id, parent_of(search, moment->id)};
         for (size_t j = 0; j < LENGTH(pair); j++) {
             struct node *node = &search->nodes[pair[j]];
-            if (is_childless(node)) childless_ns[pair[j]] += change->time_ns - node->since_ns;
+            if (is_childless(node)) childless_ns[pair[j]] += moment->time_ns - node->since_ns;
             childless -= is_childless(node);
             if (j == 0)
-                node->alive = change->kind == BEGINS;
+                node->alive = moment->kind == BEGINS;
             else
-                node->live_children += change->kind == BEGINS ? 1 : (size_t)-1;
+                node->live_children += moment->kind == BEGINS ? 1 : (size_t)-1;
             childless += is_childless(node);
-            node->since_ns = change->time_ns;
+            node->since_ns = moment->time_ns;
         }
     }
 }
@@ -226,7 +254,7 @@ struct critical_path critical_path_find(const struct run *run) {
     }
     if (path.steps)
         qsort_r(path.steps, path.count, sizeof *path.steps, compare_steps, search.nodes);
-    free(search.changes);
+    free(search.moments);
     free(search.nodes);
     return path;
 }

@@ -6,27 +6,17 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/sim_counts.h"
 #include "report/runs/ranks.h"
 
-/* For events that go by their canonical names. Any other is headed as the user typed it. */
+/* What the simulator's table doesn't name. Any other event is headed as the user typed it. */
 static const struct caption {
     const char *name, *heading, *noun;
 } captions[] = {
-    {"instructions", "INSTR", "instructions"},
-    {"cycles", "CYCLES", "cycles"},
-    {"l1d-accesses", "L1d ACC", "L1d accesses"},
-    {"l1d-misses", "L1d MISS", "L1d misses"},
-    {"l2-accesses", "L2 ACC", "L2 accesses"},
-    {"l2-misses", "L2 MISS", "L2 misses"},
-    {"llc-accesses", "LLC ACC", "LLC accesses"},
-    {"llc-misses", "LLC MISS", "LLC misses"},
-    {"memory-cost", "COST", "memory cost"},
-    {"prefetched-lines", "PREFETCHED", "prefetched lines"},
-    {"sharing-misses", "SHARING", "sharing misses"},
+    {"cycles", "CYCLES", "cycles"},       {"dtlb-accesses", NULL, "dTLB accesses"},
+    {"dtlb-misses", NULL, "dTLB misses"}, {"itlb-accesses", NULL, "iTLB accesses"},
+    {"itlb-misses", NULL, "iTLB misses"}, {"branch-misses", NULL, "branch misses"},
 };
-
-static const char *const cpu_model_events[METRICS_CPU_MODEL_EVENTS] = {
-    "memory-cost", "prefetched-lines", "sharing-misses", "dtlb-accesses", "dtlb-misses"};
 
 static const struct metric resources[] = {
     {.key = "cpu", .role = "cpu-time", .heading = "CPU", .noun = "CPU time", .kind = METRIC_CPU},
@@ -49,24 +39,29 @@ static struct metric *add(struct metrics *metrics, struct metric metric) {
     return &metrics->items[metrics->count++];
 }
 
-static bool is_of_cpu_model(const struct run *run, const char *role) {
-    for (size_t i = 0; i < LENGTH(cpu_model_events); i++)
-        if (strcmp(role, cpu_model_events[i]) == 0) return run_is_simulated(run);
-    return false;
+static struct caption caption_of(const char *name) {
+    const struct sim_event *simulated = sim_event_find(name);
+    struct caption caption = {name, name, name};
+    if (simulated && simulated->heading && strcmp(name, simulated->name) == 0)
+        return (struct caption){name, simulated->heading, simulated->noun};
+    for (size_t i = 0; i < LENGTH(captions); i++)
+        if (strcmp(name, captions[i].name) == 0) caption = captions[i];
+    if (!caption.heading) caption.heading = name;
+    return caption;
 }
 
 static void add_event(struct metrics *metrics, const struct run *run, const struct event *event) {
     const char *role = event->role ? event->role : event->name;
-    struct caption caption = {event->name, event->name, event->name};
-    for (size_t i = 0; i < LENGTH(captions); i++)
-        if (strcmp(event->name, captions[i].name) == 0) caption = captions[i];
+    const struct sim_event *simulated = run_is_simulated(run) ? sim_event_find(role) : NULL;
+    struct caption caption = caption_of(event->name);
     add(metrics, (struct metric){.key = event->name,
                                  .role = role,
                                  .heading = caption.heading,
                                  .noun = caption.noun,
                                  .is_clock = strcasestr(event->name, "-clock") != NULL,
-                                 .is_miss = strstr(role, "-misses") != NULL,
-                                 .of_cpu_model = is_of_cpu_model(run, role),
+                                 .is_miss = event_counts_misses(event->name, event->role),
+                                 .is_cost = sim_event_traits(role) & SIM_IN_CYCLES,
+                                 .of_cpu_model = simulated && !(simulated->traits & SIM_IN_LRU),
                                  .kind = METRIC_COUNT});
 }
 
@@ -117,10 +112,12 @@ struct metrics *metrics_create(const struct run *run) {
     for (size_t i = 0; i < rate_count; i++) add_rate(metrics, &rates[i]);
     metrics->rates = metrics->memory + 1;
     metrics->end = metrics->items + metrics->count;
-    metrics->cost = event_with_role(metrics, "memory-cost");
+    metrics->miss_cost = event_with_role(metrics, "miss-cost");
+    metrics->cost =
+        metrics->miss_cost ? metrics->miss_cost : event_with_role(metrics, "memory-cost");
     metrics->lead = choose_lead(metrics);
     metrics->l1d_hit = rate_named(metrics, "l1d-hit");
-    metrics->versus = rate_named(metrics, "cost-pki");
+    metrics->versus = rate_named(metrics, metrics->miss_cost ? "miss-cost-pki" : "cost-pki");
     if (!metrics->versus) metrics->versus = metrics->l1d_hit;
     return metrics;
 }

@@ -24,6 +24,7 @@ struct metric {
     enum metric_kind kind;
     bool is_clock;           /* an event that counts nanoseconds */
     bool is_miss;            /* an event that counts misses of some cache or predictor */
+    bool is_cost;            /* an event that is the simulator's estimate, in cycles */
     bool of_cpu_model;       /* an event that only --sim-model=cpu simulates, or a rate of one */
     size_t slot;             /* in a tally; an event's is its index; a rate's whole is the next */
     const struct rate *rate; /* the rest is for rates only */
@@ -35,14 +36,14 @@ struct metrics {
     size_t count, event_count, slot_count;
     const struct metric *cpu, *elapsed, *memory;
     const struct metric *rates, *end; /* the first rate, and the place after the last */
-    /* What rows are ranked by: memory cost, or else L1d misses, the first kind of miss, the first
-     * event or CPU time. */
+    /* What rows are ranked by: `cost`, or else L1d misses, the first kind of miss, the first event
+     * or CPU time. */
     const struct metric *lead;
-    const struct metric *cost, *l1d_hit; /* each may be NULL */
-    const struct metric *versus; /* the rate behind VS PARENT: cost-pki, or else l1d-hit; or NULL */
+    /* Each of the rest may be NULL. */
+    const struct metric *miss_cost, *l1d_hit;
+    const struct metric *cost;   /* miss-cost or, in a run without it, memory-cost */
+    const struct metric *versus; /* behind VS PARENT: `cost` per instruction, or else l1d-hit */
 };
-
-enum { METRICS_CPU_MODEL_EVENTS = 5 };
 
 /* A rate of fewer than this many accesses says more about chance than about the program. */
 enum { METRIC_FEW = 1000 };

@@ -43,7 +43,7 @@ const char *const json_source_state_names[] = {
 #define TEXT(field)                                                                                \
     { #field, offsetof(struct run, field) }
 const struct json_run_text json_run_texts[] = {
-    TEXT(version),  TEXT(source),     TEXT(domain),    TEXT(recipe),
-    TEXT(geometry), TEXT(sim_engine), TEXT(sim_model), TEXT(sampled_event),
-    TEXT(host),     TEXT(cpu),        TEXT(kernel),    {NULL, 0},
+    TEXT(version),      TEXT(source),    TEXT(domain),        TEXT(recipe), TEXT(geometry),
+    TEXT(sim_engine),   TEXT(sim_model), TEXT(sampled_event), TEXT(host),   TEXT(cpu),
+    TEXT(cpu_features), TEXT(kernel),    {NULL, 0},
 };

@@ -84,6 +84,10 @@ void read_header(struct reader *reader, const json_t *header) {
     run->started_unix_ns = read_optional(reader, header, "started_unix_ns", INT64_MAX, 0);
     run->elapsed_ns = (uint64_t)read_optional(reader, header, "elapsed_ns", INT64_MAX, 0);
     run->rank = (int)read_optional(reader, header, "rank", INT_MAX, NOT_MEASURED);
+    run->environment_variables =
+        read_optional(reader, header, "environment_variables", INT64_MAX, NOT_MEASURED);
+    run->environment_bytes =
+        read_optional(reader, header, "environment_bytes", INT64_MAX, NOT_MEASURED);
     for (const struct json_run_text *text = json_run_texts; text->key; text++)
         *(const char **)((char *)run + text->offset) = read_text(reader, header, text->key);
     if (!run->source) read_fault(reader, "\"source\" is missing");

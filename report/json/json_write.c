@@ -311,8 +311,9 @@ static json_t *from_header(const struct writer *writer) {
     set(object, "scope", json_string(json_scope_names[run->scope]));
     for (const struct json_run_text *text = json_run_texts; text->key; text++)
         set(object, text->key, from_text(*(const char *const *)((const char *)run + text->offset)));
-    set(object, "sim_revision",
-        run->simulated ? json_integer(run->sim_revision ? run->sim_revision : 1) : json_null());
+    set(object, "sim_revision", run->simulated ? json_integer(run->sim_revision) : json_null());
+    set(object, "environment_variables", from_measured(run->environment_variables));
+    set(object, "environment_bytes", from_measured(run->environment_bytes));
     set(object, "rank", from_measured(run->rank));
     set(object, "events", from_events(run));
     with_counts(writer, object, "totals", run->totals);

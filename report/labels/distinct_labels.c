@@ -27,6 +27,23 @@ const char *distinct_labels_program(const struct process *process) {
                                              : distinct_args_program(process->args);
 }
 
+/* A server's title has its role first, and then an address, a number or brackets, and its state. A
+ * word that ends in a colon is still part of the name, as a PostgreSQL cluster's "15/main:" is. */
+char *distinct_labels_group(const struct process *process) {
+    const char *name = distinct_labels_program(process);
+    if (name != process->title) return xstrdup(name);
+    const char *end = name + strspn(name, " ");
+    for (end += strcspn(end, " "); *end;) {
+        const char *word = end + strspn(end, " ");
+        size_t length = strcspn(word, " "), plain = strcspn(word, " [(@");
+        if (!length || (word[length - 1] != ':' && strchr("0123456789[(:*", *word))) break;
+        bool is_address = word[plain] == '('; /* as in localhost(5432) */
+        if (!is_address) end = word + plain;
+        if (plain < length) break;
+    }
+    return xasprintf("%.*s", (int)(end - name), name);
+}
+
 /* A title of several words stands alone, as it does in ps. One word, as from PR_SET_NAME, is
  * followed by the command: "worker-1: python3 server.py". */
 static struct args *titled_args(const struct label_request *request) {

@@ -26,5 +26,10 @@ void distinct_labels_free(char **labels, size_t count);
 /* The label of one process, as it must be to differ from those of all the run's others. */
 char *distinct_label_of(const struct run *run, size_t id, size_t width, enum charset charset);
 
-/* What --by-program groups a process by: its title, or else its program's name. Not escaped. */
+/* A process's title, or else its program's name. Not escaped. */
 const char *distinct_labels_program(const struct process *process);
+
+/* What --by-program groups a process by: the same, without the end of a title that tells of one
+ * client or task. "postgres: ann shop [local] SELECT" gives "postgres: ann shop". Not escaped, and
+ * the caller's to free. */
+char *distinct_labels_group(const struct process *process);

@@ -1,13 +1,18 @@
 #include "report/rows/conclusion.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/figures/critical_path.h"
 #include "report/figures/quantity.h"
 #include "report/labels/distinct_labels.h"
 #include "report/rows/rows.h"
 #include "report/runs/ranks.h"
+
+static const double most_uncounted = 0.5, small_part = 0.1;
+static const double best_ipc = 4; /* instructions in a cycle, if nothing holds them up */
 
 char *conclusion_name(const struct process *process, const char *label) {
     if (ranks_is_branch(process)) return xstrdup(label);
@@ -20,8 +25,9 @@ char *conclusion_name(const struct process *process, const char *label) {
 
 static char *name_of_program(const struct run *tree, const struct row *row, enum charset charset) {
     size_t count = row->census.processes;
-    char *program = label_fit(distinct_labels_program(tree->processes[row->id]),
-                              CONCLUSION_NAME_WIDTH, charset);
+    char *group = distinct_labels_group(tree->processes[row->id]);
+    char *program = label_fit(group, CONCLUSION_NAME_WIDTH, charset);
+    free(group);
     char *name = xasprintf("%s (%zu process%s)", program, count, count == 1 ? "" : "es");
     free(program);
     return name;
@@ -58,11 +64,60 @@ static char *how_much(const struct row_figures *summary, const struct metric *me
                      total.state == COUNT_PARTIAL ? " that were counted" : "");
 }
 
+/* The part of the run that is in processes whose count of an event is missing or partial. It goes
+ * by CPU time or, since a simulated process has none, by the time that each lived without a child.
+ */
+static double uncounted_share(const struct row_figures *summary, const struct metric *metric) {
+    const struct run *run = summary->first;
+    if (metric->kind != METRIC_COUNT ||
+        sums_mean(summary, summary->total, metric).state != COUNT_PARTIAL)
+        return 0;
+    bool has_cpu_time =
+        sums_mean(summary, summary->total, summary->metrics->cpu).state == COUNT_EXACT;
+    struct critical_path path = critical_path_find(run);
+    double all = 0, uncounted = 0;
+    for (size_t id = 0; id < run->process_count; id++) {
+        const struct process *process = run->processes[id];
+        double ns = has_cpu_time ? fmax((double)process->cpu_ns, 0) : (double)path.childless_ns[id];
+        /* A count that is partial for another reason, such as throttling, is still mostly there. */
+        bool left_out = process->own[metric->slot].state == COUNT_NOT_COUNTED ||
+                        process->flags & PROCESS_NOT_SIMULATED;
+        all += ns;
+        uncounted += left_out ? ns : 0;
+    }
+    critical_path_destroy(&path);
+    return all > 0 ? uncounted / all : 0;
+}
+
+/* The most that misses can be of the cycles, since the instructions take time too. */
+static double share_of_misses(const struct row_figures *summary) {
+    const struct metric *instructions = metrics_find(summary->metrics, "instructions");
+    if (!summary->metrics->miss_cost || !instructions) return NAN;
+    double misses = sums_mean(summary, summary->total, summary->metrics->miss_cost).number;
+    return misses / (misses + sums_mean(summary, summary->total, instructions).number / best_ipc);
+}
+
+char *conclusion_caveat(const struct row_figures *summary, const struct view *view) {
+    double uncounted = uncounted_share(summary, ranked_by(summary, view));
+    if (uncounted > most_uncounted)
+        return summary->repeats->tree->process_count < 2
+                   ? NULL
+                   : xasprintf("No process is named as the costliest: those that were not counted "
+                               "in full have %s of the time.",
+                               quantity_whole_percent(uncounted).text);
+    double misses = share_of_misses(summary);
+    if (!(misses < small_part)) return NULL;
+    return xasprintf(
+        "Misses are a small part of the work here: an estimated %s of the cycles at most.",
+        quantity_whole_percent(misses).text);
+}
+
 struct conclusion conclusion_of(const struct row_figures *summary, const struct view *view,
                                 enum charset charset) {
     struct conclusion conclusion = {0};
     if (summary->repeats->tree->process_count < 2) return conclusion;
     const struct metric *metric = ranked_by(summary, view);
+    if (uncounted_share(summary, metric) > most_uncounted) return conclusion;
     struct view leader = {.by_program = view->by_program,
                           .sort = metric->key,
                           .top = 2,

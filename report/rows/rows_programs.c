@@ -7,13 +7,9 @@
 #include "report/rows/rows_build.h"
 #include "report/runs/ranks.h"
 
-static const char *program_name(const struct run *tree, size_t id) {
-    return distinct_labels_program(tree->processes[id]);
-}
-
-static int compare_programs(const void *a, const void *b, void *tree) {
+static int compare_programs(const void *a, const void *b, void *names) {
     size_t x = *(const size_t *)a, y = *(const size_t *)b;
-    int order = strcmp(program_name(tree, x), program_name(tree, y));
+    int order = strcmp(((char **)names)[x], ((char **)names)[y]);
     return order ? order : (x > y) - (x < y);
 }
 
@@ -27,13 +23,16 @@ struct program {
 static size_t sum_programs(const struct builder *builder, size_t *ids, struct program **programs) {
     const struct run *tree = builder->summary->repeats->tree;
     size_t id_count = 0, count = 0;
+    char **names = xcalloc(tree->process_count, sizeof *names);
+    for (size_t id = 0; id < tree->process_count; id++)
+        names[id] = distinct_labels_group(tree->processes[id]);
     for (size_t id = 0; id < tree->process_count; id++)
         if (!ranks_is_title(builder->summary->first,
                             repeats_example(builder->summary->repeats, id)))
             ids[id_count++] = id;
-    qsort_r(ids, id_count, sizeof *ids, compare_programs, (void *)tree);
+    qsort_r(ids, id_count, sizeof *ids, compare_programs, names);
     for (size_t i = 0; i < id_count; i++) {
-        if (i == 0 || strcmp(program_name(tree, ids[i - 1]), program_name(tree, ids[i])) != 0)
+        if (i == 0 || strcmp(names[ids[i - 1]], names[ids[i]]) != 0)
             *APPEND(*programs, count) =
                 (struct program){{.kind = ROW_PROGRAM, .id = ids[i]}, &ids[i], 0};
         struct program *program = &(*programs)[count - 1];
@@ -41,6 +40,7 @@ static size_t sum_programs(const struct builder *builder, size_t *ids, struct pr
         rows_absorb(builder, &program->row,
                     &(struct row){.id = ids[i], .census = rows_census(builder, ids[i])});
     }
+    distinct_labels_free(names, tree->process_count);
     return count;
 }
 

@@ -38,6 +38,7 @@ static const char *clash(const struct run *a, const struct run *b) {
     if (compare_texts(a->source, b->source)) return "their sources differ";
     if (compare_texts(a->sim_model, b->sim_model)) return "their cache models differ";
     if (compare_texts(a->sim_engine, b->sim_engine)) return "their simulator engines differ";
+    if (a->sim_revision != b->sim_revision) return "their simulators' revisions differ";
     if (!same_events(a, b)) return "their events differ";
     if (compare_texts(a->domain, b->domain)) return "their domains differ";
     if (compare_texts(a->geometry, b->geometry)) return "their simulated caches differ";

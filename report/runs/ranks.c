@@ -155,6 +155,9 @@ static struct run *create_like(const struct run *first) {
         .sim_engine = first->sim_engine,
         .sim_model = first->sim_model,
         .sim_revision = first->sim_revision,
+        .environment_variables = first->environment_variables,
+        .environment_bytes = first->environment_bytes,
+        .cpu_features = first->cpu_features,
         .sampled_event = first->sampled_event,
         .rank = NOT_MEASURED,
     };

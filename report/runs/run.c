@@ -30,6 +30,7 @@ struct run *run_create(void) {
     run->pool = xcalloc(1, sizeof *run->pool);
     run->command = &no_args;
     run->rank = NOT_MEASURED;
+    run->environment_variables = run->environment_bytes = NOT_MEASURED;
     return run;
 }
 

@@ -208,6 +208,11 @@ struct run {
     int sim_revision; /* rises when a correction moves simulated counts; 0 unless simulated */
     int rank;         /* under a cluster launcher, else NOT_MEASURED */
 
+    /* The environment that the command started with; both are NOT_MEASURED if it is unknown. */
+    int64_t environment_variables, environment_bytes;
+    const char
+        *cpu_features; /* those by which libraries choose their code, between spaces; or NULL */
+
     struct event *events;
     size_t event_count; /* fixed before the first set of counts is made */
     struct count *totals;

@@ -21,7 +21,7 @@ static const struct default_event {
     {"l2-misses", true, true, SHOW_IF_ROOMY},       {"llc-accesses", false, true, SHOW_IF_ROOMY},
     {"llc-misses", true, true, SHOW_IF_ROOMY},
 };
-enum { MOST_OF_THE_DEFAULT_SET = 5 };
+enum { MOST_OF_THE_DEFAULT_SET = 5, MOST_OF_THE_CPU_MODEL = 5 };
 
 static const struct {
     const char *key, *heading;
@@ -41,7 +41,7 @@ struct choice {
     struct column sort; /* its heading is NULL if there is none */
     const struct metric *lead;
     bool compact;         /* most of the default set was counted */
-    bool whole_cpu_model; /* and so were all the events that --sim-model=cpu adds to that set */
+    bool whole_cpu_model; /* and so were most events that --sim-model=cpu adds to that set */
     struct column *columns;
     size_t count;
 };
@@ -160,7 +160,7 @@ static void add_metric(struct choice *choice, const struct metric *metric,
         add_kind(choice, COLUMN_SHARE);
 }
 
-/* COST stands for the cpu model's other figures, unless the user picked among them or sorts by one.
+/* One cost stands for the cpu model's figures, unless the user picked among them or sorts by one.
  */
 static bool is_left_out(const struct choice *choice, const struct metric *metric) {
     return choice->whole_cpu_model && metric->of_cpu_model &&
@@ -227,7 +227,7 @@ struct column *columns_choose(const struct row_figures *summary, enum subject su
         of_cpu_model += event->of_cpu_model;
     }
     choice.compact = defaults >= MOST_OF_THE_DEFAULT_SET;
-    choice.whole_cpu_model = choice.compact && of_cpu_model == METRICS_CPU_MODEL_EVENTS;
+    choice.whole_cpu_model = choice.compact && of_cpu_model >= MOST_OF_THE_CPU_MODEL;
 
     bool of_programs =
         subject == SUBJECT_PROGRAMS ||

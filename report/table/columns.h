@@ -71,7 +71,7 @@ struct column *columns_choose(const struct row_figures *summary, enum subject su
 struct value column_value(const struct row_figures *summary, const struct column *column,
                           const struct figures *figures);
 
-/* What VS PARENT compares: the memory cost per instruction or, if `metrics->versus` is l1d-hit,
+/* What VS PARENT compares: the cost per instruction or, if `metrics->versus` is l1d-hit,
  * the L1d miss rate. COUNT_EMPTY if the run lacks its events. */
 struct value columns_miss_rate(const struct row_figures *summary, const struct count *sums);
 

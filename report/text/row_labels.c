@@ -43,7 +43,7 @@ static char *text_of(const struct rows *rows, const struct row *row, size_t widt
     case ROW_PROCESS:
         if (!ranks_is_branch(process)) return NULL;
         return xstrdup(process->args->count ? process->args->text : "");
-    case ROW_PROGRAM: return xstrdup(distinct_labels_program(repeats->tree->processes[row->id]));
+    case ROW_PROGRAM: return distinct_labels_group(repeats->tree->processes[row->id]);
     case ROW_OTHERS:
         return xasprintf("%zu other%s", row->census.processes,
                          text_writer_plural(row->census.processes, "s"));

@@ -81,7 +81,7 @@ void table_fit(struct table *table, size_t wanted) {
 void table_print_heading(const struct table *table, const char *last) {
     for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
         if (field->hidden) continue;
-        table->writer->shows_cost |= field->column.metric == table->writer->summary->metrics->cost;
+        text_writer_note_column(table->writer, &field->column);
         text_writer_pad(table->writer, (field > table->fields ? TABLE_GAP : 0) + field->width -
                                            label_width(field->heading));
         text_writer_put(table->writer, STYLE_BOLD, field->heading);

@@ -17,6 +17,9 @@
 void text_note_conclusion(struct text_writer *writer) {
     struct conclusion conclusion = conclusion_of(writer->summary, writer->view, writer->charset);
     if (conclusion.text) text_writer_note(writer, STYLE_PLAIN, "%s", conclusion.text);
+    char *caveat = conclusion_caveat(writer->summary, writer->view);
+    if (caveat) text_writer_note(writer, STYLE_PLAIN, "%s", caveat);
+    free(caveat);
     free(conclusion.text);
 }
 
@@ -94,6 +97,18 @@ static void note_absences(struct text_writer *writer, uint64_t samples) {
         text_writer_note(writer, STYLE_PLAIN, "%s", data_absence(run));
 }
 
+/* The kernel applies exclude_kernel and exclude_user to a clock's samples, but not to its count. */
+static void note_unsampled_time(struct text_writer *writer, uint64_t weight) {
+    const struct run *run = writer->summary->first;
+    const struct metric *event = metrics_find(writer->summary->metrics, run->sampled_event);
+    if (!event || !event->is_clock || !run->domain || strcmp(run->domain, "all") == 0) return;
+    double part = (double)weight / (double)run->totals[event->slot].value;
+    text_writer_note(writer, STYLE_PLAIN,
+                     "Shares are of the time sampled in %s mode, which is %s of %s; --domain=all "
+                     "samples both modes.",
+                     run->domain, quantity_whole_percent(part < 1 ? part : 1).text, event->key);
+}
+
 void text_note_samples(struct text_writer *writer, double listed) {
     const struct run *run = writer->summary->first;
     struct profile_totals totals = profile_totals(run);
@@ -114,6 +129,7 @@ void text_note_samples(struct text_writer *writer, double listed) {
         text_writer_note(writer, STYLE_PLAIN, "Functions are ranked by samples of %s%s.",
                          run->sampled_event,
                          writer->summary->repeats->count > 1 ? ", in one of the runs" : "");
+    if (kept) note_unsampled_time(writer, totals.weight);
     if (kept && lost)
         text_writer_note(writer, STYLE_PLAIN,
                          "%" PRIu64 " of %" PRIu64 " samples were lost, so shares are of the rest.",

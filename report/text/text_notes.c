@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "report/figures/quantity.h"
+#include "report/figures/spinning.h"
+#include "report/runs/distinct_args.h"
 #include "report/runs/flags.h"
 #include "report/table/columns.h"
 #include "report/text/text_parts.h"
@@ -147,11 +149,29 @@ static void note_idle_sort(struct text_writer *writer) {
                      key.metric->key, simulated ? " under the simulator; try --source=none" : "");
 }
 
+static void note_spinning(struct text_writer *writer) {
+    const struct run *run = writer->summary->first;
+    for (size_t id = 0; run_is_simulated(run) && id < run->process_count; id++) {
+        const struct process *process = run->processes[id];
+        if (!spinning_is_likely(writer->summary->metrics, process)) continue;
+        return text_writer_note(
+            writer, STYLE_PLAIN,
+            "The threads of %s (%d) hardly ever miss. If they spin while they wait, their "
+            "instructions grow with the machine's load: " SPINNING_REMEDY ".",
+            distinct_args_program(process->args), process->pid);
+    }
+}
+
 static void note_simulator(struct text_writer *writer) {
     const struct run *run = writer->summary->first;
-    if (writer->shows_cost)
-        text_writer_note(writer, STYLE_PLAIN,
-                         "COST is an estimate of the cycles spent on data accesses.");
+    const struct metrics *metrics = writer->summary->metrics;
+    for (const struct metric *event = metrics->items; event < metrics->cpu; event++)
+        if (writer->costs >> event->slot & 1)
+            text_writer_note(writer, STYLE_PLAIN, "%s is an estimate of the cycles %s.",
+                             event->heading,
+                             event == metrics->miss_cost ? "lost to cache and TLB misses"
+                                                         : "spent on data accesses");
+    note_spinning(writer);
     if (run->sim_engine && strcmp(run->sim_engine, "valgrind") == 0)
         text_writer_note(writer, STYLE_PLAIN,
                          "Under Valgrind threads take turns, long double and rounding modes are "

@@ -22,6 +22,10 @@ struct text_writer text_writer_begin(FILE *out, const struct row_figures *summar
                                 .charset = screen->utf8 ? CHARSET_UTF8 : CHARSET_ASCII};
 }
 
+void text_writer_note_column(struct text_writer *writer, const struct column *column) {
+    if (column->metric->is_cost) writer->costs |= UINT64_C(1) << column->metric->slot;
+}
+
 void text_writer_put(const struct text_writer *writer, enum style style, const char *text) {
     bool styled = writer->screen->color && style != STYLE_PLAIN && *text;
     if (styled) fputs(style_codes[style], writer->out);

@@ -16,12 +16,15 @@ struct text_writer {
     enum charset charset;
     unsigned signs;    /* enum sign: those that have been printed */
     unsigned flags;    /* enum process_flag, likewise */
-    bool shows_cost;   /* a COST column has been printed */
+    uint64_t costs;    /* a bit for each event that is a cost, and has had a column */
     bool in_paragraph; /* the next note needs no empty line before it */
 };
 
 struct text_writer text_writer_begin(FILE *out, const struct row_figures *summary,
                                      const struct view *view, const struct screen *screen);
+
+/* Remembers what the notes must explain of a column that is being printed. */
+void text_writer_note_column(struct text_writer *writer, const struct column *column);
 
 /* `text` is already escaped. */
 void text_writer_put(const struct text_writer *writer, enum style style, const char *text);

@@ -104,7 +104,7 @@ make &gt; cc &gt; cc1 b.c, exit 0, then killed by SIGSEGV||||"
     need_program cmark-gfm
     # shellcheck disable=SC2016
     local filter='[process(null; [$text + $name]; {($text): $count}) | profile([[$count / 1000, $text]])
-            | region($text; 1; .own)] | sampled | .sampled_event = $text'
+            | region($text; 1; .own), process(0; ["idle"]; {($text): 0})] | sampled | .sampled_event = $text'
     made_run old.json "$SAMPLING $filter" --arg text "$MARKUP" --arg name 1 --argjson count 1e6
     made_run new.json "$SAMPLING $filter" --arg text "$MARKUP" --arg name 2 --argjson count 2e6
     run -125 compare -q --markdown c.md --fail-above "x@$MARKUP=1%"

@@ -40,15 +40,27 @@ Test(options, case_and_spaces_in_values_are_forgiven) {
 }
 
 Test(options, numbers_are_whole_and_within_their_limits) {
-    REFUSED("whole number", "-I", "1.5", "true");
-    REFUSED("from 10 to", "-I", "1s", "true");
-    cr_assert(strstr(error.remedy, "milliseconds"));
-    REFUSED("from 10 to", "-I", "9", "true");
+    REFUSED("whole number", "--top", "1.5", "true");
     REFUSED("from 1 to 10000,", "-r", "0", "true");
     REFUSED("from 1 to 10000,", "-r", "10001", "true");
     cr_assert(PARSE("-I", "10", "-r", "10000", "true"));
     REFUSED("whole number", "--depth=-1", "true");
     REFUSED("whole number", "-p", "99999999999999999999");
+}
+
+Test(options, a_time_has_a_unit_or_is_in_milliseconds) {
+    static const struct {
+        const char *text;
+        size_t ms;
+    } times[] = {{"250", 250},  {"500ms", 500}, {"10s", 10000}, {" 1.5 S\r", 1500},
+                 {".25s", 250}, {"2m", 120000}, {"1h", 3600000}};
+    for (size_t i = 0; i < sizeof times / sizeof *times; i++)
+        cr_assert(PARSE("-I", times[i].text, "true") && options.interval_ms == times[i].ms, "%s",
+                  times[i].text);
+    static const char *const wrong[] = {"9",   "0.001s", "-1s",   "s",    "1e3", "0x20",
+                                        "inf", "10us",   "1m30s", "600h", "1,5s"};
+    for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
+        REFUSED("a time from 10 ms", "-I", wrong[i], "true");
 }
 
 Test(options, an_option_that_would_be_ignored_is_refused) {

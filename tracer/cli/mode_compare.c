@@ -36,6 +36,7 @@ static int conclude(const struct options *options, const struct findings *findin
         if (gate->result == GATE_PASSED || (gate->result == GATE_TRIPPED && !unseen)) continue;
         say_and_free(phrase_gate(gate));
         if (gate->why.remedy[0]) say(gate->why.remedy);
+        if (gate->likely_cause) say(gate->likely_cause);
     }
     return statuses[gates_result(gates)];
 }

@@ -3,13 +3,14 @@
 #include <sys/prctl.h>
 
 #include "base/memory.h"
+#include "base/sim_counts.h"
 #include "report/table/view_check.h"
 #include "tracer/cli/modes.h"
-#include "tracer/cli/output/file_name.h"
 #include "tracer/cli/output/final.h"
 #include "tracer/cli/output/live.h"
 #include "tracer/cli/output/progress.h"
 #include "tracer/cli/say.h"
+#include "tracer/cli/surroundings.h"
 #include "tracer/counting/record.h"
 #include "tracer/signals/signals.h"
 #include "tracer/supervise.h"
@@ -79,12 +80,23 @@ static void announce(const struct session *session) {
     if (session->options->quiet) return;
     for (size_t i = 0; i < session->source->notice_count; i++)
         say_before_tracing(session->source->notices[i]);
+    if (session->source->simulated && session->options->files[FILE_BENCHMARK] &&
+        !session->options->request.sim_cache)
+        say_before_tracing("--benchmark holds misses under this machine's cache sizes; give "
+                           "--sim-cache, or the figures will jump when CI's CPU changes");
     if (!session->job.command)
         say_before_tracing("counting; press Ctrl-C to stop and see the report");
 }
 
 static void fail(struct session *session, int status) {
     if (session->outcome.value == 0) session->outcome = (struct outcome){OUTCOME_CODE, status};
+}
+
+static void complete_record(const struct options *options, struct run *run) {
+    run->rank = surroundings_rank();
+    if (run_is_simulated(run)) run->sim_revision = SIM_REVISION;
+    if (options->operand_count) surroundings_record_environment(run);
+    if (options->files[FILE_JSON]) surroundings_record_cpu_features(run);
 }
 
 /* Returns whether another repeat may follow. */
@@ -107,7 +119,7 @@ static bool run_once(struct session *session) {
         run_destroy(run);
         return false;
     }
-    run->rank = launcher_rank();
+    complete_record(session->options, run);
     *APPEND(session->runs, session->run_count) = run;
     if (!final_save(session->outputs, run, session->run_count)) fail(session, EXIT_OWN_FAILURE);
     return result == SUPERVISED && !signals_interrupt_waits();

@@ -17,7 +17,7 @@ const char *const mode_names[] = {
 
 /* Lists of options are words between spaces. */
 #define VIEWS " threads execs subtree sort top by-program critical-path depth all-rows full-args "
-#define STACKS " stacks functions callees annotate data folded callgrind "
+#define STACKS " stacks functions callees annotate data folded folded-merged callgrind "
 
 static const struct {
     const char *accepts;

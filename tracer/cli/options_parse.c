@@ -4,11 +4,12 @@
 #include <errno.h>
 #include <getopt.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/word.h"
+#include "base/patterns.h"
 #include "tracer/cli/options_check.h"
 
 struct option_row;
@@ -90,10 +91,32 @@ static bool parse_positive(const struct option_row *row, const char *text, void 
     return parse_between(1, INT_MAX, row, text, field, error);
 }
 
+/* 500ms, 1.5s, 2m, or bare milliseconds. The field gets whole milliseconds. */
+static bool parse_time(long least_ms, const struct option_row *row, const char *text, void *field,
+                       struct error *error) {
+    static const struct {
+        const char *name;
+        double ms;
+    } units[] = {{"", 1},     {"ms", 1},     {"s", 1e3},   {"sec", 1e3},
+                 {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}};
+    const char *digits = text + strspn(text, " \t+");
+    char *unit;
+    double number = strtod(digits, &unit), ms = NAN;
+    bool is_decimal = unit > digits && unit == digits + strspn(digits, "0123456789.");
+    for (size_t i = 0; is_decimal && i < LENGTH(units); i++)
+        if (word_is(unit, units[i].name)) ms = number * units[i].ms;
+    if (ms >= (double)least_ms && ms <= INT_MAX) {
+        *(size_t *)field = (size_t)lround(ms);
+        return true;
+    }
+    error_set(error, EINVAL, "--%s needs a time from %ld ms to 24 days, not '%s'", row->name,
+              least_ms, text);
+    return error_remedy(error, "write it like 500ms, 10s or 2m; a bare number is milliseconds");
+}
+
 static bool parse_interval(const struct option_row *row, const char *text, void *field,
                            struct error *error) {
-    return parse_between(SHORTEST_INTERVAL_MS, INT_MAX, row, text, field, error) ||
-           error_remedy(error, "it is in milliseconds, with no unit: -I 1000 is one second");
+    return parse_time(SHORTEST_INTERVAL_MS, row, text, field, error);
 }
 
 static bool parse_repeats(const struct option_row *row, const char *text, void *field,
@@ -196,7 +219,9 @@ static void complete_request(struct options *options) {
     struct request *request = &options->request;
     const char *preferred = getenv("PAPITREE_SOURCE");
     if (!request->source && preferred && *preferred) request->source = preferred;
-    if (options->files[FILE_FOLDED] || options->files[FILE_CALLGRIND]) options->stacks = true;
+    if (options->files[FILE_FOLDED] || options->files[FILE_FOLDED_MERGED] ||
+        options->files[FILE_CALLGRIND])
+        options->stacks = true;
     const struct view *view = &options->view;
     if (view->annotate || view->data || view->functions || view->callees) options->stacks = true;
     request->events = options->events;

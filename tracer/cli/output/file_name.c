@@ -1,30 +1,13 @@
 #include "tracer/cli/output/file_name.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "report/runs/run.h"
-
-/* Slurm's is last: an mpirun inside a batch job gives every rank the job script's SLURM_PROCID. */
-static const char *const rank_variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                             "SLURM_PROCID"};
-
-int launcher_rank(void) {
-    for (size_t i = 0; i < LENGTH(rank_variables); i++) {
-        const char *text = getenv(rank_variables[i]);
-        if (!text || !isdigit((unsigned char)*text)) continue;
-        char *end;
-        long rank = strtol(text, &end, 10);
-        if (!*end && rank <= INT_MAX) return (int)rank;
-    }
-    return NOT_MEASURED;
-}
+#include "tracer/cli/surroundings.h"
 
 /* What a % and this letter stand for, or NULL. */
 static char *expansion(char letter, size_t repeat) {
@@ -34,7 +17,8 @@ static char *expansion(char letter, size_t repeat) {
     case 'h': return uname(&system) == 0 ? xstrdup(system.nodename) : NULL;
     case 'p': return xasprintf("%d", getpid());
     case 'n': return xasprintf("%zu", repeat);
-    case 'r': return launcher_rank() == NOT_MEASURED ? NULL : xasprintf("%d", launcher_rank());
+    case 'r':
+        return surroundings_rank() == NOT_MEASURED ? NULL : xasprintf("%d", surroundings_rank());
     default: return NULL;
     }
 }

@@ -9,6 +9,3 @@
 char *file_name_expand(const char *pattern, size_t repeat, struct error *error);
 
 bool file_name_has_repeat(const char *pattern);
-
-/* This process's rank under Open MPI, MPICH or Slurm, or NOT_MEASURED. */
-int launcher_rank(void);

@@ -10,6 +10,7 @@ const struct format formats[FILE_KINDS] = {
     [FILE_HTML] = {"--html", .write_run = html_write},
     [FILE_TRACE] = {"--trace", .write_run = trace_write},
     [FILE_FOLDED] = {"--folded", .write_run = folded_write},
+    [FILE_FOLDED_MERGED] = {"--folded-merged", .write_run = folded_write_merged},
     [FILE_CALLGRIND] = {"--callgrind", .write_run = callgrind_write},
     [FILE_MARKDOWN] = {"--markdown", .write_summary = markdown_write,
                        .write_comparison = compare_write_markdown},

@@ -48,7 +48,11 @@ static struct spool *allocate(struct destination *destination) {
     spool->destination = destination;
     spool->writer = writer_for(destination);
     pthread_mutex_init(&spool->lock, NULL);
-    pthread_cond_init(&spool->changed, NULL);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&spool->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
     return spool;
 }
 
@@ -195,7 +199,7 @@ static void wait_for_backlog(struct spool *spool, size_t most) {
         }
         uint64_t ns = clock_ns(CLOCK_MONOTONIC) + SIGNAL_CHECK_MS * UINT64_C(1000000);
         struct timespec until = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
-        if (pthread_cond_clockwait(&spool->changed, &spool->lock, CLOCK_MONOTONIC, &until) == 0)
+        if (pthread_cond_timedwait(&spool->changed, &spool->lock, &until) == 0)
             stalled_ms = 0;
         else if (waits_are_limited || signals_interrupt_waits())
             stalled_ms += SIGNAL_CHECK_MS;
