@@ -62,7 +62,7 @@ static const char *make_level(struct sim_level *level, uint64_t size, uint64_t w
 static uint64_t ways_for(uint64_t size, uint64_t usual) {
     for (uint64_t distance = 0; distance < SIM_MAX_WAYS; distance++) {
         uint64_t more = usual + distance, fewer = usual - distance;
-        if (more > 0 && more <= SIM_MAX_WAYS && size % (more * SIM_LINE) == 0) return more;
+        if (more <= SIM_MAX_WAYS && size % (more * SIM_LINE) == 0) return more;
         if (distance < usual && size % (fewer * SIM_LINE) == 0) return fewer;
     }
     return usual;
@@ -92,6 +92,12 @@ struct geometry geometry_from_sysfs(const char *folder) {
                    read_attribute(folder, index, "ways_of_associativity"));
     }
     return geometry;
+}
+
+bool huge_pages_are_always_on(void) {
+    char text[64] = "";
+    file_read(text, sizeof text, "/sys/kernel/mm/transparent_hugepage/enabled");
+    return strstr(text, "[always]");
 }
 
 static bool is_word(const char *text, size_t length, const char *word) {

@@ -1,4 +1,5 @@
-/* The sizes of the simulated caches. */
+/* What the model takes from this machine: the sizes of the caches, the use of huge pages, and the
+ * vector instructions that it can run. */
 #pragma once
 
 #include "base/error.h"
@@ -13,6 +14,9 @@ enum { GEOMETRY_TEXT_SIZE = 96 };
 /* The data caches that a folder such as /sys/devices/system/cpu/cpu0/cache describes. A level that
  * it lacks, or that can't be simulated, gets a common size. */
 struct geometry geometry_from_sysfs(const char *folder);
+
+/* Whether the kernel gives transparent huge pages to mappings that have not asked for them. */
+bool huge_pages_are_always_on(void);
 
 /* Replaces the levels that a text such as "L1=32K:8,LLC=32M" names. A level without ways keeps
  * those that it had, or gets the nearest number that suits its size. */

@@ -12,7 +12,7 @@ need_valgrind_engine() {
 
 # The engines that this build should have.
 engines() {
-    [[ $("$PAPITREE" --sim-engine translator -q true 2>&1) == *'only on x86-64'* ]] || echo translator
+    ! has_translator || echo translator
     ! has_valgrind_engine || echo valgrind
 }
 

@@ -94,17 +94,51 @@ each() {
     done
 }
 
-@test "AVX-512, AVX2 and plain code give the same counts" {
-    [[ $(uname -m) == x86_64 ]] || skip 'the model has vector code only for x86-64'
+@test "the two engines agree on the costs to 2%, and on the misses behind them" {
+    [[ $(engines | wc -l) == 2 ]] || skip 'this build has only one engine'
+    local work event
+    for work in 'chase-random 8192' 'chase-forward 8192' 'gather 16384' 'scan 8192' 'columns 4096'; do
+        for ENGINE in translator valgrind; do
+            kernel "${work% *}" "${work#* }"
+            mv run.json $ENGINE.json
+        done
+        for event in memory-cost miss-cost l1d-misses; do
+            event=".processes[1].own[\"$event\"]"
+            near "$(field "$event" valgrind.json)" "$(field "$event" translator.json)" 2
+        done
+    done
+}
+
+@test "miss-cost is memory-cost less what the accesses would cost as hits" {
+    for ENGINE in $(engines); do
+        # No load of a scan is chained, so a hit costs 1.
+        kernel scan 8192
+        near "$(each miss-cost)" "($(each memory-cost) - $(each l1d-accesses))" 1
+        kernel chase-random 16
+        between 0 "$(each miss-cost)" "$(each memory-cost) / 20"
+    done
+}
+
+# same_without FEATURE: the counts don't change when the model may not use that CPU feature
+same_without() {
+    grep -qiw "$1" /proc/cpuinfo || skip "this CPU has no $1"
+    getconf GNU_LIBC_VERSION | awk -F '[ .]' '{ exit $3 < 33 }' || skip 'glibc cannot hide a feature'
     local feature
     for ENGINE in $(engines); do
         # Only papitree is to see the setting, and not the command.
-        for feature in NONE AVX512F AVX2; do
+        for feature in NONE "$1"; do
             GLIBC_TUNABLES=glibc.cpu.hwcaps=-$feature setarch -R "$PAPITREE" --sim-engine "$ENGINE" \
-                --sim-only sim_cases -q --json run.json -- env -i "$CASES" sweep 2048 3
-            field '.processes[0].execs[-1].own'
-        done >counts
-        equal "$(uniq -c counts | awk '{ print $1 }')" 3
-        contains "$(<counts)" '"memory-cost":'
+                --sim-only sim_cases -q --json "$feature.json" -- env -i "$CASES" sweep 2048 3
+        done
+        equal "$(field '.processes[0].execs[-1].own' "$1.json")" "$(field '.processes[0].execs[-1].own' NONE.json)"
+        between 32768 "$(field '.processes[0].execs[-1].own["memory-cost"]' NONE.json)" 1e9
     done
+}
+
+@test "the model gives the same counts without AVX-512" {
+    same_without AVX512F
+}
+
+@test "the model gives the same counts in plain C, without AVX2" {
+    same_without AVX2
 }

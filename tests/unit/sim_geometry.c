@@ -46,7 +46,7 @@ Test(sim_geometry, a_cache_that_cannot_exist_is_refused_with_the_cause) {
         {"L3=1M:8,LLC=2M:8", "twice"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
-        struct geometry geometry = {0};
+        struct geometry geometry = geometry_from_sysfs("/nowhere");
         struct error error;
         cr_assert(!geometry_parse(&geometry, cases[i][0], &error), "%s", cases[i][0]);
         cr_assert(strstr(error.cause, cases[i][1]), "%s: %s", cases[i][0], error.cause);

@@ -1,6 +1,6 @@
 SOURCES += $(wildcard counters/sim/valgrind/*.c)
 
-# The tool is a program of its own: Valgrind's core, tool/ and the model, without libc. It is left
+# The tool is a program of its own: Valgrind's core, tool/ and IN_TASK_SOURCES, without libc. It is left
 # out where Valgrind's headers and static libraries for the target are missing.
 valgrind_variable = $(shell $(PKG_CONFIG) --variable=$(1) valgrind 2>/dev/null)
 SIM_ARCH := $(call valgrind_variable,arch)
@@ -16,7 +16,7 @@ SIM_FOUND := $(and $(filter amd64-x86_64 arm64-aarch64,$(SIM_ARCH)-$(SIM_MACHINE
 # The tool reaches into Valgrind's core. These are its files for which this Valgrind lacks a symbol.
 SIM_UNFIT := $(if $(SIM_FOUND),$(shell $(CROSS)nm -gP $(SIM_FOUND) $(call sim_library,vex) 2>/dev/null | \
 	awk -f counters/sim/valgrind/tool/unfit.awk - $(wildcard counters/sim/valgrind/tool/*.[ch] counters/sim/valgrind/tool/*/*.[ch])))
-SIM_BLOCKERS := $(filter-out %/shortcuts.c %/prefetches.c,$(SIM_UNFIT))
+SIM_BLOCKERS := $(filter-out %/shortcuts.c %/hints.c,$(SIM_UNFIT))
 
 ifneq ($(SIM_BLOCKERS),)
 $(warning Leaving out the Valgrind engine: this Valgrind lacks symbols for $(SIM_BLOCKERS))
@@ -24,7 +24,7 @@ else ifneq ($(SIM_FOUND),)
 SIM_TOOL := $(BUILD)/libexec/papitree/sim-$(SIM_ARCH)-linux
 SIM_REFERENCE := $(BUILD)/tests/sim-reference/libexec/papitree/sim-$(SIM_ARCH)-linux
 
-SIM_SOURCES := $(filter-out $(SIM_UNFIT),$(wildcard counters/sim/valgrind/tool/*.c counters/sim/valgrind/tool/*/*.c counters/sim/model/*.c counters/sim/model/*/*.c))
+SIM_SOURCES := $(filter-out $(SIM_UNFIT),$(wildcard counters/sim/valgrind/tool/*.c counters/sim/valgrind/tool/*/*.c) $(IN_TASK_SOURCES))
 SIM_REFERENCE_SOURCES := tests/sim-reference/no_store.c $(filter-out %/store.c,$(SIM_SOURCES))
 
 # The user's CFLAGS are for programs that have a libc: sanitizers and hardening can't work here.

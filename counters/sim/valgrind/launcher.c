@@ -10,7 +10,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "counters/sim/valgrind/obstacles.h"
+#include "counters/sim/geometry.h"
 
 #ifdef __x86_64__
 #define TOOL_NAME "sim-amd64-linux"
@@ -28,7 +28,7 @@ static const char *const valgrind_options[] = {
     "--run-libc-freeres=no",
     "--run-cxx-freeres=no",
     "--fair-sched=yes",
-    "--valgrind-stacksize=262144", /* all of which it fills, for each thread */
+    "--valgrind-stacksize=262144", /* it touches all of this for each thread */
 };
 
 bool launcher_find_tool(struct launcher *launcher, struct error *error) {
@@ -48,17 +48,18 @@ __attribute__((format(printf, 2, 3))) static void add_option(struct launcher *la
     va_end(arguments);
 }
 
-void launcher_configure(struct launcher *launcher, const struct shared_memory *memory,
+void launcher_configure(struct launcher *launcher, int channel_fd, int translations_fd,
                         const struct sim_settings *settings) {
-    snprintf(launcher->shared_path, sizeof launcher->shared_path, "/proc/%d/fd/%d", getpid(),
-             memory->fd);
-    add_option(launcher, "--shared=%s", launcher->shared_path);
-    add_option(launcher, "--translations=/proc/%d/fd/%d", getpid(), memory->translations_fd);
+    snprintf(launcher->channel_path, sizeof launcher->channel_path, "/proc/%d/fd/%d", getpid(),
+             channel_fd);
+    add_option(launcher, "--channel=%s", launcher->channel_path);
+    add_option(launcher, "--translations=/proc/%d/fd/%d", getpid(), translations_fd);
     for (int i = 0; i < SIM_LEVELS; i++)
         add_option(launcher, "--level=%u:%u", settings->model.levels[i].sets,
                    settings->model.levels[i].ways);
     add_option(launcher, "--sampled-count=%d", settings->sampled_count);
     add_option(launcher, "--model=%d:%d", settings->model.kind, settings->model.vectors);
+    add_option(launcher, "--always-huge=%d", huge_pages_are_always_on());
 }
 
 void launcher_clear(struct launcher *launcher) {
@@ -94,7 +95,7 @@ static const char *const *write_command(struct launcher *launcher, const struct 
 void launcher_plan(struct launcher *launcher, const struct image *image, struct exec_plan *plan) {
     *plan = (struct exec_plan){.action = EXEC_UNCOUNTED};
     const char *obstacle =
-        valgrind_obstacle(image, (const char *[]){launcher->tool, launcher->shared_path, NULL});
+        valgrind_obstacle(image, (const char *[]){launcher->tool, launcher->channel_path, NULL});
     if (obstacle) {
         plan->reason = obstacle;
         plan->unexpected = true;

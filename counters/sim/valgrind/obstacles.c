@@ -1,4 +1,5 @@
-#include "counters/sim/valgrind/obstacles.h"
+/* Recognises, at its exec stop, a program that would not run under Valgrind as it does natively. */
+#include "counters/sim/valgrind/launcher.h"
 
 #include <elf.h>
 #include <fcntl.h>

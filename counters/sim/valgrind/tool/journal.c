@@ -1,5 +1,6 @@
 #include "counters/sim/valgrind/tool/journal.h"
 
+#include "counters/sim/channel/task/sample_clock.h"
 #include "counters/sim/valgrind/tool/models.h"
 #include "counters/sim/valgrind/tool/samples.h"
 #include "counters/sim/valgrind/tool/tasks.h"
@@ -18,13 +19,12 @@ static ULong opened_at_block;
  * room can, and such a block begins by calling journal_make_room, which notes the position. */
 static struct {
     bool on;
-    struct model_sampler sampler;
-    uint64_t gap, weight_sent;
+    struct sample_clock clock; /* one for the process, whose threads run in turn */
     struct position position;
 } sampling;
 
 static uint64_t records_short_of_sample(void) {
-    return (sampling.sampler.to_go - 1) / model_most_per_record(sampling.sampler.count);
+    return (sampling.clock.sampler.to_go - 1) / model_most_per_record(sampling.clock.sampler.count);
 }
 
 static void open_batch(void) {
@@ -34,46 +34,35 @@ static void open_batch(void) {
     VG_(set_shadow_regs_area)(writer, 1, 0, sizeof state, (const UChar *)&state);
 }
 
-static void start_gap(void) {
-    sampling.gap = samples_next_gap(sampling.sampler.count, sampling.weight_sent);
-    sampling.sampler.to_go += (int64_t)sampling.gap;
-}
-
 /* A record has the low bits of its instruction's address, which lies in the block. */
 static uint64_t sampled_instruction(void) {
     enum { MOST_BEFORE_BLOCK = 128 };
-    uint64_t site = sampling.sampler.record >> RECORD_TAG_SHIFT >> TAG_SITE_SHIFT;
+    uint64_t site = sampling.clock.sampler.record >> RECORD_TAG_SHIFT >> TAG_SITE_SHIFT;
     uint64_t lowest = sampling.position.ip - MOST_BEFORE_BLOCK;
     return lowest + (site - lowest) % TAG_SITES;
 }
 
-/* One block can outrun several gaps, and its sample then stands for them all. */
 static void send_sample(void) {
-    uint64_t weight = 0;
-    while (sampling.sampler.to_go <= 0) {
-        weight += sampling.gap;
-        sampling.weight_sent += sampling.gap;
-        start_gap();
-    }
     sampling.position.access_ip = sampled_instruction();
-    samples_send(writer, &sampling.position, weight);
+    samples_send(writer, &sampling.position, sample_clock_take(&sampling.clock));
 }
 
-static void start_sampling(ThreadId tid) {
-    (void)tid;
-    sampling.weight_sent = sampling.sampler.to_go = 0;
-    start_gap();
+static void restart_clock(ThreadId child) {
+    (void)child;
+    sample_clock_start(&sampling.clock, sampling.clock.sampler.count);
 }
 
 static void close_batch(void) {
     struct journal_state state;
     VG_(get_shadow_regs_area)(writer, (UChar *)&state, 1, 0, sizeof state);
-    struct task *task = task_of(writer);
-    model_play(models_of(writer), records, state.cursor - records, state.instructions, task->counts,
-               sampling.on ? &sampling.sampler : NULL);
-    task->counts[SIM_INSTRUCTIONS] += state.instructions;
-    task_publish(task);
-    if (sampling.on && sampling.sampler.to_go <= 0) send_sample();
+    struct sender *sender = &task_of(writer)->sender;
+    struct model_input input = {.records = records,
+                                .record_count = state.cursor - records,
+                                .instructions = state.instructions};
+    model_play_input(models_of(writer), &input, &sender->tally,
+                     sampling.on ? &sampling.clock.sampler : NULL);
+    sender_publish(sender);
+    if (sampling.on && sample_clock_is_due(&sampling.clock)) send_sample();
 }
 
 void journal_make_room(void) {
@@ -105,9 +94,10 @@ static void on_thread_exit(ThreadId tid) {
 
 void journal_init(int sampled_count) {
     sampling.on = sampled_count >= 0;
-    sampling.sampler.count = sampling.on ? sampled_count : SIM_L1_MISSES;
-    start_sampling(VG_INVALID_THREADID);
-    VG_(atfork)(NULL, NULL, start_sampling);
+    if (sampling.on) {
+        sample_clock_start(&sampling.clock, sampled_count);
+        VG_(atfork)(NULL, NULL, restart_clock);
+    }
     VG_(track_start_client_code)(on_start_code);
     VG_(track_pre_thread_ll_exit)(on_thread_exit);
 }

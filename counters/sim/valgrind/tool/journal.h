@@ -11,6 +11,12 @@ struct journal_state {
     uint64_t instructions; /* since the journal was last played */
 };
 
+/* Follows that. For each operand of a rep instruction that is under way, the last byte of the line
+ * that was recorded last; otherwise 0. */
+struct repeat_state {
+    uint64_t lines[2];
+};
+
 enum { JOURNAL_MAX_BLOCK = 4096 };
 
 /* A block whose records would reach beyond `room_end` first calls journal_make_room. It may then

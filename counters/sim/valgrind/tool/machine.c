@@ -43,10 +43,59 @@ bool machine_is_trap(const uint8_t *instruction) {
     return instruction[0] == 0x0f && instruction[1] == 0x0b; /* ud2 */
 }
 
-bool machine_is_prefetch(const uint8_t *instruction) {
-    if (instruction[0] >> 4 == 4) instruction++; /* a REX prefix */
-    if (instruction[0] != 0x0f || (instruction[1] != 0x18 && instruction[1] != 0x0d)) return false;
-    return instruction[2] >> 6 != 3 && (instruction[2] >> 3 & 7) < 4; /* ModRM: memory, /0 to /3 */
+struct prefixes {
+    const uint8_t *opcode; /* the first byte after them */
+    bool rep;
+};
+
+static struct prefixes skip_prefixes(const uint8_t *at) {
+    enum {
+        OPERAND_SIZE = 0x66,
+        ADDRESS_SIZE = 0x67,
+        FS = 0x64,
+        REPNE = 0xf2,
+        REP = 0xf3,
+        REX = 0x40
+    };
+    bool rep = false;
+    for (; *at == OPERAND_SIZE || *at == ADDRESS_SIZE || *at == FS || *at == REPNE || *at == REP;
+         at++)
+        rep |= *at == REPNE || *at == REP;
+    return (struct prefixes){at + ((*at & 0xf0) == REX), rep};
+}
+
+enum record_hint machine_hint_of(const uint8_t *instruction) {
+    enum { ESCAPE = 0x0f, VEX2 = 0xc5, VEX3 = 0xc4, VEX_MAP = 0x1f };
+    enum {
+        PREFETCHW = 0x0d,
+        PREFETCH = 0x18,
+        MOVNTPS = 0x2b,
+        CLFLUSH = 0xae,
+        MOVNTI = 0xc3,
+        MOVNTDQ = 0xe7
+    };
+    const uint8_t *at = skip_prefixes(instruction).opcode;
+    size_t escape_size = *at == ESCAPE                           ? 1
+                         : *at == VEX2                           ? 2
+                         : *at == VEX3 && (at[1] & VEX_MAP) == 1 ? 3
+                                                                 : 0;
+    if (!escape_size) return HINT_NONE;
+    uint8_t opcode = at[escape_size];
+    if (opcode == MOVNTPS || opcode == MOVNTI || opcode == MOVNTDQ) return HINT_STREAMED;
+    if (opcode != PREFETCHW && opcode != PREFETCH && opcode != CLFLUSH) return HINT_NONE;
+    /* ModRM must name memory, and its middle field completes the opcode. */
+    uint8_t modrm = at[escape_size + 1], extension = modrm >> 3 & 7;
+    if (modrm >> 6 == 3) return HINT_NONE;
+    if (opcode == CLFLUSH) return extension == 7 ? HINT_FLUSH : HINT_NONE;
+    return extension < 4 ? HINT_PREFETCH : HINT_NONE;
+}
+
+bool machine_is_repeated(const uint8_t *instruction) {
+    enum { MOVSB = 0xa4, CMPSD = 0xa7, STOSB = 0xaa, SCASD = 0xaf };
+    struct prefixes prefixes = skip_prefixes(instruction);
+    uint8_t opcode = *prefixes.opcode;
+    return prefixes.rep &&
+           ((opcode >= MOVSB && opcode <= CMPSD) || (opcode >= STOSB && opcode <= SCASD));
 }
 
 int machine_early_push(const uint8_t *instruction) {
@@ -98,11 +147,17 @@ bool machine_is_trap(const uint8_t *instruction) {
     return instruction[2] == 0 && instruction[3] == 0; /* udf */
 }
 
-bool machine_is_prefetch(const uint8_t *instruction) {
+enum record_hint machine_hint_of(const uint8_t *instruction) {
     uint32_t word = *(const uint32_t *)instruction;
     /* prfm with an immediate offset, with a register offset, and prfum */
-    return (word & 0xffc00000) == 0xf9800000 || (word & 0xffe00c00) == 0xf8a00800 ||
-           (word & 0xffe00c00) == 0xf8800000;
+    bool prefetches = (word & 0xffc00000) == 0xf9800000 || (word & 0xffe00c00) == 0xf8a00800 ||
+                      (word & 0xffe00c00) == 0xf8800000;
+    return prefetches ? HINT_PREFETCH : HINT_NONE;
+}
+
+bool machine_is_repeated(const uint8_t *instruction) {
+    (void)instruction;
+    return false;
 }
 
 int machine_early_push(const uint8_t *instruction) {

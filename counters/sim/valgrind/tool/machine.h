@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "counters/sample.h"
+#include "counters/sim/model/record.h"
 #include "counters/sim/valgrind/tool/core.h"
 
 enum { CALL_ARGUMENTS = 6 };
@@ -53,7 +54,11 @@ void machine_guest_registers(ThreadId tid, uint64_t registers[SAMPLE_REGISTERS])
 /* Whether the instruction is one that is meant to raise SIGILL. */
 bool machine_is_trap(const uint8_t *instruction);
 
-bool machine_is_prefetch(const uint8_t *instruction);
+/* The hint that the model needs at the instruction's operand, or HINT_NONE. */
+enum record_hint machine_hint_of(const uint8_t *instruction);
+
+/* Whether it is a string instruction with a rep prefix. */
+bool machine_is_repeated(const uint8_t *instruction);
 
 /* Whether the code from `start` to `end` finishes with a call of `target`, or a jump to it that has
  * no condition. */

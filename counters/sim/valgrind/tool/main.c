@@ -1,20 +1,17 @@
 /* The Valgrind tool, which papitree puts in the place of each program at its exec stop.
  * It links Valgrind's core, and has no libc. */
-#include "counters/sim/valgrind/tool/instrumentation/instrument.h"
-#include "counters/sim/valgrind/tool/instrumentation/translations.h"
+#include "counters/sim/valgrind/tool/instrumentation/instrumentation.h"
 #include "counters/sim/valgrind/tool/journal.h"
 #include "counters/sim/valgrind/tool/models.h"
 #include "counters/sim/valgrind/tool/samples.h"
 #include "counters/sim/valgrind/tool/tasks.h"
-#include "counters/sim/valgrind/tool/transparency/descriptors.h"
-#include "counters/sim/valgrind/tool/transparency/exec.h"
-#include "counters/sim/valgrind/tool/transparency/job_control.h"
-#include "counters/sim/valgrind/tool/transparency/startup.h"
+#include "counters/sim/valgrind/tool/transparency/transparency.h"
 
 static struct {
-    const char *shared, *translations;
+    const char *channel, *translations;
     struct model_config model;
     int level_count, sampled_count;
+    bool always_huge;
 } options = {.sampled_count = -1};
 
 static const char *value_of(const char *option, const char *name) {
@@ -25,13 +22,15 @@ static const char *value_of(const char *option, const char *name) {
 static Bool take_option(const HChar *option) {
     const char *value;
     HChar *end;
-    if ((value = value_of(option, "--shared="))) {
-        options.shared = value;
+    if ((value = value_of(option, "--channel="))) {
+        options.channel = value;
     } else if ((value = value_of(option, "--translations="))) {
         options.translations = value;
     } else if ((value = value_of(option, "--model="))) {
         options.model.kind = VG_(strtoll10)(value, &end);
         options.model.vectors = VG_(strtoll10)(end + 1, NULL);
+    } else if ((value = value_of(option, "--always-huge="))) {
+        options.always_huge = VG_(strtoll10)(value, NULL);
     } else if ((value = value_of(option, "--sampled-count="))) {
         options.sampled_count = (int)VG_(strtoll10)(value, NULL);
     } else if ((value = value_of(option, "--level=")) && options.level_count < SIM_LEVELS) {
@@ -48,23 +47,22 @@ static void print_usage(void) {
 
 static void on_mmap(Addr start, SizeT size, Bool readable, Bool writable, Bool executable,
                     ULong debug_info) {
-    (void)readable, (void)writable, (void)debug_info;
+    (void)start, (void)size, (void)readable, (void)writable, (void)debug_info;
     if (executable) samples_note_new_code();
-    models_note_mapping(start, size);
 }
 
 static void start(void) {
-    if (options.level_count != SIM_LEVELS || !options.shared || !options.translations) {
+    if (options.level_count != SIM_LEVELS || !options.channel || !options.translations) {
         print_usage();
         VG_(exit)(1);
     }
-    tasks_open(options.shared);
+    tasks_open(options.channel);
     journal_init(options.sampled_count);
     translations_init(options.translations, options.sampled_count >= 0);
     VG_(track_new_mem_mmap)(on_mmap);
     descriptors_init();
     exec_init();
-    models_init(&options.model, startup_disguise());
+    models_init(&options.model, options.always_huge, startup_disguise());
 }
 
 static void start_thread(ThreadId tid) {

@@ -2,11 +2,13 @@
 
 #include <sys/mman.h>
 
+#include "counters/sim/channel/task/call_effects.h"
 #include "counters/sim/valgrind/tool/tasks.h"
 
 enum { MAIN_THREAD = 1 };
 
 static struct model_config config;
+static bool huge_pages_always;
 static struct model_process *process;
 static struct model_thread *threads[SIM_MAX_THREADS + 1];
 static ThreadId last_thread;
@@ -40,46 +42,48 @@ static void on_fork(ThreadId child) {
     model_forked(models_of(child));
 }
 
-static void note(enum model_memory_event event, Addr start, SizeT size) {
-    ThreadId tid = VG_(get_running_tid)();
-    model_memory_event(models_of(tid == VG_INVALID_THREADID ? MAIN_THREAD : tid), event, start,
-                       size);
+enum model_kind models_kind(void) {
+    return config.kind;
 }
 
-void models_note_mapping(Addr start, SizeT size) {
-    const NSegment *segment = VG_(am_find_nsegment)(start);
-    if (!segment || segment->kind != SkFileC) {
-        note(MEMORY_MAPPED_ZEROES, start, size);
-        return;
-    }
+/* Whether another program of the run has mapped code from the segment's file. */
+static bool note_file(const NSegment *segment) {
+    if (!segment || segment->kind != SkFileC) return false;
     uint64_t file = segment->dev << 32 ^ segment->ino;
-    note(tasks_file_is_used(file) ? MEMORY_MAPPED_USED_FILE : MEMORY_MAPPED_FILE, start, size);
+    bool was_used = tasks_file_is_used(file);
     if (segment->hasX) tasks_use_file(file);
+    return was_used;
 }
 
+/* Valgrind itself has mapped the program and its loader. */
 static void on_first_mapping(Addr start, SizeT size, Bool readable, Bool writable, Bool executable,
                              ULong debug_info) {
     (void)readable, (void)writable, (void)executable, (void)debug_info;
-    models_note_mapping(start, size);
+    const NSegment *segment = VG_(am_find_nsegment)(start);
+    if (!segment || segment->kind != SkFileC) return;
+    struct memory_change change = {.event = note_file(segment) ? MEMORY_MAPPED_USED_FILE
+                                                               : MEMORY_MAPPED_FILE,
+                                   .start = start,
+                                   .size = size};
+    model_change_memory(models_of(MAIN_THREAD), &change);
 }
 
-static void on_kernel_write(CorePart part, ThreadId tid, Addr start, SizeT size) {
-    if (part == Vg_CoreSysCall) model_memory_event(models_of(tid), MEMORY_FILLED, start, size);
+void models_after_call(ThreadId tid, const struct call *made) {
+    struct finished_call call = {.number = made->number,
+                                 .result = machine_guest_result(tid),
+                                 .always_huge = huge_pages_always};
+    for (int i = 0; i < CALL_ARGUMENTS; i++) call.arguments[i] = made->arguments[i];
+    call.file_was_used = call_maps_file(&call) && note_file(VG_(am_find_nsegment)(call.result));
+    struct memory_change changes[MAX_CALL_EFFECTS];
+    for (size_t i = 0, count = call_effects(&call, changes); i < count; i++)
+        model_change_memory(models_of(tid), &changes[i]);
 }
 
-void models_after_call(ThreadId tid, const struct call *call) {
-    long result = machine_guest_result(tid);
-    if (call->number == SYS_mmap && (call->arguments[3] & MAP_HUGETLB) && result > 0)
-        note(MEMORY_HUGE_PAGES, result, call->arguments[1]);
-    if (call->number == SYS_madvise && call->arguments[2] == MADV_HUGEPAGE && result == 0)
-        note(MEMORY_HUGE_PAGES, call->arguments[0], call->arguments[1]);
-}
-
-void models_init(const struct model_config *chosen, Addr first_stack_pointer) {
+void models_init(const struct model_config *chosen, bool always_huge, Addr first_stack_pointer) {
+    huge_pages_always = always_huge;
     config = *chosen;
     process =
         model_process_init(map_zeroes(model_process_size(&config)), &config, first_stack_pointer);
     VG_(atfork)(NULL, NULL, on_fork);
     VG_(track_new_mem_startup)(on_first_mapping);
-    VG_(track_post_mem_write)(on_kernel_write);
 }

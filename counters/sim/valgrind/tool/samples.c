@@ -3,8 +3,8 @@
 #include "counters/sim/valgrind/tool/machine.h"
 #include "counters/sim/valgrind/tool/tasks.h"
 
-/* Samples leave this much of a ring for a crash and its mappings. */
-enum { CRASH_RESERVE = 2 * SIM_CRASH_STACK };
+/* How much of the stack is copied. */
+enum { SAMPLE_STACK_SIZE = 16 << 10, CRASH_STACK_SIZE = MAX_MESSAGE_TAIL };
 
 static uint32_t mappings_generation = 1;
 
@@ -18,38 +18,30 @@ struct position samples_position(ThreadId tid) {
     return position;
 }
 
-uint64_t samples_next_gap(enum sim_count count, uint64_t so_far) {
-    enum { LEAST_MEAN = 128, MOST_MEAN = 8192, GROWTH = 128, CYCLES_PER_MISS = 64 };
-    static UInt seed = 1;
-    uint64_t scale = count == SIM_COST ? CYCLES_PER_MISS : 1;
-    uint64_t mean = VG_MIN(VG_MAX(so_far / GROWTH, LEAST_MEAN * scale), MOST_MEAN * scale);
-    return mean / 2 + (VG_(random)(&seed) >> 8) % (mean + 1);
-}
-
-static bool send_mapping(struct task *task, const NSegment *segment, size_t reserve) {
+static bool send_mapping(struct task *task, const NSegment *segment) {
     const char *path = VG_(am_get_filename)(segment);
     if (!segment->hasX || !path) return true;
-    struct sim_message message = {
-        .kind = SIM_MESSAGE_MAPPING,
+    struct message message = {
+        .kind = MESSAGE_CODE,
         .tail_size = VG_(strlen)(path) + 1,
-        .mapping = {segment->start, segment->end + 1, segment->offset, segment->ino}};
-    return task_send(task, &message, path, reserve);
+        .mapping = {segment->start, segment->end + 1, segment->offset, segment->ino, segment->dev}};
+    return task_send(task, &message, path);
 }
 
-static bool send_mappings(struct task *task, size_t reserve) {
-    if (task->mappings_sent == mappings_generation) return true;
+/* Those that could not be sent are tried again before the next sample. */
+static void send_mappings(struct task *task) {
+    if (task->mappings_sent == mappings_generation) return;
     Addr *starts = NULL;
-    Int count = -64; /* as the core asks for more room */
+    Int count = -64; /* the core returns minus the room that it needs, if that is more */
     while (count < 0) {
         starts = VG_(realloc)("papitree.mappings", starts, -count * sizeof *starts);
         count = VG_(am_get_segment_starts)(SkFileC, starts, -count);
     }
     bool sent = true;
     for (Int i = 0; i < count && sent; i++)
-        sent = send_mapping(task, VG_(am_find_nsegment)(starts[i]), reserve);
+        sent = send_mapping(task, VG_(am_find_nsegment)(starts[i]));
     VG_(free)(starts);
     if (sent) task->mappings_sent = mappings_generation;
-    return sent;
 }
 
 /* The part of the stack that can be read. An overflow leaves the pointer below all of it. */
@@ -62,25 +54,22 @@ static size_t find_stack(Addr *start, size_t most) {
     return 0;
 }
 
-static bool send(struct task *task, enum sim_message_kind kind, const struct position *position,
+static void send(struct task *task, enum message_kind kind, const struct position *position,
                  uint64_t weight) {
-    bool crash = kind == SIM_MESSAGE_CRASH;
-    size_t reserve = crash ? 0 : CRASH_RESERVE;
+    bool crash = kind == MESSAGE_CRASH;
     Addr start = position->sp - MACHINE_RED_ZONE;
-    size_t size = find_stack(&start, crash ? SIM_CRASH_STACK : SIM_SAMPLE_STACK);
-    struct sim_message message = {.kind = kind,
-                                  .tail_size = size,
-                                  .sample = {.ip = position->ip,
-                                             .access_ip = position->access_ip,
-                                             .stack_address = start,
-                                             .weight = weight}};
-    VG_(memcpy)(message.sample.registers, position->registers, sizeof position->registers);
-    return send_mappings(task, reserve) && task_send(task, &message, (void *)start, reserve);
+    size_t size = find_stack(&start, crash ? CRASH_STACK_SIZE : SAMPLE_STACK_SIZE);
+    struct message message = {.kind = kind,
+                              .tail_size = size,
+                              .sample = {.weight = weight, .ip = position->access_ip},
+                              .snapshot = {.ip = position->ip, .stack_address = start}};
+    VG_(memcpy)(message.snapshot.registers, position->registers, sizeof position->registers);
+    send_mappings(task);
+    task_send(task, &message, (void *)start);
 }
 
 void samples_send(ThreadId tid, const struct position *position, uint64_t weight) {
-    if (!send(task_of(tid), SIM_MESSAGE_SAMPLE, position, weight))
-        task_note_lost_sample(task_of(tid));
+    send(task_of(tid), MESSAGE_SNAPSHOT, position, weight);
 }
 
 void samples_send_crash(ThreadId tid, const struct position *position) {
@@ -88,5 +77,5 @@ void samples_send_crash(ThreadId tid, const struct position *position) {
     if (!VG_(am_is_valid_for_client)(crash.sp, 1, VKI_PROT_WRITE) &&
         VG_(am_is_valid_for_client)(crash.ip, 4, VKI_PROT_READ))
         crash.registers[MACHINE_SP_REGISTER] += machine_early_push((const uint8_t *)crash.ip);
-    send(task_of(tid), SIM_MESSAGE_CRASH, &crash, 0);
+    send(task_of(tid), MESSAGE_CRASH, &crash, 0);
 }

@@ -1,7 +1,8 @@
-#include "counters/sim/valgrind/tool/instrumentation/instrument.h"
+#include "counters/sim/valgrind/tool/instrumentation/instrumentation.h"
 
 #include "counters/sim/valgrind/tool/instrumentation/recorder.h"
 #include "counters/sim/valgrind/tool/journal.h"
+#include "counters/sim/valgrind/tool/models.h"
 
 /* Where the copy of a block has got to. */
 struct progress {
@@ -9,12 +10,32 @@ struct progress {
     int ip_offset;
     Addr instruction, ip;  /* the one being copied, and what the guest's register holds */
     uint64_t instructions; /* since the last exit */
+    /* The instruction has a rep prefix, and counts once, when control goes on to another. The lru
+     * model instead counts each round, as Cachegrind does. */
+    bool repeats;
+    unsigned operands; /* of such an instruction, those that have been recorded in this round */
 };
+
+/* Control goes to `target`, if `guard` holds or is NULL. */
+static void go_to(const struct progress *progress, Addr target, IRExpr *guard) {
+    if (progress->repeats && target != progress->instruction)
+        recorder_end_repeats(progress->out, guard);
+}
+
+static void start_instruction(struct progress *progress, Addr address, UInt length) {
+    go_to(progress, address, NULL);
+    progress->instruction = address;
+    progress->repeats =
+        length && models_kind() == MODEL_CPU && machine_is_repeated((const uint8_t *)address);
+    progress->operands = 0;
+    progress->instructions += !progress->repeats;
+}
 
 static void follow(struct progress *progress, const IRStmt *statement) {
     if (statement->tag == Ist_IMark) {
-        progress->instruction = statement->Ist.IMark.addr;
-        progress->instructions++;
+        start_instruction(progress, statement->Ist.IMark.addr, statement->Ist.IMark.len);
+    } else if (survey_is_branch(statement)) {
+        go_to(progress, statement->Ist.Exit.dst->Ico.U64, statement->Ist.Exit.guard);
     } else if (statement->tag == Ist_Put && statement->Ist.Put.offset == progress->ip_offset) {
         const IRExpr *value = statement->Ist.Put.data;
         progress->ip = value->tag == Iex_Const ? value->Iex.Const.con->Ico.U64 : 0;
@@ -28,6 +49,14 @@ static void update_ip(struct progress *progress) {
     progress->ip = progress->instruction;
     addStmtToIRSB(progress->out,
                   IRStmt_Put(progress->ip_offset, IRExpr_Const(IRConst_U64(progress->ip))));
+}
+
+static void record(struct progress *progress, const struct access_site *site) {
+    update_ip(progress);
+    if (progress->repeats)
+        recorder_write_repeated(progress->out, site, progress->operands++ % 2);
+    else
+        recorder_write(progress->out, site);
 }
 
 static void commit(struct progress *progress) {
@@ -51,14 +80,12 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *block, const VexGuestLa
     for (int i = 0; i < block->stmts_used; i++) {
         IRStmt *statement = block->stmts[i];
         follow(&progress, statement);
-        if (next < end && next->statement == i) {
-            update_ip(&progress);
-            recorder_write(progress.out, next++);
-        }
+        if (next < end && next->statement == i) record(&progress, next++);
         if (survey_is_branch(statement)) commit(&progress);
         if (statement->tag != Ist_NoOp && statement->tag != Ist_AbiHint)
             addStmtToIRSB(progress.out, statement);
     }
+    go_to(&progress, block->next->tag == Iex_Const ? block->next->Iex.Const.con->Ico.U64 : 0, NULL);
     commit(&progress);
     return progress.out;
 }

@@ -7,6 +7,7 @@
 enum {
     CURSOR_AT = sizeof(VexGuestArchState) + offsetof(struct journal_state, cursor),
     INSTRUCTIONS_AT = sizeof(VexGuestArchState) + offsetof(struct journal_state, instructions),
+    REPEATS_AT = sizeof(VexGuestArchState) + sizeof(struct journal_state),
 };
 
 static struct {
@@ -69,4 +70,33 @@ void recorder_commit(IRSB *out, uint64_t instructions) {
     if (!instructions) return;
     IRExpr *before = assign(out, IRExpr_Get(INSTRUCTIONS_AT, Ity_I64));
     addStmtToIRSB(out, IRStmt_Put(INSTRUCTIONS_AT, add(out, before, instructions)));
+}
+
+static Int repeated_line_at(unsigned operand) {
+    return REPEATS_AT + offsetof(struct repeat_state, lines) + operand * sizeof(uint64_t);
+}
+
+void recorder_write_repeated(IRSB *out, const struct access_site *site, unsigned operand) {
+    IRExpr *last_byte = assign(out, IRExpr_Binop(Iop_Or64, site->address, constant(SIM_LINE - 1)));
+    IRExpr *before = assign(out, IRExpr_Get(repeated_line_at(operand), Ity_I64));
+    addStmtToIRSB(out, IRStmt_Put(repeated_line_at(operand), last_byte));
+    struct access_site line = {
+        .address = add(out, last_byte, 1 - SIM_LINE),
+        .guard = assign(out, IRExpr_Binop(Iop_CmpNE64, before, last_byte)),
+        .tag = (site->tag & -RECORD_SIZE_CLASSES) | record_size_class(SIM_LINE),
+    };
+    recorder_write(out, &line);
+}
+
+static void put_if(IRSB *out, IRExpr *guard, Int offset, IRExpr *value) {
+    if (guard)
+        value = assign(out, IRExpr_ITE(guard, value, assign(out, IRExpr_Get(offset, Ity_I64))));
+    addStmtToIRSB(out, IRStmt_Put(offset, value));
+}
+
+void recorder_end_repeats(IRSB *out, IRExpr *guard) {
+    put_if(out, guard, INSTRUCTIONS_AT,
+           add(out, assign(out, IRExpr_Get(INSTRUCTIONS_AT, Ity_I64)), 1));
+    put_if(out, guard, repeated_line_at(0), constant(0));
+    put_if(out, guard, repeated_line_at(1), constant(0));
 }

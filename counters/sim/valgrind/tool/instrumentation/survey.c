@@ -78,9 +78,11 @@ static struct access_site site_of(const IRSB *block, const IRStmt *statement) {
         return site(call->mFx == Ifx_Read ? RECORD_LOAD : RECORD_STORE, call->mAddr, call->mSize,
                     call->guard);
     }
-    case Ist_AbiHint:
-        if (statement->Ist.AbiHint.len != PREFETCH_HINT_LENGTH) break;
-        return site(RECORD_PREFETCH, statement->Ist.AbiHint.base, 1, NULL);
+    case Ist_AbiHint: /* see hints.c */
+        if (statement->Ist.AbiHint.len >= 0) break;
+        return (struct access_site){.address = statement->Ist.AbiHint.base,
+                                    .tag = RECORD_HINT << TAG_KIND_SHIFT |
+                                           -statement->Ist.AbiHint.len << TAG_SIZE_SHIFT};
     default: break;
     }
     return (struct access_site){0};
@@ -104,7 +106,7 @@ static uint16_t whole_tag(const struct dataflow *flow, const struct access_site 
                           Addr instruction) {
     const unsigned kind_bits = 3 << TAG_KIND_SHIFT;
     unsigned tag = found->tag | instruction % TAG_SITES << TAG_SITE_SHIFT;
-    if ((tag & kind_bits) == RECORD_PREFETCH << TAG_KIND_SHIFT) return tag;
+    if ((tag & kind_bits) == RECORD_HINT << TAG_KIND_SHIFT) return tag;
     if (dataflow_is_on_stack(flow, found->address))
         return (tag & ~kind_bits) | RECORD_STACK << TAG_KIND_SHIFT;
     return dataflow_is_chained(flow, found->address) ? tag | TAG_CHAINED : tag;
@@ -131,7 +133,7 @@ struct survey survey_block(const IRSB *block, const VexGuestLayout *layout) {
         if (!found.address) continue;
         found.statement = i;
         found.tag = whole_tag(&flow, &found, instruction);
-        if (last && same_bytes(sums, last, &found)) {
+        if (last && statement->tag != Ist_AbiHint && same_bytes(sums, last, &found)) {
             last->tag = found.tag; /* the store's */
             continue;
         }

@@ -21,6 +21,3 @@ struct survey survey_block(const IRSB *block, const VexGuestLayout *layout);
 
 /* Whether an exit is part of normal flow. Those that raise a signal are treated like a fault. */
 bool survey_is_branch(const IRStmt *statement);
-
-/* The length of the AbiHint with which prefetches.c marks a prefetch instruction's address. */
-enum { PREFETCH_HINT_LENGTH = -1 };

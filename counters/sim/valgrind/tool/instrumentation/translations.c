@@ -1,6 +1,6 @@
 /* A translation depends only on the block's address and bytes and on the run's options. Its code
  * can lie anywhere, and what it refers to is in the tool, at a fixed address. */
-#include "counters/sim/valgrind/tool/instrumentation/translations.h"
+#include "counters/sim/valgrind/tool/instrumentation/instrumentation.h"
 
 #include <sys/mman.h>
 

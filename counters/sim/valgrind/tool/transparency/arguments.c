@@ -1,8 +1,8 @@
-#include "counters/sim/valgrind/tool/transparency/arguments.h"
+/* Points the kernel's /proc/PID/cmdline at the program's own arguments, instead of the simulator's.
+ * ps and papitree then see them, and any title that the program writes over them. */
+#include "counters/sim/valgrind/tool/transparency/transparency.h"
 
 #include <sys/prctl.h>
-
-#include "counters/sim/valgrind/tool/machine.h"
 
 enum { STAT_FIELDS = 52 };
 

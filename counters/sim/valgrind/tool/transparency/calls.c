@@ -1,18 +1,13 @@
 /* Sees each of the program's system calls, and takes over those that Valgrind would change. */
 #include <errno.h>
 
-#include "counters/sim/valgrind/tool/instrumentation/translations.h"
+#include "counters/sim/valgrind/tool/instrumentation/instrumentation.h"
 #include "counters/sim/valgrind/tool/journal.h"
 #include "counters/sim/valgrind/tool/models.h"
 #include "counters/sim/valgrind/tool/tasks.h"
-#include "counters/sim/valgrind/tool/transparency/descriptors.h"
-#include "counters/sim/valgrind/tool/transparency/exec.h"
-#include "counters/sim/valgrind/tool/transparency/job_control.h"
-#include "counters/sim/valgrind/tool/transparency/own_link.h"
-#include "counters/sim/valgrind/tool/transparency/region_signal.h"
-#include "counters/sim/valgrind/tool/transparency/threads.h"
+#include "counters/sim/valgrind/tool/transparency/transparency.h"
 
-/* Valgrind would end the process. */
+/* Valgrind would end a process that made more threads than it has room for. */
 static bool refuse_thread(ThreadId tid, const struct call *call, long *result) {
     if (!(call->arguments[0] & VKI_CLONE_THREAD) || threads_make_room()) return false;
     task_note_trouble(task_of(tid), SIM_TOO_MANY_THREADS);

@@ -1,17 +1,19 @@
-#include "counters/sim/valgrind/tool/transparency/descriptors.h"
+/* Valgrind keeps its own descriptors just below the limit, and moves the limit to make room. This
+ * shows the program neither. */
+#include "counters/sim/valgrind/tool/transparency/transparency.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 
-/* The program may raise its soft limit later, so there is room for at least the first of these.
- * The kernel's table reaches up to Valgrind's descriptors and every fork copies it, hence the
- * second. */
+/* The program may raise its soft limit later, so Valgrind's descriptors lie at LEAST_ROOM or above.
+ * The kernel's table reaches up to them and every fork copies it, so they lie at MOST_ROOM at most.
+ */
 enum { LEAST_ROOM = 8192, MOST_ROOM = 65536 - 32 };
 
 static struct vki_rlimit limit;
 
-/* The core asks once, as it starts. */
+/* The core asks for the limit once, as it starts, to place its descriptors. */
 WRAP(Int, vgPlain_getrlimit, (Int resource, struct vki_rlimit *value)) {
     Int result = REAL(vgPlain_getrlimit)(resource, value);
     if (resource != VKI_RLIMIT_NOFILE || result < 0 || limit.rlim_max) return result;
@@ -74,7 +76,7 @@ static bool lists_our_descriptors(int folder) {
     return VG_STREQN(length, path, ours) && VG_(strstr)(path, "/fd");
 }
 
-/* They have the highest numbers, and so come last. */
+/* Valgrind's descriptors have the highest numbers, and so come last in a listing. */
 long descriptors_hide(const struct call *call, long size) {
     const char *listing = (const char *)call->arguments[1];
     for (long at = 0; at < size;) {

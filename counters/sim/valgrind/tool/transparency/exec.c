@@ -1,12 +1,11 @@
-#include "counters/sim/valgrind/tool/transparency/exec.h"
+/* Starting other programs. Valgrind's own exec changes the environment, drops pending signals and
+ * ends the process if the kernel refuses; and its vfork shares no memory. */
+#include "counters/sim/valgrind/tool/transparency/transparency.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#include "counters/sim/valgrind/tool/transparency/descriptors.h"
-#include "counters/sim/valgrind/tool/transparency/own_link.h"
 
 enum { SIGNALS = 64, LIMITS = 3, SPAWN_WINDOW = 2048 };
 

@@ -1,6 +1,6 @@
-#include "counters/sim/valgrind/tool/transparency/job_control.h"
-
-#include "counters/sim/valgrind/tool/machine.h"
+/* Valgrind catches SIGTSTP, SIGTTIN and SIGTTOU, and then does nothing where the program would
+ * stop. So while the program has the default action for one of them, the kernel has that too. */
+#include "counters/sim/valgrind/tool/transparency/transparency.h"
 
 static struct stop_signal {
     int number;

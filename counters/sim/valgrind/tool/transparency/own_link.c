@@ -1,4 +1,6 @@
-#include "counters/sim/valgrind/tool/transparency/own_link.h"
+/* The kernel's /proc/self/exe leads to the simulator. Valgrind hides that only for some spellings
+ * and calls, and some versions leave the end of the true path in the program's buffer. */
+#include "counters/sim/valgrind/tool/transparency/transparency.h"
 
 #include <fcntl.h>
 

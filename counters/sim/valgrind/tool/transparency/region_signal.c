@@ -1,7 +1,9 @@
-#include "counters/sim/valgrind/tool/transparency/region_signal.h"
+/* The core keeps signals blocked and collects them with sigtimedwait, which makes no ptrace stop.
+ * So the signal that papitree_region.h sends is delivered here, at once. */
+#include "counters/sim/valgrind/tool/transparency/transparency.h"
 
 #define PAPITREE_NO_REGIONS
-#include "base/papitree_region.h"
+#include "include/papitree_region.h"
 
 bool region_signal_send(const struct call *call, long *result) {
     long number = call->arguments[2];

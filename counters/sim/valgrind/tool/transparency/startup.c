@@ -1,12 +1,11 @@
-#include "counters/sim/valgrind/tool/transparency/startup.h"
+/* Makes the program's arguments, environment, auxiliary vector and name what execve gave it. */
+#include "counters/sim/valgrind/tool/transparency/transparency.h"
 
 #include <elf.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "counters/sim/valgrind/protocol.h"
-#include "counters/sim/valgrind/tool/machine.h"
-#include "counters/sim/valgrind/tool/transparency/arguments.h"
 
 #define PRELOAD "LD_PRELOAD="
 

@@ -1,12 +1,14 @@
-#include "counters/sim/valgrind/tool/transparency/threads.h"
+/* The core sets up a record for every possible thread at each start and each fork, which is slow
+ * even for its usual 500. Here it knows of few, and is told of more as they are needed. */
+#include "counters/sim/valgrind/tool/transparency/transparency.h"
 
 #include "counters/sim/valgrind/protocol.h"
-#include "counters/sim/valgrind/tool/core.h"
 
 /* Record 0 is never used, and so stays a pattern for new ones. */
 enum { FIRST_RECORDS = 3, ALL_RECORDS = SIM_MAX_THREADS + 1 };
 
-/* All that is known of a record is that it starts with its own number. */
+/* The core's ThreadState is private. This file relies only on its first field, the thread's number.
+ */
 ThreadId *VG_(get_ThreadState)(ThreadId tid);
 
 static UInt records = FIRST_RECORDS;
@@ -17,7 +19,7 @@ WRAP(void, vgPlain_init_Threads, (void)) {
     VG_N_THREADS = records;
 }
 
-/* The core sizes one more table at the first system call. */
+/* The core allocates its table of system calls in progress at the first one, by VG_N_THREADS. */
 void threads_before_call(void) {
     static bool sized;
     if (!sized) VG_N_THREADS = ALL_RECORDS;

@@ -1,0 +1,21 @@
+/* What a finished system call did to the program's memory, as far as the model cares. */
+#pragma once
+
+#include "counters/sim/model/model.h"
+
+enum { MAX_CALL_EFFECTS = 2 };
+
+struct finished_call {
+    uint64_t number, arguments[6], result;
+    /* Only if call_maps_file: the run has used the file's code before. */
+    bool file_was_used;
+    /* Transparent huge pages are enabled for every mapping on this machine. */
+    bool always_huge;
+};
+
+/* Whether it is a successful mmap of a file. The descriptor is arguments[4]. */
+bool call_maps_file(const struct finished_call *call);
+
+/* Returns how many changes there are, for model_change_memory. */
+size_t call_effects(const struct finished_call *call,
+                    struct memory_change changes[MAX_CALL_EFFECTS]);
