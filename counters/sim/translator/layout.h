@@ -21,22 +21,23 @@
 #define THREAD_TARGET 0xa8 /* an address of the program's, whose meaning depends on the exit */
 #define THREAD_RESUME 0xb0 /* where translated code goes on */
 #define THREAD_EXIT 0xb8
-#define THREAD_PENDING 0xbc /* a signal waits to be delivered */
+#define THREAD_PENDING 0xbc /* not 0 if a signal has to be dealt with before any system call */
 #define THREAD_FS_BASE 0xc0
-#define THREAD_STACK 0xc8         /* the top of the runtime's own stack */
-#define THREAD_CALLER_SP 0xd0     /* the runtime's stack pointer during the program's syscall */
-#define THREAD_LOG 0xd8           /* the next free entry of the call log */
-#define THREAD_HOSTS_ADDRESS 0xe0 /* the address of THREAD_RETURN_HOSTS */
-#define THREAD_STRING 0xe8        /* rcx, rsi and rdi before a rep instruction */
-#define THREAD_INDEXES 0x100      /* a gather's vector of indexes */
-#define THREAD_LANES 0x140        /* and its mask */
-#define THREAD_IRET 0x160         /* rip, cs, rflags, rsp and ss, for going on natively */
+#define THREAD_STACK 0xc8           /* the top of the runtime's own stack */
+#define THREAD_CALLER_SP 0xd0       /* the runtime's stack pointer during the program's syscall */
+#define THREAD_LOG 0xd8             /* the next free entry of the call log */
+#define THREAD_RETURNS_ADDRESS 0xe0 /* the address of THREAD_RETURNS */
+#define THREAD_STRING 0xe8          /* rcx, rsi and rdi before a rep instruction */
+#define THREAD_INDEXES 0x100        /* a gather's vector of indexes */
+#define THREAD_LANES 0x140          /* and its mask */
+#define THREAD_SCRATCH 0x160        /* five words, for the routines of entry.S */
+#define THREAD_MASKS 0x188          /* the next free entry of the log of AVX-512 masks */
 
 /* Arrays behind struct thread. A key is the complement of a program address, so that zeroed memory
  * matches none. The two return arrays are indexed by the low 16 bits of the stack pointer, and are
  * staggered so that they and the stack itself fall in different cache sets. */
 #define THREAD_RETURN_KEYS 0x2540
-#define THREAD_RETURN_HOSTS 0x13a80
+#define THREAD_RETURNS 0x13a80
 #define RETURN_ARRAY_SIZE 0x10000
 #define THREAD_JUMPS 0x24000 /* pairs of a key and its translation, for indirect branches */
 #define JUMP_ENTRIES 8192
@@ -76,11 +77,12 @@
 #define LOG_SP 8
 #define LOG_VALUE 16
 #define LOG_SECOND_VALUE 24
-#define LOG_ENTRY_SIZE 32
+#define LOG_FRAME_POINTER 32
+#define LOG_ENTRY_SIZE 40
 
-#define LOG_CALL 0           /* the value is the return address */
-#define LOG_RETURN 1         /* the value is rax */
-#define LOG_ALLOCATE 2       /* an allocator is entered; the value is the size */
+#define LOG_CALL 0     /* the value is the return address */
+#define LOG_RETURN 1   /* the value is rax, and the second is the address that it returns to */
+#define LOG_ALLOCATE 2 /* an allocator is entered; the value is the size */
 #define LOG_ALLOCATE_ARRAY 3 /* the size is the product of the two values */
 #define LOG_ALLOCATE_INTO 4  /* posix_memalign: the second value is where the pointer goes */
 

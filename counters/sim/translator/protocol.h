@@ -3,21 +3,11 @@
  * and position that it reads there, and a task takes no code address from it. */
 #pragma once
 
+#include "counters/sim/translator/boot_block.h"
 #include "counters/sim/translator/layout.h"
+#include "counters/sim/translator/requests.h"
+#include "counters/sim/translator/runtime_entries.h"
 #include "counters/sim/translator/shared_cache.h"
-
-/* Offsets in the runtime's code, which starts with this. */
-struct runtime_entries {
-    uint32_t start, boot_stub, boot_stub_end;
-    uint32_t enter, enter_check, enter_fault;
-    uint32_t syscall_done, syscall_kicked;
-    uint32_t dispatch_start, dispatch_end; /* the routines below lie between these */
-    uint32_t jump;
-    struct branch_routines {
-        uint32_t prefix, prefix_end; /* to be copied before each unit that can be called */
-        uint32_t call_rcx, call, ret;
-    } plain, logged;
-};
 
 /* The upper bytes of THREAD_EXIT, for an instruction that makes many accesses. */
 struct bulk_access {
@@ -28,48 +18,6 @@ struct bulk_access {
     unsigned uses_rsi : 1, uses_rdi : 1;
     unsigned lane_bits : 3, scale_bits : 2, wide_indexes : 1, bit_mask : 1; /* of a gather */
     unsigned unused : 2;
-};
-
-/* Executable memory of a process. */
-struct code_region {
-    uint64_t start, end;
-    bool from_file; /* and so may be a module */
-    struct file_identity file;
-    uint64_t file_offset;
-    uint64_t file_start, file_end; /* in struct boot: all of the file's mappings, with its data */
-};
-
-enum { BOOT_REGIONS = 12, BOOT_PATH_SIZE = 32, PROGRAM_NAME_SIZE = 32 };
-
-/* Written below a new program's stack pointer, at its exec stop. */
-struct boot {
-    uint64_t entry, stack;
-    uint64_t reservation_size, runtime_size;
-    char runtime_path[BOOT_PATH_SIZE], cache_path[BOOT_PATH_SIZE], exchange_path[BOOT_PATH_SIZE];
-    uint64_t cache_size, exchange_size;
-    uint64_t ticket, stub_address;
-    char name[PROGRAM_NAME_SIZE];
-    uint64_t region_count;
-    struct code_region regions[BOOT_REGIONS];
-};
-
-enum request_kind {
-    REQUEST_MODULE,     /* add `key`, which is mapped at `address` */
-    REQUEST_ENTRY,      /* translate offset `address` of `module` */
-    REQUEST_CHANGEABLE, /* translate `bytes`, which lie at `address`; the answer is a unit */
-    REQUEST_MAPPING,    /* the answer is the executable mapping around `address`, or is empty */
-    REQUEST_RETIRE,     /* retire the modules of `key.file` */
-};
-
-enum { REQUEST_IDLE, REQUEST_ASKED, REQUEST_AWAITED /* with FUTEX_WAIT */ };
-enum { MAX_CHANGEABLE_BYTES = 512 };
-
-struct translation_request {
-    uint32_t kind, module, size;
-    uint32_t failure; /* in the answer: an enum native_reason */
-    uint64_t address, end;
-    struct module_key key;
-    uint8_t bytes[MAX_CHANGEABLE_BYTES];
 };
 
 enum { SLOT_BITS = 16, MAX_SLOTS = 1 << SLOT_BITS };
@@ -128,7 +76,3 @@ struct ring {
     _Alignas(64) uint64_t taken;
     _Alignas(64) char bytes[RING_SIZE];
 };
-
-/* Below these, the simulator's own mappings would take a noticeable part of a limit. */
-#define LEAST_ADDRESS_LIMIT (8ULL << 30)
-#define LEAST_DATA_LIMIT (4ULL << 30)

@@ -5,9 +5,9 @@
 #include <sys/user.h>
 #include <unistd.h>
 
+#include "base/task_memory.h"
 #include "counters/sim/translator/runtime/thread.h"
 #include "counters/sim/translator/runtime_image.h"
-#include "counters/sim/translator/task_memory.h"
 
 #define FIELD(name) offsetof(struct user_regs_struct, name)
 
@@ -38,17 +38,13 @@ struct view {
 };
 
 static bool read_memory(pid_t tid, uint64_t address, void *bytes, size_t size) {
-    int memory = task_memory_open(tid);
-    if (memory < 0) return false;
-    bool whole = pread(memory, bytes, size, (off_t)address) == (ssize_t)size;
-    close(memory);
-    return whole;
+    return task_memory_read(tid, address, bytes, size) == size;
 }
 
 static bool look(struct view *view, pid_t tid, uint64_t thread) {
     view->tid = tid;
     if (ptrace(PTRACE_GETREGS, tid, NULL, &view->cpu) != 0 ||
-        !read_memory(tid, thread, &view->thread, offsetof(struct thread, profile)))
+        !read_memory(tid, thread, &view->thread, offsetof(struct thread, calls)))
         return false;
     view->image = (uintptr_t)view->thread.process - IMAGE_PROCESS;
     view->position = view->cpu.rip - view->image;
@@ -69,16 +65,28 @@ static bool is_in_runtime(const struct view *view) {
 
 /* Once the task has gone native, the program may have mapped something else there. */
 static bool is_in_cache(const struct view *view, const struct cache_header *cache) {
-    return view->position - IMAGE_CACHE < cache->size && view->thread.phase == PHASE_RUNNING;
+    return view->position - IMAGE_CACHE < cache->size && view->thread.life.phase == PHASE_RUNNING;
+}
+
+static bool has_memory_fault(struct view *view, pid_t tid, uint64_t thread, siginfo_t *info) {
+    return look(view, tid, thread) && ptrace(PTRACE_GETSIGINFO, tid, NULL, info) == 0 &&
+           info->si_code > 0 && (info->si_signo == SIGSEGV || info->si_signo == SIGBUS) &&
+           !view->thread.signals.probing && view->thread.life.phase == PHASE_RUNNING;
+}
+
+bool stopped_task_fix_up(pid_t tid, uint64_t thread, const struct cache_header *cache) {
+    struct view view;
+    siginfo_t info;
+    if (!has_memory_fault(&view, tid, thread, &info) || !is_in_cache(&view, cache)) return false;
+    uint32_t fixup = cache_fault_fixup(cache, (uint32_t)(view.position - IMAGE_CACHE));
+    view.cpu.rip = view.image + IMAGE_CACHE + fixup;
+    return fixup && ptrace(PTRACE_SETREGS, tid, NULL, &view.cpu) == 0;
 }
 
 bool stopped_task_rescue(pid_t tid, uint64_t thread, const struct cache_header *cache) {
     struct view view;
     siginfo_t info;
-    if (!look(&view, tid, thread) || ptrace(PTRACE_GETSIGINFO, tid, NULL, &info) != 0 ||
-        info.si_code <= 0 || (info.si_signo != SIGSEGV && info.si_signo != SIGBUS) ||
-        view.thread.probing || view.thread.phase != PHASE_RUNNING)
-        return false;
+    if (!has_memory_fault(&view, tid, thread, &info)) return false;
     bool in_our_memory = (uintptr_t)info.si_addr - view.image < IMAGE_CACHE + cache->size ||
                          (uintptr_t)info.si_addr - thread < THREAD_JOURNAL + JOURNAL_SIZE;
     if (!is_in_runtime(&view) && !(is_in_cache(&view, cache) && in_our_memory)) return false;
@@ -115,7 +123,7 @@ static void show_from_runtime(struct view *view, const struct cache_header *cach
 void stopped_task_show_program(pid_t tid, uint64_t thread, const struct cache_header *cache) {
     struct view view;
     if (!look(&view, tid, thread)) return;
-    if (view.thread.probing || is_in_runtime(&view)) {
+    if (view.thread.signals.probing || is_in_runtime(&view)) {
         show_from_runtime(&view, cache);
     } else if (is_in_cache(&view, cache)) {
         unsigned borrowed = move_to_program(&view, cache, view.cpu.rip)->flags & POINT_BORROWED;

@@ -21,3 +21,7 @@ void stopped_task_show_program(pid_t tid, uint64_t thread, const struct cache_he
 
 /* If it waits in a system call, has it come back to the runtime before that is restarted. */
 void stopped_task_kick(pid_t tid, uint64_t thread);
+
+/* At the stop for a signal that would kill. True if it is a fault that our code expects
+ * (cache_fault_fixup), and the task has been moved on. */
+bool stopped_task_fix_up(pid_t tid, uint64_t thread, const struct cache_header *cache);

@@ -3,7 +3,7 @@
  *
  * The program's stack holds only its own return addresses, as unwinders and garbage collectors
  * need, and yet the CPU's return predictor works. A translated call is a real call, with the
- * program's return address in r10. The callee's prefix swaps that for the host address, which goes
+ * program's return address in r10. The callee's prefix swaps that for the translation's, which goes
  * into an array indexed by the stack pointer, beside its key. A return that finds its own key there
  * points rsp at the array's element and makes a real ret; the caller then restores rsp from r10.
  * Any other return, as after longjmp, is an indirect jump. */
@@ -19,6 +19,10 @@
         mov dword ptr [rcx + LOG_KIND], \kind
         mov [rcx + LOG_SP], rsp
         mov [rcx + LOG_VALUE], \value
+        mov [rcx + LOG_FRAME_POINTER], rbp
+        .if \kind == LOG_RETURN
+        mov [rcx + LOG_SECOND_VALUE], r10
+        .endif
         lea rcx, [rcx + LOG_ENTRY_SIZE]
         mov gs:[THREAD_LOG], rcx
 .endm
@@ -30,7 +34,7 @@
         .endif
         mov gs:[r11d - 8], rsp
         movzx ecx, sp
-        pop qword ptr gs:[rcx + THREAD_RETURN_HOSTS]
+        pop qword ptr gs:[rcx + THREAD_RETURNS]
         push r10
         not r10
         mov gs:[rcx + THREAD_RETURN_KEYS], r10
@@ -73,13 +77,13 @@ GLOBAL(\name\()_return)
         movzx ecx, ch
         jrcxz 2f
         jmp return_at_limit
-2:      return_to_host
+2:      return_to_translation
 .endm
 
-.macro return_to_host
+.macro return_to_translation
         lea r10, [rsp + 8]
         movzx ecx, sp
-        mov rsp, gs:[THREAD_HOSTS_ADDRESS]
+        mov rsp, gs:[THREAD_RETURNS_ADDRESS]
         lea rsp, [rsp + rcx]
         mov rcx, gs:[SAVED_RCX]
         ret
@@ -133,7 +137,7 @@ return_at_limit:
         lea r10, [rip + 1f]
         jmp enter
 1:      lea rsp, [rsp - 8]
-        return_to_host
+        return_to_translation
 GLOBAL(dispatch_end)
 
         .section .note.GNU-stack, "", @progbits

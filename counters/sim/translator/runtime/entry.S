@@ -6,6 +6,7 @@
 /* Direction, nested task and alignment check, which C code needs clear. */
 #define UNUSUAL_FLAGS 0x44400
 #define SIG_SETMASK 2
+#define MADV_DONTNEED 4
 
         .intel_syntax noprefix
         .text
@@ -85,7 +86,7 @@ GLOBAL(enter_ready)
 /* Our signal handler, or papitree, sends a thread here with the address of its fault in r10. Some
  * of the program's registers may be in struct thread, so the CPU's go on the stack. */
 GLOBAL(enter_fault)
-        mov gs:[THREAD_IRET], rsp
+        mov gs:[THREAD_SCRATCH], rsp
         mov rsp, gs:[THREAD_STACK]
         lea rsp, [rsp - 8]
         pushfq
@@ -94,7 +95,7 @@ GLOBAL(enter_fault)
         callee_saved save_on_stack
         save_on_stack r9, 9
         save_on_stack r11, 11
-        mov rax, gs:[THREAD_IRET]
+        mov rax, gs:[THREAD_SCRATCH]
         save_on_stack rax, 4
         push 2
         popfq
@@ -105,7 +106,7 @@ GLOBAL(enter_fault)
         jmp enter_ready
 
 /* The program's registers are in place while it waits in the kernel. If its process goes native
- * meanwhile, its own signal handlers then run on the right stack, and find the right registers.
+ * meanwhile and it can't be woken, the program's handlers still find its stack and its registers.
  *
  * A signal that arrives from syscall_window up to the syscall instruction must be delivered before
  * the call is made, so our handler moves the thread to syscall_aborted. The same happens when the
@@ -118,6 +119,7 @@ GLOBAL(program_syscall)
         load r9, 9
         load r10, 10
         load rsp, 4
+        xor ecx, ecx
 GLOBAL(syscall_window)
         cmp dword ptr gs:[THREAD_PENDING], 0
         jne syscall_aborted
@@ -136,6 +138,10 @@ GLOBAL(syscall_aborted)
         jmp 2b
 GLOBAL(syscall_kicked)
         jmp syscall_done
+
+GLOBAL(abort_program_syscall)
+        mov rax, rdi
+        jmp syscall_aborted
 
 /* The child's stack pointer is the program's, or the new one that the kernel has given it. */
 GLOBAL(program_clone)
@@ -159,27 +165,53 @@ GLOBAL(program_clone)
         call spawn_child_starts
         jmp enter_ready
 
-/* GS may be the program's by now. A signal that was blocked arrives at the system call, and so
- * finds the program's stack. Only iretq can set rip, rsp and the flags together. */
-GLOBAL(jump_natively)
+/* Only iretq can set rip, rsp and the flags together. */
+GLOBAL(jump_by_iret)
+        mov rsp, gs:[THREAD_SELF]
+        add rsp, THREAD_SCRATCH
+        caller_saved load
+        callee_saved load
+        load r9, 9
+        load r10, 10
+        load r11, 11
+        iretq
+
+/* GS may be the program's by now, and so may the handlers. The program's stack pointer and flags
+ * are in place before a signal can come, so nothing after popfq may change a flag. */
+GLOBAL(jump_to_call_site)
         mov r9, rdi
-        mov r8, rdx
+        push qword ptr [r9 + THREAD_FLAGS]
+        popfq
         callee_saved load_by_r9
         load_by_r9 rsp, 4
-        test rsi, rsi
-        jz 1f
+        mov rcx, rsi
+        jrcxz 1f
         mov edi, SIG_SETMASK
-        xor edx, edx
+        mov edx, 0
         mov r10d, 8
         mov eax, __NR_rt_sigprocmask
         syscall
-1:      lock dec dword ptr [r8]
-        caller_saved load_by_r9
+1:      mov rcx, [r9 + THREAD_SCRATCH + 8]
+        jrcxz 3f
+        mov rax, rcx
+        mov rdi, [r9 + THREAD_SCRATCH + 16]
+        mov rsi, [r9 + THREAD_SCRATCH + 24]
+        mov rdx, [r9 + THREAD_SCRATCH + 32]
+        syscall
+        mov rcx, rax /* the top byte is 0 unless it is an error */
+        bswap rcx
+        movzx ecx, cl
+        jrcxz 2f
+        jmp 3f
+2:      load_by_r9 rcx, 0
+        lea rax, [rax + rcx]
+        mov [r9 + SAVED_RAX], rax
+3:      caller_saved load_by_r9
         load_by_r9 r10, 10
         load_by_r9 r11, 11
-        lea rsp, [r9 + THREAD_IRET]
+        mov rcx, [r9 + THREAD_SCRATCH]
         load_by_r9 r9, 9
-        iretq
+        jmp rcx
 
 GLOBAL(halt)
         hlt
@@ -199,24 +231,16 @@ GLOBAL(signal_restorer)
         syscall
         hlt
 
-/* The stack is among what it unmaps. */
-GLOBAL(unmap_and_exit)
-        mov eax, __NR_munmap
+GLOBAL(discard_and_exit)
+        mov r9, rdx
+        mov r10, rcx
+        mov edx, MADV_DONTNEED
+        mov eax, __NR_madvise
         syscall
-        mov edi, edx
+        lock and [r10], r8
+        mov edi, r9d
         mov eax, __NR_exit
         syscall
         hlt
-
-GLOBAL(kernel_call)
-        mov rax, rdi
-        mov rdi, rsi
-        mov rsi, rdx
-        mov rdx, rcx
-        mov r10, r8
-        mov r8, r9
-        mov r9, [rsp + 8]
-        syscall
-        ret
 
         .section .note.GNU-stack, "", @progbits

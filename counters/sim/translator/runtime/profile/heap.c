@@ -1,7 +1,10 @@
 /* --data: which call stack allocated each byte. The program's blocks stay where its allocator puts
  * them, and a map on the side holds a site's number for each page, or else for each 16 bytes of it.
  * A freed block keeps its site until the memory is handed out again, so free needs no hook. */
-#include "counters/sim/translator/runtime/runtime.h"
+#include "counters/sim/translator/runtime/profile/profile.h"
+#include "counters/sim/translator/runtime/slot/slot.h"
+#include "counters/sim/translator/runtime/threads/lock.h"
+#include "counters/sim/translator/runtime/threads/threads.h"
 
 enum {
     GRANULE_BITS = 4, /* malloc's alignment */
@@ -30,8 +33,17 @@ struct heap {
     struct zone *zones[1 << (ADDRESS_BITS - ZONE_BITS)];
 };
 
-struct heap *heap_create(const struct process *process) {
-    return map_memory(process, sizeof(struct heap));
+void heap_create(struct process *process) {
+    if (process->settings.data) process->profile.heap = map_memory(process, sizeof(struct heap));
+}
+
+void heap_destroy(struct process *process) {
+    struct heap *heap = process->profile.heap;
+    if (!heap) return;
+    for (size_t i = 0; i < sizeof heap->zones / sizeof *heap->zones; i++)
+        if (heap->zones[i]) KERNEL(SYS_munmap, heap->zones[i], sizeof(struct zone));
+    KERNEL(SYS_munmap, heap, sizeof *heap);
+    process->profile.heap = NULL;
 }
 
 static uint32_t in_zone(uint64_t address, unsigned bits) {
@@ -63,7 +75,7 @@ static void set_owner(struct process *process, uint64_t start, uint64_t size, ui
     uint64_t end = start + size;
     if (end >> ADDRESS_BITS || end < start || size > 64ULL << 30) return;
     for (uint64_t next; start < end; start = next) {
-        struct zone **zone = &process->heap->zones[start >> ZONE_BITS];
+        struct zone **zone = &process->profile.heap->zones[start >> ZONE_BITS];
         if (!*zone && owner != OWNER_NONE) *zone = map_memory(process, sizeof **zone);
         next = round_up(start + 1, *zone ? PAGE_BYTES : 1 << ZONE_BITS);
         if (*zone) set_in_page(*zone, start, next < end ? next : end, owner);
@@ -92,23 +104,23 @@ static uint16_t find_site(struct heap *heap, const uint64_t *callers) {
 
 void heap_add_block(struct thread *thread, uint64_t address, uint64_t size) {
     struct process *process = thread->process;
-    if (!process->heap) return;
+    if (!process->profile.heap) return;
     uint64_t callers[ALLOCATION_FRAMES] = {0};
     profile_callers(thread, callers, ALLOCATION_FRAMES);
-    lock_take(&process->lock, thread);
-    uint16_t site = find_site(process->heap, callers);
-    process->heap->sites[site].bytes += size;
-    process->heap->sites[site].blocks++;
+    lock_take(&process->profile.heap_lock, thread);
+    uint16_t site = find_site(process->profile.heap, callers);
+    process->profile.heap->sites[site].bytes += size;
+    process->profile.heap->sites[site].blocks++;
     set_owner(process, address, size, site);
-    lock_give(&process->lock);
+    lock_give(&process->profile.heap_lock, thread);
 }
 
 void heap_set_place(struct thread *thread, uint64_t address, uint64_t size, enum data_place place) {
     struct process *process = thread->process;
-    if (!process->heap) return;
-    lock_take(&process->lock, thread);
+    if (!process->profile.heap) return;
+    lock_take(&process->profile.heap_lock, thread);
     set_owner(process, address, size, place == PLACE_STACK ? OWNER_STACK : OWNER_NONE);
-    lock_give(&process->lock);
+    lock_give(&process->profile.heap_lock, thread);
 }
 
 static uint16_t owner_of(const struct heap *heap, uint64_t address) {
@@ -120,22 +132,22 @@ static uint16_t owner_of(const struct heap *heap, uint64_t address) {
 
 enum data_place heap_find(struct thread *thread, uint64_t address, struct allocation_site *site) {
     struct process *process = thread->process;
-    lock_take(&process->lock, thread);
-    uint16_t owner = owner_of(process->heap, address);
+    lock_take(&process->profile.heap_lock, thread);
+    uint16_t owner = owner_of(process->profile.heap, address);
     bool allocated = owner != OWNER_NONE && owner != OWNER_STACK;
     if (allocated) {
-        *site = process->heap->sites[owner];
-        process->heap->sampled[owner] = true;
+        *site = process->profile.heap->sites[owner];
+        process->profile.heap->sampled[owner] = true;
     }
-    lock_give(&process->lock);
+    lock_give(&process->profile.heap_lock, thread);
     if (allocated) return PLACE_HEAP;
     bool on_main_stack = address >= process->first_sp - MAIN_STACK_ROOM;
     return owner == OWNER_STACK || on_main_stack ? PLACE_STACK : PLACE_UNKNOWN;
 }
 
 void heap_send_totals(struct thread *thread) {
-    const struct heap *heap = thread->process->heap;
-    for (uint32_t site = 1; heap && !thread->vforked && site <= heap->site_count; site++)
+    const struct heap *heap = thread->process->profile.heap;
+    for (uint32_t site = 1; heap && site <= heap->site_count; site++)
         if (heap->sampled[site])
             send_message(thread, &(struct message){.kind = MESSAGE_SITE, .site = heap->sites[site]},
                          NULL);

@@ -1,7 +1,9 @@
 /* --stacks. The model picks a record some time after its access, when the function may long have
  * returned. So calls and returns are logged, and the log is replayed after each batch: at the
  * record's place in it, the replay holds the call stack, with no unwinding. */
-#include "counters/sim/translator/runtime/runtime.h"
+#include "counters/sim/translator/runtime/profile/profile.h"
+#include "counters/sim/translator/runtime/slot/slot.h"
+#include "counters/sim/translator/runtime/threads/threads.h"
 
 enum {
     /* The mean gap between samples grows with the count, so that short processes get some too. */
@@ -12,47 +14,72 @@ enum {
     LEAST_BATCH_INSTRUCTIONS = 128,
     /* Frames further apart than this are on different stacks, as with coroutines. */
     LARGEST_FRAME = 64 << 20,
+    MAX_FRAMES = 1 << 16,
+    LOG_ENTRIES = 4 * BATCH_INSTRUCTIONS,
 };
 
-static uint64_t mean_gap(const struct thread *thread) {
+static uint64_t mean_gap(const struct thread *thread, uint64_t total) {
     enum sim_count count = thread->profile.sampler.count;
     uint64_t scale = count == SIM_COST ? CYCLES_PER_MISS : 1;
-    uint64_t mean = thread->counts[count] / GAP_GROWTH / scale;
+    uint64_t mean = total / GAP_GROWTH / scale;
     return scale * (mean < LEAST_MEAN_GAP  ? LEAST_MEAN_GAP
                     : mean > MOST_MEAN_GAP ? MOST_MEAN_GAP
                                            : mean);
 }
 
-static void draw_gap(struct thread *thread) {
-    struct profile *profile = &thread->profile;
-    uint64_t mean = mean_gap(thread);
+static void draw_gap(struct thread *thread, uint64_t total) {
+    struct thread_profile *profile = &thread->profile;
+    uint64_t mean = mean_gap(thread, total);
     profile->random = profile->random * 6364136223846793005 + 1442695040888963407;
     profile->gap = mean / 2 + (profile->random >> 33) % (mean + 1);
     profile->sampler.to_go += (int64_t)profile->gap;
 }
 
+/* The journal's marks come first, at JOURNAL_TO_MARKS from it. */
+void profile_reserve(struct process *process) {
+    if (process->settings.sampled_count < 0) return;
+    threads_reserve(process, JOURNAL_TO_MARKS);
+    process->profile.log_offset = threads_reserve(process, LOG_ENTRIES * sizeof(struct log_entry) +
+                                                               MAX_FRAMES * sizeof(struct frame));
+}
+
+void profile_inherit(struct thread *child, const struct thread *parent) {
+    (void)parent;
+    child->profile.depth = child->profile.known = 0;
+}
+
+uint32_t profile_batch_limit(const struct thread *thread) {
+    bool every_check = thread->profile.allocation.kind == LOG_ALLOCATE_INTO;
+    return every_check ? 0 : thread->profile.batch_instructions;
+}
+
 void profile_start(struct thread *thread) {
-    struct profile *profile = &thread->profile;
+    struct thread_profile *profile = &thread->profile;
+    if (!profile->batch_instructions) profile->batch_instructions = BATCH_INSTRUCTIONS;
+    if (thread->process->settings.sampled_count < 0) return;
+    thread->log_end = profile->log =
+        (struct log_entry *)((char *)thread + thread->process->profile.log_offset);
+    profile->frames = (struct frame *)(profile->log + LOG_ENTRIES);
     profile->sampler = (struct model_sampler){.count = thread->process->settings.sampled_count};
     profile->allocation.kind = 0;
-    draw_gap(thread);
+    draw_gap(thread, 0);
 }
 
 /* ---- The call stack ---- */
 
-static struct frame *frame_at(const struct profile *profile, uint64_t from_top) {
+static struct frame *frame_at(const struct thread_profile *profile, uint64_t from_top) {
     return &profile->frames[(profile->depth - 1 - from_top) % MAX_FRAMES];
 }
 
 /* Going by the stack pointer also drops the frames that longjmp or an exception has left. */
-static void pop_frames(struct profile *profile, uint64_t sp) {
+static void pop_frames(struct thread_profile *profile, uint64_t sp) {
     while (profile->known && frame_at(profile, 0)->sp <= sp) {
         profile->depth--;
         profile->known--;
     }
 }
 
-static void push_frame(struct profile *profile, uint64_t sp, uint64_t return_address) {
+static void push_frame(struct thread_profile *profile, uint64_t sp, uint64_t return_address) {
     pop_frames(profile, sp);
     profile->depth++;
     profile->known += profile->known < MAX_FRAMES;
@@ -64,7 +91,7 @@ void profile_push_frame(struct thread *thread, uint64_t sp, uint64_t return_addr
 }
 
 size_t profile_callers(const struct thread *thread, uint64_t *callers, size_t most) {
-    const struct profile *profile = &thread->profile;
+    const struct thread_profile *profile = &thread->profile;
     size_t count = 0;
     for (; count < most && count < profile->known; count++) {
         const struct frame *frame = frame_at(profile, count);
@@ -78,7 +105,8 @@ size_t profile_callers(const struct thread *thread, uint64_t *callers, size_t mo
 
 /* A call's frame lasts if every later entry lies deeper in the stack. Seen from the end, few do, so
  * those are gathered there, over entries that are done with. */
-static void apply_entries(struct profile *profile, struct log_entry *first, struct log_entry *end) {
+static void apply_entries(struct thread_profile *profile, struct log_entry *first,
+                          struct log_entry *end) {
     struct log_entry *lasting = end;
     uint64_t highest_sp = 0;
     for (const struct log_entry *entry = end; entry-- > first;) {
@@ -119,7 +147,7 @@ static struct log_entry *follow_allocations(struct thread *thread, struct log_en
 }
 
 static void replay(struct thread *thread, struct log_entry *first, struct log_entry *end) {
-    if (thread->process->heap) first = follow_allocations(thread, first, end);
+    if (thread->process->profile.heap) first = follow_allocations(thread, first, end);
     apply_entries(&thread->profile, first, end);
 }
 
@@ -130,19 +158,19 @@ static struct log_entry *entry_after(const struct thread *thread, size_t record)
     return entry;
 }
 
-static void send_sample(struct thread *thread) {
-    struct profile *profile = &thread->profile;
+static void send_sample(struct thread *thread, uint64_t total) {
+    struct thread_profile *profile = &thread->profile;
     const struct model_sampler *sampler = &profile->sampler;
     const char *record = (const char *)(thread_journal(thread) + sampler->index);
     struct message message = {.kind = MESSAGE_SAMPLE};
     message.sample.ip =
         program_address_of(thread->process, *(const uint32_t *)(record + JOURNAL_TO_MARKS));
     message.sample.access = sampler->access;
-    if (thread->process->heap)
+    if (thread->process->profile.heap)
         message.sample.place = heap_find(thread, sampler->access.address, &message.sample.site);
     while (sampler->to_go <= 0) {
         message.sample.weight += profile->gap;
-        draw_gap(thread);
+        draw_gap(thread, total);
     }
     uint64_t callers[MAX_CALLERS];
     message.tail_size = (uint32_t)(profile_callers(thread, callers, MAX_CALLERS) * sizeof *callers);
@@ -150,23 +178,23 @@ static void send_sample(struct thread *thread) {
 }
 
 /* A batch has at most one sample, so batches are kept well below a gap. */
-static void fit_batch(struct thread *thread, uint64_t growth) {
-    uint64_t mean = mean_gap(thread);
-    if (growth > mean / 2 && thread->batch_instructions > LEAST_BATCH_INSTRUCTIONS)
-        thread->batch_instructions /= 2;
-    if (growth < mean / 8 && thread->batch_instructions < BATCH_INSTRUCTIONS)
-        thread->batch_instructions *= 2;
+static void fit_batch(struct thread *thread, uint64_t growth, uint64_t total) {
+    uint64_t mean = mean_gap(thread, total);
+    if (growth > mean / 2 && thread->profile.batch_instructions > LEAST_BATCH_INSTRUCTIONS)
+        thread->profile.batch_instructions /= 2;
+    if (growth < mean / 8 && thread->profile.batch_instructions < BATCH_INSTRUCTIONS)
+        thread->profile.batch_instructions *= 2;
 }
 
-void profile_batch(struct thread *thread, uint64_t growth) {
-    struct profile *profile = &thread->profile;
+void profile_batch(struct thread *thread, uint64_t growth, uint64_t total) {
+    struct thread_profile *profile = &thread->profile;
     struct log_entry *rest = profile->log;
     if (profile->sampler.to_go <= 0) {
         rest = entry_after(thread, profile->sampler.index);
         replay(thread, profile->log, rest);
-        send_sample(thread);
+        send_sample(thread, total);
     }
     replay(thread, rest, thread->log_end);
     thread->log_end = profile->log;
-    fit_batch(thread, growth);
+    fit_batch(thread, growth, total);
 }

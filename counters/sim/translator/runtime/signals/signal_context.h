@@ -3,7 +3,7 @@
 
 #include <sys/ucontext.h>
 
-#include "counters/sim/translator/runtime/runtime.h"
+#include "counters/sim/translator/runtime/signals/signals.h"
 
 struct signal_context {
     uint64_t flags, link;
@@ -24,9 +24,19 @@ enum {
     FXSAVE_SIZE = 512,
     FORMAT_OFFSET = FXSAVE_SIZE - sizeof(struct frame_format),
     ACTION_HAS_RESTORER = 0x04000000, /* SA_RESTORER */
+    XSAVE_START_MAGIC = 0x46505853,   /* FP_XSTATE_MAGIC1 */
     USER_CS = 0x33,
     USER_SS = 0x2b,
 };
 
-#define STACK_AUTODISARM (1U << 31) /* SS_AUTODISARM */
 #define UNBLOCKABLE (signal_bit(SIGKILL) | signal_bit(SIGSTOP))
+
+/* The kernel kills a thread that faults with the signal blocked, so we never block these while
+ * translated code runs. */
+#define FAULT_SIGNALS                                                                              \
+    (signal_bit(SIGSEGV) | signal_bit(SIGBUS) | signal_bit(SIGFPE) | signal_bit(SIGILL) |          \
+     signal_bit(SIGTRAP))
+
+static inline const struct frame_format *format_of(const struct signal_context *context) {
+    return (const struct frame_format *)(context->vector_state + FORMAT_OFFSET);
+}

@@ -1,158 +1,226 @@
-/* fork, vfork, clone and clone3. The new task stops for papitree before its first instruction, and
- * finds its ticket in rbx. Until it has set up GS and a signal stack, it can't run our handler, so
- * the signals that have one are blocked. */
+/* A new task stops for papitree before its first instruction, and finds its ticket in rbx. Until it
+ * has set up GS and a signal stack, it can't run our handler, so the signals that have one are
+ * blocked. */
+#include "counters/sim/translator/runtime/syscalls/spawn.h"
+
 #include <linux/sched.h>
-#include <sys/syscall.h>
 
-#include "counters/sim/translator/runtime/runtime.h"
+#include "counters/sim/translator/runtime/code/code.h"
+#include "counters/sim/translator/runtime/counting/counting.h"
+#include "counters/sim/translator/runtime/entry.h"
+#include "counters/sim/translator/runtime/go_native.h"
+#include "counters/sim/translator/runtime/leaving/leaving.h"
+#include "counters/sim/translator/runtime/profile/profile.h"
+#include "counters/sim/translator/runtime/signals/signals.h"
+#include "counters/sim/translator/runtime/threads/lock.h"
+#include "counters/sim/translator/runtime/threads/threads.h"
 
+/* The first version of clone3's struct clone_args. */
 struct clone_request {
-    uint64_t flags, tls;
+    uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls;
 };
 
 /* If the arguments can't be read, the kernel will refuse them too. */
 static struct clone_request read_request(const struct thread *thread) {
     const uint64_t *r = thread->registers;
-    const struct clone_args *arguments = (const struct clone_args *)r[RDI];
     switch ((uint32_t)r[RAX]) {
-    case SYS_vfork: return (struct clone_request){CLONE_VM | CLONE_VFORK, 0};
-    case SYS_clone: return (struct clone_request){(uint32_t)r[RDI], r[R8]};
+    case SYS_vfork: return (struct clone_request){.flags = CLONE_VM | CLONE_VFORK};
+    case SYS_clone: return (struct clone_request){.flags = (uint32_t)r[RDI], .tls = r[R8]};
     case SYS_clone3:
-        if (r[RSI] < CLONE_ARGS_SIZE_VER0 || !is_readable(r[RDI], CLONE_ARGS_SIZE_VER0)) break;
-        return (struct clone_request){arguments->flags, arguments->tls};
+        if (r[RSI] >= sizeof(struct clone_request) &&
+            is_readable(r[RDI], sizeof(struct clone_request)))
+            return *(const struct clone_request *)r[RDI];
+        break;
     default: break;
     }
-    return (struct clone_request){0, 0};
+    return (struct clone_request){0};
+}
+
+/* ---- The end of a task ---- */
+
+static void destroy_vfork_child(struct thread *thread) {
+    const struct thread *child = thread->calls.vfork_child;
+    thread->calls.vfork_child = NULL;
+    if (child) thread_destroy(thread->process, child->life.number);
+}
+
+static bool holds_group_of_others(const struct thread *thread) {
+    return thread_own_group(thread)->shared;
+}
+
+/* A process that shared our memory may have ended at any instruction. If it was in vfork, its own
+ * child may still be using its model. */
+static void reclaim_ended_processes(struct thread *thread) {
+    struct thread *other;
+    for (uint32_t number = 0; (other = threads_next(thread->process, &number));) {
+        if (!thread_claim_ended(other)) continue;
+        other->calls.exited = true;
+        STORE_RELEASE(other->life.phase, PHASE_GONE);
+        locks_abandon(other);
+        if (other->calls.in_vfork) continue;
+        counting_end_thread(thread, other);
+        destroy_vfork_child(other);
+        if (!holds_group_of_others(other)) thread_destroy(thread->process, number);
+    }
+}
+
+void exit_thread(struct thread *thread) {
+    uint64_t status = thread->registers[RDI];
+    if (!block_signals(thread, UINT64_MAX)) return;
+    if (!thread->calls.vforked) counting_end_thread(thread, thread);
+    destroy_vfork_child(thread);
+    thread->calls.exited = true;
+    if (!thread->calls.is_process && !holds_group_of_others(thread))
+        thread_destroy_and_exit(thread, status);
+    STORE_RELEASE(thread->life.phase, PHASE_GONE);
+    KERNEL(SYS_exit, status);
+}
+
+/* ---- The parent ---- */
+
+static struct handler_group *group_for(struct thread *thread, struct thread *child,
+                                       uint64_t flags) {
+    if (flags & CLONE_SIGHAND) {
+        thread->group->shared = true;
+        return thread->group;
+    }
+    struct handler_group *group = thread_own_group(child);
+    group->leaving = (struct group_leaving){0};
+    copy_actions(thread, &group->signals);
+    return group;
 }
 
 /* A vfork child runs while its parent waits, and is soon replaced. It borrows the parent's model,
  * and its memory is kept for the next one. */
-static struct thread *make_child(struct thread *thread, struct clone_request request) {
-    struct process *process = thread->process;
-    bool vforks = (request.flags & (CLONE_VFORK | CLONE_SIGHAND)) == CLONE_VFORK;
-    struct thread *child = vforks ? thread->vfork_child : NULL;
-    bool fresh = !child;
-    if (fresh && !(child = thread_create(process))) return NULL;
-    if (vforks) thread->vfork_child = child;
+static struct thread *make_child(struct thread *thread, const struct clone_request *request) {
+    bool vforks = (request->flags & (CLONE_VFORK | CLONE_SIGHAND)) == CLONE_VFORK;
+    bool is_process = !(request->flags & CLONE_THREAD);
+    if (is_process && !vforks) reclaim_ended_processes(thread);
+    struct thread *child = vforks ? thread->calls.vfork_child : NULL;
+    if (!child) {
+        if (!(child = thread_create(thread->process))) return NULL;
+        lookup_start(child);
+    }
+    if (vforks) thread->calls.vfork_child = child;
 
     memcpy(child->registers, thread->registers, sizeof child->registers);
     child->flags = thread->flags;
     child->rip = thread->rip;
     child->cursor = THREAD_JOURNAL;
-    child->log_end = child->profile.log;
-    child->pending = 0;
-    child->profile.depth = child->profile.known = 0;
-    child->vforked = vforks;
-    child->model = vforks ? thread->model : NULL;
-    child->slot = NULL;
-    child->fs_base = request.flags & CLONE_SETTLS ? request.tls : thread->fs_base;
-    child->program_mask = thread->program_mask;
-    if (request.flags & CLONE_VFORK) child->program_stack = thread->program_stack;
-
-    lock_take(&process->lock, thread);
-    child->group = request.flags & CLONE_SIGHAND ? thread->group : &child->own_group;
-    if (child->group != thread->group) *child->group = *thread->group;
-    child->phase = PHASE_RUNNING;
-    if (fresh) {
-        child->next = process->threads;
-        process->threads = child;
-    }
-    lock_give(&process->lock);
+    child->pending = child->woken = 0;
+    child->fs_base = request->flags & CLONE_SETTLS ? request->tls : thread->fs_base;
+    child->life.pid_namespace = thread->life.pid_namespace;
+    child->calls = (struct thread_calls){
+        .vforked = vforks, .is_process = is_process, .vfork_child = child->calls.vfork_child};
+    child->signals = (struct thread_signals){.mask = thread->signals.mask,
+                                             .stack = request->flags & CLONE_VFORK
+                                                          ? thread->signals.stack
+                                                          : (stack_t){.ss_flags = SS_DISABLE}};
+    child->slot = (struct thread_slot){0};
+    child->counting.model = vforks ? thread->counting.model : NULL;
+    profile_inherit(child, thread);
+    STORE_RELEASE(child->group, group_for(thread, child, request->flags));
+    __atomic_store_n(&child->life.phase, PHASE_RUNNING, __ATOMIC_SEQ_CST);
     return child;
 }
 
-/* The child's copy of the runtime must not be half-way through a change. */
-static long call_fork(struct thread *thread, struct clone_request request) {
-    struct process *process = thread->process;
+/* No lock is held across the call, which can wait for as long as the child or a userfaultfd likes.
+ * The child gets each other thread's writes up to some moment, and abandons that one's locks. */
+static long call_fork(struct thread *thread, const struct clone_request *request) {
     uint64_t fs_base = thread->fs_base;
-    if (request.flags & CLONE_SETTLS) thread->fs_base = request.tls;
-    lock_take(&process->model_lock, thread);
-    lock_take(&process->lock, thread);
+    if (request->flags & CLONE_SETTLS) thread->fs_base = request->tls;
     long result = program_clone(thread, thread);
-    lock_give(&process->lock);
-    lock_give(&process->model_lock);
     thread->fs_base = fs_base;
     return result;
 }
 
-static long call_clone(struct thread *thread, struct thread *child, struct clone_request request) {
-    bool vforks = child->vforked; /* a thread may be gone by the time the call returns */
-    if (request.flags & CLONE_VFORK) STORE_RELEASE(thread->phase, PHASE_IN_SYSCALL);
-    long result = program_clone(thread, child);
-    __atomic_store_n(&thread->phase, PHASE_RUNNING, __ATOMIC_SEQ_CST);
-    if (vforks)
-        STORE_RELEASE(child->phase, PHASE_GONE);
-    else if (result < 0)
-        thread_discard(thread, child);
-    return result;
+/* A vfork child may have been killed at any instruction, also in a vfork of its own. The memory of
+ * that grandchild, which may live on, is then never used again. */
+static void take_back_vfork_child(struct thread *child) {
+    locks_abandon(child);
+    if (child->calls.in_vfork) child->calls.vfork_child = NULL;
+    child->calls.exited = true;
+    STORE_RELEASE(child->life.phase, PHASE_GONE);
 }
 
-static void restore_mask(const struct thread *thread) {
-    KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &thread->program_mask, 0, sizeof(uint64_t));
+static long call_clone(struct thread *thread, struct thread *child) {
+    bool vforks = child->calls.vforked; /* a thread may be gone by the time the call returns */
+    long result = program_clone(thread, child);
+    if (vforks)
+        take_back_vfork_child(child);
+    else if (result < 0)
+        thread_destroy(thread->process, child->life.number);
+    return result;
 }
 
 bool spawn(struct thread *thread) {
     struct clone_request request = read_request(thread);
+    bool waits = request.flags & CLONE_VFORK;
     /* Another thread may install a handler meanwhile, but a parent in vfork must stay killable. */
-    uint64_t signals = request.flags & CLONE_VFORK ? thread->group->caught : UINT64_MAX;
-    if (!block_signals(thread, signals, &thread->program_mask)) return false;
+    if (!block_signals(thread, waits ? thread->group->signals.caught : UINT64_MAX)) return false;
 
-    struct thread *child = request.flags & CLONE_VM ? make_child(thread, request) : thread;
+    struct thread *child = request.flags & CLONE_VM ? make_child(thread, &request) : thread;
     if (!child) {
-        restore_mask(thread);
+        unblock_signals(thread);
         go_native(thread, NATIVE_MEMORY_LIMIT);
     }
-    long result = child == thread ? call_fork(thread, request) : call_clone(thread, child, request);
+    thread->calls.in_vfork = waits;
+    if (waits) STORE_RELEASE(thread->life.phase, PHASE_IN_SYSCALL);
+    long result = child == thread ? call_fork(thread, &request) : call_clone(thread, child);
+    __atomic_store_n(&thread->life.phase, PHASE_RUNNING, __ATOMIC_SEQ_CST);
+    thread->calls.in_vfork = false;
     thread->registers[RAX] = (uint64_t)result;
     step_past_call(thread);
-    restore_mask(thread);
-    uint32_t leaving = LOAD_ACQUIRE(thread->group->leaving);
-    if (leaving) go_native_at_once(thread, leaving);
+    unblock_signals(thread);
+    uint32_t reason = __atomic_load_n(&thread->group->leaving.reason, __ATOMIC_SEQ_CST);
+    if (reason) leave_at_call(thread, reason);
     return true;
 }
 
-/* Only the thread that forked lives on. */
-static void clean_up_after_fork(struct thread *thread) {
+/* ---- The child ---- */
+
+/* Only the thread that forked lives on. Its group and its model may lie in another's memory. */
+static void start_after_fork(struct thread *thread) {
     struct process *process = thread->process;
-    process->lock = process->model_lock = (struct lock){0};
-    for (struct thread *other = process->threads, *next; other; other = next) {
-        next = other->next;
-        if (other != thread && !thread_holds(other, thread->group) &&
-            !thread_holds(other, thread->model))
-            thread_destroy(other);
+    struct thread *other;
+    for (uint32_t number = 0; (other = threads_next(process, &number));) {
+        if (other == thread) continue;
+        locks_abandon(other);
+        other->calls.exited = true;
+        other->life.phase = PHASE_GONE;
+        other->life.end_futex = 0;
+        other->process = process;
+        if (!thread_holds(other, thread->group) && !thread_holds(other, thread->counting.model))
+            thread_destroy(process, number);
     }
-    process->threads = thread;
-    thread->next = thread->vfork_child = NULL;
-    thread->vforked = false;
-    thread->slot = NULL;
-    model_enter(thread);
-    model_forked(thread->model);
-    model_leave(thread);
+    thread_learn_ids(thread);
+    thread->life.phase = PHASE_RUNNING;
+    thread->calls = (struct thread_calls){.rseq_cs = thread->calls.rseq_cs};
+    thread->slot = (struct thread_slot){0};
+    thread->group->leaving = (struct group_leaving){0};
+    thread->group->signals.uncaught_wake_signal = 0;
+    counting_forked(thread);
 }
 
-/* The threads that had begun to leave are not in a new group. */
-static void forget_leaving(struct group *group) {
-    group->leaving = group->left = group->finishing = 0;
+/* The first process of a new pid namespace can't see its parent. */
+static void start_in_shared_memory(struct thread *child) {
+    if (child->calls.is_process && KERNEL(SYS_getppid) == 0)
+        child->life.pid_namespace = (uintptr_t)child;
+    thread_settle(child);
+    if (child->calls.is_process && !child->calls.vforked) thread_watch_for_end(child);
 }
 
 void spawn_child_starts(struct thread *child, uint64_t ticket) {
     child->registers[RAX] = 0;
     child->resume = 0;
     step_past_call(child);
-    if (child->slot) {
-        clean_up_after_fork(child);
-        forget_leaving(child->group);
-    } else {
-        thread_settle(child);
-        if (child->group == &child->own_group) forget_leaving(child->group);
-    }
-    if (!child->model) {
-        model_enter(child);
-        child->model = model_thread_init(thread_model_memory(child), child->process->model);
-        model_leave(child);
-    }
-    restore_mask(child);
+    if (child->slot.shared)
+        start_after_fork(child);
+    else
+        start_in_shared_memory(child);
+    unblock_signals(child);
     if (ticket == CLONE_COOKIE) go_native_at_once(child, NATIVE_UNCOUNTED_TASK);
-    thread_take_slot(child, ticket);
+    if (LOAD_ACQUIRE(child->group->leaving.done)) go_native_at_once(child, NATIVE_NONE);
+    counting_start_thread(child, ticket);
     thread_alert(child); /* its group may have begun to leave before it was in the list */
 }

@@ -1,18 +1,23 @@
-/* The program's system calls. Nearly all go straight to the kernel, whatever their number. The
- * rest change its code, its signals or its threads, or would not work with the simulator there. */
+#include "counters/sim/translator/runtime/syscalls/syscalls.h"
+
 #include <asm/prctl.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
-#include "counters/sim/translator/runtime/runtime.h"
+#include "counters/sim/translator/runtime/code/code.h"
+#include "counters/sim/translator/runtime/counting/counting.h"
+#include "counters/sim/translator/runtime/entry.h"
+#include "counters/sim/translator/runtime/go_native.h"
+#include "counters/sim/translator/runtime/leaving/leaving.h"
+#include "counters/sim/translator/runtime/profile/profile.h"
+#include "counters/sim/translator/runtime/signals/signals.h"
+#include "counters/sim/translator/runtime/syscalls/spawn.h"
 
 enum {
     X32_BIT = 0x40000000,
     ENABLE_SHADOW_STACK = 0x5001, /* ARCH_SHSTK_ENABLE */
+    SET_CPUID = 0x1012,           /* ARCH_SET_CPUID */
     GLIBC_RSEQ_SIGNATURE = 0x53053053,
     RSEQ_CS_OFFSET = 8,
     RSEQ_UNREGISTER = 1,
@@ -49,55 +54,19 @@ static enum native_reason reason_to_leave(const struct thread *thread, uint32_t 
     case SYS_mlockall: return NATIVE_MLOCKALL;
     case SYS_setrlimit: return check_limit(first, r[RSI]);
     case SYS_prlimit64:
-        if (first && first != (uint32_t)KERNEL(SYS_getpid)) return NATIVE_NONE;
+        if (first && first != (uint32_t)thread->life.pid) return NATIVE_NONE;
         return check_limit((uint32_t)r[RSI], r[RDX]);
     case SYS_rseq: return only_if(r[RDI] && (uint32_t)r[R10] != GLIBC_RSEQ_SIGNATURE, NATIVE_RSEQ);
     default: return only_if(number >> 30 == X32_BIT >> 30, NATIVE_SPECIAL_INSTRUCTION);
     }
 }
 
-static bool opens_for_writing(uint64_t flags) {
-    return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
-}
-
 static void after_success(struct thread *thread, uint32_t number) {
     const uint64_t *r = thread->registers;
-    switch (number) {
-    case SYS_read:
-    case SYS_pread64:
-    case SYS_recvfrom:
-    case SYS_getdents64:
-        if (r[RAX]) tell_model(thread, MEMORY_FILLED, r[RSI], r[RAX] < r[RDX] ? r[RAX] : r[RDX]);
-        break;
-    case SYS_open:
-    case SYS_openat:
-        if (opens_for_writing(r[number == SYS_open ? RSI : RDX])) after_open(thread, r[RAX]);
-        break;
-    case SYS_creat:
-    case SYS_openat2:
-    case SYS_open_by_handle_at:
-        if (opens_for_writing(KERNEL(SYS_fcntl, r[RAX], F_GETFL))) after_open(thread, r[RAX]);
-        break;
-    case SYS_arch_prctl:
-        if ((uint32_t)r[RDI] == ARCH_SET_FS) thread->fs_base = r[RSI];
-        break;
-    case SYS_rseq:
-        thread->rseq_cs = r[RDX] & RSEQ_UNREGISTER ? NULL : (uint64_t *)(r[RDI] + RSEQ_CS_OFFSET);
-        break;
-    default: break;
-    }
-}
-
-static bool is_memory_call(uint32_t number) {
-    return number == SYS_mmap || number == SYS_munmap || number == SYS_mprotect ||
-           number == SYS_pkey_mprotect || number == SYS_mremap || number == SYS_madvise ||
-           number == SYS_brk || number == SYS_shmat || number == SYS_shmdt;
-}
-
-void step_past_call(struct thread *thread) {
-    thread->rip += SYSCALL_LENGTH;
-    thread->registers[RCX] = thread->rip;
-    thread->registers[R11] = thread->flags;
+    if (number == SYS_arch_prctl && (uint32_t)r[RDI] == ARCH_SET_FS) thread->fs_base = r[RSI];
+    if (number == SYS_rseq)
+        thread->calls.rseq_cs =
+            r[RDX] & RSEQ_UNREGISTER ? NULL : (uint64_t *)(r[RDI] + RSEQ_CS_OFFSET);
 }
 
 static bool emulated(struct thread *thread, long result) {
@@ -106,22 +75,36 @@ static bool emulated(struct thread *thread, long result) {
     return true;
 }
 
+/* A thread that leaves waits for these calls to end, and never wakes them: a wake-up would outlive
+ * an exec, and is chosen by the sleeper's mask. */
+static bool must_not_be_woken(uint32_t number) {
+    return number == SYS_execve || number == SYS_execveat || number == SYS_exit_group ||
+           number == SYS_rt_sigprocmask;
+}
+
 static bool pass_to_kernel(struct thread *thread, uint32_t number) {
-    if (is_memory_call(number)) before_memory_call(thread);
-    STORE_RELEASE(thread->phase, PHASE_IN_SYSCALL);
+    code_before_call(thread, number);
+    thread->signals.call = number;
+    if (!must_not_be_woken(number)) STORE_RELEASE(thread->life.phase, PHASE_IN_SYSCALL);
     bool done = program_syscall(thread);
-    __atomic_store_n(&thread->phase, PHASE_RUNNING, __ATOMIC_SEQ_CST);
-    if (done) step_past_call(thread);
-    if (done && thread->pending && thread->held.ended_syscall) note_temporary_mask(thread, number);
-    uint32_t leaving = LOAD_ACQUIRE(thread->group->leaving);
-    if (leaving) go_native_at_once(thread, leaving);
+    __atomic_store_n(&thread->life.phase, PHASE_RUNNING, __ATOMIC_SEQ_CST);
+    if (done) {
+        step_past_call(thread);
+        signals_after_call(thread);
+    }
+    uint32_t reason = __atomic_load_n(&thread->group->leaving.reason, __ATOMIC_SEQ_CST);
+    if (reason) leave_at_call(thread, reason);
+    /* papitree has moved the thread to syscall_kicked, as it let go. */
+    if (!done && !thread->pending) leave_at_call(thread, NATIVE_LET_GO);
     if (!done) return false;
 
-    if (is_memory_call(number))
-        after_memory_call(thread, number);
-    else if (!is_error(thread->registers[RAX]))
-        after_success(thread, number);
+    code_after_call(thread, number);
+    if (!is_error(thread->registers[RAX])) after_success(thread, number);
     return true;
+}
+
+static void before_end_of_program(struct thread *thread) {
+    if (!thread->calls.vforked) heap_send_totals(thread);
 }
 
 static bool make_call(struct thread *thread, uint32_t number) {
@@ -134,14 +117,18 @@ static bool make_call(struct thread *thread, uint32_t number) {
     case SYS_fork:
     case SYS_vfork: return spawn(thread);
     case SYS_exit:
-        if (thread->group == &thread->own_group) heap_send_totals(thread);
-        thread_exit(thread);
+        if (thread->life.tid == thread->life.pid) before_end_of_program(thread);
+        exit_thread(thread);
         return false;
     case SYS_exit_group:
     case SYS_execve:
-    case SYS_execveat: heap_send_totals(thread); return pass_to_kernel(thread, number);
-    default: return pass_to_kernel(thread, number);
+    case SYS_execveat: before_end_of_program(thread); break;
+    case SYS_arch_prctl:
+        if ((uint32_t)thread->registers[RDI] == SET_CPUID) learn_xsave_sizes(thread->process);
+        break;
+    default: break;
     }
+    return pass_to_kernel(thread, number);
 }
 
 /* Until the call is made, the program stands at its instruction, from where a signal's handler or
@@ -153,11 +140,10 @@ void handle_syscall(struct thread *thread) {
     thread->resume = 0;
     enum native_reason reason = reason_to_leave(thread, number);
     if (reason || LOAD_ACQUIRE(thread->pending)) {
-        thread->cursor += cursor_step((struct lead){.instructions = -1});
+        thread->cursor += cursor_increment((struct lag){.instructions = -1});
         if (reason) go_native(thread, reason);
         return;
     }
-    journal_flush(thread);
-    model_thread_waits(thread->model);
+    journal_flush_before_call(thread);
     if (make_call(thread, number)) thread->resume = resume;
 }

@@ -1,5 +1,5 @@
 /* Records the instructions that make many accesses: those with a rep prefix, and gathers. */
-#include "counters/sim/translator/runtime/runtime.h"
+#include "counters/sim/translator/runtime/counting/counting.h"
 
 static struct bulk_access unpack(uint32_t exit) {
     struct bulk_access access;
@@ -8,13 +8,13 @@ static struct bulk_access unpack(uint32_t exit) {
 }
 
 static void append(struct thread *thread, uint64_t address, unsigned size_class,
-                   enum record_kind kind, unsigned site, uint32_t host) {
-    if (records_before(thread->cursor) >= thread->batch_instructions) journal_flush(thread);
+                   enum record_kind kind, unsigned site, uint32_t position) {
+    if (records_before(thread->cursor) >= thread->profile.batch_instructions) journal_flush(thread);
     uint64_t tag = size_class << TAG_SIZE_SHIFT | kind << TAG_KIND_SHIFT |
                    (site % TAG_SITES) << TAG_SITE_SHIFT;
     uint64_t *record = thread_journal(thread) + records_before(thread->cursor);
     if (thread->process->settings.sampled_count >= 0)
-        *(uint32_t *)((char *)record + JOURNAL_TO_MARKS) = host;
+        *(uint32_t *)((char *)record + JOURNAL_TO_MARKS) = position;
     *record = (address & ((1ULL << RECORD_TAG_SHIFT) - 1)) | tag << RECORD_TAG_SHIFT;
     thread->cursor += RECORD_SIZE;
 }
@@ -27,19 +27,19 @@ struct span {
 
 /* Takes the part of the span that lies in its next line. */
 static void append_line(struct thread *thread, struct span *span, bool backwards, unsigned site,
-                        uint32_t host) {
+                        uint32_t position) {
     uint64_t line = (backwards ? span->end - 1 : span->start) & -SIM_LINE;
     uint64_t start = span->start > line ? span->start : line;
     uint64_t end = span->end < line + SIM_LINE ? span->end : line + SIM_LINE;
     *(backwards ? &span->end : &span->start) = backwards ? start : end;
     unsigned size_class = record_size_class((unsigned)(end - start));
     uint64_t last_start = line + SIM_LINE - record_sizes[size_class];
-    append(thread, start < last_start ? start : last_start, size_class, span->kind, site, host);
+    append(thread, start < last_start ? start : last_start, size_class, span->kind, site, position);
 }
 
 /* Each round is an access, but all that follow the first in a line hit, so they are only counted.
  */
-uint64_t record_string(struct thread *thread, uint32_t exit, uint32_t host) {
+static uint64_t record_rounds(struct thread *thread, uint32_t exit, uint32_t position) {
     struct bulk_access access = unpack(exit);
     uint64_t rounds = thread->before_string[0] - thread->registers[RCX];
     uint64_t size = rounds << access.size_bits;
@@ -54,14 +54,25 @@ uint64_t record_string(struct thread *thread, uint32_t exit, uint32_t host) {
     while (spans[0].start < spans[0].end || spans[1].start < spans[1].end)
         for (unsigned i = 0; i < 2; i++) {
             if (spans[i].start >= spans[i].end) continue;
-            append_line(thread, &spans[i], backwards, access.site + i, host);
+            append_line(thread, &spans[i], backwards, access.site + i, position);
             records++;
         }
-    if (accesses > records) thread->counts[SIM_ACCESSES] += accesses - records;
+    if (accesses > records) thread->counting.counts[SIM_ACCESSES] += accesses - records;
     return rounds;
 }
 
-void record_gather(struct thread *thread, uint32_t exit, uint32_t host) {
+/* The cursor has counted the instruction once. */
+void record_string(struct thread *thread, uint32_t exit, uint32_t position) {
+    uint64_t rounds = record_rounds(thread, exit, position);
+    thread->counting.counts[SIM_INSTRUCTIONS] += rounds - (rounds > 0);
+}
+
+void record_unfinished_string(struct thread *thread, uint32_t exit, uint32_t position) {
+    uint64_t rounds = record_rounds(thread, exit, position);
+    thread->counting.counts[SIM_INSTRUCTIONS] += rounds;
+}
+
+void record_gather(struct thread *thread, uint32_t exit, uint32_t position) {
     struct bulk_access access = unpack(exit);
     unsigned size = 1U << access.size_bits;
     for (unsigned lane = 0; lane < 1U << access.lane_bits; lane++) {
@@ -74,6 +85,6 @@ void record_gather(struct thread *thread, uint32_t exit, uint32_t host) {
         __builtin_memcpy(&narrow, thread->indexes + lane * sizeof narrow, sizeof narrow);
         uint64_t index = (uint64_t)(access.wide_indexes ? wide : narrow);
         append(thread, thread->target + (index << access.scale_bits), record_size_class(size),
-               access.stores ? RECORD_STORE : RECORD_LOAD, access.site, host);
+               access.stores ? RECORD_STORE : RECORD_LOAD, access.site, position);
     }
 }

@@ -8,14 +8,23 @@
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
-#include <sys/syscall.h>
 
-#include "counters/sim/translator/runtime/runtime.h"
+#include "counters/sim/translator/runtime/code/code.h"
+#include "counters/sim/translator/runtime/counting/counting.h"
+#include "counters/sim/translator/runtime/go_native.h"
+#include "counters/sim/translator/runtime/profile/profile.h"
+#include "counters/sim/translator/runtime/slot/slot.h"
+#include "counters/sim/translator/runtime/threads/threads.h"
 
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 /* The kernel maps above this only when asked to, and records have no room for such an address. */
 #define USER_ADDRESS_END (1ULL << 47)
+
+static bool overlaps_simulator(const struct thread *thread, uint64_t start, uint64_t size) {
+    return threads_overlap(thread->process, start, size) ||
+           counting_overlaps(thread->process, start, size);
+}
 
 static void before_change(struct thread *thread, uint64_t start, uint64_t size) {
     if (overlaps_simulator(thread, start, size)) go_native(thread, NATIVE_OVERLAP);
@@ -30,19 +39,19 @@ static bool discards(uint64_t advice) {
 /* The size of a System V segment is not at hand, so all changeable code above it is forgotten. */
 static void forget_segment(struct thread *thread, uint64_t start) {
     for (bool more = true; more;) {
-        lock_take(&thread->process->lock, thread);
+        code_lock(thread);
         const struct region *region = regions_find(thread->process, start);
         more = region && !region->code.from_file;
         uint64_t size = more ? region->code.end - start : 0;
-        lock_give(&thread->process->lock);
+        code_unlock(thread);
         regions_forget(thread, start, size);
         start += size;
     }
 }
 
-void before_memory_call(struct thread *thread) {
+void code_before_call(struct thread *thread, uint32_t number) {
     const uint64_t *r = thread->registers;
-    switch ((uint32_t)r[RAX]) {
+    switch (number) {
     case SYS_mmap:
         if (r[RDI] >= USER_ADDRESS_END) go_native(thread, NATIVE_OVERLAP);
         if (r[R10] & MAP_FIXED) before_change(thread, r[RDI], r[RSI]);
@@ -141,7 +150,7 @@ static void after_refusal(struct thread *thread, uint64_t number) {
     go_native(thread, NATIVE_MEMORY_LIMIT);
 }
 
-void after_memory_call(struct thread *thread, uint64_t number) {
+static void after_memory_call(struct thread *thread, uint64_t number) {
     const uint64_t *r = thread->registers;
     if (number == SYS_brk ? r[RAX] < r[RDI] : r[RAX] == (uint64_t)-ENOMEM)
         after_refusal(thread, number);
@@ -164,7 +173,7 @@ void after_memory_call(struct thread *thread, uint64_t number) {
 }
 
 /* A write to a file shows in its private mappings too, in every process that has one. */
-void after_open(struct thread *thread, uint64_t fd) {
+static void after_open(struct thread *thread, uint64_t fd) {
     struct stat status;
     struct statfs system;
     if (KERNEL(SYS_fstat, fd, &status) != 0 || !S_ISREG(status.st_mode)) return;
@@ -174,6 +183,40 @@ void after_open(struct thread *thread, uint64_t fd) {
 
     struct file_identity file = file_identity_of(&status);
     if (!has_modules(thread, &file) || !is_followed(thread)) return;
-    thread->slot->request.key.file = file;
+    thread->slot.shared->request.key.file = file;
     request_send(thread, REQUEST_RETIRE);
+}
+
+static bool opens_for_writing(uint64_t flags) {
+    return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
+}
+
+static bool is_memory_call(uint32_t number) {
+    return number == SYS_mmap || number == SYS_munmap || number == SYS_mprotect ||
+           number == SYS_pkey_mprotect || number == SYS_mremap || number == SYS_madvise ||
+           number == SYS_brk || number == SYS_shmat || number == SYS_shmdt;
+}
+
+void code_after_call(struct thread *thread, uint32_t number) {
+    const uint64_t *r = thread->registers;
+    if (is_memory_call(number)) after_memory_call(thread, number);
+    if (is_error(r[RAX])) return;
+    switch (number) {
+    case SYS_read:
+    case SYS_pread64:
+    case SYS_recvfrom:
+    case SYS_getdents64:
+        if (r[RAX]) tell_model(thread, MEMORY_FILLED, r[RSI], r[RAX] < r[RDX] ? r[RAX] : r[RDX]);
+        break;
+    case SYS_open:
+    case SYS_openat:
+        if (opens_for_writing(r[number == SYS_open ? RSI : RDX])) after_open(thread, r[RAX]);
+        break;
+    case SYS_creat:
+    case SYS_openat2:
+    case SYS_open_by_handle_at:
+        if (opens_for_writing(KERNEL(SYS_fcntl, r[RAX], F_GETFL))) after_open(thread, r[RAX]);
+        break;
+    default: break;
+    }
 }

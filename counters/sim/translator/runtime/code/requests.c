@@ -1,18 +1,15 @@
 /* Asks papitree's translating thread for something, and waits. A futex needs no descriptor, works
  * in any namespace, and disturbs none of the program's signal state. */
 #include <linux/futex.h>
-#include <sys/syscall.h>
 #include <time.h>
 
-#include "counters/sim/translator/runtime/runtime.h"
+#include "counters/sim/translator/runtime/code/code.h"
+#include "counters/sim/translator/runtime/go_native.h"
+#include "counters/sim/translator/runtime/kernel/kernel.h"
+#include "counters/sim/translator/runtime/slot/slot.h"
 
 /* Long enough for most translations. */
 enum { POLLS = 1 << 16 };
-
-bool is_followed(const struct thread *thread) {
-    return (LOAD_ACQUIRE(thread->process->cache->lifeline) & FUTEX_TID_MASK) &&
-           LOAD_ACQUIRE(thread->slot->ticket) == thread->ticket;
-}
 
 /* Waking a halted CPU takes longer than translating. */
 static void poll_for_answer(const struct exchange *exchange, const struct slot *slot) {
@@ -24,8 +21,8 @@ static void poll_for_answer(const struct exchange *exchange, const struct slot *
 
 enum native_reason request_send(struct thread *thread, enum request_kind kind) {
     struct exchange *exchange = thread->process->exchange;
-    struct slot *slot = thread->slot;
-    uint64_t index = thread->ticket % MAX_SLOTS;
+    struct slot *slot = thread->slot.shared;
+    uint64_t index = thread->slot.ticket % MAX_SLOTS;
     slot->request.kind = kind;
     STORE_RELEASE(slot->state, REQUEST_ASKED);
     STORE_RELEASE(exchange->awaited, (uint32_t)slot->request.address + 1);

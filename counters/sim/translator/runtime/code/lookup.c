@@ -1,6 +1,9 @@
 /* Finds the translation of an address, asking papitree for whatever is missing. A result goes into
  * the thread's table under the process's lock, so that it can't outlive its region. */
-#include "counters/sim/translator/runtime/runtime.h"
+#include "counters/sim/translator/runtime/code/code.h"
+#include "counters/sim/translator/runtime/go_native.h"
+#include "counters/sim/translator/runtime/kernel/kernel.h"
+#include "counters/sim/translator/runtime/slot/slot.h"
 
 #define NON_CANONICAL 0x5a5a5a5a5a5a5a5aULL
 
@@ -14,7 +17,7 @@ static unsigned jump_index(uint64_t address) {
 }
 
 static struct jump_entry *changeable_entry(struct process *process, uint64_t address) {
-    return &process->changeable[hash_bits(address, CHANGEABLE_BITS)];
+    return &process->code.changeable[hash_bits(address, CHANGEABLE_BITS)];
 }
 
 static uint64_t in_cache(const struct process *process, uint32_t host) {
@@ -45,18 +48,18 @@ void lookup_forget_unit(struct thread *thread, uint32_t host) {
     const struct unit *unit;
     cache_locate(process->cache, host, &unit);
     if (unit->module != MODULE_CHANGEABLE) return;
-    lock_take(&process->lock, thread);
-    uint64_t stale = in_cache(process, unit->host);
+    code_lock(thread);
+    uint64_t stale = in_cache(process, unit->position);
     struct jump_entry *latest = changeable_entry(process, unit->start);
     if (latest->host == stale) *latest = (struct jump_entry){0};
     if (jump_table(thread)[jump_index(unit->start)].host == stale)
         clear_jump(thread, jump_index(unit->start));
-    lock_give(&process->lock);
+    code_unlock(thread);
 }
 
 static bool is_in_use(const struct process *process, unsigned module) {
-    for (uint32_t i = 0; i < process->region_count; i++)
-        if (process->regions[i].module == module) return true;
+    for (uint32_t i = 0; i < process->code.region_count; i++)
+        if (process->code.regions[i].module == module) return true;
     return false;
 }
 
@@ -116,7 +119,7 @@ static uint64_t find(struct process *process, uint64_t address, struct need *nee
 
 /* False if the address is not executable. */
 static bool ask_for_mapping(struct thread *thread, uint64_t address) {
-    struct translation_request *request = &thread->slot->request;
+    struct translation_request *request = &thread->slot.shared->request;
     request->address = address;
     enum native_reason failure = request_send(thread, REQUEST_MAPPING);
     if (failure) go_native(thread, failure);
@@ -128,18 +131,18 @@ static bool ask_for_mapping(struct thread *thread, uint64_t address) {
 }
 
 static void ask_for_module(struct thread *thread, const struct need *need) {
-    thread->slot->request.address = need->address;
-    thread->slot->request.key = need->key;
+    thread->slot.shared->request.address = need->address;
+    thread->slot.shared->request.key = need->key;
     if (!request_send(thread, REQUEST_MODULE)) return;
-    lock_take(&thread->process->lock, thread);
+    code_lock(thread);
     struct region *region = regions_find(thread->process, need->address);
     if (region) regions_make_changeable(thread->process, region);
-    lock_give(&thread->process->lock);
+    code_unlock(thread);
 }
 
 static void ask_for_entry(struct thread *thread, const struct need *need) {
-    thread->slot->request.module = need->module;
-    thread->slot->request.address = need->address;
+    thread->slot.shared->request.module = need->module;
+    thread->slot.shared->request.address = need->address;
     enum native_reason failure = request_send(thread, REQUEST_ENTRY);
     if (failure) go_native(thread, failure);
 }
@@ -158,7 +161,7 @@ static uint64_t changeable_size(struct thread *thread, const struct need *need) 
  * out. The unit itself compares the bytes. */
 static void ask_for_changeable(struct thread *thread, const struct need *need) {
     struct process *process = thread->process;
-    struct translation_request *request = &thread->slot->request;
+    struct translation_request *request = &thread->slot.shared->request;
     uint64_t size = changeable_size(thread, need);
     request->address = need->address;
     request->size = (uint32_t)size;
@@ -170,10 +173,10 @@ static void ask_for_changeable(struct thread *thread, const struct need *need) {
     if (number >= LOAD_ACQUIRE(process->cache->unit_count)) return;
     const struct unit *unit = &cache_units(process->cache)[number];
     if (unit->module != MODULE_CHANGEABLE || unit->start != need->address) return;
-    lock_take(&process->lock, thread);
+    code_lock(thread);
     *changeable_entry(process, unit->start) =
-        (struct jump_entry){~unit->start, in_cache(process, unit->host)};
-    lock_give(&process->lock);
+        (struct jump_entry){~unit->start, in_cache(process, unit->position)};
+    code_unlock(thread);
 }
 
 uint64_t lookup(struct thread *thread, uint64_t address) {
@@ -181,10 +184,10 @@ uint64_t lookup(struct thread *thread, uint64_t address) {
     for (;;) {
         struct need need;
         need.module = need.end = 0;
-        lock_take(&process->lock, thread);
+        code_lock(thread);
         uint64_t host = find(process, address, &need);
         if (host) jump_table(thread)[jump_index(address)] = (struct jump_entry){~address, host};
-        lock_give(&process->lock);
+        code_unlock(thread);
         if (host) return host;
 
         if (!is_followed(thread)) go_native(thread, NATIVE_LET_GO);

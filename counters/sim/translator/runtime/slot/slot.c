@@ -1,8 +1,39 @@
-/* Writes samples and mappings to the thread's ring, which papitree empties on a timer. */
-#include <sys/syscall.h>
-#include <time.h>
+#include <linux/futex.h>
 
-#include "counters/sim/translator/runtime/runtime.h"
+#include "counters/sim/translator/runtime/kernel/kernel.h"
+#include "counters/sim/translator/runtime/slot/slot.h"
+
+void slot_take(struct thread *thread, uint64_t ticket) {
+    struct exchange *exchange = thread->process->exchange;
+    struct slot *slot = &exchange->slots[ticket % MAX_SLOTS];
+    uint64_t ring_at = slot->ring_at;
+    bool has_ring = ring_at && ring_at + sizeof(struct ring) <= thread->process->exchange_size;
+    thread->slot.ticket = ticket;
+    thread->slot.shared = slot;
+    thread->slot.ring = has_ring ? (struct ring *)((char *)exchange + ring_at) : NULL;
+    memcpy(slot->name, thread->process->name, sizeof slot->name);
+    STORE_RELEASE(slot->thread, (uintptr_t)thread);
+}
+
+bool is_followed(const struct thread *thread) {
+    return (LOAD_ACQUIRE(thread->process->cache->service_tid) & FUTEX_TID_MASK) &&
+           LOAD_ACQUIRE(thread->slot.shared->ticket) == thread->slot.ticket;
+}
+
+void slot_publish(struct thread *thread, const uint64_t *counts) {
+    struct slot *slot = thread->slot.shared;
+    uint64_t version = slot->version + 1;
+    for (int i = 0; i < SIM_COUNTS; i++) STORE_RELEASE(slot->counts[version % 2][i], counts[i]);
+    STORE_RELEASE(slot->version, version);
+}
+
+void slot_mark_native(const struct thread *thread, enum native_reason reason) {
+    struct slot *slot = LOAD_ACQUIRE(thread->slot.shared);
+    if (slot && LOAD_ACQUIRE(slot->ticket) == thread->slot.ticket)
+        STORE_RELEASE(slot->native_reason, reason);
+}
+
+/* ---- Messages, in a ring that papitree empties on a timer ---- */
 
 static void put(struct ring *ring, uint64_t position, const void *bytes, uint64_t size) {
     uint64_t at = position % RING_SIZE, first = size < RING_SIZE - at ? size : RING_SIZE - at;
@@ -11,14 +42,14 @@ static void put(struct ring *ring, uint64_t position, const void *bytes, uint64_
 }
 
 void send_message(struct thread *thread, const struct message *message, const void *tail) {
-    struct ring *ring = thread->ring;
+    struct ring *ring = thread->slot.ring;
     if (!ring) {
-        thread->slot->lost_samples += message->kind == MESSAGE_SAMPLE;
+        thread->slot.shared->lost_samples += message->kind == MESSAGE_SAMPLE;
         return;
     }
     uint64_t written = ring->written, end = written + sizeof *message + message->tail_size;
     while (is_followed(thread) && end - LOAD_ACQUIRE(ring->taken) > RING_SIZE)
-        KERNEL(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000 * 1000});
+        sleep_microseconds(1000);
     if (!is_followed(thread)) return;
     put(ring, written, message, sizeof *message);
     put(ring, written + sizeof *message, tail, message->tail_size);

@@ -1,0 +1,40 @@
+/* Plays the journal through the model. No other layer calls the model, which may use the vector
+ * registers. */
+#pragma once
+
+#include "counters/sim/translator/runtime/thread.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Maps the process's model, and reserves each thread's. False if there is no memory. */
+bool counting_map(struct process *process);
+void counting_unmap(struct process *process);
+bool counting_overlaps(const struct process *process, uint64_t start, uint64_t size);
+
+/* Run by the first thread of a new program, and by the child of a fork. */
+void counting_start_process(struct thread *thread);
+void counting_forked(struct thread *thread);
+
+/* Run by every new task. It gets a model, unless it has inherited or borrowed one. */
+void counting_start_thread(struct thread *thread, uint64_t ticket);
+
+/* `thread` is the caller. `ended` is the same, or a thread whose task is gone. */
+void counting_end_thread(struct thread *thread, struct thread *ended);
+
+/* After a fault in the runtime: gives the vector registers back to the program. */
+void counting_abandon(struct thread *thread);
+
+/* Each plays the journal through the model, and publishes the counts. */
+void journal_flush(struct thread *thread);
+void journal_flush_before_call(struct thread *thread);
+
+void tell_model(struct thread *thread, enum model_memory_event event, uint64_t start,
+                uint64_t size);
+
+/* Each takes the instruction's exit word, and a position in the code cache inside its translation.
+ * The first is for a rep instruction that is done, and the second for one that has faulted. */
+void record_string(struct thread *thread, uint32_t exit, uint32_t position);
+void record_unfinished_string(struct thread *thread, uint32_t exit, uint32_t position);
+void record_gather(struct thread *thread, uint32_t exit, uint32_t position);
+
+#pragma GCC visibility pop

@@ -1,0 +1,22 @@
+/* The part of the runtime's state that counting.h looks after. */
+#pragma once
+
+#include "counters/sim/model/model.h"
+#include "counters/sim/translator/runtime/threads/state.h"
+
+enum { VECTOR_STATE_SIZE = 2688 }; /* xsave's layout, up to the end of AVX-512's registers */
+
+struct thread_counting {
+    struct model_thread *model;
+    uint64_t counts[SIM_COUNTS];
+    bool vectors_saved;
+    _Alignas(64) uint8_t vector_state[VECTOR_STATE_SIZE];
+};
+
+struct process_counting {
+    struct model_process *model;
+    uint64_t model_size;
+    uint64_t thread_model_offset; /* from struct thread */
+    bool model_is_shared;
+    struct lock model_lock;
+};

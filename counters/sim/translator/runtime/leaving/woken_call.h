@@ -1,0 +1,29 @@
+/* Hides a wake-up (signals/wake_up.h) from the system call that it has interrupted. */
+#pragma once
+
+#include <sys/socket.h>
+
+#include "counters/sim/translator/runtime/thread.h"
+
+#pragma GCC visibility push(hidden)
+
+/* For a thread that stands at its syscall instruction. All signals are blocked. */
+void woken_call_prepare_restart(struct thread *thread);
+
+/* A call that is to be made again fails with EINTR instead, if a signal of the program's has come
+ * since, and would have ended it. All signals are blocked. */
+void woken_call_heed_signals(struct thread *thread);
+
+enum { MOST_IOVECS = 1024 }; /* UIO_MAXIOV */
+
+/* One system call that transfers what a call which was cut short had left to do. */
+struct rest_of_call {
+    uint64_t number, arguments[3];
+    struct msghdr message;
+    struct iovec iovecs[MOST_IOVECS];
+};
+
+/* False if nothing is left to do. */
+bool woken_call_find_rest(const struct thread *thread, struct rest_of_call *rest);
+
+#pragma GCC visibility pop

@@ -1,0 +1,10 @@
+/* The part of the runtime's state that slot.h looks after. */
+#pragma once
+
+#include "counters/sim/translator/protocol.h"
+
+struct thread_slot {
+    struct slot *shared; /* NULL until the task has taken its slot */
+    struct ring *ring;
+    uint64_t ticket;
+};

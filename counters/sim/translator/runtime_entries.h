@@ -1,0 +1,17 @@
+/* Where papitree finds the routines of the runtime. start/boot.S fills the table in. */
+#pragma once
+
+#include <stdint.h>
+
+/* Offsets in the runtime's code, which starts with this. */
+struct runtime_entries {
+    uint32_t start, boot_stub, boot_stub_end;
+    uint32_t enter, enter_check, enter_fault;
+    uint32_t syscall_done, syscall_kicked;
+    uint32_t dispatch_start, dispatch_end; /* the routines below lie between these */
+    uint32_t jump;
+    struct branch_routines {
+        uint32_t prefix, prefix_end; /* to be copied before each unit that can be called */
+        uint32_t call_rcx, call, ret;
+    } plain, logged;
+};
