@@ -2,18 +2,12 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "report/export/json_out.h"
 #include "report/figures/quantity.h"
+#include "report/html/words.h"
 #include "report/table/cell.h"
-
-json_t *html_text(char *text) {
-    json_t *string = json_out_escaped(text);
-    free(text);
-    return string;
-}
 
 /* Its place among the columns, or their count if it has none. */
 static size_t column_of(const struct html_columns *columns, const struct metric *metric) {
@@ -96,20 +90,6 @@ static const char *kind_of(const struct column *column) {
     return column->metric->kind == METRIC_COUNT ? "count" : column->metric->key;
 }
 
-json_t *html_metric_words(const struct metrics *metrics, const struct metric *metric) {
-    if (!metric->rate) return json_out_escaped(metric->noun);
-    const char *part = metrics->items[metric->part].noun;
-    const char *whole = metrics->items[metric->whole].noun;
-    int cache = (int)strcspn(metric->heading, " ");
-    switch (metric->rate->kind) {
-    case RATE_HIT: return json_sprintf("%.*s hit rate", cache, metric->heading);
-    case RATE_MISS: return html_text(xasprintf("%s as a part of %s", part, whole));
-    case RATE_RATIO: return html_text(xasprintf("%s over %s", part, whole));
-    case RATE_PER_THOUSAND: return html_text(xasprintf("%s per 1,000 %s", part, whole));
-    }
-    return NULL;
-}
-
 static void describe_metric(json_t *object, const struct html_cells *cells,
                             const struct html_columns *columns, const struct metric *metric) {
     const struct metrics *metrics = cells->summary->metrics;
@@ -151,18 +131,6 @@ static char *note_on(const struct metric *metric, const struct count *sums, stru
     return value.few ? xstrdup("A rate of too few events to rank") : NULL;
 }
 
-/* Frees the note. */
-static json_t *number_of_note(struct html_cells *cells, char *note) {
-    if (!note) return NULL;
-    json_t *number = json_object_get(cells->notes, note);
-    if (!number) {
-        number = json_integer((json_int_t)json_object_size(cells->notes));
-        json_out_set(cells->notes, note, number);
-    }
-    free(note);
-    return json_incref(number);
-}
-
 /* Whole numbers keep every digit; the rest only have to sort and to colour. */
 static json_t *from_number(double number) {
     if (!isfinite(number)) return json_null();
@@ -176,9 +144,9 @@ static json_t *from_cell(struct html_cells *cells, const struct column *column,
     struct cell cell = cell_of_column(cells->summary, column, figures);
     cells->signs |= cell.sign;
     json_t *array = json_pack("[so]", cell.text, from_number(value.number));
-    json_t *note = column->kind == COLUMN_METRIC
-                       ? number_of_note(cells, note_on(column->metric, figures->sums, value))
-                       : NULL;
+    char *doubt =
+        column->kind == COLUMN_METRIC ? note_on(column->metric, figures->sums, value) : NULL;
+    json_t *note = doubt ? json_integer((json_int_t)html_number_text(cells->notes, doubt)) : NULL;
     static const char *const doubtful_states[] = {[COUNT_ESTIMATED] = "estimated",
                                                   [COUNT_PARTIAL] = "partial",
                                                   [COUNT_NOT_COUNTED] = "not-counted"};
@@ -213,12 +181,4 @@ json_t *html_cells_of_counts(struct html_cells *cells, const struct html_columns
                              const struct count *counts) {
     tally_add_counts(cells->summary->metrics, html_cells_new_tally(cells), counts);
     return html_cells_of_tally(cells, columns);
-}
-
-json_t *html_cells_notes(const struct html_cells *cells) {
-    json_t *array = json_array(), *number;
-    const char *note;
-    json_object_foreach (cells->notes, note, number)
-        json_array_append_new(array, json_out_escaped(note));
-    return array;
 }

@@ -1,4 +1,4 @@
-#include "report/html/process_data.h"
+#include "report/html/data.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -9,13 +9,11 @@
 #include "report/export/json_out.h"
 #include "report/export/lanes.h"
 #include "report/figures/quantity.h"
-#include "report/html/stacks.h"
+#include "report/html/words.h"
 #include "report/labels/distinct_labels.h"
 #include "report/rows/rows.h"
 #include "report/runs/flags.h"
 #include "report/runs/ranks.h"
-
-const struct screen html_screen = {.utf8 = true};
 
 /* The scripts pick the longest label that fits, since cutting one could lose what sets it apart. */
 static const size_t label_widths[] = {48, 30, 20};
@@ -200,6 +198,8 @@ json_t *html_process(struct html_processes *processes, size_t id) {
     json_out_set(object, "threads", from_threads(processes->cells, process));
     json_out_set(object, "regions", from_regions(processes->cells, process));
     json_out_set(object, "profile", html_profile(processes->run, process));
+    if (process->profile && process->profile->lost_samples)
+        json_out_set(object, "lostSamples", json_real((double)process->profile->lost_samples));
     json_out_set(object, "data", html_data_objects(process));
     return object;
 }

@@ -1,4 +1,4 @@
-#include "report/html/run_data.h"
+#include "report/html/data.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "report/export/json_out.h"
 #include "report/figures/critical_path.h"
-#include "report/html/process_data.h"
+#include "report/html/words.h"
 #include "report/rows/conclusion.h"
 #include "report/text/text_parts.h"
 
@@ -76,27 +76,10 @@ static json_t *from_conclusion(const struct writer *writer) {
     return object;
 }
 
-/* What a section of the text report prints. */
-static json_t *from_text(const struct writer *writer, void (*section)(struct text_writer *)) {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out) return NULL;
-    struct text_writer report = text_writer_begin(out, writer->summary, &view_plain, &html_screen);
-    report.signs = writer->cells.signs;
-    for (size_t id = 0; id < writer->run->process_count; id++)
-        report.flags |= writer->run->processes[id]->flags;
-    section(&report);
-    fclose(out);
-    return json_out_label(text);
-}
-
-static void put_facts(struct text_writer *text) {
-    text_facts(text->out, text->summary);
-}
-
-static void put_method(struct text_writer *text) {
-    text_method(text);
+static json_t *from_sampled_event(const struct writer *writer) {
+    const char *name = writer->run->sampled_event ? writer->run->sampled_event : "events";
+    const struct metric *metric = metrics_find(writer->summary->metrics, name);
+    return json_out_escaped(metric ? metric->noun : name);
 }
 
 static json_t *from_machine(const struct run *run) {
@@ -115,13 +98,8 @@ static json_t *from_run(struct writer *writer) {
     struct html_cells *cells = &writer->cells;
     struct figures total = {.sums = writer->summary->total, .is_total = true};
     json_t *object = json_object();
-    json_out_set(object, "command",
-                 run->command->count ? json_out_label(label_full(run->command, CHARSET_UTF8))
-                                     : json_string("All CPUs"));
-    json_out_set(object, "facts", from_text(writer, put_facts));
-    json_out_set(object, "method", from_text(writer, put_method));
-    json_out_set(object, "simulated", json_boolean(run_is_simulated(run)));
-    json_out_set(object, "sampledEvent", json_out_escaped(run->sampled_event));
+    html_set_title(object, writer->summary);
+    json_out_set(object, "sampledEvent", from_sampled_event(writer));
     json_out_set(object, "elapsed", json_real((double)run->elapsed_ns));
     json_out_set(object, "fewAccesses", json_integer(METRIC_FEW));
     json_out_set(object, "criticalPath", from_critical_path(run));
@@ -133,7 +111,7 @@ static json_t *from_run(struct writer *writer) {
     json_out_set(object, "columnsToSum", html_columns_json(cells, &cells->to_sum));
     json_out_set(object, "countTotal", html_cells_of(cells, &cells->of_counts, &total));
     json_out_set(object, "cpus", from_cpus(writer, run->cpus, run->cpu_count));
-    json_out_set(object, "notes", from_text(writer, text_notes));
+    json_out_set(object, "notes", html_text_section(writer->summary, cells->signs, text_notes));
     return object;
 }
 
@@ -159,7 +137,8 @@ void html_run_write(FILE *out, const struct run *run) {
     write_list(&writer, "processes", run->process_count, from_process);
     json_t *about = from_run(&writer);
     write_list(&writer, "intervals", run->interval_count, from_interval);
-    json_out_set(about, "cellNotes", html_cells_notes(&writer.cells));
+    json_out_set(about, "cellNotes", html_numbered_texts(writer.cells.notes));
+    html_calls_write(out, run);
     fputs("\"run\":", out);
     json_out_write(out, about);
     fputc('}', out);

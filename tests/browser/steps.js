@@ -62,6 +62,22 @@ function vocabulary(browser, env) {
         time,
         (lane + 0.5) / lanes,
       ),
+    /* The place on the flame graph at a part of its width, in a row that counts from the root. */
+    onFlame: (across, row) =>
+      browser.evaluate(
+        (x, y) => {
+          const height = parseFloat(getComputedStyle($('frames')).getPropertyValue('--frame'));
+          return [x, (y * height) / $('frames').clientHeight];
+        },
+        across,
+        row + 0.5,
+      ),
+    /* The flame graph's current frame, and its figures. */
+    frame: async () => (await browser.texts('#flame-reading > *')).join(': '),
+    type: async (selector, text) => {
+      await browser.click(selector);
+      await browser.press('Escape', ...text);
+    },
     labels: () => browser.texts('#rows .code'),
     selected: async () => (await browser.texts('#rows [aria-selected="true"] .code'))[0],
     /* The grid's figures under a heading, the total last. */

@@ -79,7 +79,7 @@ same(await text('.functions, .crash'), '');
 await browser.click('#row-2');
 same(await browser.texts('.functions .code'), ['parse', 'emit']);
 same(await browser.texts('.functions .meter'), ['90.0%', '10.0%']);
-assert.match(await text('#details'), /50 samples of l1d-misses, 4 more lost.*parse\.c:7.*called by main/);
+assert.match(await text('#details'), /50 samples of L1d misses, 4 more lost.*parse\.c:7.*called by main/);
 await browser.click('#row-4');
 assert.match(await text('#details .badge'), /SIGSEGV/);
 same(await browser.texts('.crash li'), ['fold<>  fold.c:7', 'main  main.c:7']);
@@ -158,7 +158,7 @@ END
         --arg evil "$evil"
     EVIL=$evil steps <<'END'
 for (const place of ['#notes', '#machine', '#facts', '#headings', '#key', '#conclusion', '.meaning', '#details .command',
-  '#details .facts', '.crash', '.functions .name', '.callers', '.source .path', '.line', '.what', '.regions', '.threads', '.execs'])
+  '#details .facts', '.crash', '.functions .name', '.callers', '.source .path', '.line', '.what', '#flame-reading', '#flame-scope', '.regions', '.threads', '.execs'])
   assert((await text(place)).includes(env.EVIL), place);
 assert.match(await text('.cause'), /<script>/);
 assert.match(await text('#details .command'), /^[ -~]*\\xff[ -~]*$/);

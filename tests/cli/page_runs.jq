@@ -51,3 +51,18 @@ def analysed: [
         {number: 89, text: "\t\tsum += edge->weight;"}]},
       {path: "/src/gone.c", state: "missing", lines: []},
       {path: "/src/edited.c", state: "newer", lines: [{number: 30, text: "swap(a, b);"}]}];
+
+# Gives a process stacks from {"main;parse": WEIGHT}, with a sample for each 10 of weight. Every
+# stack has lines of its own.
+def sampled($stacks): .profile = reduce ($stacks | to_entries[]) as {$key, $value}
+  ({frames: [], stacks: [], lost_samples: 0};
+   (.frames | length) as $first | ($key | split(";") | reverse) as $names
+   | .frames += [frame($names[]; $first + 1)]
+   | .stacks += [{frames: [range($first; $first + ($names | length))], samples: ($value / 10 | ceil), weight: $value}]);
+
+# The build with 400,000 sampled L1d misses: 100,000 in cc1 a.c, 298,000 in cc1 b.c, 2,000 in cc.
+def profiled: build
+  | .[2] |= sampled({"main;parse": 60000, "main;emit": 40000})
+  | .[4] |= sampled({"main;parse;lex": 149000, "main;parse;parse;lex": 29800, "main;emit": 89400, "main": 29800})
+  | .[3] |= sampled({"main;spawn": 2000})
+  | run | .sampled_event = "l1d-misses";

@@ -22,6 +22,12 @@ function link(text, action) {
   return Object.assign(element('button.link', {type: 'button'}, text), {onclick: action});
 }
 
+/* How a run ended and how it was counted, as html_set_title gives them. */
+const factElements = ({facts, method, simulated}) => [
+  element('span', {}, facts),
+  element(simulated ? 'span.badge' : 'span', {}, method.trim()),
+];
+
 /* Scrolls to a part of the page that is no control, so that Tab goes on from there. */
 function focusOn(part) {
   part.tabIndex = -1;
@@ -54,6 +60,22 @@ const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const isDark = () => document.documentElement.classList.contains('dark');
 const themeColour = name =>
   getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+
+/* The page is light or dark as the system is, until its button is pressed. */
+function followTheme(repaint) {
+  const system = matchMedia('(prefers-color-scheme: dark)'),
+    {classList} = document.documentElement;
+  const setDark = dark => {
+    classList.toggle('dark', dark);
+    repaint();
+  };
+  system.onchange = () => setDark(system.matches);
+  $('theme').onclick = () => setDark(!isDark());
+  classList.toggle('dark', system.matches);
+}
+
+/* How many pixels a pointer may miss its aim by. */
+const reachOf = event => (event.pointerType === 'touch' ? 14 : 4);
 
 /* `actions` has a function for each key's name. Keys with Ctrl, Alt or Meta are the browser's. */
 function bindKeys(target, actions) {

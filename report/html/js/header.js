@@ -50,13 +50,15 @@ function longestStep(page) {
 
 function showHeader(page) {
   const {run} = page,
+    [facts, method] = factElements(run),
     notes = run.notes.split('\n').filter(Boolean);
   document.title = `${run.command} \u2013 papitree`;
   $('command').textContent = $('command').title = run.command;
   fill($('facts'), [
-    element('span', {}, run.facts),
-    element(run.simulated ? 'span.badge' : 'span', {}, run.method.trim()),
+    facts,
+    run.calls ? link('Flame graph', () => page.flame.visit('run')) : null,
     notes.length > 0 ? link(plural(notes.length, 'note', 'notes'), () => $('notes').focus()) : null,
+    method,
   ]);
   fill(
     $('totals'),

@@ -89,7 +89,7 @@ function entryList(entries) {
 function profileSection(run, profile) {
   if (!profile) return null;
   const lost = profile.lost > 0 ? `, ${everyDigit(profile.lost)} more lost` : '';
-  const sampled = `${plural(profile.samples, 'sample', 'samples')} of ${run.sampledEvent ?? 'an unknown event'}`;
+  const sampled = `${plural(profile.samples, 'sample', 'samples')} of ${run.sampledEvent}`;
   return section(
     'functions',
     ['Top functions ', element('span.dim', {}, `(${sampled}${lost})`)],

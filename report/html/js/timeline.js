@@ -2,14 +2,10 @@
 
 const LANE_HEIGHT = 21,
   LANES_MARGIN = 7,
-  LEAST_DRAG = 5,
-  MOUSE_REACH = 4,
-  FINGER_REACH = 14;
+  LEAST_DRAG = 5;
 
 /* Of all the lanes together. A low window needs the room for the steps of the critical path. */
 const lanesHeight = () => clamp(innerHeight - 600, 126, 210);
-
-const reachOf = event => (event.pointerType === 'touch' ? FINGER_REACH : MOUSE_REACH);
 
 class Timeline {
   constructor(page) {

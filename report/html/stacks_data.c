@@ -1,7 +1,7 @@
-#include "report/html/stacks.h"
+#include "report/html/data.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/memory.h"
 #include "report/export/json_out.h"
@@ -9,15 +9,14 @@
 #include "report/figures/data_objects.h"
 #include "report/figures/profile.h"
 #include "report/figures/quantity.h"
-#include "report/html/cells.h"
-#include "report/labels/function_name.h"
+#include "report/html/call_tree.h"
+#include "report/html/words.h"
+#include "report/labels/distinct_labels.h"
 
-enum { TOP_FUNCTIONS = 12, TOP_DATA_OBJECTS = 12, LONGEST_WHOLE_NAME = 160 };
+enum { TOP_FUNCTIONS = 12, TOP_DATA_OBJECTS = 12 };
 
-/* A C++ name may run to pages. Such a one loses its parameters and template arguments. */
 static json_t *from_function(const char *function) {
-    if (strlen(function) <= LONGEST_WHOLE_NAME) return json_out_escaped(function);
-    return html_text(function_name_short(function, LONGEST_WHOLE_NAME));
+    return html_text(html_function_name(function));
 }
 
 static json_t *from_frame(const struct frame *frame) {
@@ -98,4 +97,41 @@ json_t *html_data_objects(const struct process *process) {
 
 json_t *html_crash(const struct process *process) {
     return from_frames(process->crash, process->crash_depth);
+}
+
+/* Stacks of one process that differ only in their line numbers become one. */
+static void write_leaves(FILE *out, const struct call_tree *tree) {
+    const char *separator = "";
+    for (size_t node = 0; node < tree->node_count; node++) {
+        const struct call_path *path = tree->paths + tree->nodes[node].first;
+        const struct call_path *end = tree->paths + tree->nodes[node].own_end;
+        while (path < end) {
+            size_t id = path->owner;
+            uint64_t samples = 0, weight = 0;
+            for (; path < end && path->owner == id; path++) {
+                samples += path->stack->samples;
+                weight += path->stack->weight;
+            }
+            fprintf(out, "%s%zu,%zu,%" PRIu64 ",%" PRIu64, separator, node, id, samples, weight);
+            separator = ",";
+        }
+    }
+}
+
+void html_calls_write(FILE *out, const struct run *run) {
+    struct call_tree tree = {.name_of = html_function_name};
+    for (size_t id = 0; id < run->process_count; id++) {
+        const struct profile *profile = run->processes[id]->profile;
+        for (size_t i = 0; profile && i < profile->stack_count; i++)
+            call_tree_add(&tree, distinct_labels_program(run->processes[id]), profile,
+                          &profile->stacks[i], id);
+    }
+    if (!tree.path_count) return;
+    call_tree_build(&tree);
+    fputs("\"calls\":{", out);
+    call_tree_write(out, &tree);
+    fputs("\"leaves\":[", out);
+    write_leaves(out, &tree);
+    fputs("]},\n", out);
+    call_tree_destroy(&tree);
 }

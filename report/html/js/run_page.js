@@ -1,4 +1,4 @@
-/* Puts the parts together, and keeps them showing the same selection, search and stretch of time. */
+/* Puts the parts of a run's page together, and keeps them showing the same selection, search and stretch of time. */
 
 /* Rows to leave in sight around one that a link or the timeline selects. */
 const REVEAL_MARGIN = 2;
@@ -9,7 +9,7 @@ class Page {
     this.selected = null;
     this.allFigures = false; /* whether the details have the rarer figures too */
     this.axis = new Axis(run.elapsed, () => this.drawPictures());
-    this.followTheme();
+    followTheme(() => this.recolour());
     showHeader(this);
     const hasProcesses = run.processes.length > 0;
     for (const id of ['processes', 'timeline', 'details']) $(id).hidden = !hasProcesses;
@@ -50,6 +50,7 @@ class Page {
     this.outline = new Outline(run);
     this.timeline = new Timeline(this);
     this.grid = new Grid(this);
+    if (run.calls) this.flame = new RunFlame(this);
     this.listenToControls();
     this.grid.layOut();
     this.reveal(run.leader ?? run.processes[0]);
@@ -63,6 +64,7 @@ class Page {
   recolour() {
     if (this.heat) this.chooseHeat();
     this.grid?.draw();
+    this.flame?.graph.drawSoon();
     this.drawPictures();
   }
 
@@ -84,7 +86,7 @@ class Page {
       Escape: () => this.search(''),
     });
     document.addEventListener('keydown', event => {
-      if (event.key !== '/' || event.target === $('search') || event.ctrlKey || event.metaKey)
+      if (event.key !== '/' || event.target.type === 'search' || event.ctrlKey || event.metaKey)
         return;
       event.preventDefault();
       $('search').focus();
@@ -146,6 +148,7 @@ class Page {
     showDetails(this, this.selected);
     this.timeline.follow();
     this.charts?.followSelection();
+    this.flame?.followSelection();
   }
 
   /* Selects a process and scrolls the table to it. The search and the layout stay. */
@@ -186,18 +189,6 @@ class Page {
     this.timeline?.drawSoon();
     this.charts?.draw();
   }
-
-  followTheme() {
-    const system = matchMedia('(prefers-color-scheme: dark)'),
-      {classList} = document.documentElement;
-    const setDark = dark => {
-      classList.toggle('dark', dark);
-      this.recolour();
-    };
-    system.onchange = () => setDark(system.matches);
-    $('theme').onclick = () => setDark(!isDark());
-    classList.toggle('dark', system.matches);
-  }
 }
 
-new Page(readRun($('run').textContent));
+new Page(readRun($('data').textContent));
