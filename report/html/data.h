@@ -9,6 +9,7 @@
 
 /* Each writes one JSON object. */
 void html_run_write(FILE *out, const struct run *run);
+void html_comparison_write(FILE *out, const struct findings *findings, const struct view *view);
 
 struct html_processes;
 

@@ -1,6 +1,7 @@
 /* A page: page.html, with a style, a body, data and scripts in place of four comments. */
 #include <string.h>
 
+#include "report/compare/formats.h"
 #include "report/formats.h"
 #include "report/html/data.h"
 
@@ -25,7 +26,13 @@ EMBED(html_run_scripts,
       SCRIPT("outline") SCRIPT("fit") SCRIPT("grid") SCRIPT("axis") SCRIPT("timeline_paint")
       SCRIPT("timeline") SCRIPT("critical_path") SCRIPT("charts") SCRIPT("stacks") SCRIPT("details")
       SCRIPT("run_flame") SCRIPT("header") SCRIPT("run_page"));
+
+EMBED(html_comparison_style, INCLUDED("comparison.css"));
+EMBED(html_comparison_body, INCLUDED("comparison.html"));
+EMBED(html_comparison_scripts, SCRIPT("comparison_flame") SCRIPT("comparison_page"));
 /* clang-format on */
+
+void compare_write_html(FILE *out, const struct findings *findings, const struct view *view);
 
 /* Writes `text` up to the comment, and returns what follows it. */
 static const char *write_until(FILE *out, const char *text, const char *comment) {
@@ -55,4 +62,10 @@ void html_write(FILE *out, const struct run *run) {
     const char *rest = write_until_data(out, html_run_style, html_run_body);
     html_run_write(out, run);
     write_after_data(out, rest, html_run_scripts);
+}
+
+void compare_write_html(FILE *out, const struct findings *findings, const struct view *view) {
+    const char *rest = write_until_data(out, html_comparison_style, html_comparison_body);
+    html_comparison_write(out, findings, view);
+    write_after_data(out, rest, html_comparison_scripts);
 }
