@@ -136,26 +136,60 @@ static void add_gather(struct instruction *instruction, const ZydisDecodedInstru
     };
 }
 
-/* These name a line without reading or writing it. */
-static bool only_flushes(ZydisMnemonic mnemonic) {
-    return mnemonic == ZYDIS_MNEMONIC_CLFLUSH || mnemonic == ZYDIS_MNEMONIC_CLFLUSHOPT ||
-           mnemonic == ZYDIS_MNEMONIC_CLWB || mnemonic == ZYDIS_MNEMONIC_CLDEMOTE;
+/* These name a line, but neither access it nor take it out of the caches. */
+static bool only_writes_back(ZydisMnemonic mnemonic) {
+    return mnemonic == ZYDIS_MNEMONIC_CLWB || mnemonic == ZYDIS_MNEMONIC_CLDEMOTE;
 }
 
-static enum record_kind record_kind_of(const ZydisDecodedInstruction *decoded,
-                                       const ZydisDecodedOperand *operand) {
-    if (decoded->meta.category == ZYDIS_CATEGORY_PREFETCH ||
-        decoded->meta.category == ZYDIS_CATEGORY_PREFETCHWT1)
-        return RECORD_PREFETCH;
+static enum record_hint hint_of(const ZydisDecodedInstruction *decoded) {
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_CLFLUSH:
+    case ZYDIS_MNEMONIC_CLFLUSHOPT: return HINT_FLUSH;
+    case ZYDIS_MNEMONIC_MOVNTI:
+    case ZYDIS_MNEMONIC_MOVNTQ:
+    case ZYDIS_MNEMONIC_MOVNTDQ:
+    case ZYDIS_MNEMONIC_MOVNTPS:
+    case ZYDIS_MNEMONIC_MOVNTPD:
+    case ZYDIS_MNEMONIC_MOVNTSS:
+    case ZYDIS_MNEMONIC_MOVNTSD:
+    case ZYDIS_MNEMONIC_VMOVNTDQ:
+    case ZYDIS_MNEMONIC_VMOVNTPS:
+    case ZYDIS_MNEMONIC_VMOVNTPD:
+    case ZYDIS_MNEMONIC_MASKMOVQ:
+    case ZYDIS_MNEMONIC_MASKMOVDQU:
+    case ZYDIS_MNEMONIC_VMASKMOVDQU: return HINT_STREAMED;
+    default: break;
+    }
+    bool prefetches = decoded->meta.category == ZYDIS_CATEGORY_PREFETCH ||
+                      decoded->meta.category == ZYDIS_CATEGORY_PREFETCHWT1;
+    return prefetches ? HINT_PREFETCH : HINT_NONE;
+}
+
+static enum record_kind record_kind_of(const ZydisDecodedOperand *operand) {
     if (operand->mem.base == ZYDIS_REGISTER_RSP && operand->mem.index == ZYDIS_REGISTER_NONE &&
         operand->size == 64)
         return RECORD_STACK;
     return operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? RECORD_STORE : RECORD_LOAD;
 }
 
+static void add_access(struct instruction *instruction, struct memory_operand memory) {
+    if (instruction->access_count < MAX_ACCESSES)
+        instruction->accesses[instruction->access_count++] = memory;
+}
+
+/* A hint takes the place of the access, or follows that of a non-temporal store. */
+static void add_records(struct instruction *instruction, struct memory_operand memory,
+                        enum record_hint hint) {
+    if (hint == HINT_NONE || hint == HINT_STREAMED) add_access(instruction, memory);
+    if (hint == HINT_NONE) return;
+    memory.kind = RECORD_HINT;
+    memory.size_class = hint;
+    memory.loads = false;
+    add_access(instruction, memory);
+}
+
 static void add_memory(struct instruction *instruction, const ZydisDecodedInstruction *decoded,
                        const ZydisDecodedOperand *operand, struct renaming *renaming) {
-    enum record_kind kind = record_kind_of(decoded, operand);
     bool hidden = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
     bool stores = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
     struct memory_operand memory = {
@@ -163,8 +197,8 @@ static void add_memory(struct instruction *instruction, const ZydisDecodedInstru
         .base = gpr_of(operand->mem.base),
         .index = gpr_of(operand->mem.index),
         .scale = operand->mem.scale,
-        .size_class = (uint8_t)record_size_class(kind == RECORD_PREFETCH ? 1 : operand->size / 8),
-        .kind = kind,
+        .size_class = (uint8_t)record_size_class(operand->size / 8),
+        .kind = record_kind_of(operand),
         .relative = operand->mem.base == ZYDIS_REGISTER_RIP,
         .fs = operand->mem.segment == ZYDIS_REGISTER_FS,
         .address32 = decoded->address_width == 32 && operand->mem.base != ZYDIS_REGISTER_RSP,
@@ -181,13 +215,13 @@ static void add_memory(struct instruction *instruction, const ZydisDecodedInstru
     }
     if (operand->mem.base == ZYDIS_REGISTER_EIP)
         set_native(instruction, NATIVE_UNKNOWN_INSTRUCTION);
-    if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN || only_flushes(decoded->mnemonic)) return;
+    if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN || only_writes_back(decoded->mnemonic)) return;
 
     instruction->stores |= stores;
     if (hidden && stores && memory.base == RSP)
         instruction->pushes = true;
-    else if (instruction->access_count < 2)
-        instruction->accesses[instruction->access_count++] = memory;
+    else
+        add_records(instruction, memory, hint_of(decoded));
     if (instruction->kind == KIND_STRING) instruction->element_size = (uint8_t)(operand->size / 8);
 }
 

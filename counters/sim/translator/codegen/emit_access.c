@@ -102,7 +102,7 @@ static enum gpr emit_record(struct emitter *emitter, const struct step *step, un
     put_store(&emitter->at, next_record(emitter, 0), address);
     if (memory->kind != RECORD_STACK) {
         unsigned tag = memory->size_class << TAG_SIZE_SHIFT | memory->kind << TAG_KIND_SHIFT |
-                       (step->chained ? TAG_CHAINED : 0) |
+                       (step->chained && memory->kind != RECORD_HINT ? TAG_CHAINED : 0) |
                        site_of(emitter, step->instruction.offset + number) << TAG_SITE_SHIFT;
         put_store_16(&emitter->at, next_record(emitter, RECORD_TAG_SHIFT / 8), (uint16_t)tag);
     }

@@ -10,8 +10,6 @@
 
 enum { ALWAYS = 16 };
 
-enum { MOST_RECORDS_PER_INSTRUCTION = 2 };
-
 /* A CPU fetches code in aligned blocks of this size. */
 enum { FETCH_BYTES = 16 };
 
@@ -109,8 +107,7 @@ static void emit_outward(struct unit_writer *writer, int64_t target) {
 static void keep_cursor_near(struct emitter *emitter, bool loop_head) {
     struct lag lag = emitter->lag;
     bool counts_full = lag.hits == MAX_LAG_HITS || lag.instructions == MAX_LAG_INSTRUCTIONS;
-    bool records_far =
-        lag.records > (loop_head ? 0 : MAX_LAG_RECORDS - MOST_RECORDS_PER_INSTRUCTION);
+    bool records_far = lag.records > (loop_head ? 0 : MAX_LAG_RECORDS - MAX_ACCESSES);
     if (!counts_full && !records_far) return;
     if (counts_full) lag.hits = lag.instructions = 0;
     if (records_far) lag.records = MIN_LAG_RECORDS;

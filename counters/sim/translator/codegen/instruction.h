@@ -42,6 +42,8 @@ struct gather {
     bool bit_mask; /* the mask is in a k register, not in a vector */
 };
 
+enum { MAX_ACCESSES = 2 };
+
 struct instruction {
     const uint8_t *bytes;
     int64_t target;  /* the offset that a branch or rip-relative operand names; ret's operand */
@@ -65,7 +67,7 @@ struct instruction {
     /* The bits whose flipping turns each r11 that it names into r10; none if that is impossible. */
     uint8_t rename_count, rename_at[3], rename_mask[3];
     struct gather gather;
-    struct memory_operand accesses[2];
+    struct memory_operand accesses[MAX_ACCESSES];
 };
 
 static inline bool ends_straight_run(const struct instruction *instruction) {

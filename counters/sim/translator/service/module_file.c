@@ -34,31 +34,6 @@ struct module_file {
     size_t allocator_count;
 };
 
-/* A name that ends in '*' stands for all its overloads. */
-static const struct {
-    const char *name;
-    struct allocator allocator;
-} allocators[] = {
-    {"malloc", {LOG_ALLOCATE, 0, 0}},
-    {"calloc", {LOG_ALLOCATE_ARRAY, 0, 1}},
-    {"realloc", {LOG_ALLOCATE, 1, 1}},
-    {"reallocarray", {LOG_ALLOCATE_ARRAY, 1, 2}},
-    {"aligned_alloc", {LOG_ALLOCATE, 1, 1}},
-    {"memalign", {LOG_ALLOCATE, 1, 1}},
-    {"posix_memalign", {LOG_ALLOCATE_INTO, 2, 0}},
-    {"valloc", {LOG_ALLOCATE, 0, 0}},
-    {"pvalloc", {LOG_ALLOCATE, 0, 0}},
-    {"_Znwm*", {LOG_ALLOCATE, 0, 0}}, /* operator new */
-    {"_Znam*", {LOG_ALLOCATE, 0, 0}}, /* operator new[] */
-};
-
-static bool matches(const char *pattern, const char *name) {
-    size_t length = strcspn(pattern, "*");
-    if (strncmp(pattern, name, length) != 0) return false;
-    /* Placement new allocates nothing, and a name with a dot is a fragment of a function. */
-    return pattern[length] ? strcmp(name + length, "Pv") != 0 && !strchr(name, '.') : !name[length];
-}
-
 static void find_allocators(struct module_file *file, Elf *elf, Elf_Scn *section, size_t names) {
     Elf_Data *data = elf_getdata(section, NULL);
     GElf_Sym symbol;
@@ -67,10 +42,10 @@ static void find_allocators(struct module_file *file, Elf *elf, Elf_Scn *section
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !symbol.st_shndx || offset >= file->size)
             continue;
         const char *name = elf_strptr(elf, names, symbol.st_name);
-        for (size_t j = 0; name && j < LENGTH(allocators); j++)
-            if (matches(allocators[j].name, name))
-                *APPEND(file->allocators, file->allocator_count) =
-                    (struct allocator_entry){(uint32_t)offset, allocators[j].allocator};
+        struct allocator allocator = allocator_named(name ? name : "");
+        if (allocator.log_kind)
+            *APPEND(file->allocators, file->allocator_count) =
+                (struct allocator_entry){(uint32_t)offset, allocator};
     }
 }
 

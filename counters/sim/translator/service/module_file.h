@@ -23,6 +23,8 @@ size_t module_file_read(const struct module_file *file, int own_memory, uint32_t
  * whether a function starts at the offset. */
 uint32_t module_file_function_end(const struct module_file *file, uint32_t offset, bool *starts);
 
+/* The `log_kind` is 0 for a function that is no allocator. */
+struct allocator allocator_named(const char *name);
 struct allocator module_file_allocator(const struct module_file *file, uint32_t offset);
 
 /* Whether it has a section of descriptors for restartable sequences. */
