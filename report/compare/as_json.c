@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/compare/formats.h"
+#include "report/compare/findings.h"
 #include "report/compare/phrases.h"
 #include "report/export/json_out.h"
 #include "report/runs/match.h"

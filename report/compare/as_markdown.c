@@ -2,11 +2,10 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "report/compare/formats.h"
+#include "report/compare/findings.h"
 #include "report/compare/phrases.h"
 #include "report/export/markdown_out.h"
-#include "report/labels/function_name.h"
-#include "report/labels/words.h"
+#include "report/labels/label.h"
 #include "report/table/cell.h"
 #include "report/text/text_parts.h"
 

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/compare/formats.h"
+#include "report/compare/findings.h"
 #include "report/compare/phrases.h"
-#include "report/labels/function_name.h"
+#include "report/labels/label.h"
 #include "report/table/cell.h"
 #include "report/text/text_parts.h"
 

@@ -17,7 +17,7 @@ static const struct allowance other_count = {.part = 0.15, .roots = 10};
 static const struct allowance time_ns = {.part = 0.25, .amount = 20e6};
 static const struct allowance memory_kib = {.part = 0.10, .amount = 1024};
 
-/* Repeats can agree exactly, which would make a difference of one event a change. */
+/* A floor for the measured noise. If repeats agreed exactly, one more event would be a change. */
 static const double least_part_of_allowance = 0.1;
 
 static double allowance_for(const struct comparison *comparison, const struct metric *metric,
@@ -69,8 +69,9 @@ static struct count sum_of_repeats(const struct row_figures *summary, struct cou
     return sum;
 }
 
-/* A rate's is that of its misses, as they would have been had both sides had the smaller number of
- * accesses. Of what an estimated count didn't observe, up to half may be wrong. */
+/* The noise allowed in a figure. For a rate, the larger rate times the smaller number of accesses
+ * gives a count of misses, and that count's allowance is scaled back. A multiplexed count also gets
+ * half of the part that was not observed. */
 static double allowance_of(const struct comparison *comparison, const struct change *change,
                            struct count *const sums[SIDES]) {
     const struct metric *metric = change->pair->metrics[NEW];

@@ -23,7 +23,7 @@ struct comparison {
     bool simulated, models_differ; /* both sides are simulated; and with different cache models */
 };
 
-/* Takes the sides. */
+/* Takes ownership of both sides. */
 struct comparison *compare_create(struct row_figures *old, struct row_figures *new);
 void compare_destroy(struct comparison *comparison);
 

@@ -1,9 +1,12 @@
 /* All that a comparison found, in the order in which every format shows it. */
 #pragma once
 
+#include <stdio.h>
+
 #include "report/compare/functions.h"
 #include "report/compare/gate.h"
 #include "report/compare/warnings.h"
+#include "report/table/view.h"
 
 /* A process or a region. */
 struct finding {
@@ -33,7 +36,7 @@ struct findings {
     struct function_changes functions;
     /* The numbers of matched processes: with figures, without any, and matched only by order. */
     size_t compared, without_figures, by_order;
-    struct pair ranked_by; /* the lead of processes, which only here may be two different metrics */
+    struct pair ranked_by; /* sorts processes; unlike other pairs, may be two different metrics */
 };
 
 /* Judges the gates, and borrows both arguments. */
@@ -49,3 +52,9 @@ bool findings_ended_otherwise(const struct findings *findings, const struct find
 
 /* Whether each side is one process, whose changes the totals have already shown. */
 bool findings_repeat_totals(const struct findings *findings);
+
+/* The comparison in each format. Of the view, only `all_rows` and `full_args` matter. */
+void compare_write_text(FILE *out, const struct findings *findings, const struct view *view,
+                        const struct screen *screen);
+void compare_write_markdown(FILE *out, const struct findings *findings, const struct view *view);
+void compare_write_json(FILE *out, const struct findings *findings, const struct view *view);

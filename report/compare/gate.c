@@ -7,8 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/compare/likely_cause.h"
-#include "report/labels/words.h"
+#include "report/labels/label.h"
 #include "report/runs/match.h"
 
 #define SPACES " \t\r\n"
@@ -32,7 +31,8 @@ static bool parse_percent(const char *text, double *percent) {
            strcmp(end + strspn(end, SPACES), "%") == 0;
 }
 
-/* The last = divides, since a native event's name may have its own. No event's name has an @. */
+/* The percentage follows the last =, since a native event's name may have its own. No event's name
+ * has an @. */
 static bool parse_gate(struct gates *gates, char *text, struct error *error) {
     char *equals = strrchr(text, '='), *at = strchr(text, '@');
     double percent;
@@ -145,7 +145,8 @@ static bool is_whole(const struct metric *metric, const struct process *process)
     return process->own[first].state < COUNT_PARTIAL && process->own[second].state < COUNT_PARTIAL;
 }
 
-/* As with --sim-only: all that this side left out, it kept from the simulator, as did the other. */
+/* Whether each process that this side did not count in full ran outside the simulator, and so did
+ * its counterpart, as with the same --sim-only. The partial totals are then comparable. */
 static bool leaves_out_the_same(const struct comparison *comparison, const struct pair *pair,
                                 enum side side) {
     const struct repeats *repeats = comparison->sides[side]->repeats;

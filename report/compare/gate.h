@@ -31,3 +31,7 @@ void gate_judge(struct gate *gate, const struct comparison *comparison, const ch
 
 /* The worst result of any. */
 enum gate_result gates_result(const struct gates *gates);
+
+/* What, other than the program's own code, can explain a growth: sentences that name each cause and
+ * its remedy, for the caller to free. NULL if none fits. */
+char *likely_cause_of(const struct comparison *comparison, const struct change *change);

@@ -1,4 +1,4 @@
-#include "report/compare/likely_cause.h"
+#include "report/compare/gate.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -7,7 +7,7 @@
 
 #include "base/memory.h"
 #include "report/figures/spinning.h"
-#include "report/labels/words.h"
+#include "report/labels/label.h"
 
 /* The most instructions that a process is taken to spend on its environment. The dynamic loader
  * reads all of it, and a shell or an interpreter copies it into a table. */

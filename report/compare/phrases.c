@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "report/labels/distinct_labels.h"
-#include "report/labels/words.h"
+#include "report/labels/label.h"
 #include "report/table/cell.h"
 #include "report/text/text_parts.h"
 

@@ -9,7 +9,7 @@
 #include "base/sim_counts.h"
 #include "report/figures/quantity.h"
 #include "report/json/json_names.h"
-#include "report/labels/words.h"
+#include "report/labels/label.h"
 #include "report/runs/distinct_args.h"
 #include "report/runs/match.h"
 
@@ -28,7 +28,7 @@ static const char *or_none(const char *text) {
     return text ? text : "none";
 }
 
-/* These take the warning, which may be NULL. */
+/* These two take ownership of the warning. A NULL one is ignored. */
 static void warn(struct warnings *warnings, char *warning) {
     if (warning) *APPEND(warnings->items, warnings->count) = warning;
 }
@@ -38,7 +38,7 @@ static void obstruct(struct warnings *warnings, char *warning) {
     if (!warnings->obstacle) warnings->obstacle = warning;
 }
 
-/* Gives a warning if the texts differ. */
+/* The words for a setting that differs between the runs; NULL if it is the same. */
 static char *difference(const char *plural, const char *old, const char *new, const char *ending) {
     if (strcmp(or_none(old), or_none(new)) == 0) return NULL;
     return xasprintf("the runs have different %s: %s, then %s%s", plural, or_none(old),

@@ -10,7 +10,6 @@
 #include "base/memory.h"
 #include "report/export/json_out.h"
 #include "report/labels/label.h"
-#include "report/labels/words.h"
 #include "report/table/region_totals.h"
 
 /* The action puts a name between backticks in a Markdown table, as it is. */

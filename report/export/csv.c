@@ -11,9 +11,8 @@
 #include "report/figures/metrics.h"
 #include "report/formats.h"
 #include "report/labels/label.h"
-#include "report/labels/words.h"
-#include "report/runs/flags.h"
 #include "report/runs/ranks.h"
+#include "report/runs/run.h"
 
 struct writer {
     FILE *out;
@@ -30,7 +29,7 @@ static bool could_be_formula(const char *text) {
     return false;
 }
 
-/* Each of these writes a comma and one cell. This one frees its label. */
+/* Like the other put_ functions, writes a comma and then its cell. Frees the label. */
 static void put_label(FILE *out, char *label) {
     bool quoted = strpbrk(label, "\",;") != NULL;
     fputs(quoted ? ",\"" : ",", out);
@@ -117,7 +116,7 @@ static void put_heading(const struct writer *writer, const char *first, const ch
     fputs("\r\n", writer->out);
 }
 
-/* From the first event to `rank`. */
+/* Writes the cells from the first event's to that of `rank`. */
 static void put_counts(const struct writer *writer, const struct count *counts,
                        struct origin origin) {
     tally_clear(writer->metrics, writer->tally);

@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 #include "report/labels/distinct_labels.h"
-#include "report/labels/words.h"
+#include "report/labels/label.h"
 
 /* A chain of processes can be as long as the run, and every line repeats it. */
 enum { MAX_ANCESTORS = 256 };

@@ -1,4 +1,4 @@
-#include "report/export/lanes.h"
+#include "report/export/json_out.h"
 
 #include <stdlib.h>
 
@@ -18,7 +18,8 @@ static int compare_edges(const void *left, const void *right) {
     return (a->id > b->id) - (a->id < b->id);
 }
 
-/* Two for each process, band by band. Every start comes before its own end. */
+/* The start and the end of each process, by depth and then by time. A start precedes its own end.
+ */
 static struct edge *sorted_edges(const struct run *run) {
     struct edge *edges = xcalloc(2 * run->process_count, sizeof *edges);
     for (size_t id = 0; id < run->process_count; id++) {

@@ -9,9 +9,8 @@
 #include "report/figures/profile.h"
 #include "report/labels/distinct_labels.h"
 #include "report/rows/conclusion.h"
-#include "report/rows/marks.h"
+#include "report/rows/rows.h"
 #include "report/table/cell.h"
-#include "report/text/row_labels.h"
 #include "report/text/text_findings.h"
 #include "report/text/text_parts.h"
 

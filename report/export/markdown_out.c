@@ -20,7 +20,8 @@ static void put_backticks(FILE *out, size_t count) {
     while (count--) fputc('`', out);
 }
 
-/* A span drops one space at each end if it has both, which also keeps a backtick from its fence. */
+/* CommonMark strips a space from each end of a code span that has both. So text that starts with a
+ * space is padded, and so is text with a backtick, which must not touch the fence. */
 void markdown_code(FILE *out, const char *text, enum markdown_place place) {
     if (!*text) return;
     char *label = label_escape(text, CHARSET_UTF8);

@@ -5,12 +5,11 @@
 
 #include "base/memory.h"
 #include "report/export/json_out.h"
-#include "report/export/lanes.h"
 #include "report/figures/quantity.h"
 #include "report/formats.h"
 #include "report/labels/distinct_labels.h"
-#include "report/runs/flags.h"
 #include "report/runs/ranks.h"
+#include "report/runs/run.h"
 
 enum { TRACE_PID = 1, FIRST_TID = 2, NAME_WIDTH = 60 };
 
@@ -82,7 +81,7 @@ static json_t *slice_arguments(const struct trace *trace, const struct process *
     return arguments;
 }
 
-/* The arrow from a parent's slice to its child's is what keeps the tree. */
+/* A flow event from the parent's slice to the child's shows the tree, which the lanes don't. */
 static void emit_arrow_end(struct trace *trace, const struct process *child, const char *phase,
                            size_t on) {
     emit(trace, json_pack("{ss ss ss ss sI sI sf}", "ph", phase, "bp", "e", "name", "fork", "cat",

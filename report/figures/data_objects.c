@@ -7,8 +7,7 @@
 #include "base/memory.h"
 #include "report/figures/profile.h"
 #include "report/figures/quantity.h"
-#include "report/labels/function_name.h"
-#include "report/labels/words.h"
+#include "report/labels/label.h"
 
 enum { MOST_ALLOCATION_FRAMES = 6, MOST_USES = 3 };
 static const double least_use_share = 0.05;

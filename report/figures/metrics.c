@@ -232,7 +232,8 @@ void tally_add_interval(const struct metrics *metrics, struct count *tally,
     }
     for (size_t i = 0; i < interval->cpu_count; i++)
         add_halves(metrics, tally, interval->cpus[i].totals);
-    /* The totals also tell of those that were not counted, and so are not listed. */
+    /* A process that was not counted is not listed, but makes the totals partial. Adding the
+     * totals' state with a value of 0 makes the rates partial too. */
     struct count rest[MAX_EVENTS];
     bool listed = interval->process_count || interval->cpu_count;
     for (size_t i = 0; i < metrics->event_count; i++) {

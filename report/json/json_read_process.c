@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "report/json/json_names.h"
 #include "report/json/json_read.h"
-#include "report/runs/flags.h"
 #include "report/runs/ranks.h"
+#include "report/runs/run.h"
 
 static struct frame read_frame(struct reader *reader, const json_t *object) {
     struct frame frame = {.function = read_text(reader, object, "function")};

@@ -8,7 +8,7 @@
 #include "report/formats.h"
 #include "report/json/json_names.h"
 #include "report/labels/label.h"
-#include "report/runs/flags.h"
+#include "report/runs/run.h"
 
 enum { DUMP_FLAGS = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(6) };
 
@@ -19,6 +19,16 @@ struct writer {
     char *buffer;
     size_t capacity;
 };
+
+/* When malloc fails, Jansson's parser reports a syntax error, and its builders leave the value out.
+ * Either would be a wrong answer, so Jansson allocates as the rest of papitree does. */
+static void *allocate(size_t size) {
+    return xrealloc(NULL, size, 1);
+}
+
+__attribute__((constructor)) static void set_allocator(void) {
+    json_set_alloc_funcs(allocate, free);
+}
 
 static void set(json_t *object, const char *key, json_t *value) {
     json_object_set_new_nocheck(object, key, value);

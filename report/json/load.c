@@ -1,4 +1,4 @@
-#include "report/json/load.h"
+#include "report/formats.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -113,7 +113,8 @@ static void refuse_foreign(struct document *document) {
     }
 }
 
-/* Keys come in any order, so the long lists are only located until the events are known. */
+/* "processes" and "intervals" can't be read before "events", which may come after them. So this
+ * pass only finds where they are. */
 static void split_document(struct document *document) {
     struct span object = {skip_lead_in(document->text), document->text.end}, key, value;
     if (object.start == object.end) return read_fault(&document->reader, "it is empty");

@@ -8,7 +8,7 @@
 #include "report/labels/distinct_words.h"
 #include "report/runs/distinct_args.h"
 
-/* How often labels that still clash are moved on to their next difference. */
+/* Labels that are still equal are remade around their next differing word, this many times. */
 enum { DIFFERENCE_ROUNDS = 3, BYTES_BEFORE_DIFFERENCE = 4 };
 
 struct entry {
@@ -172,8 +172,8 @@ static void show_first_difference(struct entry *entries, size_t count, enum char
     }
 }
 
-/* The last resort, where the width has no room for any difference. A command's number is the place
- * of one of its requests, so no two have the same. */
+/* Ends each label with "#N", where the width has no room for any difference. N is the position of
+ * one of the command's requests, so no two commands get the same. */
 static void number(struct entry *entries, size_t count, enum charset charset) {
     for (size_t i = 0, first = 0; i < count; i++) {
         const struct label_request *request = entries[i].request;

@@ -122,7 +122,8 @@ static int compare_backwards(const struct word *a, const struct word *b) {
            (unsigned char)b->text[b->length - 1 - same];
 }
 
-/* In this order, the word that shares most of another's end is next to it. */
+/* Finds the shortest end of each path that no other has. Sorted by their reversed text, the paths
+ * that share the longest ends are neighbours. */
 static void find_unique_ends(struct word **table) {
     HASH_SORT(*table, compare_backwards);
     for (struct word *word = *table; word; word = word->hh.next) {

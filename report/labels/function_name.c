@@ -1,4 +1,4 @@
-#include "report/labels/function_name.h"
+#include "report/labels/label.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -11,8 +11,8 @@
 #include "base/memory.h"
 #include "report/runs/distinct_args.h"
 
-/* No script stacks more combining marks than this. They take no columns, so no width limits them.
- */
+/* Combining marks take no columns, so a width doesn't limit them. No real text has more than
+ * MOST_STACKED in a row, and any beyond that are escaped. */
 enum { MOST_FILES_NAMED = 4, MOST_STACKED = 8 };
 
 static const char *const ellipses[] = {[CHARSET_ASCII] = "...", [CHARSET_UTF8] = "…"};
@@ -94,7 +94,7 @@ static void store(struct line *line, const char *bytes, size_t size) {
     line->size += size;
 }
 
-/* Adds something that a cut must not split. */
+/* Adds one character or escape sequence, whole or not at all. */
 static void put_unit(struct line *line, const char *bytes, size_t size, size_t width) {
     line->overflowed |= width > line->limit - line->width;
     if (line->overflowed) return;
@@ -252,4 +252,10 @@ char *label_short(const struct args *args, size_t width, enum charset charset) {
         if (!line.overflowed || i + 1 == LENGTH(forms)) return finish(&line);
         free(line.text);
     }
+}
+
+void words_add(char **list, const char *separator, const char *word) {
+    char *longer = *list ? xasprintf("%s%s%s", *list, separator, word) : xstrdup(word);
+    free(*list);
+    *list = longer;
 }

@@ -24,8 +24,8 @@ static int by_worth(const void *left, const void *right, void *nodes) {
     return (a > b) - (a < b);
 }
 
-/* The lines that keeping a node would add. `hidden` counts each node's children that aren't kept.
- */
+/* The lines that keeping a node and its ancestors would add, "N others" lines included. `hidden` is
+ * each node's number of children that are not kept. */
 static size_t added_lines(const struct fold_node *nodes, const size_t *hidden, size_t index) {
     size_t lines = 0, gained_child = 0;
     for (; index != NO_PARENT && !nodes[index].kept; index = nodes[index].parent) {

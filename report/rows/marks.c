@@ -1,11 +1,11 @@
-#include "report/rows/marks.h"
+#include "report/rows/rows.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "report/figures/quantity.h"
-#include "report/runs/flags.h"
 #include "report/runs/ranks.h"
+#include "report/runs/run.h"
 
 static void add(struct marks *marks, const char *mark) {
     size_t length = strlen(marks->text);

@@ -1,4 +1,4 @@
-#include "report/rows/row.h"
+#include "report/rows/rows.h"
 
 #include "report/runs/ranks.h"
 

@@ -16,11 +16,11 @@ void rows_add(struct builder *builder, struct row row) {
 }
 
 void rows_add_in_order(struct builder *builder, const struct row *rows, size_t count) {
-    struct place *places = xcalloc(count, sizeof *places);
-    for (size_t i = 0; i < count; i++) places[i] = rows_place(builder, &rows[i], i);
-    if (builder->view->sort) places_sort(places, count);
-    for (size_t i = 0; i < count; i++) rows_add(builder, rows[places[i].index]);
-    free(places);
+    struct rank_key *keys = xcalloc(count, sizeof *keys);
+    for (size_t i = 0; i < count; i++) keys[i] = rows_rank_key(builder, &rows[i], i);
+    if (builder->view->sort) rank_keys_sort(keys, count);
+    for (size_t i = 0; i < count; i++) rows_add(builder, rows[keys[i].index]);
+    free(keys);
 }
 
 void rows_absorb(const struct builder *builder, struct row *sum, const struct row *row) {
@@ -31,8 +31,8 @@ void rows_absorb(const struct builder *builder, struct row *sum, const struct ro
     sum->census.running += row->census.running;
 }
 
-struct place rows_place(const struct builder *builder, const struct row *row, size_t index) {
+struct rank_key rows_rank_key(const struct builder *builder, const struct row *row, size_t index) {
     struct figures figures = rows_figures(builder->rows, row);
-    return column_place(builder->summary, &builder->key, &figures, rows_args(builder->rows, row),
-                        index);
+    return column_rank_key(builder->summary, &builder->key, &figures, rows_args(builder->rows, row),
+                           index);
 }

@@ -1,7 +1,7 @@
 /* What the views share while they make rows. */
 #pragma once
 
-#include "report/rows/row.h"
+#include "report/rows/rows.h"
 
 struct builder {
     struct rows *rows;
@@ -16,7 +16,7 @@ void rows_add(struct builder *builder, struct row row);
 void rows_add_in_order(struct builder *builder, const struct row *rows, size_t count);
 /* Adds a row's processes and counts to a sum. */
 void rows_absorb(const struct builder *builder, struct row *sum, const struct row *row);
-struct place rows_place(const struct builder *builder, const struct row *row, size_t index);
+struct rank_key rows_rank_key(const struct builder *builder, const struct row *row, size_t index);
 
 /* Adds a row like `model` for each name among the regions of these processes. */
 void rows_add_regions(struct builder *builder, struct row model, const size_t *ids, size_t count);

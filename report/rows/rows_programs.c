@@ -49,11 +49,11 @@ void rows_build_programs(struct builder *builder) {
     struct row others = {.kind = ROW_OTHERS};
     size_t *ids = xcalloc(builder->summary->repeats->tree->process_count, sizeof *ids);
     size_t count = sum_programs(builder, ids, &programs), top = builder->view->top;
-    struct place *places = xcalloc(count, sizeof *places);
-    for (size_t i = 0; i < count; i++) places[i] = rows_place(builder, &programs[i].row, i);
-    places_sort(places, count);
+    struct rank_key *keys = xcalloc(count, sizeof *keys);
+    for (size_t i = 0; i < count; i++) keys[i] = rows_rank_key(builder, &programs[i].row, i);
+    rank_keys_sort(keys, count);
     for (size_t i = 0; i < count; i++) {
-        struct program *program = &programs[places[i].index];
+        struct program *program = &programs[keys[i].index];
         if (top && i >= top) {
             rows_absorb(builder, &others, &program->row);
             free(program->row.sums);
@@ -65,7 +65,7 @@ void rows_build_programs(struct builder *builder) {
                              program->ids, program->id_count);
     }
     if (others.sums) rows_add(builder, others);
-    free(places);
+    free(keys);
     free(programs);
     free(ids);
 }

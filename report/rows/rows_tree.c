@@ -42,7 +42,7 @@ static bool in_view(const struct tree *tree, size_t id) {
     return tree->nodes[id].depth <= tree->builder->view->depth;
 }
 
-/* These rows borrow their sums from the nodes. */
+/* The rows from these functions point to the nodes' sums, and don't own them. */
 static struct row own_row(const struct tree *tree, size_t id) {
     return (struct row){.id = id, .census = rows_census(tree->builder, id)};
 }
@@ -90,8 +90,8 @@ static double share_of(const struct tree *tree, struct row row, const struct met
     return column_value(tree->builder->summary, &share, &figures).number;
 }
 
-/* By a run's ids: each process's part of the critical path or, if that is more, of all the time in
- * which processes lived without a child. A process that sleeps or waits for I/O has only this. */
+/* For each process, the larger of its share of the critical path and its share of the time that
+ * processes lived without a child. This keeps a row for one that only sleeps or waits for I/O. */
 static double *shares_of_time(const struct run *run) {
     struct critical_path path = critical_path_find(run);
     double *shares = xcalloc(run->process_count, sizeof *shares), childless_ns = 1;
@@ -115,7 +115,7 @@ static double worth_of(const struct tree *tree, size_t id, const struct metric *
                 share_of(tree, counted_row(tree, id), summary->metrics->cpu));
 }
 
-static void choose_kept(struct tree *tree, const struct place *ranking, size_t visible,
+static void choose_kept(struct tree *tree, const struct rank_key *ranking, size_t visible,
                         size_t budget) {
     const struct row_figures *summary = tree->builder->summary;
     const struct view *view = tree->builder->view;
@@ -150,7 +150,7 @@ static void link_child(struct tree *tree, size_t id) {
     parent->first_child = id;
 }
 
-/* The row takes a copy of the sums that it had borrowed. */
+/* Copies the row's sums, since the nodes are freed before the rows. */
 static void add_process(struct tree *tree, struct row row, bool childless) {
     const struct count *borrowed = row.sums;
     if (borrowed) {
@@ -212,7 +212,7 @@ static void add_tree(struct tree *tree) {
 }
 
 /* With --subtree the rows overlap, so there is no rest to sum. */
-static void add_top(struct tree *tree, const struct place *ranking, size_t count) {
+static void add_top(struct tree *tree, const struct rank_key *ranking, size_t count) {
     const struct row_figures *summary = tree->builder->summary;
     const struct view *view = tree->builder->view;
     struct row others = {.kind = ROW_OTHERS};
@@ -230,14 +230,14 @@ static void add_top(struct tree *tree, const struct place *ranking, size_t count
     if (others.sums) rows_add(tree->builder, others);
 }
 
-static struct place *rank_processes(const struct tree *tree, size_t visible) {
-    struct place *ranking = xcalloc(visible, sizeof *ranking), *next = ranking;
+static struct rank_key *rank_processes(const struct tree *tree, size_t visible) {
+    struct rank_key *ranking = xcalloc(visible, sizeof *ranking), *next = ranking;
     for (size_t id = 0; id < tree->count; id++) {
         if (!in_view(tree, id)) continue;
         struct row row = shown_row(tree, id);
-        *next++ = rows_place(tree->builder, &row, id);
+        *next++ = rows_rank_key(tree->builder, &row, id);
     }
-    places_sort(ranking, visible);
+    rank_keys_sort(ranking, visible);
     return ranking;
 }
 
@@ -268,7 +268,7 @@ void rows_build_tree(struct builder *builder, const struct screen *screen) {
         (tree.count && is_branch(&tree, 0)))
         sum_subtrees(&tree);
 
-    struct place *ranking =
+    struct rank_key *ranking =
         view->sort || view->top || tree.folding ? rank_processes(&tree, visible) : NULL;
     if (tree.folding) choose_kept(&tree, ranking, visible, fold_budget(screen));
     for (size_t i = view->sort ? visible : tree.count; i-- > 0;) {

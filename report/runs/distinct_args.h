@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "report/runs/args.h"
+#include "report/runs/run.h"
 
 /* From the least useful for naming a process to the most. */
 enum arg_kind {

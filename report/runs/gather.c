@@ -33,7 +33,7 @@ static bool same_events(const struct run *a, const struct run *b) {
     return true;
 }
 
-/* Each gives what is wrong with the two, or NULL. */
+/* These two give the reason that the runs can't be combined, or NULL. */
 static const char *clash(const struct run *a, const struct run *b) {
     if (compare_texts(a->source, b->source)) return "their sources differ";
     if (compare_texts(a->sim_model, b->sim_model)) return "their cache models differ";

@@ -8,7 +8,6 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "report/runs/match_keys.h"
 
 struct candidate {
     uint64_t key;
@@ -133,7 +132,7 @@ size_t *match_processes_noting_order(const struct run *from, const struct run *t
         by_order[id] = false;
     }
     match_children(&matching, from->process_count, to->process_count);
-    /* Roots match whatever they run: fresh candidates all have the key 0. */
+    /* Roots are paired whatever they run: their keys are still 0, and so equal. */
     if (list_candidates(&matching, from->process_count, to->process_count))
         pair_equal_keys(&matching, PAIR_IN_ORDER);
     for (size_t id = 0; id < from->process_count; id++) {

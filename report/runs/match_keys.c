@@ -1,4 +1,4 @@
-#include "report/runs/match_keys.h"
+#include "report/runs/match.h"
 
 #include <ctype.h>
 #include <stdlib.h>

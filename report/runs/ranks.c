@@ -71,7 +71,7 @@ static void add_intervals(struct run *merged, const struct run *run, size_t bran
             merged->intervals[i].end_ns = merged->intervals[i - 1].end_ns;
 }
 
-/* Ranks may lead on different lines of one file, so the merged file has the lines of both. */
+/* Ranks may have saved different lines of one file, so the merged file has the lines of both. */
 static void add_source_lines(struct run *merged, struct source_file *sum,
                              const struct source_file *file) {
     struct source_line *lines =

@@ -13,7 +13,7 @@ static inline bool ranks_is_branch(const struct process *process) {
 /* A saved run has a branch as a process with pid 0, and its rank and host only in its title. */
 void ranks_restore_branch(struct run *run, struct process *process);
 
-/* A branch that only heads others. */
+/* Whether it is a branch with no counts of its own. */
 bool ranks_is_title(const struct run *run, const struct process *process);
 
 /* The runs must have the same events and scope, and be in order of rank. The result borrows from

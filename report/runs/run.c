@@ -23,6 +23,18 @@ struct pool {
     struct shared_text *texts;
 };
 
+const struct flag flags_named[] = {
+    {"running", "running", "still alive when this report was made"},
+    {"released", "released", "ran untraced; its row stands for its descendants too"},
+    {"not-simulated", "not simulated", NULL},
+    {"argv-cut", "args cut", NULL},
+    {"parent-guessed", "parent guessed", "the process that made it died before telling"},
+    {"unverified", "unverified", "read after its death, when a lost counter can't be noticed"},
+    {"lost-privilege", "lost privilege", "its set-uid or set-gid bit was ignored under ptrace"},
+    {"attached", "attached", "already running at the start; its earlier work is left out"},
+};
+const size_t flags_count = LENGTH(flags_named);
+
 static const struct args no_args;
 
 struct run *run_create(void) {
@@ -139,4 +151,13 @@ bool run_is_advice(const struct run *run, const char *notice) {
     for (size_t i = 0; i < run->advice_count; i++)
         if (strcmp(run->advice[i], notice) == 0) return true;
     return false;
+}
+
+const char *args_first(const struct args *args) {
+    return args->count ? args->text : NULL;
+}
+
+const char *args_next(const struct args *args, const char *arg) {
+    const char *next = arg + strlen(arg) + 1;
+    return next < args->text + args->size ? next : NULL;
 }

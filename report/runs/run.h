@@ -11,10 +11,20 @@
 #include <stdint.h>
 
 #include "base/count.h"
-#include "report/runs/args.h"
 
 #define NO_PARENT SIZE_MAX
 enum { NOT_MEASURED = -1 };
+
+/* A command line: arbitrary bytes, split at NULs. */
+struct args {
+    size_t count;
+    size_t size; /* of `text`, with the NUL that ends each argument */
+    char text[];
+};
+
+/* for (const char *arg = args_first(args); arg; arg = args_next(args, arg)) */
+const char *args_first(const struct args *args);
+const char *args_next(const struct args *args, const char *arg);
 
 struct outcome {
     enum { OUTCOME_UNKNOWN, OUTCOME_CODE, OUTCOME_SIGNAL } kind;
@@ -31,6 +41,14 @@ enum process_flag {
     PROCESS_LOST_PRIVILEGE = 1 << 6, /* a set-uid or set-gid bit was ignored under ptrace */
     PROCESS_ATTACHED = 1 << 7, /* already running at the start; its earlier work is left out */
 };
+
+/* What each flag is called, by its bit's number. */
+extern const struct flag {
+    const char *name;    /* for programs */
+    const char *mark;    /* for people */
+    const char *meaning; /* NULL where the mark says it all */
+} flags_named[];
+extern const size_t flags_count;
 
 struct frame {
     const char *function; /* demangled; FILE+0xOFFSET where there is no symbol */

@@ -7,10 +7,11 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "report/labels/words.h"
+#include "report/labels/label.h"
 #include "report/runs/distinct_args.h"
 
-/* With most of the default set, the hit rates stand for the counts behind them. */
+/* If most default events were counted, the table shows their hit rates, and hides the accesses and
+ * misses unless the terminal is wide. */
 static const struct default_event {
     const char *name;
     bool shown, after_rates;
@@ -304,14 +305,15 @@ static bool lowest_leads(const struct column *column) {
            (rate && (rate->kind == RATE_HIT || rate->kind == RATE_RATIO));
 }
 
-struct place column_place(const struct row_figures *summary, const struct column *column,
-                          const struct figures *figures, const struct args *args, size_t index) {
-    if (column->kind == COLUMN_COMMAND) return (struct place){.args = args, .index = index};
+struct rank_key column_rank_key(const struct row_figures *summary, const struct column *column,
+                                const struct figures *figures, const struct args *args,
+                                size_t index) {
+    if (column->kind == COLUMN_COMMAND) return (struct rank_key){.args = args, .index = index};
     struct value value = column_value(summary, column, figures);
-    if (!isfinite(value.number)) return (struct place){.class = 2, .index = index};
-    return (struct place){.class = value.few || value.impossible,
-                          .key = lowest_leads(column) ? value.number : -value.number,
-                          .index = index};
+    if (!isfinite(value.number)) return (struct rank_key){.class = 2, .index = index};
+    return (struct rank_key){.class = value.few || value.impossible,
+                             .key = lowest_leads(column) ? value.number : -value.number,
+                             .index = index};
 }
 
 static int compare_commands(const struct args *a, const struct args *b) {
@@ -325,14 +327,14 @@ static int compare_commands(const struct args *a, const struct args *b) {
     return order ? order : (x != NULL) - (y != NULL);
 }
 
-static int compare_places(const void *left, const void *right) {
-    const struct place *a = left, *b = right;
+static int compare_rank_keys(const void *left, const void *right) {
+    const struct rank_key *a = left, *b = right;
     if (a->class != b->class) return a->class - b->class;
     if (a->key != b->key) return a->key < b->key ? -1 : 1;
     int order = a->args && b->args ? compare_commands(a->args, b->args) : 0;
     return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
-void places_sort(struct place *places, size_t count) {
-    if (count) qsort(places, count, sizeof *places, compare_places);
+void rank_keys_sort(struct rank_key *keys, size_t count) {
+    if (count) qsort(keys, count, sizeof *keys, compare_rank_keys);
 }

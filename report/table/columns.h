@@ -12,10 +12,10 @@ enum column_kind {
     COLUMN_VS_PARENT,
     COLUMN_NUMBER, /* a pid, a tid or a CPU's number */
     COLUMN_PROCESSES,
-    COLUMN_COMMAND, /* only ever a sort key: the table's last column is its user's to print */
+    COLUMN_COMMAND, /* only a sort key, since callers print the commands themselves */
 };
 
-/* A narrow terminal loses the first of these first. */
+/* A narrow terminal loses columns in this order. */
 enum importance {
     SHOW_IF_ROOMY, /* and never in a pipe or a file */
     SHOW_BACKGROUND,
@@ -36,7 +36,7 @@ struct column {
 /* What the lines of a table stand for. */
 enum subject { SUBJECT_PROCESSES, SUBJECT_PROGRAMS, SUBJECT_CPUS, SUBJECT_INTERVAL };
 
-/* All that the columns need to know of a line. */
+/* What a row's cells are worked out from. */
 struct figures {
     const struct count *sums;
     struct value parent_miss_rate; /* COUNT_EMPTY if it has no parent */
@@ -75,14 +75,16 @@ struct value column_value(const struct row_figures *summary, const struct column
  * the L1d miss rate. COUNT_EMPTY if the run lacks its events. */
 struct value columns_miss_rate(const struct row_figures *summary, const struct count *sums);
 
-/* A place in a ranking: the worst first, then rates of few accesses, then what wasn't counted. */
-struct place {
+/* What a row is sorted by. The worst come first, then rates of few accesses, then rows that were
+ * not counted. */
+struct rank_key {
     int class;
     double key;
     const struct args *args; /* only for COLUMN_COMMAND */
     size_t index;            /* the caller's, which settles ties */
 };
 
-struct place column_place(const struct row_figures *summary, const struct column *column,
-                          const struct figures *figures, const struct args *args, size_t index);
-void places_sort(struct place *places, size_t count);
+struct rank_key column_rank_key(const struct row_figures *summary, const struct column *column,
+                                const struct figures *figures, const struct args *args,
+                                size_t index);
+void rank_keys_sort(struct rank_key *keys, size_t count);

@@ -29,3 +29,6 @@ struct screen {
     bool color, utf8;
     size_t height; /* 0 if it is not known */
 };
+
+/* Refuses a view that a run of this shape can't give. It reads only the events and the scope. */
+bool view_check(const struct run *shape, const struct view *view, struct error *error);

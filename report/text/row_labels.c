@@ -1,4 +1,4 @@
-#include "report/text/row_labels.h"
+#include "report/text/text_parts.h"
 
 #include <stdlib.h>
 #include <string.h>

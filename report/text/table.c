@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/labels/words.h"
+#include "report/labels/label.h"
 #include "report/table/cell.h"
 
 enum {
@@ -56,7 +56,8 @@ size_t table_width(const struct table *table) {
     return width;
 }
 
-/* Of equals, a rate goes before a count, and the right before the left. */
+/* The next column to hide. Among equally important ones it is the rightmost, except that of the
+ * columns for wide terminals, rates are hidden before counts. */
 static struct field *least_important(const struct table *table) {
     struct field *least = NULL;
     for (struct field *field = table->fields; field < table->fields + table->count; field++) {
@@ -91,7 +92,7 @@ void table_print_heading(const struct table *table, const char *last) {
     fputc('\n', table->writer->out);
 }
 
-/* Returns the spaces that are owed to whatever follows. */
+/* Returns the padding still to print if more follows, so that no line ends in spaces. */
 static size_t print_cells(const struct table *table, const struct figures *figures) {
     size_t owed = 0;
     for (const struct field *field = table->fields; field < table->fields + table->count; field++) {

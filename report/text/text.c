@@ -1,4 +1,4 @@
-#include "report/text/text.h"
+#include "report/formats.h"
 
 #include "report/text/text_findings.h"
 #include "report/text/text_parts.h"

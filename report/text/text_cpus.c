@@ -45,24 +45,24 @@ void text_cpus(struct text_writer *writer) {
 
     struct table *table = table_create(writer, SUBJECT_CPUS);
     struct figures total = {.sums = summary->total, .is_total = true};
-    struct place *places = xcalloc(count, sizeof *places);
+    struct rank_key *keys = xcalloc(count, sizeof *keys);
     for (size_t i = 0; i < count; i++) {
         table_measure(table, &lines[i].figures);
-        places[i] = column_place(summary, &key, &lines[i].figures, NULL, i);
+        keys[i] = column_rank_key(summary, &key, &lines[i].figures, NULL, i);
     }
-    places_sort(places, count);
+    rank_keys_sort(keys, count);
     table_measure(table, &total);
     table_fit(table, 0);
 
     fputc('\n', writer->out);
     table_print_heading(table, "");
-    for (size_t i = 0; i < count; i++) table_print_line(table, &lines[places[i].index].figures);
+    for (size_t i = 0; i < count; i++) table_print_line(table, &lines[keys[i].index].figures);
     table_print_line(table, &total);
     writer->in_paragraph = false;
     table_note_hidden(table);
 
     for (size_t i = 0; i < count; i++) free(lines[i].sums);
     free(lines);
-    free(places);
+    free(keys);
     table_destroy(table);
 }

@@ -1,4 +1,4 @@
-#include "report/text/text_data.h"
+#include "report/text/text_parts.h"
 
 #include <math.h>
 #include <stdlib.h>

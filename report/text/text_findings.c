@@ -11,7 +11,7 @@
 #include "report/labels/distinct_labels.h"
 #include "report/rows/conclusion.h"
 #include "report/table/columns.h"
-#include "report/text/text_data.h"
+#include "report/text/text_parts.h"
 #include "report/text/text_stacks.h"
 
 void text_note_conclusion(struct text_writer *writer) {

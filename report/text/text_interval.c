@@ -4,12 +4,11 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/formats.h"
 #include "report/labels/distinct_labels.h"
-#include "report/rows/marks.h"
+#include "report/rows/rows.h"
 #include "report/runs/slice.h"
-#include "report/text/row_labels.h"
 #include "report/text/table.h"
-#include "report/text/text.h"
 #include "report/text/text_parts.h"
 
 enum { TIME_WIDTH = 10, LINES_PER_HEADING = 20, WANTED_WIDTH = 20, SHORTEST_LABEL = 8 };
@@ -29,7 +28,7 @@ static struct count idle_cpu_time(const struct run *run, size_t index) {
     return (struct count){.state = recorded ? COUNT_EXACT : COUNT_NOT_COUNTED};
 }
 
-/* Without --subtree, the ancestors that a slice has for --depth stand for nothing. */
+/* With --depth, a slice includes ancestors that did nothing in the interval. They get no line. */
 static bool is_idle(const struct row_figures *summary, const struct count *sums) {
     bool counted = summary->metrics->event_count && sums[0].state != COUNT_EMPTY;
     return !counted && sums[summary->metrics->cpu->slot].value == 0;

@@ -7,7 +7,7 @@
 #include "report/figures/quantity.h"
 #include "report/figures/spinning.h"
 #include "report/runs/distinct_args.h"
-#include "report/runs/flags.h"
+#include "report/runs/run.h"
 #include "report/table/columns.h"
 #include "report/text/text_parts.h"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/figures/quantity.h"
+#include "report/rows/rows.h"
 #include "report/text/text_writer.h"
 
 /* In a pipe or a file, commands are shortened to this. */
@@ -27,3 +28,12 @@ size_t text_room(const struct text_writer *writer, size_t taken, size_t least);
 
 /* A command in `width` columns, or whole with --full-args. The caller frees it. */
 char *text_command(const struct text_writer *writer, const struct args *args, size_t width);
+
+/* The last column of a table: an escaped label for each row, within that row's width unless
+ * --full-args is on. No command gets the label of a different one in the run, shown or not. Free
+ * them with distinct_labels_free. */
+char **row_labels(const struct text_writer *writer, const struct rows *rows, const size_t *widths);
+
+/* The data that the cost falls on, and why; nothing without --data. Lines start with `indent`. */
+void text_data(const struct text_writer *writer, const struct process *process, const char *indent);
+void text_data_of_run(const struct text_writer *writer, const struct run *run, const char *indent);

@@ -6,10 +6,8 @@
 #include "base/memory.h"
 #include "report/figures/profile.h"
 #include "report/labels/distinct_labels.h"
-#include "report/rows/marks.h"
 #include "report/rows/rows.h"
 #include "report/runs/ranks.h"
-#include "report/text/row_labels.h"
 #include "report/text/table.h"
 #include "report/text/text_findings.h"
 #include "report/text/text_parts.h"
@@ -53,7 +51,7 @@ static const struct process *process_of(const struct printer *printer, const str
     return repeats_example(printer->writer->summary->repeats, row->id);
 }
 
-/* The stems of a row's ancestors, followed by `end` at its own depth. */
+/* Writes the tree's vertical lines for a row's ancestors, then `end` at the row's own depth. */
 static void draw(const struct printer *printer, size_t depth, const char *end, char *prefix) {
     size_t level = 1;
     *prefix = '\0';
@@ -67,7 +65,7 @@ static void draw(const struct printer *printer, size_t depth, const char *end, c
     if (depth) stpcpy(prefix, end);
 }
 
-/* Bracketed, with the gap before them. Returns the flags that they name. */
+/* Writes a row's marks, as in "  [exit 1]". Returns the process flags that they name. */
 static unsigned write_marks(const struct printer *printer, const struct row *row, char *text) {
     struct marks marks = marks_of_row(printer->writer->summary->repeats, row);
     *text = '\0';
@@ -135,7 +133,7 @@ static struct figures total_figures(const struct printer *printer) {
     return total;
 }
 
-/* What the commands need to be told apart, within reason. */
+/* The columns to reserve for commands and their marks, up to 45% of the screen. */
 static size_t wanted_width(const struct printer *printer) {
     const struct rows *rows = printer->rows;
     size_t *widths = xcalloc(rows->count, sizeof *widths), wanted = 0;

@@ -9,7 +9,6 @@
 #include "report/figures/annotation.h"
 #include "report/figures/data_objects.h"
 #include "report/figures/quantity.h"
-#include "report/labels/function_name.h"
 #include "report/labels/label.h"
 #include "report/runs/distinct_args.h"
 
@@ -39,7 +38,7 @@ static struct line start_line(FILE *out, const char *indent, const struct screen
     return (struct line){out, screen->utf8 ? CHARSET_UTF8 : CHARSET_ASCII, room};
 }
 
-/* Prints a safe text whole or not at all, and frees it. */
+/* Prints an escaped text if it fits on the line, and frees it. Returns whether it fitted. */
 static bool put(struct line *line, char *text) {
     size_t width = label_width(text);
     bool fits = width <= line->room;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/json/load.h"
+#include "report/formats.h"
 
 #define HEAD                                                                                       \
     "{\"format\":1,\"command\":[\"a\\\"]}\\\\\"],\"source\":\"none\",\"events\":[],\"totals\":{},"

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "tracer/cli/options_parse.h"
+#include "tracer/cli/options.h"
 
 static struct options options;
 static struct error error;

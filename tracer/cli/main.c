@@ -1,5 +1,4 @@
-#include "tracer/cli/modes.h"
-#include "tracer/cli/options_parse.h"
+#include "tracer/cli/options.h"
 #include "tracer/cli/say.h"
 #include "tracer/inherited.h"
 

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "report/compare/phrases.h"
-#include "tracer/cli/modes.h"
-#include "tracer/cli/output/final.h"
+#include "tracer/cli/options.h"
+#include "tracer/cli/output/outputs.h"
 #include "tracer/cli/saved_runs.h"
 #include "tracer/cli/say.h"
 
@@ -54,7 +54,7 @@ static int compare(struct outputs *outputs, const struct saved_runs sides[SIDES]
     return written ? status : EXIT_OWN_FAILURE;
 }
 
-/* The outputs are checked against the files, not the patterns that named them. */
+/* Patterns are expanded first, so that an output can be refused if it is one of the input files. */
 static int load_and_compare(const struct options *options, struct saved_runs sides[SIDES],
                             struct gates *gates) {
     struct options expanded = *options;

@@ -1,5 +1,5 @@
 #include "base/memory.h"
-#include "tracer/cli/modes.h"
+#include "tracer/cli/options.h"
 #include "tracer/cli/say.h"
 
 static const struct {

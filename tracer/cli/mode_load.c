@@ -1,9 +1,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "report/table/view_check.h"
-#include "tracer/cli/modes.h"
-#include "tracer/cli/output/final.h"
+#include "report/table/view.h"
+#include "tracer/cli/options.h"
+#include "tracer/cli/output/outputs.h"
 #include "tracer/cli/saved_runs.h"
 #include "tracer/cli/say.h"
 

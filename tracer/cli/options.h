@@ -1,6 +1,7 @@
-/* The command line, parsed and checked. */
+/* The command line, parsed and checked, and the modes that act on it. */
 #pragma once
 
+#include "base/error.h"
 #include "counters/source.h"
 #include "report/table/view.h"
 
@@ -39,3 +40,22 @@ struct options {
     struct view view;
     const char *files[FILE_KINDS]; /* as typed, or NULL */
 };
+
+/* The options borrow from argv. Destroy them whether or not parsing succeeds. */
+bool options_parse(struct options *options, int argc, char **argv, struct error *error);
+void options_destroy(struct options *options);
+
+/* The option that selects each mode. */
+extern const char *const mode_names[];
+
+/* Refuses options that don't go together. `given` holds the long names of those that were typed. */
+bool options_check(const struct options *options, const struct texts *given, struct error *error);
+
+/* Each mode does all its printing, and returns papitree's exit status. */
+int mode_run(const struct options *options);
+int mode_load(const struct options *options);
+int mode_compare(const struct options *options);
+int mode_list(const struct options *options);
+int mode_doctor(const struct options *options);
+int mode_help(const struct options *options);
+int mode_version(const struct options *options);

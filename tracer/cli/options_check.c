@@ -1,4 +1,4 @@
-#include "tracer/cli/options_check.h"
+#include "tracer/cli/options.h"
 
 #include <errno.h>
 #include <string.h>

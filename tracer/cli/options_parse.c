@@ -1,4 +1,4 @@
-#include "tracer/cli/options_parse.h"
+#include "tracer/cli/options.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -10,7 +10,6 @@
 
 #include "base/memory.h"
 #include "base/patterns.h"
-#include "tracer/cli/options_check.h"
 
 struct option_row;
 typedef bool parser(const struct option_row *row, const char *text, void *field, struct error *);

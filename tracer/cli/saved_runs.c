@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "report/json/load.h"
+#include "report/formats.h"
 
 #define GLOB_SPECIALS "*?[\\"
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "report/labels/words.h"
+#include "report/labels/label.h"
 
 /* Slurm's is last: an mpirun inside a batch job gives every rank the job script's SLURM_PROCID. */
 static const char *const rank_variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "tracer/cli/output/replacement.h"
 
 enum { MOST_LINKS = 40 };
 
@@ -60,13 +59,6 @@ static bool can_replace(const struct destination *destination) {
 }
 
 /* The functions that return an int give 0 or an errno value. */
-static int try_new_file(const struct destination *destination) {
-    struct replacement file;
-    int cause = replacement_open(&file, destination->folder);
-    replacement_close(&file);
-    return cause;
-}
-
 static int choose_standard(struct destination *destination, FILE *stream) {
     int flags = fcntl(fileno(stream), F_GETFL);
     if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY) return EBADF;
@@ -93,7 +85,7 @@ static int choose_for_existing(struct destination *destination) {
         destination->method = WRITE_APPEND;
     else if (!can_replace(destination))
         destination->method = WRITE_OVERWRITE;
-    return destination->method == WRITE_REPLACE ? try_new_file(destination) : 0;
+    return destination->method == WRITE_REPLACE ? writer_try_new_file(destination->folder) : 0;
 }
 
 static int choose_method(struct destination *destination) {
@@ -104,7 +96,7 @@ static int choose_method(struct destination *destination) {
     destination->exists = stat(destination->path, &destination->identity) == 0;
     if (destination->exists) return choose_for_existing(destination);
     if (errno != ENOENT || stat(destination->folder, &destination->identity) < 0) return errno;
-    return *basename(destination->path) ? try_new_file(destination) : ENOENT;
+    return *basename(destination->path) ? writer_try_new_file(destination->folder) : ENOENT;
 }
 
 bool destination_error(const struct destination *destination, int code, const char *reason,

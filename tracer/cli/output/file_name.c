@@ -1,4 +1,4 @@
-#include "tracer/cli/output/file_name.h"
+#include "tracer/cli/output/outputs.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,11 +1,9 @@
-#include "tracer/cli/output/final.h"
+#include "tracer/cli/output/outputs.h"
 
 #include <errno.h>
 
-#include "report/compare/formats.h"
-#include "report/text/text.h"
-#include "tracer/cli/output/file_name.h"
-#include "tracer/cli/output/formats.h"
+#include "report/compare/findings.h"
+#include "report/formats.h"
 #include "tracer/cli/say.h"
 
 static bool finish(struct outputs *outputs, enum file_kind kind) {

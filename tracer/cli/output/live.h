@@ -18,3 +18,8 @@ void live_snapshot(struct live *live, const struct run *run);
 
 /* Once tracing is over: says what was dropped, if anything was. */
 void live_say_dropped(const struct live *live);
+
+/* A line of progress during a long simulated run, and whether stderr is a terminal that can show
+ * it. */
+bool progress_possible(void);
+void progress_show(const struct run *run);

@@ -6,9 +6,23 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "tracer/cli/output/file_name.h"
-#include "tracer/cli/output/formats.h"
+#include "report/compare/findings.h"
+#include "report/formats.h"
 #include "tracer/cli/say.h"
+
+const struct format formats[FILE_KINDS] = {
+    [FILE_TEXT] = {.option = "-o"},
+    [FILE_JSON] = {"--json", .write_run = json_write, .write_comparison = compare_write_json},
+    [FILE_CSV] = {"--csv", .write_run = csv_write},
+    [FILE_HTML] = {"--html", .write_run = html_write},
+    [FILE_TRACE] = {"--trace", .write_run = trace_write},
+    [FILE_FOLDED] = {"--folded", .write_run = folded_write},
+    [FILE_FOLDED_MERGED] = {"--folded-merged", .write_run = folded_write_merged},
+    [FILE_CALLGRIND] = {"--callgrind", .write_run = callgrind_write},
+    [FILE_MARKDOWN] = {"--markdown", .write_summary = markdown_write,
+                       .write_comparison = compare_write_markdown},
+    [FILE_BENCHMARK] = {"--benchmark", .write_summary = benchmark_write},
+};
 
 static bool has_command(const struct outputs *outputs) {
     return outputs->options->mode == MODE_RUN;

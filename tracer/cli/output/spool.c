@@ -12,7 +12,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "tracer/cli/output/writer.h"
+#include "tracer/cli/output/destination.h"
 #include "tracer/signals/signals.h"
 
 enum { LIMIT_BYTES = SPOOL_LIMIT_MIB << 20, BUFFER_BYTES = 64 * 1024, STACK_BYTES = 512 * 1024 };
@@ -26,7 +26,8 @@ struct piece {
 
 struct spool {
     struct destination *destination;
-    struct writer writer; /* the thread's while the queue holds anything, else the main thread's */
+    struct file_writer
+        writer; /* the thread's while the queue holds anything, else the main thread's */
     FILE *stream;
     char buffer[BUFFER_BYTES];
     pthread_t thread;
@@ -190,7 +191,8 @@ void spool_limit_waits(void) {
     waits_are_limited = true;
 }
 
-/* Called with the lock. SIGINT is blocked after a run, so it can only be looked for. */
+/* Called with the lock. SIGINT stays blocked after a run and can't end the wait, so the loop checks
+ * whether one is pending. */
 static void wait_for_backlog(struct spool *spool, size_t most) {
     for (unsigned stalled_ms = 0; !spool->failure && spool->backlog > most;) {
         if (!spool->has_thread) {
