@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "report/figures/critical_path.h"
 
 static struct run *run;
@@ -38,6 +39,37 @@ Test(critical_path, a_pipeline_waits_for_its_busy_stage_and_not_for_the_reader_a
     add(0, 1, 995)->cpu_ns = 900;
     add(0, 2, 999)->cpu_ns = 5;
     expect_path("01");
+}
+
+Test(critical_path, on_a_busy_machine_the_stage_with_most_work_is_chosen_though_it_mostly_waited) {
+    add(NO_PARENT, 0, 1000);
+    add(0, 1, 900)->cpu_ns = 3;
+    add(0, 2, 905)->cpu_ns = 100;
+    add(0, 3, 999)->cpu_ns = 5;
+    expect_path("02");
+}
+
+Test(critical_path, simulated_stages_are_compared_by_their_instructions) {
+    *APPEND(run->events, run->event_count) =
+        (struct event){.name = "instructions", .role = "instructions"};
+    add(NO_PARENT, 0, 1000);
+    *add(0, 1, 995)->own = (struct count){.value = 400, .state = COUNT_EXACT};
+    *add(0, 2, 999)->own = (struct count){.value = 5, .state = COUNT_EXACT};
+    expect_path("01");
+}
+
+Test(critical_path, a_pipeline_that_is_all_idle_waits_for_its_first_stage) {
+    add(NO_PARENT, 0, 1000);
+    add(0, 1, 995)->cpu_ns = 1;
+    add(0, 2, 999)->cpu_ns = 2;
+    expect_path("01");
+}
+
+Test(critical_path, a_sleep_that_outlasts_a_busy_job_is_no_reader_of_it) {
+    add(NO_PARENT, 0, 10000000000);
+    add(0, 1, 9000000000)->cpu_ns = 9000000000;
+    add(0, 2, 9999999999)->cpu_ns = 5;
+    expect_path("02");
 }
 
 Test(critical_path, a_parent_that_computed_all_along_waited_for_no_child) {
