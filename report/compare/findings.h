@@ -58,3 +58,4 @@ void compare_write_text(FILE *out, const struct findings *findings, const struct
                         const struct screen *screen);
 void compare_write_markdown(FILE *out, const struct findings *findings, const struct view *view);
 void compare_write_json(FILE *out, const struct findings *findings, const struct view *view);
+void compare_write_html(FILE *out, const struct findings *findings, const struct view *view);

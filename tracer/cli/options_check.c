@@ -27,7 +27,7 @@ static const struct {
     [MODE_LOAD] =
         {" load output json csv html trace markdown benchmark quiet no-intervals" STACKS VIEWS, 1,
          SIZE_MAX, "one or more saved runs"},
-    [MODE_COMPARE] = {" compare fail-above output json markdown quiet all-rows full-args ", 2,
+    [MODE_COMPARE] = {" compare fail-above output json html markdown quiet all-rows full-args ", 2,
                       SIZE_MAX, "two saved runs, OLD and NEW"},
     [MODE_LIST] = {" list domain ", 0, 1, "at most one pattern"},
     [MODE_DOCTOR] = {" doctor source domain sim-engine sim-model sim-cache ", 0, 0,
