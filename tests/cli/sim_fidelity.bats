@@ -105,31 +105,32 @@ has_computed() {
     done
 }
 
-@test "a program in another user namespace runs natively" {
+@test "under Valgrind a program in another user namespace runs natively" {
+    need_valgrind_engine
     unshare -U true || skip 'this user may not make namespaces'
-    for ENGINE in $(engines); do
-        equal "$(sim -- unshare -U env echo ran)" ran
-        holds '.processes[0].flags == ["not-simulated"]'
-    done
+    ENGINE=valgrind
+    equal "$(sim -- unshare -U env echo ran)" ran
+    holds '.processes[0].flags == ["not-simulated"]'
 }
 
-@test "a program of another user or with another root runs natively" {
+@test "under Valgrind a program of another user or with another root runs natively" {
+    need_valgrind_engine
     ((EUID == 0)) || skip 'only root can change user or root'
     need_program setpriv
     mkdir jail
     echo 'int main(void) { return 7; }' | cc -static -xc -o jail/seven - || skip 'no static libc'
-    for ENGINE in $(engines); do
-        equal "$(sim -- setpriv --reuid 65534 id -u)" 65534
-        runs_natively 0 'another user'
-        run -7 sim -- chroot jail /seven
-        runs_natively 0 'other files'
-    done
+    ENGINE=valgrind
+    equal "$(sim -- setpriv --reuid 65534 id -u)" 65534
+    runs_natively 0 'another user'
+    run -7 sim -- chroot jail /seven
+    runs_natively 0 'other files'
 }
 
-@test "a long list of groups hides no difference in capabilities" {
+@test "under Valgrind a long list of groups hides no difference in capabilities" {
+    need_valgrind_engine
     ((EUID == 0)) || skip 'only root can set groups'
     need_program setpriv
-    setpriv --groups "$(seq -s, 100000 102000)" "$PAPITREE" --source=sim -q --json run.json -- \
+    setpriv --groups "$(seq -s, 100000 102000)" "$PAPITREE" --sim-engine=valgrind -q --json run.json -- \
         setpriv --bounding-set -chown true
     runs_natively 0 'capabilities differ'
 }

@@ -5,11 +5,11 @@ load sim
 load translator
 
 # steps_match COMMAND...: string functions take other paths at other alignments, so both runs get
-# the same addresses and environment.
+# the same addresses and environment. A step is one round of a rep instruction, as under lru.
 steps_match() {
     local steps
     steps=$(env -i setarch -R "$WORKLOADS/count_steps" "$@" 2>&1 >/dev/null)
-    env -i setarch -R "$PAPITREE" --source=sim -q --json run.json -- "$@" >/dev/null
+    env -i setarch -R "$PAPITREE" --sim-model=lru -q --json run.json -- "$@" >/dev/null
     equal "$(field .totals.instructions)" "$steps"
 }
 
@@ -37,7 +37,7 @@ child_has() {
     between "$2" "$(field '.processes[1].own["l1d-misses"]')" "$2 + 200"
 }
 
-@test "each round of a rep instruction counts, and each of its lines misses once" {
+@test "under lru each round of a rep instruction counts, and each of its lines misses once" {
     sim --sim-model lru -- "$FAITHFUL" rep-copy
     child_has '2 * 524288' '2 * 65536'
     between 524288 "$(field .processes[1].own.instructions)" '524288 + 3000'

@@ -47,6 +47,6 @@ void subject_play(struct subject *subject, int thread, const uint64_t *slots, si
                                                  : journal[records - 1] | chained_record;
     bool samples = sampler && sampler->to_go > 0;
     struct model_input input = {.records = journal, .record_count = records, .instructions = count};
-    model_play_input(subject->threads[thread], &input, &subject->tallies[thread], sampler);
+    model_play(subject->threads[thread], &input, &subject->tallies[thread], sampler);
     if (samples && sampler->to_go <= 0) sampler->index = slot_of[sampler->index];
 }

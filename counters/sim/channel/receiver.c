@@ -37,7 +37,7 @@ bool receiver_lend(struct receiver *receiver, struct slot_lease *lease, struct e
     if (receiver->free_count)
         index = receiver->free_slots[--receiver->free_count];
     else if (index < channel->slot_count)
-        __atomic_store_n(&receiver->used_count, index + 1, __ATOMIC_RELEASE);
+        receiver->used_count++;
     else
         return error_set(error, ENOSPC, "the simulator counts no more than %u tasks at once",
                          channel->slot_count);

@@ -8,7 +8,7 @@ struct receiver {
     struct shared_file file; /* starts with the engine's header */
     struct channel channel;
     bool names_data;     /* --data: samples describe their access */
-    uint32_t used_count; /* slots from here on have never been lent. Another thread may read it. */
+    uint32_t used_count; /* slots from here on have never been lent. */
     uint32_t *free_slots, free_count;
     uint64_t last_serial;
     char *tail; /* of the message that is being passed on */

@@ -11,7 +11,7 @@
 #include "counters/sample.h"
 #include "counters/sim/model/record.h"
 
-enum { SIM_LEVELS = 3, SIM_LINE_BITS = 6, SIM_LINE = 1 << SIM_LINE_BITS, SIM_MAX_WAYS = 64 };
+enum { SIM_LEVELS = 3, SIM_MAX_WAYS = 64 };
 
 struct sim_level {
     uint32_t sets, ways;
@@ -84,8 +84,8 @@ struct model_input {
 };
 
 /* Adds to the tally. `sampler` may be NULL. */
-void model_play_input(struct model_thread *thread, const struct model_input *input,
-                      struct model_tally *tally, struct model_sampler *sampler);
+void model_play(struct model_thread *thread, const struct model_input *input,
+                struct model_tally *tally, struct model_sampler *sampler);
 
 enum model_memory_event {
     MEMORY_MAPPED_FILE,      /* from a file that the run has not used yet */
@@ -105,20 +105,3 @@ struct memory_change {
 
 /* The accesses before the change must have been played. */
 void model_change_memory(struct model_thread *thread, const struct memory_change *change);
-
-/* The former interface, until both engines have moved. */
-static inline void model_play(struct model_thread *thread, const uint64_t *records, size_t count,
-                              uint64_t instructions, uint64_t *counts,
-                              struct model_sampler *sampler) {
-    model_play_input(thread, &(struct model_input){records, count, instructions, 0},
-                     (struct model_tally *)counts, sampler);
-    counts[SIM_INSTRUCTIONS] -= instructions;
-}
-static inline void model_add_hits(struct model_thread *thread, uint64_t hits, uint64_t *counts) {
-    model_play_input(thread, &(struct model_input){.hits = hits}, (struct model_tally *)counts,
-                     NULL);
-}
-static inline void model_memory_event(struct model_thread *thread, enum model_memory_event event,
-                                      uint64_t start, uint64_t size) {
-    model_change_memory(thread, &(struct memory_change){event, start, size, 0, 0});
-}

@@ -103,8 +103,8 @@ static void play_batch(struct model_thread *thread, uint64_t instructions, uint6
     counts[SIM_COST] += miss_cost;
 }
 
-void model_play_input(struct model_thread *thread, const struct model_input *input,
-                      struct model_tally *tally, struct model_sampler *sampler) {
+void model_play(struct model_thread *thread, const struct model_input *input,
+                struct model_tally *tally, struct model_sampler *sampler) {
     enum { USUAL_RECORDS = 2048 };
     struct batch *batch = &thread->batch;
     uint64_t *counts = tally->counts, instructions = input->instructions;

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+enum { SIM_LINE_BITS = 6, SIM_LINE = 1 << SIM_LINE_BITS };
+
 enum record_kind {
     RECORD_STACK, /* 8 bytes addressed by the stack pointer: it has no stride, and isn't shared */
     RECORD_LOAD,
@@ -45,4 +47,16 @@ static inline unsigned record_size_class(unsigned size) {
     unsigned size_class = 1;
     while (size_class + 1 < RECORD_SIZE_CLASSES && record_sizes[size_class] < size) size_class++;
     return size_class;
+}
+
+static inline uint64_t record_of(uint64_t address, uint64_t tag) {
+    return address % (1ULL << RECORD_TAG_SHIFT) | tag << RECORD_TAG_SHIFT;
+}
+
+/* For up to 64 bytes, with a tag that lacks a size. Where rounding the size up would reach into the
+ * next cache line, the address is lowered instead. */
+static inline uint64_t record_of_bytes(uint64_t address, unsigned size, uint64_t tag) {
+    unsigned size_class = record_size_class(size), room = SIM_LINE - address % SIM_LINE;
+    if (size <= room && record_sizes[size_class] > room) address -= record_sizes[size_class] - room;
+    return record_of(address, tag | size_class << TAG_SIZE_SHIFT);
 }

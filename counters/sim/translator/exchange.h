@@ -1,51 +1,57 @@
-/* papitree's side of the exchange: lends each task a slot, and reads its counts and messages. */
+/* papitree's side of the exchange, which is the translator's channel: each slot also has the task's
+ * request for the service thread. */
 #pragma once
 
 #include <sys/types.h>
 
+#include "counters/sim/channel/receiver.h"
 #include "counters/sim/translator/protocol.h"
-#include "counters/sim/translator/shared_file.h"
-
-/* Numbers that were in use before, and are free again. */
-struct free_list {
-    uint32_t *numbers;
-    uint32_t count;
-};
 
 struct exchange_file {
-    struct shared_file file;
+    union {
+        struct receiver receiver;
+        struct shared_file file; /* the former name of receiver.file */
+    };
     struct exchange *shared;
-    uint32_t slot_count, ring_count, rings_at;
-    uint32_t used_count, used_rings; /* the service reads the first, and `tids` */
-    pid_t *tids;
-    struct free_list free_slots, free_rings;
-    uint64_t last_serial;
+    /* The service thread reads these two. No slot from `used_count` on has ever been lent. */
+    uint32_t used_count;
+    pid_t *tids;         /* by slot; 0 once it has been taken back */
+    uint32_t slot_count; /* the former name of receiver.channel.slot_count */
+    /* The slots of tasks that died while they waited for an answer, which may yet be written. */
+    struct slot_lease *unanswered;
+    size_t unanswered_count;
 };
 
-/* A slot, as lent to one task. The task can write to the slot, so what matters is kept here. */
-struct lease {
-    uint64_t ticket;
-    struct slot *slot;
-    struct ring *ring;           /* or NULL */
-    uint64_t counts[SIM_COUNTS]; /* as last read */
-    uint64_t taken, lost_samples;
-    bool let_go; /* the task lives on, and may yet write to the slot */
-};
-
+/* `exchange` starts as zeroes. */
 bool exchange_create(struct exchange_file *exchange, const struct run_settings *settings,
                      struct error *error);
 void exchange_destroy(struct exchange_file *exchange);
 
-/* False if every slot is taken. */
-bool exchange_lend(struct exchange_file *exchange, pid_t tid, struct lease *lease);
-void exchange_take_back(struct exchange_file *exchange, const struct lease *lease);
+/* As receiver_lend. After receiver_stop_listening, the task goes native at its next check. */
+bool exchange_lend_slot(struct exchange_file *exchange, pid_t tid, struct slot_lease *lease,
+                        struct error *error);
+void exchange_take_slot_back(struct exchange_file *exchange, const struct slot_lease *lease);
 
-/* The task goes native at its next check. */
-void lease_let_go(struct lease *lease);
+static inline struct slot *exchange_slot(const struct slot_lease *lease) {
+    return (struct slot *)lease->slot;
+}
 
-/* Brings the lease's counts up to date. */
-void lease_read(struct lease *lease);
-
-/* Passes on the task's waiting messages. */
-void lease_drain(struct lease *lease, const struct run_settings *settings,
-                 const struct sample_sink *sink);
+/* The former interface, until its users have moved. */
+struct lease {
+    union {
+        struct slot_lease lease;
+        struct {
+            uint64_t ticket;
+            struct slot *slot;
+            uint64_t counts[SIM_COUNTS];
+        };
+    };
+    struct receiver *receiver;
+};
+#define exchange_lend(exchange, tid, old)                                                          \
+    ((old)->receiver = &(exchange)->receiver,                                                      \
+     exchange_lend_slot(exchange, tid, &(old)->lease, &(struct error){0}))
+#define exchange_take_back(exchange, old) exchange_take_slot_back(exchange, &(old)->lease)
+#define lease_let_go(old) receiver_stop_listening(&(old)->lease)
+#define lease_read(old) receiver_read(&(old)->lease)
+#define lease_drain(old, settings, sink) receiver_drain((old)->receiver, &(old)->lease, sink)

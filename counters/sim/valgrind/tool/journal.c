@@ -59,8 +59,8 @@ static void close_batch(void) {
     struct model_input input = {.records = records,
                                 .record_count = state.cursor - records,
                                 .instructions = state.instructions};
-    model_play_input(models_of(writer), &input, &sender->tally,
-                     sampling.on ? &sampling.clock.sampler : NULL);
+    model_play(models_of(writer), &input, &sender->tally,
+               sampling.on ? &sampling.clock.sampler : NULL);
     sender_publish(sender);
     if (sampling.on && sample_clock_is_due(&sampling.clock)) send_sample();
 }

@@ -1,4 +1,5 @@
-/* Records the instructions that make many accesses: those with a rep prefix, and gathers. */
+/* Records the instructions that make many accesses: those with a rep prefix, gathers and AMX tiles.
+ */
 #include "counters/sim/translator/runtime/counting/counting.h"
 
 static struct bulk_access unpack(uint32_t exit) {
@@ -7,15 +8,19 @@ static struct bulk_access unpack(uint32_t exit) {
     return access;
 }
 
-static void append(struct thread *thread, uint64_t address, unsigned size_class,
-                   enum record_kind kind, unsigned site, uint32_t position) {
+static bool is_lru(const struct thread *thread) {
+    return thread->process->settings.model.kind == MODEL_LRU;
+}
+
+/* `size` is at most a line. */
+static void append(struct thread *thread, uint64_t address, unsigned size, enum record_kind kind,
+                   unsigned site, uint32_t position) {
     if (records_before(thread->cursor) >= thread->profile.batch_instructions) journal_flush(thread);
-    uint64_t tag = size_class << TAG_SIZE_SHIFT | kind << TAG_KIND_SHIFT |
-                   (site % TAG_SITES) << TAG_SITE_SHIFT;
     uint64_t *record = thread_journal(thread) + records_before(thread->cursor);
     if (thread->process->settings.sampled_count >= 0)
         *(uint32_t *)((char *)record + JOURNAL_TO_MARKS) = position;
-    *record = (address & ((1ULL << RECORD_TAG_SHIFT) - 1)) | tag << RECORD_TAG_SHIFT;
+    *record =
+        record_of_bytes(address, size, kind << TAG_KIND_SHIFT | site % TAG_SITES << TAG_SITE_SHIFT);
     thread->cursor += RECORD_SIZE;
 }
 
@@ -32,13 +37,11 @@ static void append_line(struct thread *thread, struct span *span, bool backwards
     uint64_t start = span->start > line ? span->start : line;
     uint64_t end = span->end < line + SIM_LINE ? span->end : line + SIM_LINE;
     *(backwards ? &span->end : &span->start) = backwards ? start : end;
-    unsigned size_class = record_size_class((unsigned)(end - start));
-    uint64_t last_start = line + SIM_LINE - record_sizes[size_class];
-    append(thread, start < last_start ? start : last_start, size_class, span->kind, site, position);
+    append(thread, start, (unsigned)(end - start), span->kind, site, position);
 }
 
-/* Each round is an access, but all that follow the first in a line hit, so they are only counted.
- */
+/* Records each line of each operand, and returns the number of rounds. The lru model counts as
+ * Cachegrind does, with an access for each element: all but the first in a line are hits. */
 static uint64_t record_rounds(struct thread *thread, uint32_t exit, uint32_t position) {
     struct bulk_access access = unpack(exit);
     uint64_t rounds = thread->before_string[0] - thread->registers[RCX];
@@ -57,23 +60,47 @@ static uint64_t record_rounds(struct thread *thread, uint32_t exit, uint32_t pos
             append_line(thread, &spans[i], backwards, access.site + i, position);
             records++;
         }
-    if (accesses > records) thread->counting.counts[SIM_ACCESSES] += accesses - records;
+    if (is_lru(thread) && accesses > records) thread->counting.more_hits += accesses - records;
     return rounds;
 }
 
-/* The cursor has counted the instruction once. */
+/* The cursor has counted the instruction once. Under lru, each round is an instruction. */
 void record_string(struct thread *thread, uint32_t exit, uint32_t position) {
     uint64_t rounds = record_rounds(thread, exit, position);
-    thread->counting.counts[SIM_INSTRUCTIONS] += rounds - (rounds > 0);
+    if (is_lru(thread)) thread->counting.more_instructions += rounds - (rounds > 0);
 }
 
 void record_unfinished_string(struct thread *thread, uint32_t exit, uint32_t position) {
     uint64_t rounds = record_rounds(thread, exit, position);
-    thread->counting.counts[SIM_INSTRUCTIONS] += rounds;
+    if (is_lru(thread)) thread->counting.more_instructions += rounds;
 }
 
-void record_gather(struct thread *thread, uint32_t exit, uint32_t position) {
-    struct bulk_access access = unpack(exit);
+/* The layout that sttilecfg stores. */
+struct tile_config {
+    uint8_t palette, start_row, reserved[14];
+    uint16_t row_sizes[16];
+    uint8_t rows[16];
+};
+
+static void record_tile(struct thread *thread, struct bulk_access access, uint32_t position) {
+    enum record_kind kind = access.stores ? RECORD_STORE : RECORD_LOAD;
+    uint64_t index;
+    __builtin_memcpy(&index, thread->indexes, sizeof index);
+    uint64_t stride = index << access.scale_bits;
+    if (is_lru(thread)) { /* as in sim_revision 1, with which its counts stay comparable */
+        append(thread, thread->target + stride, 1, kind, access.site, position);
+        return;
+    }
+    struct tile_config config;
+    /* sttilecfg (%rax), which binutils knows only since 2.36 */
+    __asm__ volatile(".byte 0xc4, 0xe2, 0x79, 0x49, 0x00" : "=m"(config) : "a"(&config));
+    unsigned tile = access.lane_bits;
+    for (unsigned row = config.start_row; row < config.rows[tile]; row++)
+        append(thread, thread->target + row * stride, config.row_sizes[tile], kind, access.site,
+               position);
+}
+
+static void record_lanes(struct thread *thread, struct bulk_access access, uint32_t position) {
     unsigned size = 1U << access.size_bits;
     for (unsigned lane = 0; lane < 1U << access.lane_bits; lane++) {
         bool active = access.bit_mask ? thread->lanes[lane / 8] >> lane % 8 & 1
@@ -84,7 +111,12 @@ void record_gather(struct thread *thread, uint32_t exit, uint32_t position) {
         __builtin_memcpy(&wide, thread->indexes + lane % 8 * sizeof wide, sizeof wide);
         __builtin_memcpy(&narrow, thread->indexes + lane * sizeof narrow, sizeof narrow);
         uint64_t index = (uint64_t)(access.wide_indexes ? wide : narrow);
-        append(thread, thread->target + (index << access.scale_bits), record_size_class(size),
+        append(thread, thread->target + (index << access.scale_bits), size,
                access.stores ? RECORD_STORE : RECORD_LOAD, access.site, position);
     }
+}
+
+void record_gather(struct thread *thread, uint32_t exit, uint32_t position) {
+    struct bulk_access access = unpack(exit);
+    (access.tile ? record_tile : record_lanes)(thread, access, position);
 }

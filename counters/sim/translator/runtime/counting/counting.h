@@ -28,13 +28,21 @@ void counting_abandon(struct thread *thread);
 void journal_flush(struct thread *thread);
 void journal_flush_before_call(struct thread *thread);
 
+/* Tells the model what a system call that has just returned did to the program's memory. */
+void counting_after_call(struct thread *thread, uint32_t number);
+
+/* The same for what exec has mapped. */
 void tell_model(struct thread *thread, enum model_memory_event event, uint64_t start,
                 uint64_t size);
 
 /* Each takes the instruction's exit word, and a position in the code cache inside its translation.
- * The first is for a rep instruction that is done, and the second for one that has faulted. */
+ * The first is for a rep instruction that is done, and the second for one that has faulted. The
+ * third is for a gather, a scatter or an AMX tile. */
 void record_string(struct thread *thread, uint32_t exit, uint32_t position);
 void record_unfinished_string(struct thread *thread, uint32_t exit, uint32_t position);
 void record_gather(struct thread *thread, uint32_t exit, uint32_t position);
+
+/* For journal.c: applies the log of masks to the journal's first records. */
+void masks_apply(struct thread *thread, size_t record_count);
 
 #pragma GCC visibility pop

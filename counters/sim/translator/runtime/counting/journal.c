@@ -1,3 +1,6 @@
+#include <sys/stat.h>
+
+#include "counters/sim/channel/task/call_effects.h"
 #include "counters/sim/translator/runtime/counting/counting.h"
 #include "counters/sim/translator/runtime/go_native.h"
 #include "counters/sim/translator/runtime/profile/profile.h"
@@ -41,12 +44,20 @@ void counting_abandon(struct thread *thread) {
     if (thread->counting.vectors_saved) restore_vectors(thread);
 }
 
+/* No thread exists yet to hold the vector registers. The model's setup code is built for plain
+ * x86-64, so fxsave covers all that it can touch. */
 bool counting_map(struct process *process) {
+    enum { MOST_MASKS = BATCH_INSTRUCTIONS + 3 * MAX_UNIT_INSTRUCTIONS, FXSAVE_SIZE = 512 };
     const struct model_config *config = &process->settings.model;
     struct process_counting *counting = &process->counting;
-    counting->thread_model_offset = threads_reserve(process, model_thread_size(config));
+    _Alignas(16) uint8_t vectors[FXSAVE_SIZE];
+    __asm__ volatile("fxsave64 %0" : "=m"(vectors) : : "memory");
+    size_t thread_model_size = model_thread_size(config);
     counting->model_is_shared = model_needs_lock(config);
     counting->model_size = model_process_size(config);
+    __asm__ volatile("fxrstor64 %0" : : "m"(vectors) : "memory");
+    counting->thread_model_offset = threads_reserve(process, thread_model_size);
+    counting->masks_offset = threads_reserve(process, MOST_MASKS * sizeof(struct mask_entry));
     counting->model = map_memory(process, counting->model_size);
     return counting->model;
 }
@@ -82,7 +93,8 @@ void counting_start_thread(struct thread *thread, uint64_t ticket) {
             model_thread_init((char *)thread + counting->thread_model_offset, counting->model);
         model_leave(thread);
     }
-    memset(thread->counting.counts, 0, sizeof thread->counting.counts);
+    thread->counting.masks = (struct mask_entry *)((char *)thread + counting->masks_offset);
+    thread->masks_end = thread->counting.masks;
     profile_start(thread);
     slot_take(thread, ticket);
 }
@@ -95,12 +107,55 @@ void counting_end_thread(struct thread *thread, struct thread *ended) {
     ended->counting.model = NULL;
 }
 
+static void change_memory(struct thread *thread, const struct memory_change *changes,
+                          size_t count) {
+    if (!count || thread->process->settings.model.kind == MODEL_LRU) return;
+    model_enter(thread);
+    for (size_t i = 0; i < count; i++) model_change_memory(thread->counting.model, &changes[i]);
+    model_leave(thread);
+}
+
 void tell_model(struct thread *thread, enum model_memory_event event, uint64_t start,
                 uint64_t size) {
-    if (thread->process->settings.model.kind == MODEL_LRU) return;
-    model_enter(thread);
-    model_memory_event(thread->counting.model, event, start, size);
-    model_leave(thread);
+    change_memory(thread, &(struct memory_change){.event = event, .start = start, .size = size}, 1);
+}
+
+/* Whether any process of the run has executed code from an open file. */
+static bool was_used(const struct process *process, uint64_t fd) {
+    struct stat status;
+    if (KERNEL(SYS_fstat, fd, &status) != 0) return false;
+    struct file_identity file = file_identity_of(&status);
+    uint32_t place = module_index_start(&file);
+    return cache_next_module(process->cache, &file, &place);
+}
+
+void counting_after_call(struct thread *thread, uint32_t number) {
+    const uint64_t *r = thread->registers;
+    struct finished_call call = {.number = number,
+                                 .arguments = {r[RDI], r[RSI], r[RDX], r[R10], r[R8], r[R9]},
+                                 .result = r[RAX],
+                                 .always_huge = thread->process->settings.always_huge};
+    call.file_was_used = call_maps_file(&call) && was_used(thread->process, call.arguments[4]);
+    struct memory_change changes[MAX_CALL_EFFECTS];
+    change_memory(thread, changes, call_effects(&call, changes));
+}
+
+/* Empties the journal. Its records stay in place until the program goes on. */
+static struct model_input take_input(struct thread *thread) {
+    struct thread_counting *counting = &thread->counting;
+    uint64_t cursor = thread->cursor;
+    struct model_input input = {
+        .records = thread_journal(thread),
+        .record_count = records_before(cursor),
+        .instructions = (cursor >> CURSOR_INSTRUCTIONS_SHIFT) + counting->more_instructions,
+        .hits = (cursor % (1ULL << CURSOR_INSTRUCTIONS_SHIFT) >> CURSOR_HITS_SHIFT) +
+                counting->more_hits,
+    };
+    if (thread->process->settings.model.kind == MODEL_CPU) masks_apply(thread, input.record_count);
+    thread->cursor = THREAD_JOURNAL;
+    thread->masks_end = counting->masks;
+    counting->more_instructions = counting->more_hits = 0;
+    return input;
 }
 
 static void flush(struct thread *thread, bool will_wait) {
@@ -108,23 +163,19 @@ static void flush(struct thread *thread, bool will_wait) {
         locate_program(thread);
         go_native_at_once(thread, NATIVE_LET_GO);
     }
-    uint64_t cursor = thread->cursor, instructions = cursor >> CURSOR_INSTRUCTIONS_SHIFT;
-    uint64_t hits = cursor % (1ULL << CURSOR_INSTRUCTIONS_SHIFT) >> CURSOR_HITS_SHIFT;
+    struct model_input input = take_input(thread);
+    struct model_tally *tally = &thread->slot.sender.tally;
     int32_t sampled = thread->process->settings.sampled_count;
-    uint64_t before = sampled >= 0 ? thread->counting.counts[sampled] : 0;
-    thread->cursor = THREAD_JOURNAL;
-    thread->counting.counts[SIM_INSTRUCTIONS] += instructions;
+    uint64_t before = sampled >= 0 ? tally->counts[sampled] : 0;
 
     model_enter(thread);
-    model_add_hits(thread->counting.model, hits, thread->counting.counts);
-    model_play(thread->counting.model, thread_journal(thread), records_before(cursor), instructions,
-               thread->counting.counts, sampled >= 0 ? &thread->profile.sampler : NULL);
+    model_play(thread->counting.model, &input, tally,
+               sampled >= 0 ? &thread->profile.sampler : NULL);
     if (will_wait) model_thread_waits(thread->counting.model);
     model_leave(thread);
     if (sampled >= 0)
-        profile_batch(thread, thread->counting.counts[sampled] - before,
-                      thread->counting.counts[sampled]);
-    slot_publish(thread, thread->counting.counts);
+        profile_batch(thread, tally->counts[sampled] - before, tally->counts[sampled]);
+    sender_publish(&thread->slot.sender);
 }
 
 void journal_flush(struct thread *thread) {

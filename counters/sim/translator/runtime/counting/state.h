@@ -8,7 +8,10 @@ enum { VECTOR_STATE_SIZE = 2688 }; /* xsave's layout, up to the end of AVX-512's
 
 struct thread_counting {
     struct model_thread *model;
-    uint64_t counts[SIM_COUNTS];
+    struct mask_entry *masks; /* the log, which ends at THREAD_MASKS */
+    /* Under lru, what rep instructions have done beyond the cursor's counts since the last flush.
+     */
+    uint64_t more_instructions, more_hits;
     bool vectors_saved;
     _Alignas(64) uint8_t vector_state[VECTOR_STATE_SIZE];
 };
@@ -16,7 +19,7 @@ struct thread_counting {
 struct process_counting {
     struct model_process *model;
     uint64_t model_size;
-    uint64_t thread_model_offset; /* from struct thread */
+    uint64_t thread_model_offset, masks_offset; /* from struct thread */
     bool model_is_shared;
     struct lock model_lock;
 };
