@@ -1,4 +1,4 @@
-#include "counters/sim/vectors.h"
+#include "counters/sim/geometry.h"
 
 #ifdef __x86_64__
 

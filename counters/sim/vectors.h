@@ -1,8 +1,4 @@
-/* Which of the model's code paths this machine can run. */
+/* Has moved. */
 #pragma once
 
-#include "counters/sim/model/model.h"
-
-/* The widest that glibc finds usable, so GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F selects AVX2,
- * and -AVX2 selects plain code. */
-enum model_vectors vectors_of_this_cpu(void);
+#include "counters/sim/geometry.h"

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/memory.h"
-#include "counters/sim/vectors.h"
+#include "counters/sim/geometry.h"
 #include "tests/unit/sim_subject.h"
 
 static const uint64_t KIB = 1 << 10, MIB = 1 << 20;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "counters/sim/vectors.h"
+#include "counters/sim/geometry.h"
 #include "tests/unit/sim_subject.h"
 
 TestSuite(sim_model, .timeout = 120);
