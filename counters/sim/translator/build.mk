@@ -18,9 +18,8 @@ PROJECT_LIBS += -lZydis
 RUNTIME_CFLAGS := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. $(OLD_HEADERS) $(WARNINGS) \
 	-O2 -g -ffreestanding -fpie -fvisibility=hidden -fno-stack-protector -fcf-protection=none \
 	-fno-asynchronous-unwind-tables -fno-strict-aliasing
-RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/runtime/%.o,$(sort $(CHANNEL_SOURCES) $(wildcard \
-	$(TRANSLATOR)/runtime/*.[cS] $(TRANSLATOR)/runtime/*/*.[cS] counters/sim/channel/task/*.c \
-	counters/sim/model/*.c counters/sim/model/*/*.c)))
+RUNTIME_OBJECTS := $(patsubst %,$(BUILD)/obj/runtime/%.o,$(sort $(IN_TASK_SOURCES) \
+	$(wildcard $(TRANSLATOR)/runtime/*.[cS] $(TRANSLATOR)/runtime/*/*.[cS])))
 
 $(call objects,$(TRANSLATOR)/runtime_image.c): $(BUILD)/translator-runtime.bin
 
