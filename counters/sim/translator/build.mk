@@ -26,9 +26,12 @@ $(call objects,$(TRANSLATOR)/runtime_image.c): $(BUILD)/translator-runtime.bin
 $(BUILD)/translator-runtime.bin: $(BUILD)/translator-runtime.elf
 	$(CROSS)objcopy -O binary -j .text $< $@
 
-# Kept for its symbols: a profiler's addresses in the runtime are offsets in this file.
+# Kept for its symbols: a profiler's addresses in the runtime are offsets in this file. Unless it is
+# linked as a PIE, ld turns clang's loads from the GOT into absolute addresses. The unused .dynamic
+# is moved away so that no segment is both writable and executable, of which ld would warn.
 $(BUILD)/translator-runtime.elf: $(RUNTIME_OBJECTS) $(TRANSLATOR)/runtime/runtime.ld
-	$(CC) -static -nostdlib -Wl,--build-id=none,-T,$(TRANSLATOR)/runtime/runtime.ld -o $@ $(RUNTIME_OBJECTS)
+	$(CC) -static-pie -nostdlib -Wl,--build-id=none,--section-start=.dynamic=0x1000000 \
+		-Wl,-T,$(TRANSLATOR)/runtime/runtime.ld -o $@ $(RUNTIME_OBJECTS)
 
 # The vector registers are the program's, and are saved only around calls of the model.
 $(BUILD)/obj/runtime/$(TRANSLATOR)/%.o $(BUILD)/obj/runtime/counters/sim/channel/%.o: \
