@@ -46,11 +46,20 @@ enum {
     MODULE_CHANGEABLE = 0,
 };
 
+enum module_state {
+    MODULE_UNCHECKED, /* a process has to send REQUEST_MODULE before it starts to use it */
+    MODULE_SHARED,
+    MODULE_RETIRED,  /* its file has had a writer, so it is changeable code from now on */
+    MODULE_REPLACED, /* retired, and its key now stands for other bytes */
+};
+
 struct module {
     struct module_key key;
     uint64_t entries; /* the position of its entry table << 8 | log2 of the table's length */
-    uint32_t retired; /* its file was opened for writing, so it is changeable code from now on */
+    uint32_t state;
 };
+
+enum { UNIT_NUMBER_BITS = 21 };
 
 /* A unit is the translation of consecutive instructions, usually of a function. */
 struct unit {
@@ -138,6 +147,10 @@ static inline const struct module *cache_module(const struct cache_header *cache
     return (const struct module *)((const char *)cache + cache->modules_at) + number;
 }
 
+static inline bool module_is_retired(const struct module *module) {
+    return LOAD_ACQUIRE(module->state) >= MODULE_RETIRED;
+}
+
 static inline const struct unit *cache_units(const struct cache_header *cache) {
     return (const struct unit *)((const char *)cache + cache->units_at);
 }
@@ -146,8 +159,10 @@ static inline const struct point *cache_points(const struct cache_header *cache)
     return (const struct point *)((const char *)cache + cache->points_at);
 }
 
+#define HASH_MULTIPLIER 0x9e3779b97f4a7c15 /* 2^64 over the golden ratio */
+
 static inline uint32_t hash_bits(uint64_t value, unsigned bits) {
-    return (uint32_t)(value * 0x9e3779b97f4a7c15 >> (64 - bits));
+    return (uint32_t)(value * HASH_MULTIPLIER >> (64 - bits));
 }
 
 /* The same for every version of a file. */
@@ -172,14 +187,25 @@ static inline unsigned cache_next_module(const struct cache_header *cache,
     }
 }
 
+/* Whether the run has used code of this version of the file. */
+static inline bool cache_knows_file(const struct cache_header *cache,
+                                    const struct file_identity *file) {
+    uint32_t place = module_index_start(file);
+    for (unsigned number; (number = cache_next_module(cache, file, &place));)
+        if (cache_module(cache, number)->key.file.ctime_ns == file->ctime_ns) return true;
+    return false;
+}
+
 /* 0 if there is none. */
 static inline unsigned cache_find_module(const struct cache_header *cache,
                                          const struct module_key *key) {
     uint32_t place = module_index_start(&key->file);
     unsigned number;
     while ((number = cache_next_module(cache, &key->file, &place))) {
-        const struct module_key *other = &cache_module(cache, number)->key;
-        if (other->file.ctime_ns == key->file.ctime_ns && other->file_offset == key->file_offset &&
+        const struct module *module = cache_module(cache, number);
+        const struct module_key *other = &module->key;
+        if (LOAD_ACQUIRE(module->state) != MODULE_REPLACED &&
+            other->file.ctime_ns == key->file.ctime_ns && other->file_offset == key->file_offset &&
             other->size == key->size && other->fixed_address == key->fixed_address &&
             other->instance == key->instance)
             break;

@@ -1,8 +1,9 @@
 /* Code that changes, in each of the ways that it can. */
+#include <semaphore.h>
 #include <setjmp.h>
 #include <sys/shm.h>
 
-#include "faithful.h"
+#include "code.h"
 
 static void rewritten_code(void) {
     void *code = map(PAGE, ANY_ACCESS);
@@ -62,48 +63,6 @@ static void patched_text(void) {
     printf("%d %d\n", before, patched() + call(patched));
 }
 
-static void write_file(const char *name, int value) {
-    char page[PAGE] = "";
-    write_return(page, value);
-    int fd = open(name, O_WRONLY | O_CREAT, 0600);
-    need(write(fd, page, sizeof page) == sizeof page && close(fd) == 0);
-}
-
-static void *map_file(const char *name, void *address) {
-    int fd = open(name, O_RDONLY);
-    void *code =
-        mmap(address, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE | (address ? MAP_FIXED : 0), fd, 0);
-    close(fd);
-    return code;
-}
-
-/* As dlclose and dlopen leave it; and one file in two places at once. */
-static void replaced_file(void) {
-    write_file("one", 1);
-    write_file("two", 2);
-    void *code = map_file("one", NULL), *twin = map_file("one", NULL);
-    for (int i = 0; i < 6; i++) {
-        printf("%d%d ", call(code), call(twin));
-        if (i % 3) munmap(code, PAGE);
-        map_file(i % 2 ? "one" : "two", code);
-    }
-    puts("");
-}
-
-static void written_file(void) {
-    write_file("written", 1);
-    void *code = map_file("written", NULL);
-    int first = call(code);
-    if (fork() == 0) {
-        write_file("written", 2);
-        _exit(0);
-    }
-    wait(NULL);
-    int second = call(code);
-    write_file("written", 3);
-    printf("%d %d %d\n", first, second, call(code));
-}
-
 static void moved_code(void) {
     void *code = map(PAGE, ANY_ACCESS), *elsewhere = map(PAGE, PROT_NONE);
     write_return(code, 4);
@@ -119,20 +78,21 @@ static sigjmp_buf recovery;
 static char *expected;
 
 static void on_fault(int signal, siginfo_t *info, void *context) {
-    greg_t rip = ((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
-    printf("signal %d code %d at %d %d; ", signal, info->si_code, info->si_addr == expected,
-           rip == (greg_t)expected);
+    const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    printf("signal %d code %d address %td rip %td; ", signal, info->si_code,
+           (char *)info->si_addr - expected, (char *)registers[REG_RIP] - expected);
     siglongjmp(recovery, 1);
 }
 
-static void try_to_call(char *code) {
+void try_to_call(char *code) {
+    handle(SIGSEGV, on_fault, 0);
+    handle(SIGBUS, on_fault, 0);
     expected = code;
     if (!sigsetjmp(recovery, 1)) printf("%d; ", call(code));
 }
 
 static void no_longer_code(void) {
     char *code = map(PAGE, ANY_ACCESS);
-    handle(SIGSEGV, on_fault, 0);
     write_return(code, 6);
     try_to_call(code);
     mprotect(code, PAGE, READ_WRITE);
@@ -143,6 +103,104 @@ static void no_longer_code(void) {
     try_to_call(MAP_FAILED);
     if (!sigsetjmp(recovery, 1)) __asm__ volatile("sub $20000, %rsp; push $-1; ret");
     puts("");
+}
+
+enum { RET = 0xc3 };
+
+static int take_away(char *page, int how) {
+    switch (how) {
+    case 0: return munmap(page, PAGE);
+    case 1: return mprotect(page, PAGE, READ_WRITE);
+    default: return madvise(page, PAGE, ADVICE_GUARD_INSTALL);
+    }
+}
+
+/* Runs `bytes` from `before` bytes ahead of a page, which is then taken away in each way. */
+static void lose_second_page(const unsigned char *bytes, size_t size, size_t before) {
+    for (int how = 0; how < 3; how++) {
+        char *pages = memset(map(2 * PAGE, ANY_ACCESS), RET, PAGE);
+        char *code = memcpy(pages + PAGE - before, bytes, size);
+        try_to_call(code);
+        printf("%d ", take_away(pages + PAGE, how));
+        try_to_call(code);
+    }
+    puts("");
+}
+
+static void code_across_pages(void) {
+    static const unsigned char straight[] = {0x90, 0xb8, 7, 0, 0, 0, 0xc3};
+    static const unsigned char back[] = {0x31, 0xc0, /* xor eax, eax */
+                                         0x74, 0xf3, /* jz to a ret before the start, always */
+                                         0xb8, 7,    0, 0, 0, 0xc3};
+    lose_second_page(straight, sizeof straight, 1);
+    lose_second_page(straight, sizeof straight, 3);
+    lose_second_page(back, sizeof back, 4);
+}
+
+/* The two bytes after the branch are no instruction until they are patched. */
+static void code_filled_in_later(void) {
+    static const unsigned char bytes[] = {0x31, 0xc0,                 /* xor eax, eax */
+                                          0x38, 0x05, 0x78, 0,  0, 0, /* cmp [rip + 120], al */
+                                          0x74, 0xf5, /* jz to the ret before the start */
+                                          0x0f, 0x04, 0xc0, RET};
+    unsigned char *code = memcpy((char *)map(PAGE, ANY_ACCESS) + 1, bytes, sizeof bytes);
+    code[-1] = RET;
+    int first = call(code);
+    code[11] = 0x95; /* setnz al */
+    code[128] = 1;
+    printf("%d %d\n", first, call(code));
+}
+
+static sem_t turns[2];
+
+static void *call_in_turns(void *code) {
+    for (int round = 0; round < 3; round++) {
+        sem_wait(&turns[0]);
+        try_to_call(code);
+        sem_post(&turns[1]);
+    }
+    return NULL;
+}
+
+/* While the other thread sleeps, other code is invalidated first, and then its own. */
+static void flips_beside_sleeper(void) {
+    char *other = map(PAGE, ANY_ACCESS), *code = (char *)map(64 * PAGE, READ_WRITE) + 32 * PAGE;
+    pthread_t thread;
+    write_return(other, 1);
+    write_return(code, 2);
+    sem_init(&turns[0], 0, 0);
+    sem_init(&turns[1], 0, 0);
+    pthread_create(&thread, NULL, call_in_turns, code);
+    for (int round = 0; round < 3; round++) {
+        usleep(10000);
+        need(mprotect(other, PAGE, ANY_ACCESS) == 0 && call(other) == 1);
+        need(mprotect(other, PAGE, READ_WRITE) == 0);
+        need(mprotect(code, PAGE, round == 1 ? READ_WRITE : ANY_ACCESS) == 0);
+        sem_post(&turns[0]);
+        sem_wait(&turns[1]);
+    }
+    pthread_join(thread, NULL);
+    puts("");
+}
+
+/* As PyPy does, and Ruby's YJIT in its search for room near its own code. */
+static void mapping_hints(void) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, probed = 0;
+    char *hinted = mmap((void *)(1ULL << 60), PAGE, READ_WRITE, flags, -1, 0),
+         *top = map(PAGE, PROT_NONE);
+    for (char *at = top - (2L << 30); at < top + (2L << 30); at += 64 << 20, probed++) {
+        void *got = mmap(at, PAGE, PROT_NONE, flags | MAP_FIXED_NOREPLACE, -1, 0);
+        if (got != MAP_FAILED) munmap(got, PAGE);
+    }
+    printf("%d %d\n", hinted != MAP_FAILED, probed);
+}
+
+static void numbers_like_rseq_signature(void) {
+    static const unsigned char bytes[] = {0xc7, 0x44, 0x24, 0xf8, 0x53,
+                                          0x30, 0x05, 0x53, /* mov dword [rsp - 8] */
+                                          0x8b, 0x44, 0x24, 0xf8, 0xc3};
+    volatile int stored = 0x53053053;
+    printf("%x %x\n", stored, call(memcpy(map(PAGE, ANY_ACCESS), bytes, sizeof bytes)));
 }
 
 static void *spin_in(void *code) {
@@ -176,5 +234,17 @@ const struct probe code_probes[] = {
     {"moved-code", moved_code},
     {"no-longer-code", no_longer_code},
     {"patched-loop", patched_loop},
+    {"code-across-pages", code_across_pages},
+    {"code-filled-in-later", code_filled_in_later},
+    {"flips-beside-sleeper", flips_beside_sleeper},
+    {"mapping-hints", mapping_hints},
+    {"numbers-like-rseq-signature", numbers_like_rseq_signature},
+    {"file-written-through-mapping", file_written_through_mapping},
+    {"file-written-by-earlier-descriptor", file_written_by_earlier_descriptor},
+    {"file-opened-by-io-uring", file_opened_by_io_uring},
+    {"truncated-file", truncated_file},
+    {"file-with-hole", file_with_hole},
+    {"file-deleted-while-mapped", file_deleted_while_mapped},
+    {"advised-file", advised_file},
     {0},
 };

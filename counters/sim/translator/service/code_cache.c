@@ -1,5 +1,6 @@
 #include "counters/sim/translator/service/code_cache.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -33,7 +34,7 @@ static void divide(struct code_cache *cache, uint32_t size) {
     header->units_at = header->modules_at + modules_size;
     header->points_at = header->units_at + part;
     cache->tables_at = header->points_at + 7 * part;
-    cache->max_units = part / sizeof(struct unit);
+    cache->max_units = MIN(part / sizeof(struct unit), (1 << UNIT_NUMBER_BITS) - 1);
     cache->max_points = 7UL * part / sizeof(struct point);
     header->size = size;
 }
@@ -63,17 +64,15 @@ unsigned code_cache_add_module(struct code_cache *cache, const struct module_key
     module_of(cache, number)->key = *key;
     uint32_t place = module_index_start(&key->file);
     while (cache->header->module_index[place]) place = (place + 1) % MODULE_INDEX_SIZE;
-    STORE_RELEASE(cache->header->module_index[place], (uint16_t)number);
+    __atomic_store_n(&cache->header->module_index[place], (uint16_t)number, __ATOMIC_SEQ_CST);
     return number;
 }
 
-void code_cache_retire(struct code_cache *cache, const struct file_identity *file) {
-    uint32_t place = module_index_start(file);
-    for (unsigned number; (number = cache_next_module(cache->header, file, &place));) {
-        if (module_of(cache, number)->retired) continue;
-        STORE_RELEASE(module_of(cache, number)->retired, 1);
+void code_cache_set_state(struct code_cache *cache, unsigned module, enum module_state state) {
+    bool was_in_use = module_of(cache, module)->entries;
+    STORE_RELEASE(module_of(cache, module)->state, state);
+    if (state >= MODULE_RETIRED && was_in_use)
         STORE_RELEASE(cache->header->retirements, cache->header->retirements + 1);
-    }
 }
 
 /* A huge page costs each process one fault and one entry of the instruction TLB. Where the kernel
@@ -92,6 +91,8 @@ bool code_cache_reserve(struct code_cache *cache, size_t bytes, size_t points,
         cache->point_count + points > cache->max_points || header->unit_count == cache->max_units)
         return false;
     use_huge_page(cache);
+    cache->reserved_bytes = bytes;
+    cache->reserved_points = points;
     room->code = (uint8_t *)at(cache, cache->code_at);
     room->points = (struct point *)at(cache, header->points_at) + cache->point_count;
     return true;
@@ -104,6 +105,8 @@ uint32_t code_cache_add_unit(struct code_cache *cache, struct unit unit, struct 
     unit.first_point = cache->point_count;
     cache->point_count = (uint32_t)(used.points - cache_points(header));
     unit.point_count = cache->point_count - unit.first_point;
+    assert((size_t)((char *)used.code - at(cache, unit.position)) <= cache->reserved_bytes);
+    assert(unit.point_count > 0 && unit.point_count <= cache->reserved_points);
     ((struct unit *)at(cache, header->units_at))[number] = unit;
     cache->code_at = roundup((uint32_t)((char *)used.code - at(cache, 0)), UNIT_ALIGNMENT);
     STORE_RELEASE(header->unit_count, number + 1);

@@ -1,5 +1,5 @@
 /* papitree's side of the code cache: hands out its room, and publishes what is written there. Only
- * the translating thread calls these, and whatever it publishes is whole. */
+ * the service thread adds to it. */
 #pragma once
 
 #include "counters/sim/translator/shared_cache.h"
@@ -11,6 +11,7 @@ struct code_cache {
     uint32_t code_start, code_at, code_end, huge_end;
     uint32_t tables_at;
     uint32_t max_units, max_points, point_count;
+    size_t reserved_bytes, reserved_points; /* for the unit that is being written */
     uint32_t module_count;
     uint32_t entry_counts[MAX_MODULES];
 };
@@ -19,9 +20,9 @@ bool code_cache_create(struct code_cache *cache, const struct run_settings *sett
                        struct error *error);
 void code_cache_destroy(struct code_cache *cache);
 
-/* 0 if there are too many. */
+/* It starts as MODULE_UNCHECKED. 0 if there are too many. */
 unsigned code_cache_add_module(struct code_cache *cache, const struct module_key *key);
-void code_cache_retire(struct code_cache *cache, const struct file_identity *file);
+void code_cache_set_state(struct code_cache *cache, unsigned module, enum module_state state);
 
 struct unit_room {
     uint8_t *code;

@@ -59,3 +59,25 @@ void links_clear(struct links **links) {
         free(waiting);
     }
 }
+
+void callees_add(struct callees *callees, unsigned module, const struct unit_output *unit,
+                 unsigned depth) {
+    if (depth >= MAX_CALLEE_DEPTH) return;
+    struct callee_ring *ring = &callees->rings[depth];
+    for (size_t i = unit->link_count; i-- > 0;) {
+        ring->items[ring->top++ % CALLEES_PER_DEPTH] =
+            (struct callee){module, unit->links[i].target, depth + 1};
+        ring->count += ring->count < CALLEES_PER_DEPTH;
+    }
+}
+
+bool callees_take(struct callees *callees, struct callee *callee) {
+    for (struct callee_ring *ring = callees->rings; ring < callees->rings + MAX_CALLEE_DEPTH;
+         ring++) {
+        if (!ring->count) continue;
+        ring->count--;
+        *callee = ring->items[--ring->top % CALLEES_PER_DEPTH];
+        return true;
+    }
+    return false;
+}

@@ -1,23 +1,23 @@
-/* The file behind a module. Its code is read from the file, never from a process, so no process
- * has a say in what another runs. */
+/* The file behind a module, mapped into papitree. Its code is read from there, never from a
+ * process, so no process has a say in what another runs. */
 #pragma once
-
-#include <sys/stat.h>
-#include <sys/types.h>
 
 #include "counters/sim/translator/codegen/emit_unit.h"
 
 struct module_file;
 
-/* Opens the file that a task has mapped at `address`, if that is the key's version of it. With
- * `data`, also finds its allocators. NULL on failure. */
-struct module_file *module_file_open(const struct module_key *key, pid_t tid, uint64_t address,
-                                     bool data);
-void module_file_close(struct module_file *file);
+/* Maps the key's part of a file, and with `data` finds its allocators. The descriptor is not kept,
+ * since closing one can wait for a FUSE daemon. NULL on failure. */
+struct module_file *module_file_map(int fd, const struct module_key *key, bool data);
+struct module_file *module_file_of_vdso(const struct module_key *key);
 
-/* Returns how many bytes it could copy. `own_memory` is /proc/self/mem. */
-size_t module_file_read(const struct module_file *file, int own_memory, uint32_t offset,
-                        uint8_t *bytes, size_t size);
+/* Lets go of the file, even while another thread reads it. Reads then fail. */
+void module_file_unmap(struct module_file *file);
+void module_file_destroy(struct module_file *file);
+
+/* Returns how many bytes it could copy. */
+size_t module_file_read(const struct module_file *file, uint32_t offset, void *bytes, size_t size);
+uint64_t module_file_checksum(const struct module_file *file);
 
 /* Where the function around an offset ends, by .eh_frame_hdr; else where the module does. Sets
  * whether a function starts at the offset. */

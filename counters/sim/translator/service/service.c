@@ -11,9 +11,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/proc_status.h"
 #include "base/spare_cpu.h"
 #include "counters/sim/translator/service/translations.h"
-#include "counters/sim/translator/task_memory.h"
 
 /* Requests come in bursts, and waking a halted CPU takes longer than answering one. */
 enum { POLL_NS = 4000 * 1000, LOAD_CHECK_NS = 250 * 1000, MOST_CREDIT = 5, PAUSES = 8 };
@@ -22,6 +22,7 @@ struct service {
     pthread_t thread;
     struct code_cache *cache;
     struct exchange_file *exchange;
+    struct modules *modules;
     struct translations *translations;
     struct spare_cpu spare_cpu;
     uint64_t next_load_check_ns;
@@ -29,6 +30,9 @@ struct service {
     bool stopping;
     struct robust_list_head robust_head;
     struct robust_list robust_entry;
+    struct task_ids {
+        pid_t tid, pid;
+    } task_ids[MAX_SLOTS]; /* of the last task to ask from each slot */
 };
 
 static void futex(uint32_t *word, int operation, uint32_t value) {
@@ -39,28 +43,48 @@ static void futex(uint32_t *word, int operation, uint32_t value) {
 
 static enum native_reason find_mapping(pid_t tid, uint64_t address,
                                        struct translation_request *answer) {
-    struct task_maps maps;
-    struct task_mapping mapping = {0};
-    if (!task_maps_open(&maps, tid)) return NATIVE_UNREADABLE_CODE;
-    while (mapping.end <= address && task_maps_next(&maps, &mapping)) {
-    }
-    task_maps_close(&maps);
+    struct task_maps_reader reader;
+    struct mapping mapping;
+    answer->address = answer->end = 0;
+    if (!task_maps_find(&reader, tid, address, &mapping))
+        return task_maps_find(&reader, tid, 0, &mapping) ? NATIVE_NONE : NATIVE_UNREADABLE_CODE;
     answer->address = mapping.start;
     answer->end = mapping.executable ? mapping.end : mapping.start;
-    return mapping.end ? NATIVE_NONE : NATIVE_UNREADABLE_CODE;
+    return NATIVE_NONE;
+}
+
+static struct requester requester_in(struct service *service, uint32_t slot, uint64_t address) {
+    const struct exchange_file *exchange = service->exchange;
+    struct task_ids *ids = &service->task_ids[slot];
+    pid_t tid = LOAD_ACQUIRE(exchange->tids[slot]);
+    if (ids->tid != tid) {
+        struct proc_status status;
+        *ids = (struct task_ids){tid, tid && proc_status_read(tid, &status) ? status.pid : tid};
+    }
+    return (struct requester){.tid = tid,
+                              .pid = ids->pid,
+                              .address = address,
+                              .slot = slot,
+                              .tids = exchange->tids,
+                              .slot_count = LOAD_ACQUIRE(exchange->used_count),
+                              .written_files = exchange->shared->written_files};
 }
 
 /* Works on a copy, since the task could change its request meanwhile. */
-static enum native_reason answer(struct service *service, pid_t tid,
+static enum native_reason answer(struct service *service, uint32_t slot,
                                  struct translation_request *shared) {
     struct translation_request request;
     memcpy(&request, shared, sizeof request);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    struct requester requester = requester_in(service, slot, request.address);
+    if (!requester.tid) return NATIVE_LET_GO;
     switch (request.kind) {
     case REQUEST_MODULE:
-        return translations_add_module(service->translations, &request.key, tid, request.address);
+        return modules_add(service->modules, &request.key, &requester) ? NATIVE_NONE
+                                                                       : NATIVE_UNREADABLE_CODE;
     case REQUEST_ENTRY:
-        return translations_add_entry(service->translations, request.module, request.address);
+        return translations_add_entry(service->translations, request.module, request.offset,
+                                      &requester);
     case REQUEST_CHANGEABLE: {
         uint32_t unit = 0;
         enum native_reason failure = translations_add_changeable(
@@ -68,8 +92,14 @@ static enum native_reason answer(struct service *service, pid_t tid,
         shared->address = unit;
         return failure;
     }
-    case REQUEST_MAPPING: return find_mapping(tid, request.address, shared);
-    case REQUEST_RETIRE: code_cache_retire(service->cache, &request.key.file); return NATIVE_NONE;
+    case REQUEST_MAPPING: return find_mapping(requester.tid, request.address, shared);
+    case REQUEST_RETIRE:
+        modules_retire(service->modules, &request.key.file);
+        translations_forget(service->translations, &request.key.file);
+        return NATIVE_NONE;
+    case REQUEST_RELEASE:
+        modules_release(service->modules, requester.pid, request.module);
+        return NATIVE_NONE;
     default: return NATIVE_OWN_FAULT;
     }
 }
@@ -77,8 +107,7 @@ static enum native_reason answer(struct service *service, pid_t tid,
 static void serve(struct service *service, uint32_t index) {
     struct slot *slot = &service->exchange->shared->slots[index];
     if (LOAD_ACQUIRE(slot->state) == REQUEST_IDLE) return;
-    slot->request.failure =
-        answer(service, LOAD_ACQUIRE(service->exchange->tids[index]), &slot->request);
+    slot->request.failure = answer(service, index, &slot->request);
     if (__atomic_exchange_n(&slot->state, REQUEST_IDLE, __ATOMIC_SEQ_CST) == REQUEST_AWAITED)
         futex(&slot->state, FUTEX_WAKE, 1);
 }
@@ -104,7 +133,8 @@ static bool serve_all(struct service *service) {
 
 /* ---- The thread ---- */
 
-/* A task that has just gone to sleep may still count as runnable, so one look is not enough. */
+/* A task that has just gone to sleep may still count as runnable, so one look at the load is not
+ * enough: each look adds to a credit, or takes from it. */
 static bool has_spare_cpu(struct service *service, uint64_t now_ns) {
     if (now_ns >= service->next_load_check_ns) {
         service->next_load_check_ns = now_ns + LOAD_CHECK_NS;
@@ -129,7 +159,7 @@ static void serve_burst(struct service *service) {
         else if (!spare || now_ns - last_ns > POLL_NS)
             return;
         else if (!translations_work_ahead(service->translations, awaited))
-            for (int i = 0; i < PAUSES; i++) __builtin_ia32_pause();
+            for (int i = 0; i < PAUSES; i++) spin_pause();
     }
 }
 
@@ -151,7 +181,7 @@ static void *run(void *argument) {
     struct service *service = argument;
     uint32_t *state = &service->exchange->shared->service;
     own_robust_futex(service);
-    service->translations = translations_create(service->cache);
+    service->translations = translations_create(service->cache, service->modules);
     spare_cpu_open(&service->spare_cpu);
     while (!LOAD_ACQUIRE(service->stopping)) {
         serve_burst(service);
@@ -171,6 +201,7 @@ struct service *service_start(struct code_cache *cache, struct exchange_file *ex
     struct service *service = xcalloc(1, sizeof *service);
     service->cache = cache;
     service->exchange = exchange;
+    service->modules = modules_create(cache);
     service->spare_credit = 2;
     sigset_t all, own;
     sigfillset(&all);
@@ -178,6 +209,7 @@ struct service *service_start(struct code_cache *cache, struct exchange_file *ex
     int code = pthread_create(&service->thread, NULL, run, service);
     pthread_sigmask(SIG_SETMASK, &own, NULL);
     if (code != 0) {
+        modules_destroy(service->modules);
         free(service);
         error_set(error, code, "the translator's thread cannot start: %s", strerror(code));
         return NULL;
@@ -187,11 +219,16 @@ struct service *service_start(struct code_cache *cache, struct exchange_file *ex
     return service;
 }
 
+void service_task_ended(struct service *service, pid_t tid) {
+    modules_release(service->modules, tid, ALL_MODULES);
+}
+
 void service_stop(struct service *service) {
     uint32_t *state = &service->exchange->shared->service;
     __atomic_store_n(&service->stopping, true, __ATOMIC_SEQ_CST);
     __atomic_store_n(state, SERVICE_AWAKE, __ATOMIC_SEQ_CST);
     futex(state, FUTEX_WAKE, 1);
     pthread_join(service->thread, NULL);
+    modules_destroy(service->modules);
     free(service);
 }

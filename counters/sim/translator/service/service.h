@@ -11,5 +11,9 @@ struct service;
 struct service *service_start(struct code_cache *cache, struct exchange_file *exchange,
                               struct error *error);
 
+/* Called once a task's slot has been taken back, at its end or its exec. If it is a thread group's
+ * leader, papitree unmaps the files that only this process needed. */
+void service_task_ended(struct service *service, pid_t tid);
+
 /* Every process that is still simulated then goes on natively. */
 void service_stop(struct service *service);

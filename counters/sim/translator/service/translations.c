@@ -2,33 +2,25 @@
 
 #include <stdlib.h>
 #include <sys/param.h>
-#include <unistd.h>
-#include <uthash.h>
 
-#include "base/memory.h"
+#include "base/hash_table.h"
 #include "counters/sim/translator/runtime_image.h"
-#include "counters/sim/translator/service/guesses.h"
 #include "counters/sim/translator/service/links.h"
-#include "counters/sim/translator/service/module_file.h"
-#include "counters/sim/translator/task_memory.h"
 
 enum {
-    STRETCH_BITS = 10,
+    BUCKET_BITS = 10,
     FRAGMENT_BYTES = 4096, /* read for code that starts no known function */
     KEPT_VERSIONS = 4,
 };
 
-/* The units that hold any of one kilobyte of a module. */
-struct stretch {
-    uint32_t *units;
-    size_t count;
-};
-
 struct translated_module {
-    struct module_file *file;
     struct links *links;
-    struct stretch *stretches;
-    size_t stretch_count;
+    /* For each kilobyte of the module, the units that translate any of it. */
+    struct bucket {
+        uint32_t *units;
+        size_t count;
+    } * buckets;
+    size_t bucket_count;
 };
 
 /* The latest translations of changeable code at one address, which forked processes can share. */
@@ -43,38 +35,48 @@ struct changeable {
 };
 
 struct translations {
-    struct guesses guesses;
+    struct callees callees;
     struct code_cache *cache;
+    struct modules *modules;
+    bool samples; /* --stacks */
     const struct branch_routines *routines;
     struct decoder *decoder;
     struct unit_writer *writer;
-    int own_memory;
     struct changeable *changeable;
-    size_t changeable_bytes, guessed_bytes;
-    struct translated_module modules[MAX_MODULES];
+    size_t changeable_bytes, unasked_bytes;
+    struct translated_module translated[MAX_MODULES];
     uint8_t bytes[MAX_UNIT_BYTES + MAX_INSTRUCTION_LENGTH];
     struct plan plan;
 };
 
-struct translations *translations_create(struct code_cache *cache) {
+struct translations *translations_create(struct code_cache *cache, struct modules *modules) {
     struct translations *translations = xcalloc(1, sizeof *translations);
-    bool logs = cache->header->settings.sampled_count >= 0;
     translations->cache = cache;
-    translations->routines = logs ? &runtime_image()->logged : &runtime_image()->plain;
+    translations->modules = modules;
+    translations->samples = cache->header->settings.sampled_count >= 0;
+    translations->routines =
+        translations->samples ? &runtime_image()->logged : &runtime_image()->plain;
     translations->decoder = decoder_create();
     translations->writer = unit_writer_create();
-    translations->own_memory = task_memory_open(getpid());
     return translations;
 }
 
+static void clear_module(struct translated_module *module) {
+    links_clear(&module->links);
+    for (size_t i = 0; i < module->bucket_count; i++) free(module->buckets[i].units);
+    free(module->buckets);
+    *module = (struct translated_module){0};
+}
+
+void translations_forget(struct translations *translations, const struct file_identity *file) {
+    uint32_t place = module_index_start(file);
+    for (unsigned number; (number = cache_next_module(translations->cache->header, file, &place));)
+        clear_module(&translations->translated[number]);
+}
+
 void translations_destroy(struct translations *translations) {
-    for (unsigned i = MODULE_CHANGEABLE + 1; i < translations->cache->module_count; i++) {
-        struct translated_module *module = &translations->modules[i];
-        module_file_close(module->file);
-        links_clear(&module->links);
-        for (size_t j = 0; j < module->stretch_count; j++) free(module->stretches[j].units);
-        free(module->stretches);
-    }
+    for (unsigned i = 0; i < translations->cache->module_count; i++)
+        clear_module(&translations->translated[i]);
     struct changeable *code = translations->changeable;
     HASH_CLEAR(hh, translations->changeable);
     for (struct changeable *next; code; code = next) {
@@ -84,26 +86,7 @@ void translations_destroy(struct translations *translations) {
     }
     decoder_destroy(translations->decoder);
     unit_writer_destroy(translations->writer);
-    if (translations->own_memory >= 0) close(translations->own_memory);
     free(translations);
-}
-
-enum native_reason translations_add_module(struct translations *translations,
-                                           const struct module_key *key, pid_t tid,
-                                           uint64_t address) {
-    struct code_cache *cache = translations->cache;
-    if (cache_find_module(cache->header, key)) return NATIVE_NONE;
-    struct module_file *file = module_file_open(key, tid, address, cache->header->settings.data);
-    if (!file) return NATIVE_UNREADABLE_CODE;
-    unsigned number = code_cache_add_module(cache, key);
-    if (!number) {
-        module_file_close(file);
-        return NATIVE_CACHE_FULL;
-    }
-    size_t count = (key->size >> STRETCH_BITS) + 1;
-    translations->modules[number] =
-        (struct translated_module){file, NULL, xcalloc(count, sizeof(struct stretch)), count};
-    return NATIVE_NONE;
 }
 
 static bool begin_unit(struct translations *translations, size_t bytes, size_t points,
@@ -115,7 +98,7 @@ static bool begin_unit(struct translations *translations, size_t bytes, size_t p
     emitter->cache = (uint8_t *)translations->cache->header;
     emitter->entries = runtime_image();
     emitter->routines = translations->routines;
-    emitter->marks = translations->cache->header->settings.sampled_count >= 0;
+    emitter->marks = translations->samples;
     return true;
 }
 
@@ -134,7 +117,7 @@ static bool publish_entry(struct translations *translations, unsigned module, ui
     struct code_cache *cache = translations->cache;
     if (!(entry & ENTRY_CALLABLE) && cache_find_entry(cache->header, module, offset)) return true;
     if (!code_cache_add_entry(cache, module, offset, entry)) return false;
-    links_close(&translations->modules[module].links, offset, entry, (uint8_t *)cache->header,
+    links_close(&translations->translated[module].links, offset, entry, (uint8_t *)cache->header,
                 translations->routines);
     return true;
 }
@@ -143,10 +126,9 @@ static bool publish_entry(struct translations *translations, unsigned module, ui
 static const struct point *find_translated(const struct translations *translations, unsigned module,
                                            uint32_t offset, const struct unit **found) {
     const struct cache_header *header = translations->cache->header;
-    const struct stretch *stretch =
-        &translations->modules[module].stretches[offset >> STRETCH_BITS];
-    for (size_t i = 0; i < stretch->count; i++) {
-        const struct unit *unit = *found = &cache_units(header)[stretch->units[i]];
+    const struct bucket *bucket = &translations->translated[module].buckets[offset >> BUCKET_BITS];
+    for (size_t i = 0; i < bucket->count; i++) {
+        const struct unit *unit = *found = &cache_units(header)[bucket->units[i]];
         const struct point *end = cache_points(header) + unit->first_point + unit->point_count;
         for (const struct point *point = cache_points(header) + unit->first_point; point < end;
              point++) {
@@ -173,50 +155,44 @@ static struct source_code read_source(struct translations *translations,
     bool starts;
     size_t length = module_file_function_end(file, offset, &starts) - offset;
     length = MIN(length, starts ? MAX_UNIT_BYTES : FRAGMENT_BYTES);
-    size_t size = module_file_read(file, translations->own_memory, offset, translations->bytes,
-                                   length + MAX_INSTRUCTION_LENGTH);
+    size_t size =
+        module_file_read(file, offset, translations->bytes, length + MAX_INSTRUCTION_LENGTH);
     struct source_code source = {.bytes = translations->bytes,
                                  .start = offset,
                                  .size = (uint32_t)size,
                                  .length = (uint32_t)MIN(length, size),
                                  .whole = starts,
-                                 .records_all =
-                                     translations->cache->header->settings.sampled_count >= 0};
+                                 .records_all = translations->samples};
     plan_plt_entry(&source);
     return source;
 }
 
-/* For a guess, `awaited` is as in struct source_code, and there may be no unit in the end. */
-static enum native_reason add_unit(struct translations *translations, struct emitter *emitter,
-                                   unsigned distance, const uint32_t *awaited) {
-    struct translated_module *module = &translations->modules[emitter->module];
+/* `depth` is as in struct callee, and `awaited` as in struct source_code. */
+static enum native_reason add_unit(struct translations *translations,
+                                   const struct module_file *file, struct emitter *emitter,
+                                   unsigned depth, const uint32_t *awaited) {
+    struct translated_module *module = &translations->translated[emitter->module];
     struct plan *plan = &translations->plan;
-    struct source_code source = read_source(translations, module->file, emitter->start);
+    struct source_code source = read_source(translations, file, emitter->start);
     if (source.length == 0) return NATIVE_UNREADABLE_CODE;
     source.awaited = awaited;
     if (!plan_unit(plan, translations->decoder, &source)) return NATIVE_UNREADABLE_CODE;
     if (!begin_unit(translations, unit_most_bytes(plan), unit_most_points(plan), emitter))
         return NATIVE_CACHE_FULL;
-    const struct unit_output *output = emit_unit(translations->writer, emitter, plan,
-                                                 module_file_allocator(module->file, source.start));
+    const struct unit_output *output =
+        emit_unit(translations->writer, emitter, plan, module_file_allocator(file, source.start));
     if (!output) return NATIVE_NONE;
     uint32_t unit = end_unit(translations, emitter, source.start, plan->end - source.start);
 
-    for (size_t i = source.start >> STRETCH_BITS; i <= (plan->end - 1) >> STRETCH_BITS; i++)
-        *APPEND(module->stretches[i].units, module->stretches[i].count) = unit;
+    for (size_t i = source.start >> BUCKET_BITS; i <= (plan->end - 1) >> BUCKET_BITS; i++)
+        *APPEND(module->buckets[i].units, module->buckets[i].count) = unit;
     for (size_t i = 0; i < output->link_count; i++) links_add(&module->links, output->links[i]);
-    guesses_add(&translations->guesses, emitter->module, output, distance);
+    callees_add(&translations->callees, emitter->module, output, depth);
     for (size_t i = 0; i < output->entry_count; i++)
         if (!publish_entry(translations, emitter->module, output->entries[i].offset,
                            output->entries[i].entry))
             return NATIVE_CACHE_FULL;
     return NATIVE_NONE;
-}
-
-static bool is_in_module(const struct translations *translations, uint32_t number,
-                         uint64_t offset) {
-    return number != MODULE_CHANGEABLE && number < translations->cache->module_count &&
-           offset < cache_module(translations->cache->header, number)->key.size;
 }
 
 static struct emitter emitter_for(const struct translations *translations, uint32_t number,
@@ -226,40 +202,70 @@ static struct emitter emitter_for(const struct translations *translations, uint3
         .module = number, .fixed_base = module->key.fixed_address, .start = offset};
 }
 
-static bool starts_function(const struct translated_module *module, uint32_t offset) {
+static bool lacks_entry(const struct translations *translations, uint32_t number, uint32_t offset) {
+    const struct cache_header *header = translations->cache->header;
+    return number != MODULE_CHANGEABLE && number < translations->cache->module_count &&
+           offset < cache_module(header, number)->key.size &&
+           !cache_find_entry(header, number, offset);
+}
+
+static bool starts_function(const struct translated_module *module, const struct module_file *file,
+                            uint32_t offset) {
     bool starts;
-    module_file_function_end(module->file, offset, &starts);
+    module_file_function_end(file, offset, &starts);
     return starts || links_want_call(module->links, offset);
 }
 
-enum native_reason translations_add_entry(struct translations *translations, uint32_t number,
-                                          uint64_t offset) {
-    if (!is_in_module(translations, number, offset)) return NATIVE_OWN_FAULT;
-    const struct translated_module *module = &translations->modules[number];
-    if (module_file_uses_rseq(module->file)) return NATIVE_RSEQ;
-    struct emitter emitter = emitter_for(translations, number, (uint32_t)offset);
-    if (cache_find_entry(translations->cache->header, number, emitter.start)) return NATIVE_NONE;
+static enum native_reason add_entry(struct translations *translations,
+                                    const struct module_file *file, struct emitter *emitter) {
+    struct translated_module *module = &translations->translated[emitter->module];
+    if (module_file_uses_rseq(file)) return NATIVE_RSEQ;
+    if (!module->buckets) {
+        uint64_t size = cache_module(translations->cache->header, emitter->module)->key.size;
+        module->bucket_count = (size >> BUCKET_BITS) + 1;
+        module->buckets = xcalloc(module->bucket_count, sizeof *module->buckets);
+    }
     const struct unit *unit;
-    const struct point *point = starts_function(module, emitter.start)
-                                    ? NULL
-                                    : find_translated(translations, number, emitter.start, &unit);
-    return point ? add_thunk(translations, &emitter, unit, point)
-                 : add_unit(translations, &emitter, 0, NULL);
+    const struct point *point =
+        starts_function(module, file, emitter->start)
+            ? NULL
+            : find_translated(translations, emitter->module, emitter->start, &unit);
+    return point ? add_thunk(translations, emitter, unit, point)
+                 : add_unit(translations, file, emitter, 0, NULL);
 }
 
-/* Guesses may fill no more than a sixteenth of the cache. */
+enum native_reason translations_add_entry(struct translations *translations, uint32_t number,
+                                          uint32_t offset, const struct requester *requester) {
+    if (!lacks_entry(translations, number, offset)) return NATIVE_NONE;
+    const struct module_file *file = modules_get_file(translations->modules, number, requester);
+    if (!file) return NATIVE_UNREADABLE_CODE;
+    struct emitter emitter = emitter_for(translations, number, offset);
+    enum native_reason failure = add_entry(translations, file, &emitter);
+    modules_put_file(translations->modules);
+    return failure;
+}
+
+/* False if the callee needs no unit, or its file is no longer mapped. */
+static bool add_callee(struct translations *translations, struct callee callee,
+                       const uint32_t *awaited) {
+    if (!lacks_entry(translations, callee.module, callee.offset)) return false;
+    const struct module_file *file = modules_get_file(translations->modules, callee.module, NULL);
+    if (!file) return false;
+    bool wanted = starts_function(&translations->translated[callee.module], file, callee.offset);
+    struct emitter emitter = emitter_for(translations, callee.module, callee.offset);
+    if (wanted) add_unit(translations, file, &emitter, callee.depth, awaited);
+    modules_put_file(translations->modules);
+    return wanted;
+}
+
+/* Code that no task has asked for may fill no more than a sixteenth of the cache. */
 bool translations_work_ahead(struct translations *translations, const uint32_t *awaited) {
     const struct code_cache *cache = translations->cache;
-    if (translations->guessed_bytes > cache->code_end / 16) return false;
-    for (struct guess guess; guesses_take(&translations->guesses, &guess);) {
-        if (!is_in_module(translations, guess.module, guess.offset) ||
-            cache_find_entry(cache->header, guess.module, guess.offset) ||
-            !starts_function(&translations->modules[guess.module], guess.offset))
-            continue;
-        struct emitter emitter = emitter_for(translations, guess.module, guess.offset);
-        uint32_t before = cache->code_at;
-        add_unit(translations, &emitter, guess.distance, awaited);
-        translations->guessed_bytes += cache->code_at - before;
+    if (translations->unasked_bytes > cache->code_end / 16) return false;
+    uint32_t before = cache->code_at;
+    for (struct callee callee; callees_take(&translations->callees, &callee);) {
+        if (!add_callee(translations, callee, awaited)) continue;
+        translations->unasked_bytes += cache->code_at - before;
         return true;
     }
     return false;
@@ -298,7 +304,7 @@ enum native_reason translations_add_changeable(struct translations *translations
                                  .size = (uint32_t)size,
                                  .length = (uint32_t)size,
                                  .changeable = true,
-                                 .records_all = cache->header->settings.sampled_count >= 0};
+                                 .records_all = translations->samples};
     if (!plan_unit(plan, translations->decoder, &source)) return NATIVE_UNREADABLE_CODE;
     struct emitter emitter = {.module = MODULE_CHANGEABLE, .fixed_base = address};
     if (!begin_unit(translations, unit_most_bytes(plan), unit_most_points(plan), &emitter))
@@ -307,6 +313,8 @@ enum native_reason translations_add_changeable(struct translations *translations
     translations->changeable_bytes += emitter_position(&emitter) - cache->code_at;
     *unit = end_unit(translations, &emitter, address, plan->end);
 
+    /* Why a process has to leave depends on more bytes than its unit holds. */
+    if (plan->steps[0].instruction.kind == KIND_NATIVE) return NATIVE_NONE;
     struct version *version = &code->versions[code->count++ % KEPT_VERSIONS];
     *version = (struct version){xrealloc(version->bytes, plan->end, 1), plan->end, *unit};
     memcpy(version->bytes, bytes, plan->end);

@@ -2,106 +2,167 @@
  * model, and for --stacks and --data. */
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
-#include <sys/stat.h>
-#include <sys/statfs.h>
+#include <sys/uio.h>
 
-#include "counters/sim/translator/runtime/code/code.h"
+#include "counters/sim/translator/runtime/code/within.h"
 #include "counters/sim/translator/runtime/counting/counting.h"
-#include "counters/sim/translator/runtime/go_native.h"
 #include "counters/sim/translator/runtime/profile/profile.h"
 #include "counters/sim/translator/runtime/slot/slot.h"
 #include "counters/sim/translator/runtime/threads/threads.h"
 
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 
-/* The kernel maps above this only when asked to, and records have no room for such an address. */
-#define USER_ADDRESS_END (1ULL << 47)
+/* What older headers lack. */
+enum { CALL_PROCESS_MADVISE = 440, ADVICE_DONTNEED_LOCKED = 24, ADVICE_GUARD_INSTALL = 102 };
 
-static bool overlaps_simulator(const struct thread *thread, uint64_t start, uint64_t size) {
-    return threads_overlap(thread->process, start, size) ||
-           counting_overlaps(thread->process, start, size);
+/* mmap's arguments. munmap, mprotect, mremap and madvise also start with a range. */
+struct mmap_call {
+    uint64_t address, size, protection, flags, fd, offset;
+};
+
+static struct mmap_call mmap_call_of(const struct thread *thread) {
+    return (struct mmap_call){call_argument(thread, 0), call_argument(thread, 1),
+                              call_argument(thread, 2), call_argument(thread, 3),
+                              call_argument(thread, 4), call_argument(thread, 5)};
+}
+
+static bool keeps_code_as_it_is(uint64_t protection) {
+    return (protection & (PROT_WRITE | PROT_EXEC)) == PROT_EXEC;
+}
+
+/* ---- Before the call ---- */
+
+static void leave_if_simulator_is_in(struct thread *thread, uint64_t start, uint64_t size) {
+    if (threads_overlap(thread->process, start, size) ||
+        counting_overlaps(thread->process, start, size))
+        go_native(thread, NATIVE_OVERLAP);
 }
 
 static void before_change(struct thread *thread, uint64_t start, uint64_t size) {
-    if (overlaps_simulator(thread, start, size)) go_native(thread, NATIVE_OVERLAP);
-    regions_forget(thread, start, size);
+    leave_if_simulator_is_in(thread, start, size);
+    executables_forget(thread, start, size);
+    writers_forget_memory(thread, start, size);
 }
 
-static bool discards(uint64_t advice) {
-    return advice == MADV_DONTNEED || advice == MADV_FREE || advice == MADV_REMOVE ||
-           advice == MADV_DONTFORK || advice == MADV_WIPEONFORK;
-}
-
-/* The size of a System V segment is not at hand, so all changeable code above it is forgotten. */
-static void forget_segment(struct thread *thread, uint64_t start) {
-    for (bool more = true; more;) {
-        code_lock(thread);
-        const struct region *region = regions_find(thread->process, start);
-        more = region && !region->code.from_file;
-        uint64_t size = more ? region->code.end - start : 0;
-        code_unlock(thread);
-        regions_forget(thread, start, size);
-        start += size;
-    }
-}
-
-void code_before_call(struct thread *thread, uint32_t number) {
-    const uint64_t *r = thread->registers;
-    switch (number) {
-    case SYS_mmap:
-        if (r[RDI] >= USER_ADDRESS_END) go_native(thread, NATIVE_OVERLAP);
-        if (r[R10] & MAP_FIXED) before_change(thread, r[RDI], r[RSI]);
-        if (r[R10] & MAP_FIXED_NOREPLACE && overlaps_simulator(thread, r[RDI], r[RSI]))
-            go_native(thread, NATIVE_OVERLAP);
-        break;
-    case SYS_mremap:
-        if (r[R10] & MREMAP_FIXED) before_change(thread, r[R8], r[RDX]);
-        before_change(thread, r[RDI], r[RSI]);
-        break;
-    case SYS_munmap: before_change(thread, r[RDI], r[RSI]); break;
-    case SYS_mprotect:
-    case SYS_pkey_mprotect:
-        if ((r[RDX] & (PROT_WRITE | PROT_EXEC)) != PROT_EXEC)
-            before_change(thread, r[RDI], r[RSI]);
-        else if (overlaps_simulator(thread, r[RDI], r[RSI]))
-            go_native(thread, NATIVE_OVERLAP);
-        break;
-    case SYS_madvise:
-        if (discards(r[RDX]) && overlaps_simulator(thread, r[RDI], r[RSI]))
-            go_native(thread, NATIVE_OVERLAP);
-        break;
-    case SYS_shmat:
-        if (r[RDX] & SHM_REMAP) go_native(thread, NATIVE_OVERLAP);
-        break;
-    case SYS_shmdt: forget_segment(thread, r[RDI]); break;
+/* Discarded pages of a module come back the same, and changeable code is compared anyway. */
+static void before_advice(struct thread *thread, uint64_t start, uint64_t size, uint32_t advice) {
+    switch (advice) {
+    case MADV_DONTFORK:
+    case ADVICE_GUARD_INSTALL: before_change(thread, start, size); break;
+    case MADV_DONTNEED:
+    case ADVICE_DONTNEED_LOCKED:
+    case MADV_FREE:
+    case MADV_REMOVE:
+    case MADV_WIPEONFORK: leave_if_simulator_is_in(thread, start, size); break;
     default: break;
     }
 }
 
-static bool has_modules(const struct thread *thread, const struct file_identity *file) {
-    uint32_t place = module_index_start(file);
-    return cache_next_module(thread->process->cache, file, &place);
+/* From Linux 6.13 it takes any advice, but only if the process is the caller's own. */
+static void before_process_madvise(struct thread *thread) {
+    const struct iovec *ranges = (const struct iovec *)call_argument(thread, 1);
+    uint64_t count = call_argument(thread, 2);
+    if (count > UIO_MAXIOV || !is_readable((uintptr_t)ranges, count * sizeof *ranges)) return;
+    for (const struct iovec *range = ranges; range < ranges + count; range++)
+        before_advice(thread, (uintptr_t)range->iov_base, range->iov_len,
+                      (uint32_t)call_argument(thread, 3));
 }
 
-static void after_mapping_file(struct thread *thread, struct code_region *code) {
-    const uint64_t *r = thread->registers;
+/* 0 if there is no such System V segment. */
+static uint64_t segment_size(uint64_t id) {
+    struct shmid_ds segment;
+    return KERNEL(SYS_shmctl, id, IPC_STAT, &segment) == 0 ? segment.shm_segsz : 0;
+}
+
+/* shmdt doesn't say which segment it is, so all the changeable code from there on is forgotten. */
+static void before_shmdt(struct thread *thread, uint64_t start) {
+    code_lock(thread);
+    const struct executable *executable = executables_find(thread->process, start);
+    uint64_t size = executable && !executable->code.from_file ? executable->code.end - start : 0;
+    code_unlock(thread);
+    executables_forget(thread, start, size);
+}
+
+/* MAP_FIXED_NOREPLACE needs no care: on the simulator's memory it fails with EEXIST, as it would if
+ * ASLR had put a library there. */
+void code_before_call(struct thread *thread, uint32_t number) {
+    struct mmap_call call = mmap_call_of(thread);
+    switch (number) {
+    case SYS_mmap:
+        if ((call.flags & MAP_FIXED) && !(call.flags & MAP_FIXED_NOREPLACE))
+            before_change(thread, call.address, call.size);
+        break;
+    case SYS_mremap:
+        if (call.flags & MREMAP_FIXED)
+            before_change(thread, call_argument(thread, 4), call_argument(thread, 2));
+        before_change(thread, call.address, call.size);
+        break;
+    case SYS_munmap: before_change(thread, call.address, call.size); break;
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+        if (keeps_code_as_it_is(call.protection))
+            leave_if_simulator_is_in(thread, call.address, call.size);
+        else
+            before_change(thread, call.address, call.size);
+        break;
+    case SYS_madvise:
+        before_advice(thread, call.address, call.size, (uint32_t)call_argument(thread, 2));
+        break;
+    case CALL_PROCESS_MADVISE: before_process_madvise(thread); break;
+    case SYS_shmat:
+        if (call_argument(thread, 2) & SHM_REMAP)
+            before_change(thread, call_argument(thread, 1) & -PAGE_BYTES,
+                          segment_size(call_argument(thread, 0)));
+        break;
+    case SYS_shmdt: before_shmdt(thread, call.address); break;
+    default: writers_before_call(thread, number);
+    }
+}
+
+/* ---- After it ---- */
+
+static void tell_model_of_file(struct thread *thread, const struct file_identity *file,
+                               uint64_t start, uint64_t end) {
+    bool used = cache_knows_file(thread->process->cache, file);
+    tell_model(thread, used ? MEMORY_MAPPED_USED_FILE : MEMORY_MAPPED_FILE, start, end - start);
+}
+
+void code_add_at_exec(struct thread *thread, const struct code_region *code) {
+    if (code->from_file) tell_model_of_file(thread, &code->file, code->file_start, code->file_end);
+    executables_add(thread, code, code->start);
+}
+
+/* Returns whether the start of it was not known to be code. */
+static bool add_code(struct thread *thread, const struct code_region *code, uint64_t protection) {
+    if (!(protection & PROT_READ) && !(protection & PROT_WRITE)) {
+        code_lock(thread);
+        thread->process->code.has_execute_only = true;
+        tables_invalidate(thread, code->start, code->end);
+        code_unlock(thread);
+    }
+    return executables_add(thread, code, code->start);
+}
+
+/* A descriptor that came from outside the run, or from io_uring, is first seen here. */
+static void after_mapping_file(struct thread *thread, struct mmap_call call,
+                               struct code_region *code) {
     struct stat status;
-    if (KERNEL(SYS_fstat, r[R8], &status) != 0) return;
+    if (KERNEL(SYS_fstat, call.fd, &status) != 0) return;
+    bool private = (call.flags & MAP_TYPE) == MAP_PRIVATE;
+    bool writable = (!private || (call.protection & PROT_EXEC)) &&
+                    (KERNEL(SYS_fcntl, call.fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+    if (writable) note_writer(thread, &status);
     code->file = file_identity_of(&status);
-    code->file_offset = r[R9];
-    code->from_file = (r[RDX] & (PROT_WRITE | PROT_EXEC)) == PROT_EXEC &&
-                      (r[R10] & MAP_TYPE) == MAP_PRIVATE && S_ISREG(status.st_mode) &&
-                      status.st_nlink > 0 && r[RSI] < INT32_MAX &&
-                      (KERNEL(SYS_fcntl, r[R8], F_GETFL) & O_ACCMODE) == O_RDONLY;
-    tell_model(thread,
-               has_modules(thread, &code->file) ? MEMORY_MAPPED_USED_FILE : MEMORY_MAPPED_FILE,
-               code->start, code->end - code->start);
+    code->file_offset = call.offset;
+    code->from_file = keeps_code_as_it_is(call.protection) && private && !writable &&
+                      S_ISREG(status.st_mode) && status.st_nlink > 0 && call.size < INT32_MAX;
+    tell_model_of_file(thread, &code->file, code->start, code->end);
     heap_set_place(thread, code->start, code->end - code->start, PLACE_UNKNOWN);
-    send_mapping(thread, r[RDX] & PROT_EXEC ? MESSAGE_CODE : MESSAGE_DATA, code, (int)r[R8]);
+    send_mapping(thread, call.protection & PROT_EXEC ? MESSAGE_CODE : MESSAGE_DATA, code,
+                 (int)call.fd);
 }
 
 static void after_mapping_zeroes(struct thread *thread, uint64_t start, uint64_t size,
@@ -118,105 +179,103 @@ static void after_mapping_zeroes(struct thread *thread, uint64_t start, uint64_t
         heap_add_block(thread, start, size);
 }
 
-static void add_anonymous_code(struct thread *thread, uint64_t start, uint64_t size) {
-    struct code_region code = {.start = start, .end = start + round_up(size, PAGE_BYTES)};
-    if (size) regions_add(thread, &code, start);
+/* Another thread may have added the code that was here to the list again, between our forgetting it
+ * and its unmapping. */
+static void after_new_mapping(struct thread *thread, uint64_t size) {
+    if (call_result(thread) + size > USER_ADDRESS_END) go_native(thread, NATIVE_OVERLAP);
+    executables_forget(thread, call_result(thread), size);
 }
 
-static void after_mmap(struct thread *thread) {
-    const uint64_t *r = thread->registers;
-    struct code_region code = {.start = r[RAX], .end = r[RAX] + round_up(r[RSI], PAGE_BYTES)};
-    if (!(r[R10] & MAP_ANONYMOUS)) {
-        after_mapping_file(thread, &code);
+/* With five-level paging, any hint above 47 bits gets an address up there, even one such as PyPy's
+ * that can't be followed. The program then has no claim to any address, and gets a low one. */
+static void move_below_47_bits(struct thread *thread, struct mmap_call call) {
+    uint64_t high = call_result(thread);
+    if (high + call.size <= USER_ADDRESS_END || high == (call.address & -PAGE_BYTES)) return;
+    uint64_t low =
+        KERNEL(SYS_mmap, 0, call.size, call.protection, call.flags, call.fd, call.offset);
+    if (is_error(low)) return;
+    KERNEL(SYS_munmap, high, call.size);
+    set_call_result(thread, low);
+}
+
+static void after_mmap(struct thread *thread, struct mmap_call call) {
+    move_below_47_bits(thread, call);
+    uint64_t start = call_result(thread);
+    struct code_region code = {.start = start, .end = start + round_up(call.size, PAGE_BYTES)};
+    after_new_mapping(thread, call.size);
+    if (!(call.flags & MAP_ANONYMOUS)) {
+        after_mapping_file(thread, call, &code);
     } else {
-        after_mapping_zeroes(thread, code.start, code.end - code.start, r[R10]);
-        if (r[RDX] & PROT_EXEC) send_mapping(thread, MESSAGE_CODE, &code, -1);
+        after_mapping_zeroes(thread, start, code.end - start, call.flags);
+        if (call.protection & PROT_EXEC) send_mapping(thread, MESSAGE_CODE, &code, -1);
     }
-    if (r[RDX] & PROT_EXEC) regions_add(thread, &code, code.start);
+    if (call.protection & PROT_EXEC) add_code(thread, &code, call.protection);
 }
 
-static bool has_memory_limit(void) {
-    struct rlimit space = {0}, data = {0};
-    KERNEL(SYS_getrlimit, RLIMIT_AS, &space);
-    KERNEL(SYS_getrlimit, RLIMIT_DATA, &data);
-    return space.rlim_cur != RLIM_INFINITY || data.rlim_cur != RLIM_INFINITY;
+static void after_mprotect(struct thread *thread, struct mmap_call call) {
+    struct code_region code = {.start = call.address,
+                               .end = call.address + round_up(call.size, PAGE_BYTES)};
+    if (!(call.protection & PROT_EXEC))
+        executables_forget(thread, call.address, call.size); /* as in after_new_mapping */
+    else if (call.size && add_code(thread, &code, call.protection))
+        send_mapping(thread, MESSAGE_CODE, &code, -1);
+}
+
+static void after_mremap(struct thread *thread, uint64_t old_size, uint64_t size) {
+    after_new_mapping(thread, size);
+    if (size > old_size && !thread->profile.allocation.kind)
+        heap_add_block(thread, call_result(thread), size);
+}
+
+static bool was_refused_memory(const struct thread *thread, uint32_t number) {
+    switch (number) {
+    case SYS_brk: return call_result(thread) < call_argument(thread, 0);
+    case SYS_mmap:
+    case SYS_munmap:
+    case SYS_mprotect:
+    case SYS_pkey_mprotect:
+    case SYS_mremap:
+    case SYS_madvise:
+    case SYS_shmat: return call_result(thread) == (uint64_t)-ENOMEM;
+    default: return false;
+    }
 }
 
 /* Under a limit, the call may have failed only for our sake. It is then made again, natively. */
-static void after_refusal(struct thread *thread, uint64_t number) {
-    if (!has_memory_limit()) return;
-    thread->registers[RAX] = number;
+static void after_refusal(struct thread *thread, uint32_t number) {
+    struct rlimit space = {0}, data = {0};
+    KERNEL(SYS_getrlimit, RLIMIT_AS, &space);
+    KERNEL(SYS_getrlimit, RLIMIT_DATA, &data);
+    if (space.rlim_cur == RLIM_INFINITY && data.rlim_cur == RLIM_INFINITY) return;
+    set_call_result(thread, number);
     thread->rip -= SYSCALL_LENGTH;
     go_native(thread, NATIVE_MEMORY_LIMIT);
 }
 
-static void after_memory_call(struct thread *thread, uint64_t number) {
-    const uint64_t *r = thread->registers;
-    if (number == SYS_brk ? r[RAX] < r[RDI] : r[RAX] == (uint64_t)-ENOMEM)
-        after_refusal(thread, number);
-    if (is_error(r[RAX])) return;
-    switch (number) {
-    case SYS_mmap: after_mmap(thread); break;
-    case SYS_mremap:
-        if (r[RDX] > r[RSI] && !thread->profile.allocation.kind)
-            heap_add_block(thread, r[RAX], r[RDX]);
-        break;
-    case SYS_mprotect:
-    case SYS_pkey_mprotect:
-        if (r[RDX] & PROT_EXEC) add_anonymous_code(thread, r[RDI], r[RSI]);
-        break;
-    case SYS_madvise:
-        if (r[RDX] == MADV_HUGEPAGE) tell_model(thread, MEMORY_HUGE_PAGES, r[RDI], r[RSI]);
-        break;
-    default: break;
-    }
-}
-
-/* A write to a file shows in its private mappings too, in every process that has one. */
-static void after_open(struct thread *thread, uint64_t fd) {
-    struct stat status;
-    struct statfs system;
-    if (KERNEL(SYS_fstat, fd, &status) != 0 || !S_ISREG(status.st_mode)) return;
-    if ((status.st_mode & ALLPERMS) == (S_IRUSR | S_IWUSR) && status.st_size == 0 &&
-        KERNEL(SYS_fstatfs, fd, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
-        go_native(thread, NATIVE_PROC_MEM);
-
-    struct file_identity file = file_identity_of(&status);
-    if (!has_modules(thread, &file) || !is_followed(thread)) return;
-    thread->slot.shared->request.key.file = file;
-    request_send(thread, REQUEST_RETIRE);
-}
-
-static bool opens_for_writing(uint64_t flags) {
-    return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
-}
-
-static bool is_memory_call(uint32_t number) {
-    return number == SYS_mmap || number == SYS_munmap || number == SYS_mprotect ||
-           number == SYS_pkey_mprotect || number == SYS_mremap || number == SYS_madvise ||
-           number == SYS_brk || number == SYS_shmat || number == SYS_shmdt;
-}
-
 void code_after_call(struct thread *thread, uint32_t number) {
-    const uint64_t *r = thread->registers;
-    if (is_memory_call(number)) after_memory_call(thread, number);
-    if (is_error(r[RAX])) return;
+    if (was_refused_memory(thread, number)) after_refusal(thread, number);
+    uint64_t result = call_result(thread);
+    if (is_error(result)) return;
+    struct mmap_call call = mmap_call_of(thread);
     switch (number) {
+    case SYS_mmap: after_mmap(thread, call); break;
+    case SYS_mremap: after_mremap(thread, call.size, call_argument(thread, 2)); break;
+    case SYS_shmat: after_new_mapping(thread, segment_size(call_argument(thread, 0))); break;
+    case SYS_mprotect:
+    case SYS_pkey_mprotect: after_mprotect(thread, call); break;
+    case SYS_madvise:
+        if (call_argument(thread, 2) == MADV_HUGEPAGE)
+            tell_model(thread, MEMORY_HUGE_PAGES, call.address, call.size);
+        break;
     case SYS_read:
     case SYS_pread64:
     case SYS_recvfrom:
     case SYS_getdents64:
-        if (r[RAX]) tell_model(thread, MEMORY_FILLED, r[RSI], r[RAX] < r[RDX] ? r[RAX] : r[RDX]);
-        break;
-    case SYS_open:
-    case SYS_openat:
-        if (opens_for_writing(r[number == SYS_open ? RSI : RDX])) after_open(thread, r[RAX]);
-        break;
-    case SYS_creat:
-    case SYS_openat2:
-    case SYS_open_by_handle_at:
-        if (opens_for_writing(KERNEL(SYS_fcntl, r[RAX], F_GETFL))) after_open(thread, r[RAX]);
+        if (result)
+            tell_model(thread, MEMORY_FILLED, call_argument(thread, 1),
+                       result < call_argument(thread, 2) ? result : call_argument(thread, 2));
         break;
     default: break;
     }
+    writers_after_success(thread, number);
 }

@@ -1,11 +1,9 @@
-/* Asks papitree's translating thread for something, and waits. A futex needs no descriptor, works
+/* Asks papitree's service thread for something, and waits. A futex needs no descriptor, works
  * in any namespace, and disturbs none of the program's signal state. */
 #include <linux/futex.h>
 #include <time.h>
 
-#include "counters/sim/translator/runtime/code/code.h"
-#include "counters/sim/translator/runtime/go_native.h"
-#include "counters/sim/translator/runtime/kernel/kernel.h"
+#include "counters/sim/translator/runtime/code/within.h"
 #include "counters/sim/translator/runtime/slot/slot.h"
 
 /* Long enough for most translations. */
@@ -15,8 +13,12 @@ enum { POLLS = 1 << 16 };
 static void poll_for_answer(const struct exchange *exchange, const struct slot *slot) {
     for (int poll = 0; poll < POLLS; poll++) {
         if (LOAD_ACQUIRE(slot->state) == REQUEST_IDLE || !LOAD_ACQUIRE(exchange->may_poll)) return;
-        __builtin_ia32_pause();
+        spin_pause();
     }
+}
+
+struct translation_request *request_of(const struct thread *thread) {
+    return &thread->slot.shared->request;
 }
 
 enum native_reason request_send(struct thread *thread, enum request_kind kind) {
@@ -25,7 +27,7 @@ enum native_reason request_send(struct thread *thread, enum request_kind kind) {
     uint64_t index = thread->slot.ticket % MAX_SLOTS;
     slot->request.kind = kind;
     STORE_RELEASE(slot->state, REQUEST_ASKED);
-    STORE_RELEASE(exchange->awaited, (uint32_t)slot->request.address + 1);
+    STORE_RELEASE(exchange->awaited, kind == REQUEST_ENTRY ? slot->request.offset + 1 : UINT32_MAX);
     __atomic_fetch_or(&exchange->asked[index / 64], 1ULL << index % 64, __ATOMIC_SEQ_CST);
     uint32_t state = SERVICE_ASLEEP;
     if (__atomic_compare_exchange_n(&exchange->service, &state, SERVICE_AWAKE, false,
