@@ -97,7 +97,11 @@ static void describe_metric(json_t *object, const struct html_cells *cells,
     json_out_set(object, "leads",
                  json_boolean(metric == columns_lead(cells->summary, SUBJECT_PROCESSES)));
     json_out_set(object, "versus", json_boolean(metric == metrics->versus));
-    json_out_set(object, "estimate", json_boolean(metric == metrics->cost));
+    if (metric->is_cost)
+        json_out_set(object, "estimate",
+                     json_string(metric == metrics->miss_cost
+                                     ? "an estimate of the cycles lost to cache and TLB misses"
+                                     : "an estimate of the cycles spent on data accesses"));
     if (!metric->rate) return;
     json_out_set(object, "part",
                  json_integer((json_int_t)column_of(columns, &metrics->items[metric->part])));

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "report/compare/findings.h"
+#include "report/figures/profile.h"
 #include "report/html/cells.h"
 
 /* Each writes one JSON object. */
@@ -18,11 +19,15 @@ struct html_processes *html_processes_create(struct html_cells *cells);
 void html_processes_destroy(struct html_processes *processes);
 json_t *html_process(struct html_processes *processes, size_t id);
 
-/* A process's top functions with their source lines, its data and its crash, for js/stacks.js. Each
- * gives NULL for a process that has none. */
-json_t *html_profile(const struct run *run, const struct process *process);
-json_t *html_data_objects(const struct process *process);
-json_t *html_crash(const struct process *process);
+/* The processes' top functions with their source lines, and their data, for js/functions.js; NULL
+ * if they have neither. `run_weight` is that of all the run's samples. */
+json_t *html_profile(const struct run *run, struct process_set processes, uint64_t run_weight);
+/* The members "profile", the same for the whole run, and "programProfiles", each with a comma. A
+ * profile that would only repeat one process's is left out. */
+void html_profiles_write(FILE *out, const struct run *run);
+
+/* NULL for an empty stack. */
+json_t *html_frames(const struct frame *frames, size_t count);
 
 /* The member "calls", for js/run_flame.js, and a comma; nothing if the run has no samples. */
 void html_calls_write(FILE *out, const struct run *run);

@@ -1,7 +1,7 @@
 /* A page: page.html, with a style, a body, data and scripts in place of four comments. */
 #include <string.h>
 
-#include "report/compare/formats.h"
+#include "report/compare/findings.h"
 #include "report/formats.h"
 #include "report/html/data.h"
 
@@ -24,7 +24,7 @@ EMBED(html_run_body, INCLUDED("run.html"));
 EMBED(html_run_scripts,
       SCRIPT("cells") SCRIPT("run") SCRIPT("sums") SCRIPT("search") SCRIPT("explain") SCRIPT("heat")
       SCRIPT("outline") SCRIPT("fit") SCRIPT("grid") SCRIPT("axis") SCRIPT("timeline_paint")
-      SCRIPT("timeline") SCRIPT("critical_path") SCRIPT("charts") SCRIPT("stacks") SCRIPT("details")
+      SCRIPT("timeline") SCRIPT("critical_path") SCRIPT("charts") SCRIPT("functions") SCRIPT("details")
       SCRIPT("run_flame") SCRIPT("header") SCRIPT("run_page"));
 
 EMBED(html_comparison_style, INCLUDED("comparison.css"));

@@ -7,13 +7,12 @@
 
 #include "base/memory.h"
 #include "report/export/json_out.h"
-#include "report/export/lanes.h"
 #include "report/figures/quantity.h"
 #include "report/html/words.h"
 #include "report/labels/distinct_labels.h"
 #include "report/rows/rows.h"
-#include "report/runs/flags.h"
 #include "report/runs/ranks.h"
+#include "report/runs/run.h"
 
 /* The scripts pick the longest label that fits, since cutting one could lose what sets it apart. */
 static const size_t label_widths[] = {48, 30, 20};
@@ -26,6 +25,7 @@ struct tree {
 struct html_processes {
     const struct run *run;
     struct html_cells *cells;
+    uint64_t sampled_weight;
     struct tree own, subtrees;
     size_t *lanes; /* by id, as are the rest */
     struct origin *origins;
@@ -52,6 +52,7 @@ struct html_processes *html_processes_create(struct html_cells *cells) {
     *all = (struct html_processes){
         .run = run,
         .cells = cells,
+        .sampled_weight = profile_totals(run).weight,
         .own = tree_create(cells->summary, &view_plain),
         .subtrees = tree_create(cells->summary, &subtree_view),
         .lanes = lanes_assign(run),
@@ -161,7 +162,7 @@ static void set_names(json_t *object, const struct html_processes *all,
     json_out_set(object, "label", json_string(all->labels[0][process->id]));
     json_out_set(object, "shorterLabels", from_shorter_labels(all, process->id));
     json_out_set(object, "command", from_command(process->args));
-    json_out_set(object, "program", json_out_escaped(distinct_labels_program(process)));
+    json_out_set(object, "program", html_text(distinct_labels_group(process)));
     json_out_set(object, "title", json_out_escaped(process->title));
     json_out_set(object, "cwd", json_out_escaped(process->cwd));
     if (process->joined_args && process->exec_count)
@@ -175,7 +176,7 @@ static void set_outcome(json_t *object, const struct process *process) {
     if (fate >= FATE_FAILED) json_out_set(object, "failed", json_true());
     if (fate == FATE_CRASHED) json_out_set(object, "crashed", json_true());
     json_out_set(object, "flags", from_flags(process->flags));
-    json_out_set(object, "crash", html_crash(process));
+    json_out_set(object, "crash", html_frames(process->crash, process->crash_depth));
 }
 
 json_t *html_process(struct html_processes *processes, size_t id) {
@@ -197,9 +198,8 @@ json_t *html_process(struct html_processes *processes, size_t id) {
     json_out_set(object, "execs", from_execs(processes->cells, process));
     json_out_set(object, "threads", from_threads(processes->cells, process));
     json_out_set(object, "regions", from_regions(processes->cells, process));
-    json_out_set(object, "profile", html_profile(processes->run, process));
-    if (process->profile && process->profile->lost_samples)
-        json_out_set(object, "lostSamples", json_real((double)process->profile->lost_samples));
-    json_out_set(object, "data", html_data_objects(process));
+    json_out_set(
+        object, "profile",
+        html_profile(processes->run, (struct process_set){&process, 1}, processes->sampled_weight));
     return object;
 }

@@ -104,6 +104,7 @@ static json_t *from_run(struct writer *writer) {
     json_out_set(object, "fewAccesses", json_integer(METRIC_FEW));
     json_out_set(object, "criticalPath", from_critical_path(run));
     json_out_set(object, "conclusion", from_conclusion(writer));
+    json_out_set(object, "caveat", html_text(conclusion_caveat(writer->summary, &view_plain)));
     json_out_set(object, "machine", from_machine(run));
     json_out_set(object, "columns", html_columns_json(cells, &cells->of_processes));
     json_out_set(object, "total", html_cells_of(cells, &cells->of_processes, &total));
@@ -138,6 +139,7 @@ void html_run_write(FILE *out, const struct run *run) {
     json_t *about = from_run(&writer);
     write_list(&writer, "intervals", run->interval_count, from_interval);
     json_out_set(about, "cellNotes", html_numbered_texts(writer.cells.notes));
+    html_profiles_write(out, run);
     html_calls_write(out, run);
     fputs("\"run\":", out);
     json_out_write(out, about);

@@ -1,7 +1,9 @@
+/* What the page shows of a run's samples: its lists of functions and data, and its call tree. */
 #include "report/html/data.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "report/export/json_out.h"
@@ -13,7 +15,16 @@
 #include "report/html/words.h"
 #include "report/labels/distinct_labels.h"
 
-enum { TOP_FUNCTIONS = 12, TOP_DATA_OBJECTS = 12 };
+/* A build has thousands of small processes, whose long lists would be most of the page. */
+enum { LONG_LIST = 30, SHORT_LIST = 8, MOST_ANNOTATED = 12, MOST_USES = 4 };
+static const double least_share_for_long_list = 0.01;
+
+struct listing {
+    const struct run *run;
+    struct process_set processes;
+    struct data_list data;
+    size_t length;
+};
 
 static json_t *from_function(const char *function) {
     return html_text(html_function_name(function));
@@ -24,11 +35,12 @@ static json_t *from_frame(const struct frame *frame) {
     json_t *object = json_pack("{so so* so*}", "function", from_function(frame->function), "place",
                                json_out_escaped(place), "path",
                                json_out_escaped(frame->file ? frame->file : frame->object));
+    if (frame->file) json_out_set(object, "line", json_integer(frame->line));
     free(place);
     return object;
 }
 
-static json_t *from_frames(const struct frame *frames, size_t count) {
+json_t *html_frames(const struct frame *frames, size_t count) {
     if (!count) return NULL;
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++) json_array_append_new(array, from_frame(&frames[i]));
@@ -39,25 +51,59 @@ static json_t *from_share(double share) {
     return json_pack("[sf]", quantity_percent(share).text, share);
 }
 
-/* NULL unless --annotate looked for the function's source file. */
-static json_t *from_source(const struct run *run, const struct profile *profile,
-                           const struct hot_function *hot) {
-    if (!run->source_file_count) return NULL;
-    struct annotation annotation = annotation_of(run, profile, hot);
-    if (!annotation.file) return NULL;
-    json_t *lines = json_array();
-    for (const struct annotated_line *line = annotation.lines;
-         line < annotation.lines + annotation.count; line++)
-        json_array_append_new(lines, json_pack("[ioo*]", line->number,
-                                               html_text(annotation_text(&annotation, line)),
-                                               line->samples ? from_share(line->share) : NULL));
-    return json_pack("{so ss* so}", "path", json_out_escaped(annotation.path), "warning",
-                     annotation_warning(&annotation), "lines", lines);
+/* A line, and the function that it counts in. If it is an inlined helper's, that is named too. */
+static json_t *from_site(const struct frame *function, const struct frame *line) {
+    json_t *object = from_frame(line);
+    if (strcmp(function->function, line->function) == 0) return object;
+    json_out_set(object, "inlined", from_function(line->function));
+    json_out_set(object, "function", from_function(function->function));
+    return object;
 }
 
-static json_t *from_hot_function(const struct run *run, const struct profile *profile,
-                                 const struct hot_function *hot) {
-    json_t *object = from_frame(hot->frame), *callers = json_array();
+/* The data that a source line touches, or NULL. "object" is a place in the list of data. */
+static json_t *from_links(const struct listing *listing, const char *file, int line) {
+    struct data_link links[DATA_LINKS];
+    size_t count = data_list_links(&listing->data, file, line, links);
+    json_t *array = count ? json_array() : NULL;
+    for (const struct data_link *link = links; link < links + count; link++)
+        json_array_append_new(
+            array,
+            json_pack("{sI so so ss*}", "object", (json_int_t)(link->object - listing->data.items),
+                      "name", html_text(data_name(&listing->data, link->object)), "share",
+                      from_share(link->share), "cause", data_cause_name(link->cause)));
+    return array;
+}
+
+static json_t *from_annotation(const struct listing *listing, const struct annotation *annotation) {
+    json_t *lines = json_array();
+    for (const struct annotated_line *line = annotation->lines;
+         line < annotation->lines + annotation->count; line++)
+        json_array_append_new(
+            lines, json_pack("[ioo*o*]", line->number, html_text(annotation_text(annotation, line)),
+                             line->samples ? from_share(line->share) : NULL,
+                             line->samples ? from_links(listing, line->path, line->number) : NULL));
+    return json_pack("{so ss* so}", "path", json_out_escaped(annotation->path), "warning",
+                     annotation_warning(annotation), "lines", lines);
+}
+
+/* NULL unless --annotate looked for the function's source, and no function above has shown it. */
+static json_t *from_sources(const struct listing *listing, const struct hot_function *top,
+                            size_t rank) {
+    if (!listing->run->source_file_count || rank >= MOST_ANNOTATED) return NULL;
+    for (size_t i = 0; i < rank; i++)
+        if (annotation_is_same(&top[i], &top[rank])) return NULL;
+    struct annotations annotations = annotations_of(listing->run, listing->processes, &top[rank]);
+    json_t *files = NULL;
+    for (size_t i = 0; i < annotations.count; i++) {
+        if (!annotations.files[i].file) continue;
+        if (!files) files = json_array();
+        json_array_append_new(files, from_annotation(listing, &annotations.files[i]));
+    }
+    return files;
+}
+
+static json_t *from_hot_function(const struct hot_function *hot) {
+    json_t *object = from_site(hot->function, hot->frame), *callers = json_array();
     for (size_t i = 0; i < hot->caller_count; i++)
         json_array_append_new(callers, json_pack("{so so}", "function",
                                                  from_function(hot->callers[i].function), "share",
@@ -65,38 +111,116 @@ static json_t *from_hot_function(const struct run *run, const struct profile *pr
     json_out_set(object, "share", from_share(hot->share));
     json_out_set(object, "samples", json_real((double)hot->samples));
     json_out_set(object, "callers", callers);
-    if (hot->via) json_out_set(object, "via", from_frame(hot->via));
-    json_out_set(object, "source", from_source(run, profile, hot));
+    if (hot->via) json_out_set(object, "via", from_site(hot->via_function, hot->via));
     return object;
 }
 
-json_t *html_profile(const struct run *run, const struct process *process) {
-    if (!process->profile) return NULL;
-    struct hot_function top[TOP_FUNCTIONS];
-    size_t count = profile_top(process->profile, top, LENGTH(top));
-    json_t *functions = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(functions, from_hot_function(run, process->profile, &top[i]));
-    return json_pack("{sf sf so}", "samples", (double)profile_samples(process->profile), "lost",
-                     (double)process->profile->lost_samples, "functions", functions);
-}
-
-json_t *html_data_objects(const struct process *process) {
-    if (!process->data_count) return NULL;
+static json_t *from_functions(const struct listing *listing, enum function_cost cost) {
+    struct hot_function top[LONG_LIST];
+    size_t count = profile_rank(listing->processes, cost, top, listing->length);
     json_t *array = json_array();
-    for (size_t i = 0; i < process->data_count && i < TOP_DATA_OBJECTS; i++) {
-        const struct data_object *object = &process->data[i];
-        json_array_append_new(
-            array, json_pack("{so so so* so*}", "share", from_share(data_share(process, object)),
-                             "text", html_text(data_description(process, object)), "cause",
-                             html_text(data_cause(object)), "allocation",
-                             from_frames(object->allocation, object->allocation_depth)));
+    for (size_t i = 0; i < count; i++) {
+        json_t *object = from_hot_function(&top[i]);
+        json_array_append_new(array, object);
+        if (cost == COST_WITH_CALLEES) {
+            json_out_set(object, "ownShare", from_share(top[i].own_share));
+            continue;
+        }
+        const struct frame *line = top[i].via ? top[i].via : top[i].frame;
+        json_t *sources = from_sources(listing, top, i);
+        json_out_set(object, "sources", sources);
+        if (!sources) json_out_set(object, "touches", from_links(listing, line->file, line->line));
     }
     return array;
 }
 
-json_t *html_crash(const struct process *process) {
-    return from_frames(process->crash, process->crash_depth);
+static json_t *from_uses(const struct data_object *object) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < object->use_count && i < MOST_USES && object->weight; i++) {
+        const struct data_use *use = &object->uses[i];
+        json_t *item = from_frame(&use->frame);
+        json_out_set(item, "share", from_share((double)use->weight / (double)object->weight));
+        json_out_set(item, "cause", json_out_escaped(data_cause_name(use->cause.kind)));
+        json_array_append_new(array, item);
+    }
+    return array;
+}
+
+static json_t *from_data(const struct listing *listing) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < listing->data.count && i < listing->length; i++) {
+        const struct data_object *object = &listing->data.items[i];
+        json_array_append_new(array,
+                              json_pack("{so so so* so* so}", "share",
+                                        from_share(data_list_share(&listing->data, object)), "text",
+                                        html_text(data_in_words(&listing->data, object)), "cause",
+                                        html_text(data_cause(object)), "allocation",
+                                        html_frames(object->allocation, object->allocation_depth),
+                                        "uses", from_uses(object)));
+    }
+    return array;
+}
+
+static bool is_sampled(const struct process *process) {
+    return process->profile || process->data_count;
+}
+
+json_t *html_profile(const struct run *run, struct process_set processes, uint64_t run_weight) {
+    if (processes.count == 1 && !is_sampled(processes.items[0])) return NULL;
+    struct profile_totals totals = profile_totals_of(processes);
+    bool is_large = (double)totals.weight >= least_share_for_long_list * (double)run_weight;
+    struct listing listing = {run, processes, data_list_merge(processes),
+                              is_large ? LONG_LIST : SHORT_LIST};
+    json_t *object = json_pack(
+        "{sf sf so so so}", "samples", (double)totals.samples, "lost", (double)totals.lost_samples,
+        "functions", from_functions(&listing, COST_OWN), "withCallees",
+        from_functions(&listing, COST_WITH_CALLEES), "data", from_data(&listing));
+    data_list_destroy(&listing.data);
+    return object;
+}
+
+/* `programs` has each process's, by id. */
+static int by_program(const void *left, const void *right, void *programs) {
+    size_t a = (*(const struct process *const *)left)->id;
+    size_t b = (*(const struct process *const *)right)->id;
+    int order = strcmp(((char **)programs)[a], ((char **)programs)[b]);
+    return order ? order : (a > b) - (a < b);
+}
+
+/* An array of [program, profile]. */
+static json_t *from_programs(const struct run *run, const struct process **sampled, size_t count,
+                             uint64_t run_weight) {
+    char **programs = xcalloc(run->process_count, sizeof *programs);
+    for (size_t i = 0; i < count; i++) programs[sampled[i]->id] = distinct_labels_group(sampled[i]);
+    qsort_r(sampled, count, sizeof(const struct process *), by_program, programs);
+    json_t *array = json_array();
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        const char *program = programs[sampled[first]->id];
+        while (end < count && strcmp(programs[sampled[end]->id], program) == 0) end++;
+        struct process_set members = {sampled + first, end - first};
+        if (members.count > 1)
+            json_array_append_new(array, json_pack("[oo]", json_out_escaped(program),
+                                                   html_profile(run, members, run_weight)));
+    }
+    for (size_t id = 0; id < run->process_count; id++) free(programs[id]);
+    free(programs);
+    return array;
+}
+
+void html_profiles_write(FILE *out, const struct run *run) {
+    const struct process **sampled = xcalloc(run->process_count, sizeof(const struct process *));
+    size_t count = 0;
+    for (size_t id = 0; id < run->process_count; id++)
+        if (is_sampled(run->processes[id])) sampled[count++] = run->processes[id];
+    if (count > 1) {
+        uint64_t weight = profile_totals(run).weight;
+        fputs("\"profile\":", out);
+        json_out_write(out, html_profile(run, process_set_of_run(run), weight));
+        fputs(",\n\"programProfiles\":", out);
+        json_out_write(out, from_programs(run, sampled, count, weight));
+        fputs(",\n", out);
+    }
+    free(sampled);
 }
 
 /* Stacks of one process that differ only in their line numbers become one. */
@@ -122,9 +246,11 @@ void html_calls_write(FILE *out, const struct run *run) {
     struct call_tree tree = {.name_of = html_function_name};
     for (size_t id = 0; id < run->process_count; id++) {
         const struct profile *profile = run->processes[id]->profile;
-        for (size_t i = 0; profile && i < profile->stack_count; i++)
-            call_tree_add(&tree, distinct_labels_program(run->processes[id]), profile,
-                          &profile->stacks[i], id);
+        if (!profile) continue;
+        char *program = distinct_labels_group(run->processes[id]);
+        for (size_t i = 0; i < profile->stack_count; i++)
+            call_tree_add(&tree, program, profile, &profile->stacks[i], id);
+        free(program);
     }
     if (!tree.path_count) return;
     call_tree_build(&tree);

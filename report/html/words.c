@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "report/export/json_out.h"
-#include "report/labels/function_name.h"
 #include "report/labels/label.h"
 #include "report/text/text_parts.h"
 

@@ -248,7 +248,7 @@ END
         def thread($tid; $name; $ms): {tid: $tid, name: $name, cpu_ns: ($ms * 1000000), own: counts(50000; 500)};
         def exec($argv): {argv: $argv, start_ns: 0, own: counts(50000; 500)};
         [process(null; ["postgres"]; counts(100000; 1000)), server("postgres: walwriter"),
-         server("postgres: idle worker"), server("postgres: idle worker"),
+         server("postgres: ann shop [local] idle"), server("postgres: ann shop [local] SELECT"),
          (process(0; ["java"]; counts(100000; 1000)) | .cwd = "/srv/shop"
           | .threads = [thread(104; "main"; 5), thread(777; "GC Thread#0"; 250)]
           | .execs = [exec(["env", "launcher.sh"]), exec(["java"])])] | run'
@@ -264,7 +264,7 @@ same((await rows('.threads'))[2], 'GC Thread#0 | 777 | 250 ms | 50.0k | 500 | 99
 same((await rows('.execs'))[1], 'env launcher.sh | 50.0k | 500 | 99.0%');
 await search('');
 await choose('#layout', 'By program');
-same([(await labels())[0], (await column('COUNT'))[0]], ['postgres: idle worker', '2']);
+same([(await labels())[0], (await column('COUNT'))[0]], ['postgres: ann shop', '2']);
 END
 }
 

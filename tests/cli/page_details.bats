@@ -46,6 +46,20 @@ await onBothScreens(async () => {
 END
 }
 
+@test "a run with a miss cost is ranked by that, and has the text's caveat" {
+    # shellcheck disable=SC2016
+    page '[(["make"], ["scan"], ["graph"]) as $argv | {make: 1000, scan: 7000, graph: 2000}[$argv[0]] as $cost
+        | process(if $argv == ["make"] then null else 0 end; $argv; modelled(100; 9000000 - $cost) + {"miss-cost": $cost})]
+        | run | simulated | .sim_engine = "translator" | .sim_model = "cpu"'
+    "$PAPITREE" --load run.json -o text
+    steps <<'END'
+same([await column('SHARE'), await column('VS PARENT')], [['10.0%', '70.0%', '20.0%', ''], ['', '7.0x', '2.0x', '']]);
+assert.match(await text('#key'), /an estimate of the cycles lost to .*misses/);
+const caveat = await text('#caveat');
+assert(caveat && read('text').replace(/\s+/g, ' ').includes(caveat), caveat);
+END
+}
+
 @test "the details name figures in words, and each note names the figures that it is about" {
     page 'build | .[3] |= estimated(0.5) | run'
     steps <<'END'
@@ -75,7 +89,7 @@ END
         | run | .sampled_event = "l1d-misses"'
     steps <<'END'
 await browser.click('#row-0');
-same(await text('.functions, .crash'), '');
+same(await text('.functions .entries, .crash'), '');
 await browser.click('#row-2');
 same(await browser.texts('.functions .code'), ['parse', 'emit']);
 same(await browser.texts('.functions .meter'), ['90.0%', '10.0%']);
@@ -107,6 +121,79 @@ END
     steps <<'END'
 assert.match(await text('.functions'), /std::get  tuple:5 via visit  graph.c:88/);
 same(await browser.texts('.line.hot > .dim'), ['88']);
+END
+}
+
+@test "an inlined helper counts in its function, and a library's function is split among its callers" {
+    page 'analysed | .processes[2].profile |= (
+        .frames += [(frame("step"; 3) | .file = "/src/edited.c" | .inlined = true),
+                    {function: "memcpy", object: "/usr/lib/libc.so.6", file: null, line: 0}]
+        | .stacks = [{frames: [5, 1, 0], samples: 4, weight: 40}, {frames: [2, 0], samples: 3, weight: 30},
+                     {frames: [6, 1, 0], samples: 2, weight: 20}, {frames: [6, 0], samples: 1, weight: 10}])'
+    steps <<'END'
+const entries = async () => (await browser.texts('.functions li > .share, .functions li > div > :has(> .link > .name)')).join(' | ');
+await onBothScreens(async () => {
+  same(await entries(), '70.0% | visit, in inlined step  edited.c:3 | 20.0% | memcpy  libc.so.6 via visit  graph.c:88'
+    + ' | 10.0% | memcpy  libc.so.6 via main  graph.c:120');
+  same(await browser.texts('.entries > :first-child .path'), ['/src/edited.c', '/src/graph.c']);
+  await browser.click('#callees');
+  same([await browser.texts('.functions .name'), await browser.texts('.functions .share')], [['main', 'visit', 'memcpy'], ['100.0%', '90.0%', '30.0%']]);
+  assert.match((await browser.texts('.callers'))[1], /^70.0% without its callees, 9 samples/);
+  assert(await focused('#callees'));
+  await browser.click('.functions li:nth-child(2) .link');
+  same([await text('#flame-matches'), await inSight('#flame-matches')], ['90.0% in 1 frame', true]);
+});
+END
+}
+
+@test "functions are listed for a process, a program or the whole run, and a long list unfolds" {
+    # shellcheck disable=SC2016
+    page 'profiled | .processes[0] |= sampled([range(20) as $i | {"main;f\($i)": (1000 - $i)}] | add)'
+    steps <<'END'
+const top = async () => `${(await browser.texts('.functions .name'))[0]} ${(await browser.texts('.functions .share'))[0]}`;
+same(await top(), 'lex 60.0%');
+await choose('#list-scope', 'All 2 of cc1');
+same(await top(), 'lex 44.9%');
+await choose('#list-scope', 'Whole run');
+same(await top(), 'lex 42.6%');
+await choose('#list-scope', 'All 2 of cc1');
+await browser.click('#row-0 .code');
+same([await top(), (await browser.texts('.functions .name')).length], ['f0 5.0%', 6]);
+await browser.click('.functions summary');
+same((await browser.texts('.functions .name')).length, 20);
+await choose('#layout', 'By program');
+await browser.click('#row-0 .code');
+same([await selected(), await top()], ['cc1', 'lex 44.9%']);
+await browser.click('#row-1 .code');
+same([await selected(), await top()], ['cc', 'spawn 100.0%']);
+END
+}
+
+@test "a line links to the data that it touches, and the data back to the line" {
+    page 'def use($frame; $weight): {frame: $frame, samples: ($weight / 10), weight: $weight, cause: null};
+        analysed | .processes[2].data[0].uses = [use(frame("visit"; 88); 540), use(frame("visit"; 89); 150)]
+        | .processes[2].data[1].uses = [use(frame("hash"; 7) | .file = "/src/gone.c"; 200), use(frame("visit"; 88); 60), use(frame("gone"; 1); 50)]
+        | .processes[1] = .processes[2] + {id: 1, pid: 101}'
+    jq '.source_files = []' run.json >plain.json
+    "$PAPITREE" -q --load plain.json --html plain.html
+    steps <<'END'
+const at = line => `[data-line="/src/graph.c:${line}"]`;
+await onBothScreens(async () => {
+  assert.match(await text(`${at(88)} .touches`), /^90.0% on .*add_edge \(graph.c:31\): pointer chasing\n10.0% on .*visited$/);
+  await browser.click(`${at(88)} .touches:last-child .link`);
+  same([await focused('[data-object="1"]'), await inSight('[data-object="1"]')], [true, true]);
+  same(await browser.texts(':focus .uses'), ['64.5% from hash (gone.c:7)', '19.4% from visit (graph.c:88)', '16.1% from gone (graph.c:1)']);
+  same((await browser.texts(':focus .uses .link')).length, 2);
+  await browser.click('#callees');
+  await browser.click('.data .uses:nth-of-type(4) .link');
+  same([await focused(at(89)), await inSight(at(89))], [true, true]);
+});
+await browser.open('plain.html');
+await choose('#layout', 'By program');
+assert.match(await text('.data .what'), /^91.6 MiB in 4.0M /);
+assert.match(await text(`${at(88)} .touches`), /^That line: 90.0% on /);
+await browser.click('.data .uses .link');
+assert(await focused(at(88)));
 END
 }
 
@@ -152,7 +239,7 @@ END
            | .regions = [{name: $evil, calls: 1, own: $own}]
            | .data = [{kind: "global", name: $evil, allocation: [], bytes: 1, blocks: 1, samples: 1, weight: 1,
                        line_use: null, cause: {kind: "false-sharing", share: 1, writers: [$frame, $frame]}}],
-           (process(0; [$evil]; $own) | not_counted($evil))]
+           (process(0; [$evil]; $own) | during(0; 10) | not_counted($evil))]
         | run | .notices = [$evil] | .host = $evil | .recipe = $evil | .sampled_event = $evil
         | .source_files = [{path: $evil, state: "current", lines: [{number: 1, text: "\($evil)\u202e\u001b"}]}]' \
         --arg evil "$evil"

@@ -19,9 +19,12 @@ function differencePlot(calls, widthsOf) {
       const lightness = isDark() ? 24 + 14 * part : 88 - 18 * part;
       return `hsl(${tone === 'worse' ? 2 : 208} ${isDark() ? 60 : 85}% ${lightness}%)`;
     },
-    describe: node =>
-      `${calls.noun} with callees, as estimated from samples: ` +
-      `${amount(older[node])}, then ${amount(newer[node])} (${calls.changes[node][2]})`,
+    describe(node) {
+      const [before, after, change, tone] = calls.changes[node];
+      const remark = tone || before === after ? '' : ', within noise';
+      const figures = `${amount(before)}, then ${amount(after)} (${change}${remark})`;
+      return `${calls.noun} with callees, as estimated from samples: ${figures}`;
+    },
     summary: nodes => sides.map(events => amount(sumOver(nodes, events))).join(', then '),
   };
 }

@@ -152,9 +152,10 @@ function showDetails(page, item) {
     .filter(column => column.usual)
     .sort((a, b) => ranks(b) - ranks(a));
   const execs = item.execs?.map(({command, own}) => ({label: command, own}));
+  const scope = chosenScope(page, item);
   const findings = [
     crashSection(item.crash),
-    profileSection(run, item.profile),
+    functionSection(page, item, scope),
     memberSection(page, item),
     partSection(
       run,
@@ -167,6 +168,6 @@ function showDetails(page, item) {
   fill($('details'), [
     aboutSection(page, item),
     findings.length > 0 ? element('div.findings', {}, findings) : null,
-    element('div.measures', {}, dataSection(item.data), figureSection(page, item)),
+    element('div.measures', {}, dataSection(page, scope?.profile), figureSection(page, item)),
   ]);
 }

@@ -18,8 +18,7 @@ function columnMeaning(run, column) {
   if (column.kind === 'share') return `its part of the whole run's ${run.lead.noun}`;
   if (column.kind === 'vs-parent')
     return `its ${VERSUS_WORDS[run.versus.kind].noun}, as a multiple of its parent's`;
-  if (column.estimate) return `an estimate of the ${column.noun}, in cycles`;
-  return null;
+  return column.estimate;
 }
 
 /* "has 74.1% of the run's L1d misses: 300.0k of 405.0k" */

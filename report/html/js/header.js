@@ -72,6 +72,7 @@ function showHeader(page) {
     ),
   );
   fill($('conclusion'), conclusion(page));
+  $('caveat').textContent = run.caveat ?? '';
   fill($('longest-step'), longestStep(page));
   fill($('failures'), failures(page));
   fill(

@@ -25,6 +25,8 @@ function readRun(json) {
     (process.parent ? (process.parent.children ??= []) : run.roots).push(process);
   });
   run.leader = run.processes[run.conclusion?.id];
+  run.sampled = run.processes.filter(process => process.profile);
+  run.programProfiles = new Map(run.programProfiles);
   run.failures = run.processes.filter(process => process.failed);
   for (const step of run.criticalPath) {
     step.process = run.processes[step.id];

@@ -21,7 +21,7 @@ function samplesPlot(run, tree, processes) {
   }
   const [samples, widths] = [ownSamples, own].map(figures => tree.withCallees(figures));
   const share = events => percentText(events / widths[0]);
-  const lost = processes.reduce((sum, process) => sum + (process.lostSamples ?? 0), 0);
+  const lost = processes.reduce((sum, process) => sum + (process.profile?.lost ?? 0), 0);
   return {
     widths,
     colour: node => functionColour(tree, node),
@@ -74,10 +74,7 @@ class RunFlame {
         : run.processes.filter(process => scope === 'run' || process.program === program);
     this.graph.show({
       ...samplesPlot(run, this.graph.tree, processes),
-      absence:
-        scope === 'row' && selected.isRegion
-          ? 'Samples are not divided by region.'
-          : 'No samples fell here.',
+      absence: scope === 'row' && selected.isRegion ? NO_SAMPLES_BY_REGION : 'No samples fell here.',
     });
   }
 

@@ -8,6 +8,8 @@ class Page {
     this.run = run;
     this.selected = null;
     this.allFigures = false; /* whether the details have the rarer figures too */
+    this.listScope = 'row'; /* whose functions and data they have: 'row', 'program' or 'run' */
+    this.withCallees = false;
     this.axis = new Axis(run.elapsed, () => this.drawPictures());
     followTheme(() => this.recolour());
     showHeader(this);
