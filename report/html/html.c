@@ -32,8 +32,6 @@ EMBED(html_comparison_body, INCLUDED("comparison.html"));
 EMBED(html_comparison_scripts, SCRIPT("comparison_flame") SCRIPT("comparison_page"));
 /* clang-format on */
 
-void compare_write_html(FILE *out, const struct findings *findings, const struct view *view);
-
 /* Writes `text` up to the comment, and returns what follows it. */
 static const char *write_until(FILE *out, const char *text, const char *comment) {
     const char *found = strstr(text, comment);

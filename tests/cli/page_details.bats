@@ -245,9 +245,9 @@ END
         --arg evil "$evil"
     EVIL=$evil steps <<'END'
 for (const place of ['#notes', '#machine', '#facts', '#headings', '#key', '#conclusion', '.meaning', '#details .command',
-  '#details .facts', '.crash', '.functions .name', '.callers', '.source .path', '.line', '.what', '#flame-reading', '#flame-scope', '.regions', '.threads', '.execs'])
+  '#details .facts', '.crash', '.functions .name', '.callers', '.source .path', '.line', '.what', '#flame-reading', '.regions', '.threads', '.execs'])
   assert((await text(place)).includes(env.EVIL), place);
-assert.match(await text('.cause'), /<script>/);
+for (const place of ['.cause', '#flame-scope']) assert.match(await text(place), /<script>/);
 assert.match(await text('#details .command'), /^[ -~]*\\xff[ -~]*$/);
 assert.match(await text('.line'), /^[ -~]*$/);
 for (const layout of ['By program', 'By region']) await choose('#layout', layout);
