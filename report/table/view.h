@@ -21,7 +21,7 @@ struct view {
 };
 
 /* The whole tree, with no options. */
-extern const struct view view_plain;
+static const struct view view_plain = {.depth = ANY_DEPTH};
 
 /* What the text is written to. */
 struct screen {

@@ -4,8 +4,6 @@
 
 #include "report/table/columns.h"
 
-const struct view view_plain = {.depth = ANY_DEPTH};
-
 /* The first option in use that needs the tree, or NULL. */
 static const char *tree_option(const struct view *view) {
     if (view->threads) return "--threads";
