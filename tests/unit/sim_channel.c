@@ -9,6 +9,9 @@
 #include "counters/sim/channel/task/call_effects.h"
 #include "counters/sim/channel/task/sample_clock.h"
 #include "counters/sim/channel/task/sender.h"
+#ifdef HAVE_TRANSLATOR
+#include "counters/sim/translator/exchange.h"
+#endif
 
 struct task {
     struct slot_lease lease;
@@ -127,6 +130,25 @@ Test(sim_channel, a_message_with_an_impossible_size_is_dropped) {
     drain(&task);
     cr_assert_eq(samples, 1);
 }
+
+#ifdef HAVE_TRANSLATOR
+Test(sim_channel, the_slot_of_a_task_that_died_in_a_request_is_lent_again_once_that_is_answered) {
+    struct exchange_file exchange = {0};
+    struct slot_lease dead, second, third;
+    struct error error;
+    cr_assert(exchange_create(&exchange, &(struct run_settings){0}, &error));
+    cr_assert(exchange_lend_slot(&exchange, 100, &dead, &error));
+    exchange_slot(&dead)->state = REQUEST_ASKED;
+    exchange_take_slot_back(&exchange, &dead);
+    cr_assert_eq(exchange.shared->asked[0], 1);
+    cr_assert(exchange_lend_slot(&exchange, 101, &second, &error));
+    cr_assert_neq(second.slot, dead.slot);
+    exchange_slot(&dead)->state = REQUEST_IDLE;
+    cr_assert(exchange_lend_slot(&exchange, 102, &third, &error));
+    cr_assert_eq(third.slot, dead.slot);
+    exchange_destroy(&exchange);
+}
+#endif
 
 Test(sim_channel, the_weights_of_samples_add_up_to_the_count_and_their_gaps_grow) {
     struct sample_clock clock = {0};

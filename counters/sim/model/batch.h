@@ -12,7 +12,7 @@ enum {
 };
 
 /* Misses go through one level at a time, in groups of this many. That gives the same result as
- * one miss at a time, and lets the host overlap its own misses on the tags. */
+ * one miss at a time, and lets the real CPU overlap its own misses on the tags. */
 enum { MISS_GROUP = 128 };
 
 /* A record of record.h, as 32-bit lanes take it. */

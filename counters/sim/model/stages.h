@@ -11,8 +11,8 @@
      * `hint_count`, `has_other_hints` and `chained_lines`. */                                     \
     void isa##_list_lines(struct batch *);                                                         \
     /* The same, but leaves out lines that are sure to hit. `latest` holds, for each of the 64     \
-     * line offsets in a page, the key that was last accessed there. If L1's sets are a multiple              \
-     * of 64, that line is the most recently used of its set, so another access changes nothing.                \
+     * line offsets in a page, the key that was last accessed there. If L1's sets are a multiple   \
+     * of 64, that line is the most recently used of its set, so another access changes nothing.   \
      */                                                                                            \
     void isa##_list_changes(struct batch *, uint32_t latest[LINES_PER_PAGE]);                      \
     /* Looks each tag up, and makes it the most recently used of its set. Lists the indexes of     \

@@ -1,4 +1,4 @@
-/* The cpu model's constants, which are those of a common server core and the same on every host.
+/* The cpu model's constants, which are those of a common server core and the same on every machine.
  * docs/model.md gives the formula. */
 #pragma once
 

@@ -5,7 +5,7 @@
 
 #include "counters/sim/model/avx2.h"
 
-/* Each table is read in a loop of its own, so that the host's misses on it overlap. */
+/* Each table is read in a loop of its own, so that the real CPU's misses on it overlap. */
 
 /* Leaves in `pages` the number of each miss's 2 MiB range, and in `tags` its line in that. */
 INLINE void split_addresses(struct miss_group *group, const struct batch *batch) {

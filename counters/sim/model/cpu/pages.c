@@ -12,10 +12,10 @@ void pages_init(struct pages *pages, struct sim_level llc) {
 }
 
 /* The directory's slot for a 2 MiB range, or the empty one where it would go. The directory is
- * never full, and an odd step reaches every slot. */
+ * never full, and an odd distance reaches every slot. */
 static uint64_t *find_slot(struct pages *pages, uint64_t range) {
-    uint64_t step = range * 0x9e3779b97f4a7c15 >> 40 | 1;
-    for (uint64_t at = range;; at += step) {
+    uint64_t probe_distance = range * 0x9e3779b97f4a7c15 >> 40 | 1;
+    for (uint64_t at = range;; at += probe_distance) {
         uint64_t *slot = &pages->directory[at % DIRECTORY_SLOTS];
         uint64_t value = __atomic_load_n(slot, __ATOMIC_RELAXED);
         if (!value || value >> 16 == range) return slot;

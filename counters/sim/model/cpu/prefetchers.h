@@ -40,7 +40,7 @@ static inline uint32_t stride_predicts(struct prefetchers *prefetchers, unsigned
     uint32_t size = step < 0 ? -(uint32_t)step : (uint32_t)step;
     uint32_t last_size = last < 0 ? -(uint32_t)last : (uint32_t)last;
     *stride = (struct stride){address, step, step == last ? step : 0};
-    bool creeps = ((size | last_size) < 2 * SIM_LINE) & ((step ^ last) >= 0) & (last != 0);
-    bool predicted = (creeps | (step == last)) & (size <= PREFETCH_REACH);
+    bool both_small = ((size | last_size) < 2 * SIM_LINE) & ((step ^ last) >= 0) & (last != 0);
+    bool predicted = (both_small | (step == last)) & (size <= PREFETCH_REACH);
     return predicted ? size : 0;
 }

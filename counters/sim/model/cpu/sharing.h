@@ -1,6 +1,6 @@
 /* Misses on lines that threads write in turn.
  *
- * Each thread plays thousands of accesses at once, and on a busy host for milliseconds alone, so
+ * Each thread plays thousands of accesses at once, and on a busy machine for milliseconds alone, so
  * the model never sees how their accesses would interleave. Instead a sample of the accesses finds
  * the lines that keep changing hands. Threads then count their writes to such a line, and each
  * write of another thread makes one later access miss, as long as that thread keeps writing.
