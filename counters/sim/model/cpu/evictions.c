@@ -1,32 +1,53 @@
 #include "counters/sim/model/cpu/evictions.h"
 
-/* False if the batch has to end before this record. */
-static bool collect(struct evictions *evictions, uint64_t line, uint32_t high) {
-    uint8_t *count = &evictions->counts[line % LINES_PER_PAGE];
-    struct eviction *found = evictions->lines[line % LINES_PER_PAGE], *end = found + *count;
-    while (found < end && found->line != line) found++;
-    bool streamed = is_hint(high, HINT_STREAMED);
-    if (!streamed && !is_hint(high, HINT_FLUSH))
-        return found == end || (found->streamed && kind_of(high) == RECORD_STORE);
-    if (found == end && *count == EVICTIONS_PER_OFFSET) return false;
-    *count += found == end;
-    *found = (struct eviction){line, streamed};
-    return true;
+/* The lines with one offset in their pages that are to be evicted. */
+struct doomed_lines {
+    uint32_t keys[EVICTIONS_PER_OFFSET]; /* by line_key; 0 where unused */
+    uint32_t count;
+    uint32_t flushed; /* a bit for each key. The others were only streamed to. */
+};
+
+static uint32_t matches_of(const struct doomed_lines *lines, uint32_t key) {
+    uint32_t matches = 0;
+#pragma GCC unroll 4
+    for (int i = 0; i < EVICTIONS_PER_OFFSET; i++)
+        matches |= (uint32_t)(lines->keys[i] == key) << i;
+    return matches;
 }
 
-void evictions_collect(struct evictions *evictions, struct batch *batch) {
-    for (size_t offset = 0; offset < LINES_PER_PAGE; offset++) evictions->counts[offset] = 0;
-    size_t i = 0;
-    while (i < batch->record_count &&
-           collect(evictions, batch_address(batch, 2 * i) / SIM_LINE, batch->records[i].high))
-        i++;
+/* A store to a line that was streamed to is taken to fill the same write buffer, so it does not end
+ * the batch. */
+void evictions_collect(struct evictions *restrict evictions, struct batch *restrict batch) {
+    struct doomed_lines by_offset[LINES_PER_PAGE] = {0};
+    size_t i, count = 0;
+    for (i = 0; i < batch->record_count; i++) {
+        uint32_t high = batch->records[i].high;
+        uint32_t key = line_key(moved_low(batch->stack, batch->records[i].low, high), high);
+        struct doomed_lines *lines = &by_offset[key % LINES_PER_PAGE];
+        uint32_t matches = matches_of(lines, key);
+        if (!is_hint(high, HINT_FLUSH) && !is_hint(high, HINT_STREAMED)) {
+            if (matches && count && (kind_of(high) != RECORD_STORE || (matches & lines->flushed)))
+                break;
+            continue;
+        }
+        if (!matches) {
+            if (lines->count == EVICTIONS_PER_OFFSET) break;
+            matches = 1U << lines->count;
+            lines->keys[lines->count++] = key;
+            evictions->records[count++] = (uint16_t)i;
+        }
+        if (is_hint(high, HINT_FLUSH)) lines->flushed |= matches;
+    }
+    evictions->count = count;
     batch->record_count = i;
 }
 
 static void evict(struct model_thread *thread, uint64_t address) {
     struct core_caches *caches = thread->caches;
     const struct cache *llc = &thread->process->llc;
-    struct physical_line line = pages_translate(&thread->process->pages, address);
+    struct pages *pages = &thread->process->pages;
+    struct physical_line line = pages_look_up(pages, address);
+    if (!(line.page & PAGE_PRESENT)) line = pages_translate(pages, address);
     cache_evict(&caches->l1, l1_set_of(thread, address), line_key(address, address >> 32));
     caches->latest[address / SIM_LINE % LINES_PER_PAGE] = 0;
     cache_evict(&caches->l2, cache_set(&caches->l2, frame_line(line)), line.tag);
@@ -34,11 +55,7 @@ static void evict(struct model_thread *thread, uint64_t address) {
 }
 
 bool evictions_apply(const struct evictions *evictions, struct model_thread *thread) {
-    bool any = false;
-    for (size_t offset = 0; offset < LINES_PER_PAGE; offset++)
-        for (size_t i = 0; i < evictions->counts[offset]; i++) {
-            evict(thread, (uint64_t)evictions->lines[offset][i].line * SIM_LINE);
-            any = true;
-        }
-    return any;
+    for (size_t i = 0; i < evictions->count; i++)
+        evict(thread, batch_address(&thread->batch, 2 * evictions->records[i]));
+    return evictions->count > 0;
 }

@@ -7,20 +7,19 @@
 
 #include "counters/sim/model/state.h"
 
-/* A large memcpy streams to as many as four pages in turn. */
+/* A batch also ends when so many lines have the same offset in their pages, which address
+ * randomisation does not change. A large memcpy streams to as many as four pages in turn. */
 enum { EVICTIONS_PER_OFFSET = 4 };
 
-/* By a line's offset in its page, which address randomisation does not change. */
+/* The records that evict, one for each line. */
 struct evictions {
-    uint8_t counts[LINES_PER_PAGE];
-    struct eviction {
-        uint64_t line : 63;
-        uint64_t streamed : 1; /* further stores are taken to fill the same write buffer */
-    } lines[LINES_PER_PAGE][EVICTIONS_PER_OFFSET];
+    size_t count;
+    uint16_t records[LINES_PER_PAGE * EVICTIONS_PER_OFFSET];
 };
 
 /* Lowers the batch's `record_count` as needed, but never to 0. */
 void evictions_collect(struct evictions *evictions, struct batch *batch);
 
-/* Takes the lines out of the thread's L1 and L2, and the LLC. False if there were none. */
+/* For the batch that was just played: takes the lines out of the thread's L1 and L2, and the LLC.
+ * False if there were none. */
 bool evictions_apply(const struct evictions *evictions, struct model_thread *thread);
