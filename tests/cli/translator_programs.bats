@@ -91,6 +91,21 @@ END
     matches 'java -Xshare:auto Hot'
 }
 
+@test "PyPy, which gives mmap a hint above 47 bits" {
+    need_program pypy3
+    matches 'pypy3 -S -c "print(sum(i * i % 7 for i in range(100000)))"'
+}
+
+@test "Ruby's YJIT, which probes for free addresses" {
+    ruby --yjit -e 'exit RubyVM::YJIT.enabled?' 2>/dev/null || skip 'no ruby with YJIT is installed'
+    matches 'ruby --disable-gems --yjit -e "def f(i) = i * i % 7; p (1..5000).sum { f(_1) }"'
+}
+
+@test "qemu-user, whose code holds the signature of rseq as a number" {
+    need_program qemu-x86_64
+    matches 'qemu-x86_64 /bin/echo guest'
+}
+
 @test "SQLite" {
     need_program sqlite3
     matches 'rm -f db; sqlite3 db "pragma journal_mode = wal; create table t as with recursive n(i) as

@@ -64,9 +64,7 @@ enum { UNIT_NUMBER_BITS = 21 };
 /* A unit is the translation of consecutive instructions, usually of a function. */
 struct unit {
     uint64_t start; /* an offset in the module, or the address of changeable code */
-    union {
-        uint32_t position, host;
-    };
+    uint32_t position;
     uint32_t first_point, point_count;
     uint16_t module;
     uint16_t source_size; /* the bytes of the program that it translates */
@@ -269,10 +267,3 @@ static inline uint32_t cache_fault_fixup(const struct cache_header *cache, uint3
         displacement = displacement << 8 | ((const uint8_t *)cache)[end - i];
     return end + displacement;
 }
-
-/* The former names, until the runtime has dropped them. */
-#define lead lag
-#define point_lead point_lag
-#define cursor_step cursor_increment
-#define lifeline service_tid
-#define MOST_INSTRUCTIONS_AHEAD MAX_LAG_INSTRUCTIONS

@@ -42,6 +42,9 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded) {
     case ZYDIS_MNEMONIC_LOOP:
     case ZYDIS_MNEMONIC_LOOPE:
     case ZYDIS_MNEMONIC_LOOPNE: return KIND_COUNT_BRANCH;
+    case ZYDIS_MNEMONIC_TILELOADD:
+    case ZYDIS_MNEMONIC_TILELOADDT1:
+    case ZYDIS_MNEMONIC_TILESTORED: return KIND_TILE;
     case ZYDIS_MNEMONIC_XBEGIN: return KIND_NATIVE;
     default: break;
     }
@@ -134,6 +137,35 @@ static void add_gather(struct instruction *instruction, const ZydisDecodedInstru
         .index_size = index_size,
         .bit_mask = evex,
     };
+}
+
+/* The other exception classes read the whole operand, whatever the mask. */
+static bool suppresses_faults(ZydisExceptionClass class) {
+    return class == ZYDIS_EXCEPTION_CLASS_E1 || class == ZYDIS_EXCEPTION_CLASS_E2 ||
+           class == ZYDIS_EXCEPTION_CLASS_E3 || class == ZYDIS_EXCEPTION_CLASS_E4 ||
+           class == ZYDIS_EXCEPTION_CLASS_E5 || class == ZYDIS_EXCEPTION_CLASS_E10 ||
+           class == ZYDIS_EXCEPTION_CLASS_E11;
+}
+
+/* A bit of the mask stands for an element of the result, which may take several of memory's. */
+static void add_mask(struct instruction *instruction, const ZydisDecodedInstruction *decoded,
+                     const ZydisDecodedOperand *result, const ZydisDecodedOperand *memory) {
+    ZydisRegister mask = decoded->avx.mask.reg;
+    if (mask <= ZYDIS_REGISTER_K0 || mask > ZYDIS_REGISTER_K7 ||
+        !suppresses_faults(decoded->meta.exception_class) ||
+        decoded->avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID)
+        return;
+    unsigned lanes = memory->element_count;
+    bool is_vector = result->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                     ZydisRegisterGetClass(result->reg.value) != ZYDIS_REGCLASS_MASK;
+    if (is_vector && result->element_count < lanes) lanes = result->element_count;
+    if (lanes == 0) return;
+    instruction->element_size = (uint8_t)(memory->size / 8 / lanes);
+    instruction->mask =
+        (struct access_mask){.mask_register = (uint8_t)ZydisRegisterGetId(mask),
+                             .lanes = (uint8_t)lanes,
+                             .packs = decoded->meta.category == ZYDIS_CATEGORY_COMPRESS ||
+                                      decoded->meta.category == ZYDIS_CATEGORY_EXPAND};
 }
 
 /* These name a line, but neither access it nor take it out of the caches. */
@@ -237,6 +269,8 @@ static void add_operands(struct instruction *instruction, const ZydisDecodedInst
         has_memory = true;
         if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
             add_gather(instruction, decoded, operands, operand);
+        else
+            add_mask(instruction, decoded, operands, operand);
         add_memory(instruction, decoded, operand, &renaming);
     }
     bool names_register = decoded->operand_count && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER;
@@ -293,6 +327,7 @@ static void describe(struct instruction *instruction, const ZydisDecodedInstruct
         instruction->target = (uint16_t)decoded->raw.imm[0].value.u;
     if (instruction->kind == KIND_STRING && decoded->address_width != 64)
         set_native(instruction, NATIVE_UNKNOWN_INSTRUCTION);
+    if (instruction->kind == KIND_TILE) instruction->tile_register = decoded->raw.modrm.reg;
     if (uses_gs(decoded)) set_native(instruction, NATIVE_GS);
 }
 

@@ -198,6 +198,28 @@ static void emit_copy(struct emitter *emitter, const struct instruction *instruc
     if (borrows) put_load(at, base, home_of(base));
 }
 
+/* Appends a struct mask_entry for the next record, by which the runtime will narrow that. */
+static void emit_mask_entry(struct emitter *emitter, const struct instruction *instruction) {
+    uint8_t **at = &emitter->at;
+    struct access_mask mask = instruction->mask;
+    struct mask_entry entry = {.records_ahead = emitter->lag.records,
+                               .element_size = instruction->element_size,
+                               .lanes = mask.lanes,
+                               .packs = mask.packs};
+    uint32_t constants;
+    memcpy(&constants, &entry.records_ahead, sizeof constants);
+    put_load(at, R10, in_thread(THREAD_MASKS));
+    /* kmovq needs AVX512BW, as does any instruction with more lanes than kmovw stores. */
+    PUT(at, PREFIX_VEX3, VEX_NOT_R | VEX_NOT_X | VEX_MAP_0F,
+        (mask.lanes > 16 ? VEX_W : 0) | VEX_NO_VVVV, OP_KMOV_RM_REG);
+    put_address(at, mask.mask_register, at_register(R10, offsetof(struct mask_entry, mask)));
+    put_operation(at, WIDTH_32, OP_MOV_RM_REG, R11,
+                  at_register(R10, offsetof(struct mask_entry, cursor)));
+    put_store_32(at, at_register(R10, offsetof(struct mask_entry, records_ahead)), constants);
+    put_lea(at, R10, at_register(R10, sizeof entry));
+    put_store(at, in_thread(THREAD_MASKS), R10);
+}
+
 void emit_plain(struct emitter *emitter, const struct step *step) {
     const struct instruction *instruction = &step->instruction;
     if (step->sure_hit) {
@@ -206,6 +228,7 @@ void emit_plain(struct emitter *emitter, const struct step *step) {
         emitter->lag.instructions++;
         return;
     }
+    if (instruction->mask.mask_register) emit_mask_entry(emitter, instruction);
     struct lag before = emitter->lag;
     for (unsigned i = 0; i < instruction->access_count; i++) emit_record(emitter, step, i);
     emitter->lag = before; /* if it faults, its accesses did not happen */
@@ -221,7 +244,7 @@ void emit_plain(struct emitter *emitter, const struct step *step) {
 static uint32_t exit_word(const struct emitter *emitter, const struct instruction *instruction,
                           struct bulk_access access) {
     access.site = site_of(emitter, instruction->offset);
-    access.size_bits = (unsigned)__builtin_ctz(instruction->element_size);
+    access.size_bits = access.tile ? 0 : (unsigned)__builtin_ctz(instruction->element_size);
     access.stores = instruction->stores;
     uint32_t word;
     memcpy(&word, &access, sizeof word);
@@ -276,6 +299,27 @@ void emit_gather(struct emitter *emitter, const struct step *step) {
                                  .scale_bits = (unsigned)__builtin_ctz(memory->scale),
                                  .wide_indexes = gather->index_size == 8,
                                  .bit_mask = gather->bit_mask};
+    emit_exit(emitter, exit_word(emitter, instruction, access), instruction->offset);
+    emit_copy(emitter, instruction, false);
+    emitter->lag.instructions++;
+}
+
+/* The scaled index is no part of the address, but the distance between the tile's rows. */
+void emit_tile(struct emitter *emitter, const struct step *step) {
+    const struct instruction *instruction = &step->instruction;
+    struct memory_operand first_row = instruction->accesses[0];
+    uint8_t **at = &emitter->at;
+    enum gpr index = first_row.index;
+    if (index == NO_GPR) put_constant(at, R10, 0);
+    if (is_reserved(index)) put_load(at, R10, home_of(index));
+    put_store(at, in_thread(THREAD_INDEXES), index == NO_GPR || is_reserved(index) ? R10 : index);
+    first_row.index = NO_GPR;
+    put_store(at, in_thread(THREAD_TARGET), emit_linear_address(emitter, instruction, &first_row));
+    struct bulk_access access = {
+        .exit = EXIT_GATHER,
+        .tile = 1,
+        .lane_bits = instruction->tile_register,
+        .scale_bits = first_row.scale ? (unsigned)__builtin_ctz(first_row.scale) : 0};
     emit_exit(emitter, exit_word(emitter, instruction, access), instruction->offset);
     emit_copy(emitter, instruction, false);
     emitter->lag.instructions++;

@@ -8,6 +8,7 @@
 void emit_plain(struct emitter *emitter, const struct step *step);
 void emit_string(struct emitter *emitter, const struct step *step);
 void emit_gather(struct emitter *emitter, const struct step *step);
+void emit_tile(struct emitter *emitter, const struct step *step);
 
 /* Records the step's first operand, and loads the 64 bits there into r10. */
 void emit_load_of_target(struct emitter *emitter, const struct step *step);

@@ -278,6 +278,7 @@ static void emit_instruction(struct unit_writer *writer, const struct step *step
     case KIND_NOP: emitter->lag.instructions++; break;
     case KIND_STRING: emit_string(emitter, step); break;
     case KIND_GATHER: emit_gather(emitter, step); break;
+    case KIND_TILE: emit_tile(emitter, step); break;
     case KIND_BRANCH: emit_jump(writer, step, instruction->condition); break;
     case KIND_JUMP: emit_jump(writer, step, ALWAYS); break;
     case KIND_COUNT_BRANCH: emit_count_branch(writer, step); break;

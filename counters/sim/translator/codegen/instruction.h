@@ -13,6 +13,7 @@ enum instruction_kind {
     KIND_POPF,
     KIND_STRING, /* with a rep prefix */
     KIND_GATHER, /* or scatter */
+    KIND_TILE,   /* an AMX load or store */
     /* All from here on end a straight run of code. */
     KIND_BRANCH,
     KIND_COUNT_BRANCH, /* jrcxz and loop, which have only an 8-bit form */
@@ -42,6 +43,13 @@ struct gather {
     bool bit_mask; /* the mask is in a k register, not in a vector */
 };
 
+/* An AVX-512 mask that switches off elements of the memory operand. */
+struct access_mask {
+    uint8_t mask_register; /* 0 if there is none */
+    uint8_t lanes;
+    bool packs; /* compress or expand */
+};
+
 enum { MAX_ACCESSES = 2 };
 
 struct instruction {
@@ -62,11 +70,15 @@ struct instruction {
     bool pushes;                           /* a store that is not among the operands */
     bool stores;
     bool zeroes;          /* xor or sub of a register with itself */
-    uint8_t element_size; /* of a string or gather instruction */
+    uint8_t element_size; /* of a string, gather or masked instruction */
     uint8_t access_count;
     /* The bits whose flipping turns each r11 that it names into r10; none if that is impossible. */
     uint8_t rename_count, rename_at[3], rename_mask[3];
-    struct gather gather;
+    union {
+        struct gather gather;
+        uint8_t tile_register;
+    };
+    struct access_mask mask;
     struct memory_operand accesses[MAX_ACCESSES];
 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "counters/sim/translator/shared_cache.h"
-#include "counters/sim/translator/shared_file.h"
+#include "counters/sim/channel/shared_file.h"
 
 struct code_cache {
     struct shared_file file;

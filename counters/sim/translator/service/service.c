@@ -124,7 +124,7 @@ static bool serve_all(struct service *service) {
         for (uint64_t bits = __atomic_exchange_n(word, 0, __ATOMIC_SEQ_CST); bits;
              bits &= bits - 1) {
             uint32_t index = first + (uint32_t)__builtin_ctzll(bits);
-            if (index < service->exchange->slot_count) serve(service, index);
+            if (index < service->exchange->receiver.channel.slot_count) serve(service, index);
         }
         any = true;
     }

@@ -13,8 +13,6 @@
 #include "counters/sim/translator/runtime/slot/slot.h"
 #include "counters/sim/translator/runtime/threads/threads.h"
 
-enum { HUGE_PAGE_BYTES = 2 << 20 };
-
 /* What older headers lack. */
 enum { CALL_PROCESS_MADVISE = 440, ADVICE_DONTNEED_LOCKED = 24, ADVICE_GUARD_INSTALL = 102 };
 
@@ -124,14 +122,11 @@ void code_before_call(struct thread *thread, uint32_t number) {
 
 /* ---- After it ---- */
 
-static void tell_model_of_file(struct thread *thread, const struct file_identity *file,
-                               uint64_t start, uint64_t end) {
-    bool used = cache_knows_file(thread->process->cache, file);
-    tell_model(thread, used ? MEMORY_MAPPED_USED_FILE : MEMORY_MAPPED_FILE, start, end - start);
-}
-
 void code_add_at_exec(struct thread *thread, const struct code_region *code) {
-    if (code->from_file) tell_model_of_file(thread, &code->file, code->file_start, code->file_end);
+    bool used = cache_knows_file(thread->process->cache, &code->file);
+    if (code->from_file)
+        tell_model(thread, used ? MEMORY_MAPPED_USED_FILE : MEMORY_MAPPED_FILE, code->file_start,
+                   code->file_end - code->file_start);
     executables_add(thread, code, code->start);
 }
 
@@ -159,7 +154,6 @@ static void after_mapping_file(struct thread *thread, struct mmap_call call,
     code->file_offset = call.offset;
     code->from_file = keeps_code_as_it_is(call.protection) && private && !writable &&
                       S_ISREG(status.st_mode) && status.st_nlink > 0 && call.size < INT32_MAX;
-    tell_model_of_file(thread, &code->file, code->start, code->end);
     heap_set_place(thread, code->start, code->end - code->start, PLACE_UNKNOWN);
     send_mapping(thread, call.protection & PROT_EXEC ? MESSAGE_CODE : MESSAGE_DATA, code,
                  (int)call.fd);
@@ -167,10 +161,6 @@ static void after_mapping_file(struct thread *thread, struct mmap_call call,
 
 static void after_mapping_zeroes(struct thread *thread, uint64_t start, uint64_t size,
                                  uint64_t flags) {
-    tell_model(thread, MEMORY_MAPPED_ZEROES, start, size);
-    bool transparent = thread->process->settings.always_huge && size >= HUGE_PAGE_BYTES &&
-                       !(flags & (MAP_STACK | MAP_SHARED));
-    if (transparent || (flags & MAP_HUGETLB)) tell_model(thread, MEMORY_HUGE_PAGES, start, size);
     if (flags & MAP_STACK)
         heap_set_place(thread, start, size, PLACE_STACK);
     else if (thread->profile.allocation.kind)
@@ -254,8 +244,7 @@ static void after_refusal(struct thread *thread, uint32_t number) {
 
 void code_after_call(struct thread *thread, uint32_t number) {
     if (was_refused_memory(thread, number)) after_refusal(thread, number);
-    uint64_t result = call_result(thread);
-    if (is_error(result)) return;
+    if (is_error(call_result(thread))) return;
     struct mmap_call call = mmap_call_of(thread);
     switch (number) {
     case SYS_mmap: after_mmap(thread, call); break;
@@ -263,19 +252,8 @@ void code_after_call(struct thread *thread, uint32_t number) {
     case SYS_shmat: after_new_mapping(thread, segment_size(call_argument(thread, 0))); break;
     case SYS_mprotect:
     case SYS_pkey_mprotect: after_mprotect(thread, call); break;
-    case SYS_madvise:
-        if (call_argument(thread, 2) == MADV_HUGEPAGE)
-            tell_model(thread, MEMORY_HUGE_PAGES, call.address, call.size);
-        break;
-    case SYS_read:
-    case SYS_pread64:
-    case SYS_recvfrom:
-    case SYS_getdents64:
-        if (result)
-            tell_model(thread, MEMORY_FILLED, call_argument(thread, 1),
-                       result < call_argument(thread, 2) ? result : call_argument(thread, 2));
-        break;
     default: break;
     }
     writers_after_success(thread, number);
+    counting_after_call(thread, number);
 }
