@@ -17,7 +17,7 @@ enum access_evidence {
     ACCESS_MISSED_L2 = 1 << 2,    /* the line came from beyond L2, on demand or fetched ahead */
     ACCESS_PREFETCHED = 1 << 3,   /* a prefetcher or a prefetch instruction had fetched it ahead */
     ACCESS_DEPENDENT = 1 << 4,    /* its address came from an earlier miss, so they can't overlap */
-    ACCESS_SET_CONFLICT = 1 << 5, /* a fully associative cache of that size would have held it */
+    ACCESS_SET_CONFLICT = 1 << 5, /* a fully associative cache of half the size would hold it */
     ACCESS_FALSE_SHARING = 1 << 6, /* another thread had written other bytes of its line */
     ACCESS_TRUE_SHARING = 1 << 7,  /* another thread had written the same bytes */
     ACCESS_MISSED_TLB = 1 << 8,    /* both levels of the TLB, so that the page table was walked */
@@ -32,7 +32,9 @@ struct sample_access {
     uint8_t line_bytes_used; /* of its line, between this fetch and its eviction; 0 if unknown */
 };
 
-enum { ALLOCATION_FRAMES = 6 };
+/* Sites are told apart by at least the second number of frames, and by more where those are all a
+ * library's. */
+enum { ALLOCATION_FRAMES = 16, LEAST_ALLOCATION_FRAMES = 6 };
 
 /* All the blocks that one call stack has allocated so far in a process. */
 struct allocation_site {
@@ -76,11 +78,12 @@ struct sample_sink {
     void (*mapping)(void *context, const struct mapping *);
     void (*sample)(void *context, const struct sample *);
     void (*lost)(void *context, uint64_t samples);
-    /* Where a simulated program stood when a fatal signal ended it. Sent with or without --stacks,
-     * after the mappings that it needs. */
+    /* Where a program stood when a fatal signal ended it under Valgrind. Sent with or without
+     * --stacks, after the mappings that it needs. */
     void (*crash)(void *context, const struct sample *);
     /* With --data: a file that the program has mapped without PROT_EXEC; and, when the process
-     * ends or execs, the last figures of each site that had a sample. Either may be NULL. */
+     * ends or execs, the last figures of each site that had a sample, or that begins with the same
+     * LEAST_ALLOCATION_FRAMES as one that had. Either may be NULL. */
     void (*data_mapping)(void *context, const struct mapping *);
     void (*site_totals)(void *context, const struct allocation_site *);
     void *context;

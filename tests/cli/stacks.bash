@@ -63,6 +63,24 @@ heaviest_stack() {
         [$all[.frames[:3][]] | "\(.function):\(.line)"] | join(" ")'
 }
 
-need_translator() {
-    [[ $(uname -m) == x86_64 ]] || skip "the translator is built only on x86-64"
+# The sources that can sample here.
+sampling_sources() {
+    ! has_perf_events || echo perf
+    ! has_sim || [[ $(uname -m) != x86_64 ]] || echo sim
+}
+
+# [EVENT=NAME] sample_with SOURCE COMMAND...: perf samples page faults, and sim its cost
+sample_with() {
+    local event=()
+    [[ $1 == sim ]] || event=(-e "${EVENT:-page-faults}")
+    echo "under $1: ${*:2}"
+    "$PAPITREE" --source="$1" "${event[@]}" -o report --json run.json --folded run.folded -- "${@:2}"
+    rm -f "/tmp/perf-$(field '.processes[0].pid').map"
+}
+
+# build_go OUTPUT [FLAG]...
+build_go() {
+    need_program go
+    GOCACHE=$BATS_RUN_TMPDIR/go GO111MODULE=off go build -o "$1" "${@:2}" \
+        "$ROOT/tests/workloads/goroutines.go"
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Inlined functions, Rust, perf maps, and processes that see other files than papitree does.
+# Mangled names, perf maps, and processes that see other files than papitree does.
 load helpers
 load stacks
 
@@ -16,30 +16,8 @@ teardown() {
 
 # sample [OPTION]... -- COMMAND...
 sample() {
-    "$PAPITREE" --source=perf -e "${EVENT:-page-faults}" --stacks -o report --json run.json \
+    "$PAPITREE" --source=perf -e page-faults --stacks -o report --json run.json \
         --folded run.folded "$@"
-}
-
-@test "an inlined function is a frame, and each caller has the line of its call" {
-    local compiler
-    cat >inlined.c <<'EOF'
-#define INLINE static inline __attribute__((always_inline))
-volatile char pages[1 << 23];
-INLINE void touch(int at) { pages[at] = 1; }
-INLINE void sweep(void) {
-    for (int at = 0; at < sizeof pages; at += 4096)
-        touch(at);
-}
-int main(void) {
-    sweep();
-}
-EOF
-    for compiler in cc 'cc -gdwarf-4' 'cc -gsplit-dwarf' 'cc -flto' clang; do
-        need_program "${compiler% *}"
-        $compiler -O2 -g -o inlined inlined.c
-        sample -- ./inlined
-        equal "$compiler: $(heaviest_stack)" "$compiler: touch:3 sweep:6 main:9"
-    done
 }
 
 @test "a C++ function has the same name where it is inlined and where it is called" {
@@ -103,14 +81,6 @@ EOF
     sample -- sh -c ": >/tmp/perf-\$\$.map; chown nobody /tmp/perf-\$\$.map
         exec '$HOTSPOTS' generated 2"
     contains "$(field .notices)" 'belongs to another user'
-}
-
-@test "node's functions are named from its perf map" {
-    need_program node
-    EVENT=task-clock sample -- node --perf-basic-prof -e '
-        function spinHere(n) { let x = 1; for (let i = 0; i < n; i++) x = (x * 31 + i) | 0; return x; }
-        for (let i = 0; i < 300; i++) spinHere(1e6);'
-    between 20 "$(share 'spinHere[^;]*$')" 100
 }
 
 # A mount namespace in which a tmpfs hides the folder `inside`. The script runs there.

@@ -161,12 +161,31 @@ Test(sampled_data, a_mapped_file_goes_by_its_path_even_where_a_binary_was) {
     expect(1, DATA_OTHER, 1, 0, 0);
 }
 
-Test(sampled_data, stacks_are_one_object_with_a_block_for_each_thread) {
-    struct sample sample = {.place = PLACE_STACK};
-    send(0, 1, sample, (struct sample_access){.address = STACK_TOP});
-    send(0, 1, sample, (struct sample_access){.address = STACK_TOP - 5000});
-    send(1, 1, sample, (struct sample_access){.address = STACK_TOP / 2});
+Test(sampled_data, stacks_are_one_object_with_a_block_for_each_whichever_thread_reads_it) {
+    struct sample first = {.place = PLACE_STACK}, second = {.place = PLACE_STACK, .stack_id = 1};
+    send(0, 1, first, (struct sample_access){.address = STACK_TOP});
+    send(1, 1, first, (struct sample_access){.address = STACK_TOP - 5000});
+    send(1, 1, second, (struct sample_access){.address = STACK_TOP / 2});
     expect(0, DATA_STACK, 3, 8192 + 4096, 2);
+}
+
+Test(sampled_data, each_line_that_touches_an_object_has_its_own_share_and_cause) {
+    struct sample_access access = {.address = (uintptr_t)zeroed_table,
+                                   .evidence = ACCESS_MISSED_L1 | ACCESS_DEPENDENT};
+    send(0, 30, (struct sample){.ip = in_producer()}, access);
+    access.evidence = ACCESS_MISSED_L1 | ACCESS_SET_CONFLICT;
+    send(0, 40, (struct sample){.ip = in_consumer()}, access);
+
+    const struct data_object *object = expect(0, DATA_GLOBAL, 70, sizeof zeroed_table, 1);
+    cr_assert_eq(object->cause.kind, CAUSE_UNCLEAR);
+    cr_assert_eq(object->use_count, 2);
+    cr_assert_str_eq(object->uses[0].frame.function, "in_consumer");
+    cr_assert_eq(object->uses[0].weight, 40 * WEIGHT);
+    cr_assert_eq(object->uses[0].cause.kind, CAUSE_SET_CONFLICTS);
+    cr_assert_str_eq(object->uses[1].frame.function, "in_producer");
+    cr_assert_eq(object->uses[1].samples, 30);
+    cr_assert_eq(object->uses[1].cause.kind, CAUSE_POINTER_CHASING);
+    cr_assert_eq(process->profile->stacks[0].weight_squares, 30.0 * WEIGHT * WEIGHT);
 }
 
 Test(sampled_data, false_sharing_names_the_other_thread_on_that_line_though_its_object_is_another) {

@@ -3,3 +3,4 @@ PROJECT_LIBS += -liberty
 
 $(BUILD)/tests/workloads/hotspots $(BUILD)/tests/workloads/crashes: \
 	WORKLOAD_CFLAGS += -fomit-frame-pointer
+$(BUILD)/tests/workloads/fibers: WORKLOAD_CFLAGS += -O1 -fomit-frame-pointer -fno-optimize-sibling-calls

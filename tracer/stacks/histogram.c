@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "base/hash_table.h"
+#include "report/figures/profile.h"
 
 struct histogram_entry {
     UT_hash_handle hh;
     uint64_t samples, weight;
+    double weight_squares;
+    size_t stack; /* its index in the latest profile */
     size_t depth;
     uint32_t numbers[]; /* of places, or of frames once they are named */
 };
@@ -26,15 +29,19 @@ static struct histogram_entry *find_entry(struct histogram *histogram, const uin
     if (entry) return entry;
     entry = xcalloc(1, sizeof *entry + size);
     entry->depth = depth;
+    entry->stack = HASH_COUNT(histogram->entries);
     memcpy(entry->numbers, numbers, size);
     HASH_ADD_KEYPTR(hh, histogram->entries, entry->numbers, size, entry);
     return entry;
 }
 
-void histogram_add(struct histogram *histogram, const struct call_stack *stack, uint64_t weight) {
+const struct histogram_entry *histogram_add(struct histogram *histogram,
+                                            const struct call_stack *stack, uint64_t weight) {
     struct histogram_entry *entry = find_entry(histogram, stack->places, stack->depth);
     entry->samples++;
     entry->weight += weight;
+    entry->weight_squares += (double)weight * (double)weight;
+    return entry;
 }
 
 void histogram_clear(struct histogram *histogram) {
@@ -54,6 +61,7 @@ static uint32_t number_frame(struct numbered_frame **table, const struct frame *
     key.object = frame->object;
     key.file = frame->file;
     key.line = frame->line;
+    key.inlined = frame->inlined;
     struct numbered_frame *found;
     HASH_FIND(hh, *table, &key, sizeof key, found);
     if (found) return found->number;
@@ -101,20 +109,23 @@ static void copy_stacks(struct profile *profile, const struct histogram *named, 
             .depth = entry->depth,
             .samples = entry->samples,
             .weight = entry->weight,
+            .weight_squares = entry->weight_squares,
         };
     }
     profile->stacks = stacks;
 }
 
-const struct profile *histogram_profile(const struct histogram *histogram, const struct code *code,
+const struct profile *histogram_profile(struct histogram *histogram, const struct code *code,
                                         struct run *run) {
     /* Places on one line are one frame, so their stacks merge. */
     struct numbered_frame *frames = NULL;
     struct histogram named = {0};
-    for (const struct histogram_entry *entry = histogram->entries; entry; entry = entry->hh.next) {
+    for (struct histogram_entry *entry = histogram->entries; entry; entry = entry->hh.next) {
         struct histogram_entry *merged = find_named_entry(&named, &frames, code, entry);
         merged->samples += entry->samples;
         merged->weight += entry->weight;
+        merged->weight_squares += entry->weight_squares;
+        entry->stack = merged->stack;
     }
     struct profile *profile = run_alloc(run, sizeof *profile);
     profile->lost_samples = histogram->lost_samples;
@@ -122,4 +133,9 @@ const struct profile *histogram_profile(const struct histogram *histogram, const
     copy_stacks(profile, &named, run);
     histogram_clear(&named);
     return profile;
+}
+
+const struct frame *histogram_own_frame(const struct histogram_entry *entry,
+                                        const struct profile *profile) {
+    return profile_own_frame(profile, &profile->stacks[entry->stack]);
 }

@@ -107,7 +107,6 @@ void sampled_process_end_program(struct sampled_processes *all, struct sampled_p
     owner->generated = (struct generated_code){0};
     owner->perf_map_writer = (struct perf_map_writer){0};
     owner->data.image++;
-    owner->next_refill_ns = 0;
     code_map_clear(&owner->map);
     code_map_clear(&owner->data_files);
 }

@@ -17,7 +17,6 @@ struct sampled_process {
     struct code_map map, data_files;
     struct generated_code generated;
     struct perf_map_writer perf_map_writer; /* known once there is generated code */
-    uint64_t next_refill_ns;
     struct histogram histogram;
     struct data_profile data;
     struct call_stack *crash;

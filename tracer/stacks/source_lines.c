@@ -6,15 +6,14 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <uthash.h>
 
-#include "base/memory.h"
+#include "base/hash_table.h"
 #include "report/figures/profile.h"
 
 enum {
     CONTEXT_LINES = 2, /* on either side */
     LEADING_PERCENT = 1,
-    LEADING_FUNCTIONS = 5, /* have their heaviest line, however light it is */
+    LEADING_FUNCTIONS = 20, /* have their heaviest line, however light it is */
     MAX_LINE_BYTES = 500,
     MAX_FILE_BYTES = 64 << 20,
 };

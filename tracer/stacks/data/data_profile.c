@@ -7,7 +7,19 @@
 #include "base/hash_table.h"
 #include "report/figures/profile.h"
 
-enum { MAX_OBJECTS = 100, LINE_BYTES = 64, PAGE_BYTES = 4096 };
+enum { MAX_OBJECTS = 100, MAX_USES = 16, LINE_BYTES = 64, PAGE_BYTES = 4096 };
+
+/* The samples of one source line on a merged entry. */
+struct line_use {
+    struct line_key {
+        const char *function, *file;
+        int64_t line;
+    } key;
+    const struct frame *frame;
+    struct evidence evidence;
+    const struct contender *contender; /* its heaviest */
+    UT_hash_handle hh;
+};
 
 /* Entries that have the same name and frames, such as two calls of malloc on one line. */
 struct merged_entry {
@@ -15,6 +27,7 @@ struct merged_entry {
     struct frame *frames; /* the object's `allocation` points into these */
     struct evidence evidence;
     const struct contender *contender; /* its heaviest */
+    struct line_use *uses;
     char *key;
     UT_hash_handle hh;
 };
@@ -22,28 +35,41 @@ struct merged_entry {
 struct data_entry {
     struct data_target target;
     uint64_t bytes, blocks;
-    uint64_t lowest, highest; /* of the sampled addresses */
-    struct evidence evidence;
+    uint64_t lowest, highest;    /* of the sampled addresses */
     struct merged_entry *merged; /* while publishing */
+    UT_hash_handle hh;
+};
+
+/* The keys are hashed as bytes, so they have no padding. */
+struct data_access {
+    struct access_key {
+        const struct data_entry *entry;
+        const struct histogram_entry *stack;
+    } key;
+    struct evidence evidence;
     UT_hash_handle hh;
 };
 
 struct contender {
     struct contender_key {
-        const struct data_entry *entry;
-        uint64_t line;
-        pid_t tid;
-        uint32_t place;
+        struct access_key access;
+        uint64_t line, tid;
     } key;
     uint64_t weight;
     UT_hash_handle hh;
 };
 
-static struct data_entry *find_entry(const struct data_profile *profile,
-                                     struct data_target *target) {
+static struct data_entry *find_entry(struct data_profile *profile, struct data_target target) {
     struct data_entry *entry;
-    target->image = profile->image;
-    HASH_FIND(hh, profile->entries, target, sizeof *target, entry);
+    target.image = profile->image;
+    HASH_FIND(hh, profile->entries, &target, sizeof target, entry);
+    if (entry) return entry;
+    entry = xcalloc(1, sizeof *entry);
+    *entry = (struct data_entry){.target = target,
+                                 .bytes = target.bytes,
+                                 .blocks = target.kind != DATA_HEAP && target.kind != DATA_OTHER,
+                                 .lowest = UINT64_MAX};
+    HASH_ADD(hh, profile->entries, target, sizeof target, entry);
     return entry;
 }
 
@@ -53,14 +79,9 @@ static void take_site_figures(struct data_entry *entry, const struct allocation_
     entry->blocks = MAX(entry->blocks, site->blocks);
 }
 
-static void add_contender(struct data_profile *profile, const struct data_entry *entry,
+static void add_contender(struct data_profile *profile, struct access_key access,
                           const struct data_sample *sample) {
-    struct contender_key key;
-    memset(&key, 0, sizeof key);
-    key.entry = entry;
-    key.line = sample->sample->access->address / LINE_BYTES;
-    key.tid = sample->tid;
-    key.place = sample->place;
+    struct contender_key key = {access, sample->sample->access->address / LINE_BYTES, sample->tid};
     struct contender *contender;
     HASH_FIND(hh, profile->contenders, &key, sizeof key, contender);
     if (!contender) {
@@ -71,48 +92,63 @@ static void add_contender(struct data_profile *profile, const struct data_entry 
     contender->weight += sample->sample->weight;
 }
 
+static struct data_access *find_access(struct data_profile *profile, struct access_key key) {
+    struct data_access *access;
+    HASH_FIND(hh, profile->accesses, &key, sizeof key, access);
+    if (access) return access;
+    access = xcalloc(1, sizeof *access);
+    access->key = key;
+    HASH_ADD(hh, profile->accesses, key, sizeof key, access);
+    return access;
+}
+
 void data_profile_add(struct data_profile *profile, const struct data_sample *sample) {
     const struct sample_access *access = sample->sample->access;
-    struct data_target target = sample->target;
-    struct data_entry *entry = find_entry(profile, &target);
-    if (!entry) {
-        entry = xcalloc(1, sizeof *entry);
-        *entry =
-            (struct data_entry){.target = target,
-                                .bytes = target.bytes,
-                                .blocks = target.kind != DATA_HEAP && target.kind != DATA_OTHER,
-                                .lowest = UINT64_MAX};
-        HASH_ADD(hh, profile->entries, target, sizeof target, entry);
-    }
+    struct data_entry *entry = find_entry(profile, sample->target);
     entry->lowest = MIN(entry->lowest, access->address);
     entry->highest = MAX(entry->highest, access->address);
-    if (target.kind == DATA_STACK)
+    if (entry->target.kind == DATA_STACK)
         entry->bytes = roundup(entry->highest - entry->lowest + 1, PAGE_BYTES);
-    if (target.kind == DATA_HEAP && sample->sample->site)
+    if (entry->target.kind == DATA_HEAP && sample->sample->site)
         take_site_figures(entry, sample->sample->site);
-    evidence_add(&entry->evidence, access, sample->sample->weight, sample->unit);
-    if (access->evidence & ACCESS_FALSE_SHARING) add_contender(profile, entry, sample);
+    struct access_key key = {entry, sample->stack};
+    evidence_add(&find_access(profile, key)->evidence, access, sample->sample->weight,
+                 sample->unit);
+    if (access->evidence & ACCESS_FALSE_SHARING) add_contender(profile, key, sample);
 }
 
 void data_profile_update_site(struct data_profile *profile, struct data_target target,
                               const struct allocation_site *site) {
-    struct data_entry *entry = find_entry(profile, &target);
-    if (entry) take_site_figures(entry, site);
+    take_site_figures(find_entry(profile, target), site);
 }
 
+#define FREE_TABLE(table)                                                                          \
+    do {                                                                                           \
+        __typeof__(table) item = (table), next;                                                    \
+        HASH_CLEAR(hh, table);                                                                     \
+        for (; item; item = next) {                                                                \
+            next = item->hh.next;                                                                  \
+            free(item);                                                                            \
+        }                                                                                          \
+    } while (0)
+
 void data_profile_clear(struct data_profile *profile) {
-    struct data_entry *entry = profile->entries;
-    HASH_CLEAR(hh, profile->entries);
-    for (struct data_entry *next; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
+    FREE_TABLE(profile->entries);
+    FREE_TABLE(profile->accesses);
+    FREE_TABLE(profile->contenders);
+}
+
+/* How many of a site's places tell it from others: as many as it takes to get past a container's
+ * functions to the user's own, and two callers of that. */
+static size_t telling_depth(const struct code *code, const struct data_target *target) {
+    for (size_t i = 0; i < target->depth; i++) {
+        size_t count;
+        struct frame *frames = code_frames(code, &target->places[i], 1, &count);
+        bool is_users = !profile_is_library_source(&frames[count - 1]);
+        free(frames);
+        if (is_users) return MIN(target->depth, MAX(i + 3, LEAST_ALLOCATION_FRAMES));
     }
-    struct contender *contender = profile->contenders;
-    HASH_CLEAR(hh, profile->contenders);
-    for (struct contender *next; contender; contender = next) {
-        next = contender->hh.next;
-        free(contender);
-    }
+    return MIN(target->depth, LEAST_ALLOCATION_FRAMES);
 }
 
 /* It is the allocator, though the simulator sees only its call of malloc. */
@@ -120,8 +156,7 @@ static bool is_operator_new(const struct frame *frame) {
     return strncmp(frame->function, "operator new", strlen("operator new")) == 0;
 }
 
-/* Equal texts are equal pointers. Static variables of one name are told apart by their addresses.
- */
+/* Equal texts are equal pointers. Static variables of one name differ in their addresses. */
 static char *merging_key(const struct data_target *target, const struct data_object *object) {
     unsigned long long start = target->kind == DATA_GLOBAL ? target->start : 0;
     char *key = xasprintf("%d %p %llx", object->kind, (const void *)object->name, start);
@@ -140,7 +175,7 @@ static struct merged_entry *find_merged(struct merged_entry **table, const struc
                                         const struct data_target *target) {
     struct data_object object = {.kind = target->kind, .name = target->name};
     struct frame *frames =
-        code_frames(code, target->places, target->depth, &object.allocation_depth);
+        code_frames(code, target->places, telling_depth(code, target), &object.allocation_depth);
     object.allocation = frames;
     while (object.allocation_depth > 1 && is_operator_new(object.allocation))
         object.allocation++, object.allocation_depth--;
@@ -159,77 +194,107 @@ static struct merged_entry *find_merged(struct merged_entry **table, const struc
     return merged;
 }
 
-static struct merged_entry *merge_entries(struct data_profile *profile, const struct code *code) {
+static struct line_use *find_use(const struct profile *stacks, const struct access_key *access) {
+    struct merged_entry *merged = access->entry->merged;
+    const struct frame *frame = histogram_own_frame(access->stack, stacks);
+    struct line_use *use;
+    struct line_key key = {frame->function, frame->file, frame->line};
+    HASH_FIND(hh, merged->uses, &key, sizeof key, use);
+    if (use) return use;
+    use = xcalloc(1, sizeof *use);
+    *use = (struct line_use){.key = key, .frame = frame};
+    HASH_ADD(hh, merged->uses, key, sizeof key, use);
+    return use;
+}
+
+static void keep_heavier(const struct contender **heaviest, const struct contender *contender) {
+    if (!*heaviest || contender->weight > (*heaviest)->weight) *heaviest = contender;
+}
+
+/* What publishing works from. */
+struct publication {
+    const struct data_profile *data;
+    const struct profile *stacks;
+    struct run *run;
+};
+
+static struct merged_entry *merge_entries(const struct publication *from, const struct code *code) {
     struct merged_entry *table = NULL;
-    for (struct data_entry *entry = profile->entries; entry; entry = entry->hh.next) {
+    for (struct data_entry *entry = from->data->entries; entry; entry = entry->hh.next) {
         entry->merged = find_merged(&table, code, &entry->target);
         entry->merged->object.bytes += entry->bytes;
         entry->merged->object.blocks += entry->blocks;
-        evidence_merge(&entry->merged->evidence, &entry->evidence);
     }
-    for (const struct contender *one = profile->contenders; one; one = one->hh.next) {
-        struct merged_entry *merged = one->key.entry->merged;
-        if (!merged->contender || one->weight > merged->contender->weight) merged->contender = one;
+    for (const struct data_access *one = from->data->accesses; one; one = one->hh.next) {
+        evidence_merge(&one->key.entry->merged->evidence, &one->evidence);
+        evidence_merge(&find_use(from->stacks, &one->key)->evidence, &one->evidence);
+    }
+    for (const struct contender *one = from->data->contenders; one; one = one->hh.next) {
+        keep_heavier(&one->key.access.entry->merged->contender, one);
+        keep_heavier(&find_use(from->stacks, &one->key.access)->contender, one);
     }
     return table;
 }
 
-/* Passes over inlined library code, such as std::atomic's. */
-static struct frame writer_frame(const struct code *code, const struct contender *contender) {
-    size_t count, i = 0;
-    struct frame *frames = code_frames(code, &contender->key.place, 1, &count);
-    while (i + 1 < count && profile_is_library_source(&frames[i])) i++;
-    struct frame frame = frames[i];
-    free(frames);
-    return frame;
-}
-
-/* The other thread's bytes may be those of another object, so it is found by the line. */
-static void name_writers(const struct data_profile *profile, const struct code *code,
-                         const struct contender *first, struct cause *cause) {
+/* In false sharing the other thread's bytes may be another object's, so it is found by the line. */
+static struct cause cause_of(const struct publication *from, const struct evidence *evidence,
+                             const struct contender *first) {
+    struct cause cause = evidence_cause(evidence);
+    if (cause.kind != CAUSE_FALSE_SHARING) return cause;
     const struct contender *second = NULL;
-    for (const struct contender *one = profile->contenders; one; one = one->hh.next)
-        if (one->key.line == first->key.line && one->key.tid != first->key.tid &&
-            (!second || one->weight > second->weight))
-            second = one;
-    cause->writers[0] = writer_frame(code, first);
-    if (second) cause->writers[1] = writer_frame(code, second);
+    for (const struct contender *one = from->data->contenders; one; one = one->hh.next)
+        if (one->key.line == first->key.line && one->key.tid != first->key.tid)
+            keep_heavier(&second, one);
+    cause.writers[0] = *histogram_own_frame(first->key.access.stack, from->stacks);
+    if (second) cause.writers[1] = *histogram_own_frame(second->key.access.stack, from->stacks);
+    return cause;
 }
 
-static struct data_object finish_object(const struct data_profile *profile, const struct code *code,
-                                        struct run *run, const struct merged_entry *merged) {
+#define HEAVIEST_FIRST(a, b)                                                                       \
+    (((a)->evidence.weight < (b)->evidence.weight) - ((a)->evidence.weight > (b)->evidence.weight))
+
+static void add_uses(const struct publication *from, struct merged_entry *merged,
+                     struct data_object *object) {
+    HASH_SORT(merged->uses, HEAVIEST_FIRST);
+    size_t count = MIN(HASH_COUNT(merged->uses), MAX_USES);
+    struct data_use *uses = run_alloc(from->run, count * sizeof *uses);
+    for (const struct line_use *use = merged->uses; use && object->use_count < count;
+         use = use->hh.next)
+        uses[object->use_count++] =
+            (struct data_use){*use->frame, use->evidence.samples, use->evidence.weight,
+                              cause_of(from, &use->evidence, use->contender)};
+    object->uses = uses;
+}
+
+static struct data_object finish_object(const struct publication *from,
+                                        struct merged_entry *merged) {
     struct data_object object = merged->object;
     size_t size = object.allocation_depth * sizeof *object.allocation;
-    object.allocation = size ? memcpy(run_alloc(run, size), object.allocation, size) : NULL;
+    object.allocation = size ? memcpy(run_alloc(from->run, size), object.allocation, size) : NULL;
     object.samples = merged->evidence.samples;
     object.weight = merged->evidence.weight;
     object.line_use = evidence_line_use(&merged->evidence);
     /* What could not be identified is many things, with no one cause. */
-    if (object.kind != DATA_OTHER) object.cause = evidence_cause(&merged->evidence);
-    if (object.cause.kind == CAUSE_FALSE_SHARING)
-        name_writers(profile, code, merged->contender, &object.cause);
+    if (object.kind != DATA_OTHER)
+        object.cause = cause_of(from, &merged->evidence, merged->contender);
+    add_uses(from, merged, &object);
     return object;
-}
-
-static int heaviest_first(const struct merged_entry *a, const struct merged_entry *b) {
-    return (a->evidence.weight < b->evidence.weight) - (a->evidence.weight > b->evidence.weight);
 }
 
 void data_profile_publish(struct data_profile *profile, const struct code *code, struct run *run,
                           struct process *process) {
-    struct merged_entry *table = merge_entries(profile, code);
-    HASH_SORT(table, heaviest_first);
-    struct merged_entry *merged = table;
-    HASH_CLEAR(hh, table);
+    struct publication from = {profile, process->profile, run};
+    struct merged_entry *table = merge_entries(&from, code);
+    HASH_SORT(table, HEAVIEST_FIRST);
     free(process->data);
     process->data = NULL;
     process->data_count = 0;
-    for (struct merged_entry *next; merged; merged = next) {
-        next = merged->hh.next;
-        if (process->data_count < MAX_OBJECTS)
-            *APPEND(process->data, process->data_count) = finish_object(profile, code, run, merged);
+    for (struct merged_entry *merged = table; merged; merged = merged->hh.next) {
+        if (merged->evidence.samples && process->data_count < MAX_OBJECTS)
+            *APPEND(process->data, process->data_count) = finish_object(&from, merged);
+        FREE_TABLE(merged->uses);
         free(merged->frames);
         free(merged->key);
-        free(merged);
     }
+    FREE_TABLE(table);
 }

@@ -1,13 +1,13 @@
 /* Finds what a sampled address belongs to, from the simulator's word and the process's mappings. */
 #pragma once
 
-#include "tracer/stacks/unwind/unwind.h"
+#include "tracer/stacks/unwind/address_space.h"
 
 /* One allocation site, global, thread's stack or mapping. It is hashed as bytes, so it has no
  * padding, and whatever doesn't apply is 0. */
 struct data_target {
     const char *name; /* as in a data_object */
-    uint64_t start;   /* of a global or a mapping; for a stack, its thread's ID */
+    uint64_t start;   /* of a global or a mapping; for a stack, its stack_id */
     uint64_t bytes;   /* of a global or a mapping */
     uint32_t kind;    /* enum data_kind */
     uint32_t image;   /* left for the caller, to tell the programs of one process apart */
@@ -15,7 +15,7 @@ struct data_target {
 };
 
 /* `files` has the process's mappings of files that are not executable. */
-struct data_target data_target_of_sample(struct code *code, const struct unwind_target *process,
-                                         const struct code_map *files, const struct sample *sample);
-struct data_target data_target_of_site(struct code *code, const struct unwind_target *process,
+struct data_target data_target_of_sample(const struct address_space *space, struct code_map *files,
+                                         const struct sample *sample);
+struct data_target data_target_of_site(const struct address_space *space,
                                        const struct allocation_site *site);

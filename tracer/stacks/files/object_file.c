@@ -22,9 +22,17 @@ static bool read_headers(struct object_file *binary) {
     if (!gelf_getehdr(binary->elf, &header) || elf_getphdrnum(binary->elf, &count) != 0)
         return false;
     binary->entry = header.e_entry;
+    binary->is_program = header.e_type == ET_EXEC;
     GElf_Phdr segment;
-    for (size_t i = 0; i < count && gelf_getphdr(binary->elf, (int)i, &segment); i++)
+    for (size_t i = 0; i < count && gelf_getphdr(binary->elf, (int)i, &segment); i++) {
         *APPEND(binary->segments, binary->segment_count) = segment;
+        binary->is_program |= segment.p_type == PT_INTERP;
+    }
+    static const char *const plt_names[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    GElf_Shdr section;
+    for (size_t i = 0; i < LENGTH(plt_names); i++)
+        if (elf_section_named(binary->elf, plt_names[i], &section))
+            *APPEND(binary->plt_sections, binary->plt_count) = section;
     return true;
 }
 
@@ -62,6 +70,7 @@ void object_file_close(struct object_file *binary) {
     for (size_t i = 0; binary->blocks && i < block_count(binary); i++) free(binary->blocks[i]);
     free(binary->blocks);
     free(binary->segments);
+    free(binary->plt_sections);
     elf_end(binary->elf);
     close(binary->fd);
     free(binary);
@@ -85,12 +94,19 @@ bool object_file_address_of(const struct object_file *binary, uint64_t offset, u
     return false;
 }
 
-bool object_file_loads(const struct object_file *binary, uint64_t address) {
+const GElf_Phdr *object_file_segment(const struct object_file *binary, uint64_t address) {
     for (size_t i = 0; i < binary->segment_count; i++) {
         const GElf_Phdr *segment = &binary->segments[i];
         if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz)
-            return true;
+            return segment;
     }
+    return NULL;
+}
+
+bool object_file_is_plt(const struct object_file *binary, uint64_t address) {
+    for (size_t i = 0; i < binary->plt_count; i++)
+        if (address - binary->plt_sections[i].sh_addr < binary->plt_sections[i].sh_size)
+            return true;
     return false;
 }
 

@@ -16,7 +16,10 @@ struct object_file {
     uint64_t entry;
     GElf_Phdr *segments;
     size_t segment_count;
-    char **blocks; /* the parts of the file that have been read */
+    GElf_Shdr *plt_sections;
+    size_t plt_count;
+    bool is_program; /* so that dlclose never unloads it */
+    char **blocks;   /* the parts of the file that have been read */
     struct {
         uint64_t address;
         size_t size;
@@ -37,8 +40,10 @@ bool object_file_intact(const struct object_file *binary);
 
 /* Addresses are those in the file's own tables, before relocation. */
 bool object_file_address_of(const struct object_file *binary, uint64_t offset, uint64_t *address);
-/* Whether a PT_LOAD segment holds the address, in the file or in the zeroes that follow. */
-bool object_file_loads(const struct object_file *binary, uint64_t address);
+/* The PT_LOAD segment that holds the address, in the file or in the zeroes that follow; or NULL. */
+const GElf_Phdr *object_file_segment(const struct object_file *binary, uint64_t address);
+/* Whether it is in the linker's stubs for calls between objects, which have no symbols. */
+bool object_file_is_plt(const struct object_file *binary, uint64_t address);
 /* How far the loader moved the addresses, given that it mapped code from `offset` at `start`. */
 bool object_file_bias(const struct object_file *binary, uint64_t start, uint64_t offset,
                       uint64_t *bias);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/openat2.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -25,6 +26,7 @@ struct process_root {
     struct identity identity;
     int folder_fd, namespace_fd;
     char prefix[PROC_PATH_BYTES];
+    char outer_path[PATH_MAX]; /* of the folder, from papitree's root */
     size_t users;
     struct process_root *next;
 };
@@ -61,6 +63,7 @@ struct process_root *process_root_acquire(struct process_roots *roots, pid_t tid
         /* When its last user goes, the kernel unmounts everything in a namespace. */
         root->namespace_fd = open(namespace_path, O_RDONLY | O_CLOEXEC);
         snprintf(root->prefix, sizeof root->prefix, "/proc/self/fd/%d", folder_fd);
+        if (readlink(root->prefix, root->outer_path, PATH_MAX - 1) < 2) *root->outer_path = '\0';
         LL_PREPEND(roots->first, root);
     }
     root->users++;
@@ -81,6 +84,12 @@ void process_root_release(struct process_roots *roots, struct process_root *root
 
 const char *process_root_prefix(const struct process_root *root) {
     return root ? root->prefix : "";
+}
+
+const char *process_root_inner_path(const struct process_root *root, const char *path) {
+    size_t length = root ? strlen(root->outer_path) : 0;
+    bool inside = length && strncmp(path, root->outer_path, length) == 0 && path[length] == '/';
+    return inside ? path + length : path;
 }
 
 static int open_path_only(const struct process_root *root, const char *path) {

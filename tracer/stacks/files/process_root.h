@@ -21,6 +21,9 @@ void process_root_release(struct process_roots *roots, struct process_root *root
  * link on the way leads out of the root, so what is found must be checked. */
 const char *process_root_prefix(const struct process_root *root);
 
+/* A path that /proc gave from papitree's root, as it is from within a chroot. */
+const char *process_root_inner_path(const struct process_root *root, const char *path);
+
 /* Opens a regular file for reading. Returns -1 with errno set, which is EINVAL for a file of any
  * other kind. */
 int process_root_open(const struct process_root *root, const char *path);

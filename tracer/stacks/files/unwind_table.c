@@ -50,8 +50,8 @@ void unwind_table_load(struct eh_frame_index *table, struct object_file *binary)
     build_index(table, binary);
 }
 
-static bool search(const struct eh_frame_index *table, struct object_file *binary, uint64_t address,
-                   uint64_t *start) {
+bool unwind_table_find(const struct eh_frame_index *table, struct object_file *binary,
+                       uint64_t address, uint64_t *start) {
     size_t rank = eh_frame_index_rank(table, address);
     struct fde_header fde;
     if (rank == 0 ||
@@ -65,12 +65,12 @@ bool unwind_table_is_entry(const struct eh_frame_index *table, struct object_fil
                            uint64_t address) {
     uint64_t start;
     return binary->entry && address - binary->entry < ENTRY_CODE_BYTES &&
-           !search(table, binary, address, &start);
+           !unwind_table_find(table, binary, address, &start);
 }
 
 uint64_t unwind_table_function(const struct eh_frame_index *table, struct object_file *binary,
                                uint64_t address) {
     uint64_t start;
-    if (search(table, binary, address, &start)) return start;
+    if (unwind_table_find(table, binary, address, &start)) return start;
     return unwind_table_is_entry(table, binary, address) ? binary->entry : address;
 }

@@ -12,6 +12,10 @@ void unwind_table_load(struct eh_frame_index *table, struct object_file *binary)
 bool unwind_table_is_entry(const struct eh_frame_index *table, struct object_file *binary,
                            uint64_t address);
 
-/* The start of the function that holds an address, or failing that the address itself. */
+/* Finds the start of the function that holds an address. */
+bool unwind_table_find(const struct eh_frame_index *table, struct object_file *binary,
+                       uint64_t address, uint64_t *start);
+
+/* The same, or the entry point for start-up code, or failing those the address itself. */
 uint64_t unwind_table_function(const struct eh_frame_index *table, struct object_file *binary,
                                uint64_t address);

@@ -39,7 +39,8 @@ struct place {
 struct file {
     struct object object;
     struct file_key key;
-    const struct process_root *root; /* while it is open, if it is not under papitree's root */
+    const struct process_root
+        *root; /* while it is open, if it or its debug file may be only there */
     uint64_t last_use;
     struct place **unnamed;
     size_t unnamed_count;
@@ -122,6 +123,18 @@ static void find_lines(struct code *code, const struct file *file, struct debug_
     }
 }
 
+/* What the symbols and the DWARF of a stripped Go program would have said. */
+static void name_from_go_table(struct code *code, const struct object *object,
+                               const struct query *query) {
+    struct frame *frame = &query->location->frame;
+    struct go_source source;
+    if (frame->file || !go_table_source(&object->go_table, object->binary, query->address, &source))
+        return;
+    if (!frame->function) frame->function = run_text(code->run, source.function);
+    frame->file = source.line ? run_text(code->run, source.file) : NULL;
+    frame->line = source.line;
+}
+
 static void name_from_debug_info(struct code *code, struct file *file) {
     struct object *object = &file->object;
     struct queries queries = {0};
@@ -136,6 +149,7 @@ static void name_from_debug_info(struct code *code, struct file *file) {
         find_lines(code, file, &info, &queries);
     }
     debug_info_close(&info);
+    for (size_t i = 0; i < queries.count; i++) name_from_go_table(code, object, &queries.items[i]);
     free(queries.items);
 }
 
@@ -200,6 +214,7 @@ static void keep_open(struct code *code, struct file *file, struct object_file *
     file->last_use = ++code->uses;
     file->object.binary = binary;
     unwind_table_load(&file->object.table, binary);
+    go_table_load(&file->object.go_table, binary);
 }
 
 static struct file *find_file(struct code *code, const struct file_key *key) {
@@ -232,7 +247,8 @@ struct object *code_object(struct code *code, pid_t tid, const struct process_ro
               on_disk ? object_file_adopt(mapped_file_open(&found))
               : vdso  ? object_file_open_vdso()
                       : NULL);
-    if (root && on_disk && file->object.binary && !file_is_same(found.path, mapping->path))
+    if (root && on_disk && file->object.binary &&
+        (!file_is_same(found.path, mapping->path) || debug_info_root_has_files(root)))
         file->root = root;
     return &file->object;
 }

@@ -7,6 +7,7 @@
 
 #include "counters/sample.h"
 #include "report/runs/run.h"
+#include "tracer/stacks/files/go_table.h"
 #include "tracer/stacks/files/unwind_table.h"
 #include "tracer/stacks/names/symbols.h"
 
@@ -17,6 +18,7 @@ struct object {
     const char *path;
     struct object_file *binary; /* NULL if it can't be read */
     struct eh_frame_index table;
+    struct go_table go_table;
     bool closed; /* to save descriptors; code_object opens it again */
 };
 
@@ -24,6 +26,8 @@ struct object {
 struct generated_code {
     uint64_t serial;
     struct queries places; /* each is "[generated code]" until a perf map names it */
+    unsigned
+        other_returns; /* return addresses that were read, and were not in a Python trampoline */
 };
 
 /* Where a stripped binary has no name for a place, it is known by an offset. */

@@ -12,6 +12,7 @@ enum { MAX_NESTING = 256 }; /* of DWARF entries, which a damaged file can nest w
 struct search {
     struct run *run;
     const struct queries *queries;
+    const char *binary_path;
     Dwarf_Addr shift;
     Dwarf_Die *unit; /* has the line table */
 };
@@ -89,16 +90,26 @@ static void add_inlined_call(const struct search *search, Dwarf_Die *call) {
         struct location *location = query->location;
         set_call_line(search, innermost(location), call);
         *APPEND(location->inlined, location->inlined_count) =
-            (struct frame){.function = function, .object = location->frame.object};
+            (struct frame){.function = function, .object = location->frame.object, .inlined = true};
     }
 }
 
-/* Where the linker merged identical functions, several describe one address. The last one counts.
- */
-static void forget_inlined_calls(const struct search *search, Dwarf_Die *function) {
+static bool is_fortran(const struct search *search) {
+    int language = dwarf_srclang(search->unit);
+    return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
+           language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
+           language == DW_LANG_Fortran08;
+}
+
+/* Where the linker merged identical functions, several describe one address, and the last counts.
+ * Fortran's symbols, such as MAIN__ and sweep_, are not the names in its source. */
+static void enter_function(const struct search *search, Dwarf_Die *function) {
     struct walk walk = {.entry = function};
-    for (const struct query *query; (query = next_query(search, &walk));)
+    for (const struct query *query; (query = next_query(search, &walk));) {
         query->location->inlined_count = 0;
+        const char *name = is_fortran(search) ? function_name(search->run, function) : NULL;
+        if (name) query->location->frame.function = name;
+    }
 }
 
 /* Every entry is visited, since a function's entry can lie inside one that does not hold its code:
@@ -109,7 +120,7 @@ static void find_inlined_calls(const struct search *search, Dwarf_Die *parent, i
     if (nesting > MAX_NESTING || dwarf_child(parent, &entry) != 0) return;
     do {
         int tag = dwarf_tag(&entry);
-        if (tag == DW_TAG_subprogram) forget_inlined_calls(search, &entry);
+        if (tag == DW_TAG_subprogram) enter_function(search, &entry);
         if (tag == DW_TAG_inlined_subroutine) add_inlined_call(search, &entry);
         find_inlined_calls(search, &entry, nesting + 1);
     } while (dwarf_siblingof(&entry, &entry) == 0);
@@ -120,9 +131,17 @@ static void search_unit(const struct search *search, Dwarf_CU *unit, enum inlini
     struct walk walk = {.entry = search->unit};
     const struct query *query = next_query(search, &walk);
     Dwarf_Die tree;
+    uint8_t type;
     if (query && inlining == INLINING_SHOWN &&
-        dwarf_cu_info(unit, NULL, NULL, NULL, &tree, NULL, NULL, NULL) == 0)
+        dwarf_cu_info(unit, NULL, &type, NULL, &tree, NULL, NULL, NULL) == 0) {
         find_inlined_calls(search, tree.addr ? &tree : search->unit, 0);
+        if (type == DW_UT_skeleton && !tree.addr)
+            run_notice(search->run,
+                       "%s shows no inlined functions: its split DWARF is in no .dwo file, and a "
+                       ".dwp file "
+                       "needs elfutils 0.191",
+                       search->binary_path);
+    }
     for (; query; query = next_query(search, &walk)) {
         Dwarf_Line *line = dwarf_getsrc_die(search->unit, query->address + search->shift);
         int number;
@@ -135,9 +154,13 @@ static void search_unit(const struct search *search, Dwarf_CU *unit, enum inlini
 void lines_find(struct run *run, struct debug_info *info, const struct queries *queries,
                 enum inlining inlining) {
     Dwarf_Die entry;
-    struct search search = {.run = run, .queries = queries, .unit = &entry};
+    struct search search = {
+        .run = run, .queries = queries, .binary_path = info->path, .unit = &entry};
     Dwarf *dwarf = debug_info_dwarf(info, &search.shift);
-    if (!dwarf) return;
+    const char *obstacle = debug_info_obstacle(info, dwarf);
+    if (obstacle)
+        run_notice(run, "cannot read the debug information of %s: %s", info->path, obstacle);
+    if (!dwarf || obstacle) return;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
         search_unit(&search, unit, inlining);
 }

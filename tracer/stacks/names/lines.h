@@ -1,5 +1,4 @@
-/* Source lines and inlined functions from DWARF, in one pass over the units that hold an address.
- */
+/* Source lines and inlined functions from DWARF, in one pass over its units. */
 #pragma once
 
 #include "tracer/stacks/files/debug_info.h"

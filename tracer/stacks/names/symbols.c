@@ -50,18 +50,6 @@ static const char *readable_name(struct run *run, const char *symbol) {
     return name;
 }
 
-/* The linker's stubs for calls between objects have no symbols. */
-static void find_plt_stubs(struct run *run, Elf *elf, const struct queries *queries) {
-    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
-    for (size_t s = 0; s < LENGTH(sections); s++) {
-        GElf_Shdr header;
-        if (!elf_section_named(elf, sections[s], &header)) continue;
-        for (size_t i = queries_from(queries, header.sh_addr);
-             i < queries_from(queries, header.sh_addr + header.sh_size); i++)
-            queries->items[i].location->frame.function = run_text(run, "[plt]");
-    }
-}
-
 void symbols_find_functions(struct run *run, const struct debug_info *info,
                             const struct object_file *binary, const struct queries *queries) {
     struct symbol *best = xcalloc(queries->count, sizeof *best), symbol;
@@ -79,7 +67,9 @@ void symbols_find_functions(struct run *run, const struct debug_info *info,
         queries->items[i].location->frame.function = name;
     }
     free(best);
-    find_plt_stubs(run, binary->elf, queries);
+    for (size_t i = 0; i < queries->count; i++)
+        if (object_file_is_plt(binary, queries->items[i].address))
+            queries->items[i].location->frame.function = run_text(run, "[plt]");
 }
 
 /* Of several at one address, the best comes last, which is where a search ends. */

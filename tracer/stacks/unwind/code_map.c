@@ -28,11 +28,17 @@ struct code_range *code_map_find(const struct code_map *map, uint64_t address) {
     return &map->ranges[index];
 }
 
-/* perf calls anonymous memory "//anon", and /proc gives it no name or one in brackets. */
-static const char *file_path(struct run *run, const char *path) {
+/* perf's name for it is "//anon". Shared and huge anonymous pages are files to the kernel. */
+static bool is_anonymous(const char *path) {
+    static const char *const names[] = {"//", "/dev/zero", "/anon_hugepage", "/SYSV"};
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (strncmp(path, names[i], strlen(names[i])) == 0) return true;
+    return path[0] != '/' && strcmp(path, "[vdso]") != 0;
+}
+
+const char *code_map_path(struct run *run, const char *path) {
     static const char deleted[] = " (deleted)";
-    if (!path) return NULL;
-    if (strcmp(path, "[vdso]") != 0 && (path[0] != '/' || path[1] == '/')) return NULL;
+    if (!path || is_anonymous(path)) return NULL;
     size_t length = strlen(path), suffix = sizeof deleted - 1;
     if (length > suffix && strcmp(path + length - suffix, deleted) == 0) length -= suffix;
     char *trimmed = xasprintf("%.*s", (int)length, path);
@@ -54,7 +60,7 @@ void code_map_add(struct code_map *map, struct run *run, const struct mapping *m
         parts[count++].mapping.end = mapping->start;
     }
     parts[count] = (struct code_range){.mapping = *mapping};
-    parts[count++].mapping.path = file_path(run, mapping->path);
+    parts[count++].mapping.path = code_map_path(run, mapping->path);
     if (first < last && map->ranges[last - 1].mapping.end > mapping->end) {
         parts[count] = map->ranges[last - 1];
         parts[count].mapping.file_offset += mapping->end - parts[count].mapping.start;

@@ -229,17 +229,37 @@ static uint64_t link_register(struct cursor *cursor) {
 }
 #endif
 
-enum step cursor_step_from_call(struct cursor *cursor) {
-    struct sample caller = cursor->start;
-    for (int i = 0; i < REGISTER_IP; i++) unw_get_reg(&cursor->frame, i, &caller.registers[i]);
+/* libunwind can't be told of a step, so it begins anew with the caller's registers. */
+static struct sample present_registers(struct cursor *cursor) {
+    struct sample present = cursor->start;
+    for (int i = 0; i < REGISTER_IP; i++) unw_get_reg(&cursor->frame, i, &present.registers[i]);
+    return present;
+}
+
+static enum step begin_at(struct cursor *cursor, const struct sample *caller) {
+    cursor->start = *caller;
+    return begin(cursor) ? STEP_CALLER : STEP_FAILED;
+}
+
+enum step cursor_step_over(struct cursor *cursor, uint64_t frame_bytes) {
+    struct sample caller = present_registers(cursor);
+    caller.registers[REGISTER_SP] += frame_bytes;
 #if defined(__x86_64__)
     if (!read_stack(cursor, caller.registers[REGISTER_SP], &caller.ip)) return STEP_FAILED;
     caller.registers[REGISTER_SP] += sizeof caller.ip;
 #else
     caller.ip = caller.registers[UNW_AARCH64_X30] = link_register(cursor);
 #endif
-    cursor->start = caller;
-    return begin(cursor) ? STEP_CALLER : STEP_FAILED;
+    return begin_at(cursor, &caller);
+}
+
+enum step cursor_step_by_frame_pointer(struct cursor *cursor) {
+    struct sample caller = present_registers(cursor);
+    struct frame_chain chain = cursor_chain(cursor);
+    if (!cursor_chain_next(cursor, &chain, &caller.ip)) return STEP_FAILED;
+    caller.registers[REGISTER_FP] = chain.fp;
+    caller.registers[REGISTER_SP] = chain.floor;
+    return begin_at(cursor, &caller);
 }
 
 uint64_t cursor_unsaved_return(struct cursor *cursor) {

@@ -42,11 +42,14 @@ bool cursor_open_stopped(struct cursor *cursor, struct cfi_cache *cache, pid_t t
 enum step cursor_step(struct cursor *cursor, struct object *object, uint32_t place,
                       uint64_t address);
 
-/* Steps to the caller of a function that has only just been called, and so has pushed nothing. */
-enum step cursor_step_from_call(struct cursor *cursor);
+/* Steps to the caller of a function that has pushed so many bytes. On arm64 only 0 is of use. */
+enum step cursor_step_over(struct cursor *cursor, uint64_t frame_bytes);
 
 /* On arm64, the link register unless the present frame record holds it too; otherwise 0. */
 uint64_t cursor_unsaved_return(struct cursor *cursor);
+
+/* On x86-64, steps to the caller of a function that began by pushing rbp and pointing it there. */
+enum step cursor_step_by_frame_pointer(struct cursor *cursor);
 
 /* A chain of frame pointers, from the present frame outwards. */
 struct frame_chain {

@@ -1,36 +1,29 @@
 /* --data: which call stack allocated each byte. The program's blocks stay where its allocator puts
- * them, and a map on the side holds a site's number for each page, or else for each 16 bytes of it.
- * A freed block keeps its site until the memory is handed out again, so free needs no hook. */
+ * them, and a map on the side holds the number of each one's site. A freed block keeps its site
+ * until the memory is handed out again, so free needs no hook. */
+#include "counters/sim/translator/runtime/profile/owner_map.h"
 #include "counters/sim/translator/runtime/profile/profile.h"
+#include "counters/sim/translator/runtime/profile/shadow_stack.h"
 #include "counters/sim/translator/runtime/slot/slot.h"
 #include "counters/sim/translator/runtime/threads/lock.h"
 #include "counters/sim/translator/runtime/threads/threads.h"
 
-enum {
-    GRANULE_BITS = 4, /* malloc's alignment */
-    PAGE_BITS = 12,
-    ZONE_BITS = 30,
-    ADDRESS_BITS = 47,
-    GRANULES_PER_PAGE = 1 << (PAGE_BITS - GRANULE_BITS),
-    MAX_SITES = 1 << 15,
-    SITE_INDEX_BITS = 16,
-    /* The kernel keeps other mappings at least this far below the main stack. */
-    MAIN_STACK_ROOM = 128 << 20,
-};
+enum { MAX_SITES = 1 << 16, SITE_INDEX_BITS = 17, FAMILY_BITS = 16 };
 
-enum { OWNER_NONE = 0, OWNER_STACK = 0xfffe, OWNER_BY_GRANULE = 0xffff };
+/* A stack has a site too, whose two "return addresses" are this and its own address. */
+enum { STACK_SITE = 1 };
 
-struct zone {
-    uint16_t pages[1 << (ZONE_BITS - PAGE_BITS)];
-    uint16_t granules[1 << (ZONE_BITS - GRANULE_BITS)];
-};
+/* A reservation of terabytes is no block that anyone reads through. */
+#define LARGEST_BLOCK (64ULL << 30)
 
+/* A family is the sites that begin with the same LEAST_ALLOCATION_FRAMES, which papitree may merge.
+ */
 struct heap {
+    struct owner_map owners;
     uint32_t site_count;
     uint16_t site_index[1 << SITE_INDEX_BITS];
-    bool sampled[MAX_SITES];
+    bool sampled_families[1 << FAMILY_BITS];
     struct allocation_site sites[MAX_SITES]; /* from 1 on */
-    struct zone *zones[1 << (ADDRESS_BITS - ZONE_BITS)];
 };
 
 void heap_create(struct process *process) {
@@ -40,115 +33,123 @@ void heap_create(struct process *process) {
 void heap_destroy(struct process *process) {
     struct heap *heap = process->profile.heap;
     if (!heap) return;
-    for (size_t i = 0; i < sizeof heap->zones / sizeof *heap->zones; i++)
-        if (heap->zones[i]) KERNEL(SYS_munmap, heap->zones[i], sizeof(struct zone));
-    KERNEL(SYS_munmap, heap, sizeof *heap);
     process->profile.heap = NULL;
+    owner_map_unmap(&heap->owners);
+    KERNEL(SYS_munmap, heap, sizeof *heap);
 }
 
-static uint32_t in_zone(uint64_t address, unsigned bits) {
-    return (uint32_t)(address % (1 << ZONE_BITS) >> bits);
+bool heap_overlaps(const struct process *process, uint64_t start, uint64_t size) {
+    const struct heap *heap = process->profile.heap;
+    return heap && (ranges_overlap(start, size, (uintptr_t)heap, sizeof *heap) ||
+                    owner_map_overlaps(&heap->owners, start, size));
 }
 
-static void fill(uint16_t *owners, uint64_t count, uint16_t owner) {
-    for (uint64_t i = 0; i < count; i++) owners[i] = owner;
+static uint32_t hash_callers(const uint64_t *callers, int count, unsigned bits) {
+    uint64_t hash = 0;
+    for (int i = 0; i < count && callers[i]; i++) hash = hash * 31 + callers[i];
+    return (uint32_t)hash_bits(hash, bits);
 }
 
-/* The addresses lie in one page. */
-static void set_in_page(struct zone *zone, uint64_t start, uint64_t end, uint16_t owner) {
-    uint16_t *page = &zone->pages[in_zone(start, PAGE_BITS)];
-    if (*page == owner) return;
-    if (end - start == PAGE_BYTES) {
-        *page = owner;
-        return;
-    }
-    if (*page != OWNER_BY_GRANULE) {
-        fill(&zone->granules[in_zone(start & -PAGE_BYTES, GRANULE_BITS)], GRANULES_PER_PAGE, *page);
-        *page = OWNER_BY_GRANULE;
-    }
-    fill(&zone->granules[in_zone(start, GRANULE_BITS)],
-         ((end - 1) >> GRANULE_BITS) - (start >> GRANULE_BITS) + 1, owner);
-}
-
-/* A reservation of terabytes is no block that anyone reads through. */
-static void set_owner(struct process *process, uint64_t start, uint64_t size, uint16_t owner) {
-    uint64_t end = start + size;
-    if (end >> ADDRESS_BITS || end < start || size > 64ULL << 30) return;
-    for (uint64_t next; start < end; start = next) {
-        struct zone **zone = &process->profile.heap->zones[start >> ZONE_BITS];
-        if (!*zone && owner != OWNER_NONE) *zone = map_memory(process, sizeof **zone);
-        next = round_up(start + 1, *zone ? PAGE_BYTES : 1 << ZONE_BITS);
-        if (*zone) set_in_page(*zone, start, next < end ? next : end, owner);
-    }
+static bool *family_of(struct heap *heap, const struct allocation_site *site) {
+    return &heap->sampled_families[hash_callers(site->return_addresses, LEAST_ALLOCATION_FRAMES,
+                                                FAMILY_BITS)];
 }
 
 static bool is_same_stack(const uint64_t *one, const uint64_t *other) {
-    uint64_t difference = 0;
-    for (int i = 0; i < ALLOCATION_FRAMES; i++) difference |= one[i] ^ other[i];
-    return !difference;
+    for (int i = 0; i < ALLOCATION_FRAMES && (one[i] || other[i]); i++)
+        if (one[i] != other[i]) return false;
+    return true;
 }
 
-/* OWNER_NONE if there are too many. */
-static uint16_t find_site(struct heap *heap, const uint64_t *callers) {
-    uint64_t hash = 0;
-    for (int i = 0; i < ALLOCATION_FRAMES; i++) hash = hash * 31 + callers[i];
-    uint16_t place = (uint16_t)hash_bits(hash, SITE_INDEX_BITS);
-    for (; heap->site_index[place]; place++)
-        if (is_same_stack(heap->sites[heap->site_index[place]].return_addresses, callers))
-            return heap->site_index[place];
-    if (heap->site_count + 1 == MAX_SITES) return OWNER_NONE;
+/* The element of the index that has the site, or else the empty one that would. */
+static uint16_t *find_in_index(struct heap *heap, const uint64_t *callers) {
+    for (uint32_t at = hash_callers(callers, ALLOCATION_FRAMES, SITE_INDEX_BITS);; at++) {
+        uint16_t *element = &heap->site_index[at % (1 << SITE_INDEX_BITS)];
+        if (!*element || is_same_stack(heap->sites[*element].return_addresses, callers))
+            return element;
+    }
+}
+
+/* Once half of the numbers are taken, a new site stands for its whole family. OWNER_NONE if all
+ * are. */
+static uint16_t find_site(struct heap *heap, uint64_t *callers) {
+    uint16_t *element = find_in_index(heap, callers);
+    if (!*element && heap->site_count >= MAX_SITES / 2) {
+        for (int i = LEAST_ALLOCATION_FRAMES; i < ALLOCATION_FRAMES; i++) callers[i] = 0;
+        element = find_in_index(heap, callers);
+    }
+    if (*element || heap->site_count + 1 == MAX_SITES) return *element;
     uint16_t site = (uint16_t)++heap->site_count;
     memcpy(heap->sites[site].return_addresses, callers, ALLOCATION_FRAMES * sizeof *callers);
-    return heap->site_index[place] = site;
+    STORE_RELEASE(*element, site);
+    return site;
+}
+
+/* NULL callers give the memory no owner. */
+static void set_site(struct thread *thread, uint64_t address, uint64_t size, uint64_t *callers) {
+    struct process *process = thread->process;
+    struct heap *heap = process->profile.heap;
+    lock_take(&process->profile.heap_lock, thread);
+    uint16_t site = callers && size <= LARGEST_BLOCK ? find_site(heap, callers) : OWNER_NONE;
+    heap->sites[site].bytes += size;
+    heap->sites[site].blocks++;
+    owner_map_set(&heap->owners, process, address, size, site);
+    lock_give(&process->profile.heap_lock, thread);
 }
 
 void heap_add_block(struct thread *thread, uint64_t address, uint64_t size) {
-    struct process *process = thread->process;
-    if (!process->profile.heap) return;
-    uint64_t callers[ALLOCATION_FRAMES] = {0};
-    profile_callers(thread, callers, ALLOCATION_FRAMES);
-    lock_take(&process->profile.heap_lock, thread);
-    uint16_t site = find_site(process->profile.heap, callers);
-    process->profile.heap->sites[site].bytes += size;
-    process->profile.heap->sites[site].blocks++;
-    set_owner(process, address, size, site);
-    lock_give(&process->profile.heap_lock, thread);
+    if (!thread->process->profile.heap) return;
+    uint64_t callers[ALLOCATION_FRAMES];
+    size_t count = shadow_stack_callers(&thread->profile.stack, callers, ALLOCATION_FRAMES);
+    while (count < ALLOCATION_FRAMES) callers[count++] = 0;
+    set_site(thread, address, size, callers);
 }
 
 void heap_set_place(struct thread *thread, uint64_t address, uint64_t size, enum data_place place) {
+    if (!thread->process->profile.heap) return;
+    uint64_t stack[ALLOCATION_FRAMES] = {STACK_SITE, address};
+    set_site(thread, address, size, place == PLACE_STACK ? stack : NULL);
+}
+
+static bool is_block(const struct heap *heap, uint16_t owner) {
+    return owner != OWNER_NONE && heap->sites[owner].return_addresses[0] != STACK_SITE;
+}
+
+/* A block that grows is a new one, as with realloc, which makes its own when it returns. */
+void heap_move_block(struct thread *thread, uint64_t old_address, uint64_t old_size,
+                     uint64_t address, uint64_t size) {
     struct process *process = thread->process;
-    if (!process->profile.heap) return;
+    struct heap *heap = process->profile.heap;
+    if (!heap || thread->profile.allocation.kind) return;
     lock_take(&process->profile.heap_lock, thread);
-    set_owner(process, address, size, place == PLACE_STACK ? OWNER_STACK : OWNER_NONE);
+    uint16_t owner = owner_map_get(&heap->owners, old_address);
+    owner_map_set(&heap->owners, process, address, size, owner);
     lock_give(&process->profile.heap_lock, thread);
+    if (size > old_size && is_block(heap, owner)) heap_add_block(thread, address, size);
 }
 
-static uint16_t owner_of(const struct heap *heap, uint64_t address) {
-    const struct zone *zone = address >> ADDRESS_BITS ? NULL : heap->zones[address >> ZONE_BITS];
-    if (!zone) return OWNER_NONE;
-    uint16_t owner = zone->pages[in_zone(address, PAGE_BITS)];
-    return owner == OWNER_BY_GRANULE ? zone->granules[in_zone(address, GRANULE_BITS)] : owner;
-}
-
-enum data_place heap_find(struct thread *thread, uint64_t address, struct allocation_site *site) {
+void heap_describe(struct thread *thread, struct message *sample) {
     struct process *process = thread->process;
+    struct heap *heap = process->profile.heap;
+    if (!heap) return;
+    uint64_t address = sample->sample.access.address;
     lock_take(&process->profile.heap_lock, thread);
-    uint16_t owner = owner_of(process->profile.heap, address);
-    bool allocated = owner != OWNER_NONE && owner != OWNER_STACK;
-    if (allocated) {
-        *site = process->profile.heap->sites[owner];
-        process->profile.heap->sampled[owner] = true;
+    uint16_t owner = owner_map_get(&heap->owners, address);
+    if (is_block(heap, owner)) {
+        sample->sample.place = PLACE_HEAP;
+        sample->sample.site = heap->sites[owner];
+        *family_of(heap, &heap->sites[owner]) = true;
+    } else if (owner != OWNER_NONE || is_on_main_stack(process, address)) {
+        sample->sample.place = PLACE_STACK;
+        sample->sample.stack_id = owner;
     }
     lock_give(&process->profile.heap_lock, thread);
-    if (allocated) return PLACE_HEAP;
-    bool on_main_stack = address >= process->first_sp - MAIN_STACK_ROOM;
-    return owner == OWNER_STACK || on_main_stack ? PLACE_STACK : PLACE_UNKNOWN;
 }
 
 void heap_send_totals(struct thread *thread) {
-    const struct heap *heap = thread->process->profile.heap;
+    struct heap *heap = thread->process->profile.heap;
     for (uint32_t site = 1; heap && site <= heap->site_count; site++)
-        if (heap->sampled[site])
+        if (is_block(heap, (uint16_t)site) && *family_of(heap, &heap->sites[site]))
             send_message(thread, &(struct message){.kind = MESSAGE_SITE, .site = heap->sites[site]},
                          NULL);
 }

@@ -1,39 +1,23 @@
 /* --stacks. The model picks a record some time after its access, when the function may long have
  * returned. So calls and returns are logged, and the log is replayed after each batch: at the
- * record's place in it, the replay holds the call stack, with no unwinding. */
+ * record's place in it, the shadow stack has the callers, with no unwinding. Where that is in
+ * doubt, papitree gets a copy of the real stack to unwind. */
 #include "counters/sim/translator/runtime/profile/profile.h"
+
+#include <sys/uio.h>
+
+#include "counters/sim/translator/runtime/profile/shadow_stack.h"
 #include "counters/sim/translator/runtime/slot/slot.h"
 #include "counters/sim/translator/runtime/threads/threads.h"
 
 enum {
-    /* The mean gap between samples grows with the count, so that short processes get some too. */
-    LEAST_MEAN_GAP = 128,
-    MOST_MEAN_GAP = 8192,
-    GAP_GROWTH = 128,
-    CYCLES_PER_MISS = 64, /* scales both for the cost */
     LEAST_BATCH_INSTRUCTIONS = 128,
-    /* Frames further apart than this are on different stacks, as with coroutines. */
-    LARGEST_FRAME = 64 << 20,
-    MAX_FRAMES = 1 << 16,
     LOG_ENTRIES = 4 * BATCH_INSTRUCTIONS,
+    COPIED_STACK_WORDS = 1024,
+    DWARF_RBP = 6,
+    DWARF_RSP = 7,
+    NO_CODE = 1, /* as a return address, ends a walk with "[truncated]" */
 };
-
-static uint64_t mean_gap(const struct thread *thread, uint64_t total) {
-    enum sim_count count = thread->profile.sampler.count;
-    uint64_t scale = count == SIM_COST ? CYCLES_PER_MISS : 1;
-    uint64_t mean = total / GAP_GROWTH / scale;
-    return scale * (mean < LEAST_MEAN_GAP  ? LEAST_MEAN_GAP
-                    : mean > MOST_MEAN_GAP ? MOST_MEAN_GAP
-                                           : mean);
-}
-
-static void draw_gap(struct thread *thread, uint64_t total) {
-    struct thread_profile *profile = &thread->profile;
-    uint64_t mean = mean_gap(thread, total);
-    profile->random = profile->random * 6364136223846793005 + 1442695040888963407;
-    profile->gap = mean / 2 + (profile->random >> 33) % (mean + 1);
-    profile->sampler.to_go += (int64_t)profile->gap;
-}
 
 /* The journal's marks come first, at JOURNAL_TO_MARKS from it. */
 void profile_reserve(struct process *process) {
@@ -43,9 +27,9 @@ void profile_reserve(struct process *process) {
                                                                MAX_FRAMES * sizeof(struct frame));
 }
 
+/* The threads of a program that switches stacks may do so before they show any sign of it. */
 void profile_inherit(struct thread *child, const struct thread *parent) {
-    (void)parent;
-    child->profile.depth = child->profile.known = 0;
+    child->profile.stack = (struct shadow_stack){.switches = parent->profile.stack.switches};
 }
 
 uint32_t profile_batch_limit(const struct thread *thread) {
@@ -59,64 +43,13 @@ void profile_start(struct thread *thread) {
     if (thread->process->settings.sampled_count < 0) return;
     thread->log_end = profile->log =
         (struct log_entry *)((char *)thread + thread->process->profile.log_offset);
-    profile->frames = (struct frame *)(profile->log + LOG_ENTRIES);
-    profile->sampler = (struct model_sampler){.count = thread->process->settings.sampled_count};
+    if (!profile->stack.top)
+        shadow_stack_start(&profile->stack, (struct frame *)(profile->log + LOG_ENTRIES));
     profile->allocation.kind = 0;
-    draw_gap(thread, 0);
-}
-
-/* ---- The call stack ---- */
-
-static struct frame *frame_at(const struct thread_profile *profile, uint64_t from_top) {
-    return &profile->frames[(profile->depth - 1 - from_top) % MAX_FRAMES];
-}
-
-/* Going by the stack pointer also drops the frames that longjmp or an exception has left. */
-static void pop_frames(struct thread_profile *profile, uint64_t sp) {
-    while (profile->known && frame_at(profile, 0)->sp <= sp) {
-        profile->depth--;
-        profile->known--;
-    }
-}
-
-static void push_frame(struct thread_profile *profile, uint64_t sp, uint64_t return_address) {
-    pop_frames(profile, sp);
-    profile->depth++;
-    profile->known += profile->known < MAX_FRAMES;
-    *frame_at(profile, 0) = (struct frame){sp, return_address};
-}
-
-void profile_push_frame(struct thread *thread, uint64_t sp, uint64_t return_address) {
-    push_frame(&thread->profile, sp, return_address);
-}
-
-size_t profile_callers(const struct thread *thread, uint64_t *callers, size_t most) {
-    const struct thread_profile *profile = &thread->profile;
-    size_t count = 0;
-    for (; count < most && count < profile->known; count++) {
-        const struct frame *frame = frame_at(profile, count);
-        if (count > 0 && frame->sp - frame_at(profile, count - 1)->sp > LARGEST_FRAME) break;
-        callers[count] = frame->return_address;
-    }
-    return count;
+    sample_clock_start(&profile->clock, thread->process->settings.sampled_count);
 }
 
 /* ---- The log ---- */
-
-/* A call's frame lasts if every later entry lies deeper in the stack. Seen from the end, few do, so
- * those are gathered there, over entries that are done with. */
-static void apply_entries(struct thread_profile *profile, struct log_entry *first,
-                          struct log_entry *end) {
-    struct log_entry *lasting = end;
-    uint64_t highest_sp = 0;
-    for (const struct log_entry *entry = end; entry-- > first;) {
-        if (entry->sp <= highest_sp || entry->kind >= LOG_ALLOCATE) continue;
-        highest_sp = entry->sp;
-        if (entry->kind == LOG_CALL) *--lasting = *entry;
-    }
-    pop_frames(profile, highest_sp);
-    for (; lasting < end; lasting++) push_frame(profile, lasting->sp, lasting->value);
-}
 
 static void end_allocation(struct thread *thread, const struct log_entry *returned) {
     struct log_entry *call = &thread->profile.allocation;
@@ -136,7 +69,7 @@ static struct log_entry *follow_allocations(struct thread *thread, struct log_en
         bool allocates = entry->kind >= LOG_ALLOCATE;
         if (call->kind ? entry->sp < call->sp + allocates : !allocates) continue;
         if (call->kind && entry->kind == LOG_RETURN && entry->sp == call->sp) {
-            apply_entries(&thread->profile, first, entry);
+            shadow_stack_apply(thread, first, entry);
             first = entry;
             end_allocation(thread, entry);
         }
@@ -148,7 +81,7 @@ static struct log_entry *follow_allocations(struct thread *thread, struct log_en
 
 static void replay(struct thread *thread, struct log_entry *first, struct log_entry *end) {
     if (thread->process->profile.heap) first = follow_allocations(thread, first, end);
-    apply_entries(&thread->profile, first, end);
+    shadow_stack_apply(thread, first, end);
 }
 
 /* The first entry that was made after a record of the journal. */
@@ -158,43 +91,103 @@ static struct log_entry *entry_after(const struct thread *thread, size_t record)
     return entry;
 }
 
-static void send_sample(struct thread *thread, uint64_t total) {
+/* ---- Samples ---- */
+
+/* The program's present state, as if it were making a call. */
+static struct log_entry present_state(const struct thread *thread) {
+    const struct process *process = thread->process;
+    uint64_t rip = thread->rip || !thread->resume
+                       ? thread->rip
+                       : program_address_of(process, position_of(process, thread->resume));
+    return (struct log_entry){.kind = LOG_CALL,
+                              .sp = thread->registers[RSP] - sizeof(uint64_t),
+                              .value = rip + 1,
+                              .frame_pointer = thread->registers[RBP]};
+}
+
+/* The next call or return shows the registers of the function that was sampled. */
+static struct log_entry next_state(const struct thread *thread, const struct log_entry *entry) {
+    while (entry < thread->log_end && entry->kind >= LOG_ALLOCATE) entry++;
+    return entry < thread->log_end ? *entry : present_state(thread);
+}
+
+/* Through the kernel, since another thread may unmap what lies beyond the stack's end. */
+static size_t copy_stack(uint64_t address, uint64_t *words) {
+    struct iovec here = {words, COPIED_STACK_WORDS * sizeof *words};
+    struct iovec there = {(void *)address, here.iov_len};
+    long size = KERNEL(SYS_process_vm_readv, KERNEL(SYS_gettid), &here, 1, &there, 1);
+    return size > 0 ? (size_t)size / sizeof *words : 0;
+}
+
+/* The copy is of the end of the batch. A frame that has returned since the sample gets back its
+ * return address, and the frame pointer that it would have saved below that. One that has been
+ * overwritten without a return is lost. */
+static void undo_entries(const struct log_entry *first, const struct log_entry *end,
+                         uint64_t address, uint64_t *words, size_t count) {
+    for (const struct log_entry *entry = end; entry-- > first;) {
+        uint64_t index = (entry->sp - address) / sizeof *words;
+        if (index >= count || entry->kind >= LOG_ALLOCATE) continue;
+        words[index] = entry->kind == LOG_RETURN ? entry->second_value : NO_CODE;
+        if (index > 0 && entry->kind == LOG_RETURN) words[index - 1] = entry->frame_pointer;
+    }
+}
+
+static void send_snapshot(struct thread *thread, struct message *message,
+                          const struct log_entry *state, const struct log_entry *later) {
+    uint64_t words[COPIED_STACK_WORDS], sp = state->sp + sizeof *words;
+    size_t count = copy_stack(sp, words);
+    undo_entries(later, thread->log_end, sp, words, count);
+    message->kind = MESSAGE_SNAPSHOT;
+    message->tail_size = (uint32_t)(count * sizeof *words);
+    message->snapshot.has_returned = state->kind == LOG_RETURN;
+    message->snapshot.ip = state->kind == LOG_RETURN ? state->second_value : state->value - 1;
+    message->snapshot.stack_address = message->snapshot.registers[DWARF_RSP] = sp;
+    message->snapshot.registers[DWARF_RBP] = state->frame_pointer;
+    send_message(thread, message, words);
+}
+
+/* `later` is the first entry of the log that has not been replayed. */
+static void send_sample(struct thread *thread, const struct log_entry *later) {
     struct thread_profile *profile = &thread->profile;
-    const struct model_sampler *sampler = &profile->sampler;
+    const struct model_sampler *sampler = &profile->clock.sampler;
     const char *record = (const char *)(thread_journal(thread) + sampler->index);
     struct message message = {.kind = MESSAGE_SAMPLE};
     message.sample.ip =
         program_address_of(thread->process, *(const uint32_t *)(record + JOURNAL_TO_MARKS));
     message.sample.access = sampler->access;
-    if (thread->process->profile.heap)
-        message.sample.place = heap_find(thread, sampler->access.address, &message.sample.site);
-    while (sampler->to_go <= 0) {
-        message.sample.weight += profile->gap;
-        draw_gap(thread, total);
+    message.sample.weight = sample_clock_take(&profile->clock);
+    heap_describe(thread, &message);
+
+    struct log_entry state = next_state(thread, later);
+    if (!shadow_stack_is_whole(thread, &state)) {
+        send_snapshot(thread, &message, &state, later);
+        return;
     }
     uint64_t callers[MAX_CALLERS];
-    message.tail_size = (uint32_t)(profile_callers(thread, callers, MAX_CALLERS) * sizeof *callers);
+    size_t count = shadow_stack_callers(&profile->stack, callers, MAX_CALLERS);
+    message.tail_size = (uint32_t)(count * sizeof *callers);
     send_message(thread, &message, callers);
 }
 
 /* A batch has at most one sample, so batches are kept well below a gap. */
-static void fit_batch(struct thread *thread, uint64_t growth, uint64_t total) {
-    uint64_t mean = mean_gap(thread, total);
-    if (growth > mean / 2 && thread->profile.batch_instructions > LEAST_BATCH_INSTRUCTIONS)
-        thread->profile.batch_instructions /= 2;
-    if (growth < mean / 8 && thread->profile.batch_instructions < BATCH_INSTRUCTIONS)
-        thread->profile.batch_instructions *= 2;
+static void fit_batch(struct thread_profile *profile, uint64_t growth) {
+    uint64_t mean = sample_clock_mean_gap(&profile->clock);
+    if (growth > mean / 2 && profile->batch_instructions > LEAST_BATCH_INSTRUCTIONS)
+        profile->batch_instructions /= 2;
+    if (growth < mean / 8 && profile->batch_instructions < BATCH_INSTRUCTIONS)
+        profile->batch_instructions *= 2;
 }
 
 void profile_batch(struct thread *thread, uint64_t growth, uint64_t total) {
+    (void)total;
     struct thread_profile *profile = &thread->profile;
     struct log_entry *rest = profile->log;
-    if (profile->sampler.to_go <= 0) {
-        rest = entry_after(thread, profile->sampler.index);
+    if (sample_clock_is_due(&profile->clock)) {
+        rest = entry_after(thread, profile->clock.sampler.index);
         replay(thread, profile->log, rest);
-        send_sample(thread, total);
+        send_sample(thread, rest);
     }
     replay(thread, rest, thread->log_end);
     thread->log_end = profile->log;
-    fit_batch(thread, growth, total);
+    fit_batch(profile, growth);
 }

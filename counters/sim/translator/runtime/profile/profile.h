@@ -16,17 +16,28 @@ void profile_inherit(struct thread *child, const struct thread *parent);
 /* How many instructions the thread may run before it plays its journal. */
 uint32_t profile_batch_limit(const struct thread *thread);
 
-/* After a batch in which the sampled count grew by `growth` to `total`: replays its log, and sends
- * its sample. */
+/* After a batch in which the sampled count grew by so much: replays its log, and sends its sample.
+ */
 void profile_batch(struct thread *thread, uint64_t growth, uint64_t total);
-void profile_push_frame(struct thread *thread, uint64_t sp, uint64_t return_address);
-size_t profile_callers(const struct thread *thread, uint64_t *callers, size_t most);
 
+/* For a signal handler that is entered with its return address at `sp`, once the log is replayed.
+ */
+void profile_push_frame(struct thread *thread, uint64_t sp, uint64_t return_address);
+
+/* Without --data, these do nothing. The second gives back all of its memory. */
 void heap_create(struct process *process);
 void heap_destroy(struct process *process);
+bool heap_overlaps(const struct process *process, uint64_t start, uint64_t size);
+
+/* Memory that the thread's present call stack has allocated; that is a stack, or of no known kind;
+ * and that mremap has moved or resized. */
 void heap_add_block(struct thread *thread, uint64_t address, uint64_t size);
 void heap_set_place(struct thread *thread, uint64_t address, uint64_t size, enum data_place place);
-enum data_place heap_find(struct thread *thread, uint64_t address, struct allocation_site *site);
+void heap_move_block(struct thread *thread, uint64_t old_address, uint64_t old_size,
+                     uint64_t address, uint64_t size);
+
+/* Fills in what a sample's address belongs to. */
+void heap_describe(struct thread *thread, struct message *sample);
 void heap_send_totals(struct thread *thread);
 
 #pragma GCC visibility pop

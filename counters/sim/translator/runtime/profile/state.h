@@ -1,7 +1,7 @@
 /* The part of the runtime's state that profile.h looks after. */
 #pragma once
 
-#include "counters/sim/model/model.h"
+#include "counters/sim/channel/task/sample_clock.h"
 #include "counters/sim/translator/runtime/threads/state.h"
 
 struct log_entry {
@@ -9,16 +9,27 @@ struct log_entry {
     uint64_t sp, value, second_value, frame_pointer;
 };
 
+/* A call that has not returned. */
 struct frame {
-    uint64_t sp, return_address;
+    uint64_t sp; /* where its return address is */
+    uint64_t return_address;
+    uint32_t linked; /* how many frames, from this one outwards, are known to share its stack */
+    bool is_signal;
+};
+
+/* The first frame is no call. It lies above all that the thread's own stack will hold. */
+struct shadow_stack {
+    struct frame *frames, *top;
+    bool switches; /* the thread has been seen to run on more than one stack */
 };
 
 struct thread_profile {
     struct log_entry *log;
-    struct frame *frames; /* a ring, in which the innermost MAX_FRAMES are known */
-    uint64_t depth, known;
-    struct model_sampler sampler;
-    uint64_t gap, random;
+    struct shadow_stack stack;
+    union {
+        struct sample_clock clock;
+        struct model_sampler sampler;
+    };
     uint32_t batch_instructions;
     struct log_entry allocation; /* the call of an allocator that has not returned; or kind 0 */
 };
