@@ -11,7 +11,6 @@ enum record_kind {
     RECORD_LOAD,
     RECORD_STORE, /* or an update in place */
     RECORD_HINT,  /* no access: its size field holds an enum record_hint */
-    RECORD_PREFETCH = RECORD_HINT,
 };
 
 /* The lru model ignores them all. The unused codes are free for other rare events. */

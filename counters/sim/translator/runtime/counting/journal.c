@@ -125,8 +125,7 @@ static bool was_used(const struct process *process, uint64_t fd) {
     struct stat status;
     if (KERNEL(SYS_fstat, fd, &status) != 0) return false;
     struct file_identity file = file_identity_of(&status);
-    uint32_t place = module_index_start(&file);
-    return cache_next_module(process->cache, &file, &place);
+    return cache_knows_file(process->cache, &file);
 }
 
 void counting_after_call(struct thread *thread, uint32_t number) {

@@ -1,4 +1,0 @@
-/* Has moved. */
-#pragma once
-
-#include "counters/sim/channel/shared_file.h"
