@@ -127,12 +127,6 @@ struct annotations annotations_of(const struct run *run, struct process_set proc
     return annotations;
 }
 
-struct annotation annotation_of(const struct run *run, const struct profile *profile,
-                                const struct hot_function *hot) {
-    const struct process *process = &(struct process){.profile = profile};
-    return annotations_of(run, (struct process_set){&process, 1}, hot).files[0];
-}
-
 /* Also drops the white space at the end, such as the CR of a file from Windows. */
 static char *expand_tabs(const char *text) {
     char *expanded = xcalloc(strlen(text) + 1, TAB_WIDTH), *end = expanded;

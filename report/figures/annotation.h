@@ -35,10 +35,6 @@ struct annotations {
 struct annotations annotations_of(const struct run *run, struct process_set processes,
                                   const struct hot_function *hot);
 
-/* The first of those for one profile. */
-struct annotation annotation_of(const struct run *run, const struct profile *profile,
-                                const struct hot_function *hot);
-
 /* Whether two hot functions share an annotation, as a function and its std::vector code do. */
 bool annotation_is_same(const struct hot_function *a, const struct hot_function *b);
 

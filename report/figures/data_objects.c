@@ -24,11 +24,6 @@ static const struct {
     [CAUSE_TLB_MISSES] = {"TLB misses", "looking up pages"},
 };
 
-double data_share(const struct process *process, const struct data_object *object) {
-    struct data_list list = data_list_of(process);
-    return data_list_share(&list, object);
-}
-
 static char *frame_in_words(const struct frame *frame) {
     char *name = function_name_short(frame->function, FUNCTION_NAME_LONG);
     char *place = profile_place(frame);
@@ -100,11 +95,6 @@ char *data_name(const struct data_list *list, const struct data_object *object) 
     char *text = what_it_is(object);
     append_allocation(&text, list, object);
     return text;
-}
-
-char *data_description(const struct process *process, const struct data_object *object) {
-    struct data_list list = data_list_of(process);
-    return data_in_words(&list, object);
 }
 
 char *data_in_words(const struct data_list *list, const struct data_object *object) {

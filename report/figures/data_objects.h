@@ -3,13 +3,8 @@
 
 #include "report/figures/data_list.h"
 
-/* The object's part of the process's sampled events, from 0 to 1. */
-double data_share(const struct process *process, const struct data_object *object);
-
-/* "45.8 MiB in 2.0M heap blocks from add_edge (graph.c:31), 25% of each line used" */
-char *data_description(const struct process *process, const struct data_object *object);
-
-/* The same for one of a list's objects, with as many callers as tell it from the others. */
+/* "45.8 MiB in 2.0M heap blocks from add_edge (graph.c:31), 25% of each line used". It has
+ * as many callers as tell the object from the list's others. */
 char *data_in_words(const struct data_list *list, const struct data_object *object);
 
 /* "2.0M blocks from add_edge (graph.c:31)", or "the global table" */

@@ -150,6 +150,11 @@ bool metric_adds_up(const struct metric *metric) {
     return metric->kind == METRIC_COUNT || metric->kind == METRIC_CPU;
 }
 
+const char *metric_cycles_phrase(const struct metric *cost) {
+    return strcmp(cost->role, "miss-cost") == 0 ? "lost to cache and TLB misses"
+                                                : "spent on data accesses";
+}
+
 struct value metric_value(const struct metric *metric, const struct count *tally) {
     struct count part = tally[metric->slot];
     struct value value = {.number = NAN, .state = part.state};

@@ -67,6 +67,9 @@ bool metrics_same_name(const char *a, const char *b);
 /* Whether the figure of several processes is the sum of theirs, so that each has a share of it. */
 bool metric_adds_up(const struct metric *metric);
 
+/* Which cycles a cost is an estimate of: "lost to cache and TLB misses". */
+const char *metric_cycles_phrase(const struct metric *cost);
+
 struct value metric_value(const struct metric *metric, const struct count *tally);
 
 /* An empty tally, which the caller frees. */

@@ -30,8 +30,8 @@ const char *distinct_labels_program(const struct process *process) {
 /* A server's title has its role first, and then an address, a number or brackets, and its state. A
  * word that ends in a colon is still part of the name, as a PostgreSQL cluster's "15/main:" is. */
 char *distinct_labels_group(const struct process *process) {
-    const char *name = distinct_labels_program(process);
-    if (name != process->title) return xstrdup(name);
+    const char *name = process->title;
+    if (!name || !*name) return xstrdup(distinct_args_program(process->args));
     const char *end = name + strspn(name, " ");
     for (end += strcspn(end, " "); *end;) {
         const char *word = end + strspn(end, " ");

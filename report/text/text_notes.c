@@ -168,9 +168,7 @@ static void note_simulator(struct text_writer *writer) {
     for (const struct metric *event = metrics->items; event < metrics->cpu; event++)
         if (writer->costs >> event->slot & 1)
             text_writer_note(writer, STYLE_PLAIN, "%s is an estimate of the cycles %s.",
-                             event->heading,
-                             event == metrics->miss_cost ? "lost to cache and TLB misses"
-                                                         : "spent on data accesses");
+                             event->heading, metric_cycles_phrase(event));
     note_spinning(writer);
     if (run->sim_engine && strcmp(run->sim_engine, "valgrind") == 0)
         text_writer_note(writer, STYLE_PLAIN,
