@@ -73,7 +73,6 @@ static void read_elf(struct module_file *file, int fd, const struct module_key *
 struct module_file *module_file_map(int fd, const struct module_key *key, bool data) {
     void *code = mmap(NULL, key->size, PROT_READ, MAP_PRIVATE, fd, (off_t)key->file_offset);
     if (code == MAP_FAILED) return NULL;
-    madvise(code, key->size, MADV_DONTFORK); /* with --repeat, papitree forks again */
     struct module_file *file = xcalloc(1, sizeof *file);
     *file = (struct module_file){.code = code, .size = (uint32_t)key->size};
     read_elf(file, fd, key, data);
