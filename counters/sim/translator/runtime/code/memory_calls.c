@@ -35,7 +35,8 @@ static bool keeps_code_as_it_is(uint64_t protection) {
 
 static void leave_if_simulator_is_in(struct thread *thread, uint64_t start, uint64_t size) {
     if (threads_overlap(thread->process, start, size) ||
-        counting_overlaps(thread->process, start, size))
+        counting_overlaps(thread->process, start, size) ||
+        heap_overlaps(thread->process, start, size))
         go_native(thread, NATIVE_OVERLAP);
 }
 
@@ -211,10 +212,9 @@ static void after_mprotect(struct thread *thread, struct mmap_call call) {
         send_mapping(thread, MESSAGE_CODE, &code, -1);
 }
 
-static void after_mremap(struct thread *thread, uint64_t old_size, uint64_t size) {
+static void after_mremap(struct thread *thread, struct mmap_call old, uint64_t size) {
     after_new_mapping(thread, size);
-    if (size > old_size && !thread->profile.allocation.kind)
-        heap_add_block(thread, call_result(thread), size);
+    heap_move_block(thread, old.address, old.size, call_result(thread), size);
 }
 
 static bool was_refused_memory(const struct thread *thread, uint32_t number) {
@@ -248,7 +248,7 @@ void code_after_call(struct thread *thread, uint32_t number) {
     struct mmap_call call = mmap_call_of(thread);
     switch (number) {
     case SYS_mmap: after_mmap(thread, call); break;
-    case SYS_mremap: after_mremap(thread, call.size, call_argument(thread, 2)); break;
+    case SYS_mremap: after_mremap(thread, call, call_argument(thread, 2)); break;
     case SYS_shmat: after_new_mapping(thread, segment_size(call_argument(thread, 0))); break;
     case SYS_mprotect:
     case SYS_pkey_mprotect: after_mprotect(thread, call); break;

@@ -24,7 +24,7 @@ struct translation_request *request_of(const struct thread *thread) {
 enum native_reason request_send(struct thread *thread, enum request_kind kind) {
     struct exchange *exchange = thread->process->exchange;
     struct slot *slot = thread->slot.shared;
-    uint64_t index = thread->slot.ticket % MAX_SLOTS;
+    uint64_t index = thread->slot.sender.ticket % MAX_SLOTS;
     slot->request.kind = kind;
     STORE_RELEASE(slot->state, REQUEST_ASKED);
     STORE_RELEASE(exchange->awaited, kind == REQUEST_ENTRY ? slot->request.offset + 1 : UINT32_MAX);

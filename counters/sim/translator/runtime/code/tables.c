@@ -64,17 +64,23 @@ static void widen(struct address_range *range, struct address_range added) {
     if (added.end > range->end) STORE_RELEASE(range->end, added.end);
 }
 
+static void alert(struct thread *user, struct address_range range) {
+    widen(&user->code.stale, range);
+    thread_alert(user);
+}
+
 /* A thread that is not running will see the alert before it next uses its tables. It is told only
  * once, so that idle threads cost a JIT compiler nothing. */
 static void tell_user(struct thread *teller, uint32_t number, struct address_range range) {
     struct process *process = teller->process;
-    __atomic_fetch_and(word_of_user(process, number), ~(1ULL << number % 64), __ATOMIC_SEQ_CST);
     struct thread *user = thread_by_number(process, number);
-    widen(&user->code.stale, range);
-    thread_alert(user);
-    if (__atomic_load_n(&user->life.phase, __ATOMIC_SEQ_CST) != PHASE_RUNNING) return;
-    add_user(process, number);
-    if (user != teller) clear_range(user, range);
+    alert(user, range);
+    if (__atomic_load_n(&user->life.phase, __ATOMIC_SEQ_CST) == PHASE_RUNNING) {
+        if (user != teller) clear_range(user, range);
+        return;
+    }
+    __atomic_fetch_and(word_of_user(process, number), ~(1ULL << number % 64), __ATOMIC_SEQ_CST);
+    alert(user, range); /* it may have exited since, and a new thread have taken its number */
 }
 
 void tables_invalidate(struct thread *thread, uint64_t start, uint64_t end) {
