@@ -43,7 +43,7 @@ json_t *html_metric_words(const struct metrics *metrics, const struct metric *me
     int cache = (int)strcspn(metric->heading, " ");
     switch (metric->rate->kind) {
     case RATE_HIT: return json_sprintf("%.*s hit rate", cache, metric->heading);
-    case RATE_MISS: return html_text(xasprintf("%s as a part of %s", part, whole));
+    case RATE_MISS: return html_text(xasprintf("rate of %s", part));
     case RATE_RATIO: return html_text(xasprintf("%s over %s", part, whole));
     case RATE_PER_THOUSAND: return html_text(xasprintf("%s per 1,000 %s", part, whole));
     }

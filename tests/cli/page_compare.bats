@@ -22,7 +22,8 @@ await onBothScreens(async () => {
   assert((await rows('#totals')).includes('L1d misses | 405.0k | 605.0k | +49.4%over its limit'));
   same((await rows('.changed')).slice(1, 3), ['make > cc > cc1 b.c (104)', 'L1d misses | 300.0k | 500.0k | +66.7%']);
   same((await rows('.functions'))[1], 'lex in cc1 | 178.8k | 378.8k | 2.1x');
-  same(await browser.evaluate(() => document.documentElement.scrollWidth - document.documentElement.clientWidth), 0);
+  const [page, frames] = await browser.evaluate(() => [document.documentElement.scrollWidth, $('frames').clientWidth]);
+  assert(page <= (browser.touch ? 390 : 1280) && frames > page - 60, `${page} ${frames}`);
   await browser.click('.functions .link');
   same([await text('#flame-matches'), await inSight('#flame-matches')], ['178.8k, then 378.8k', true]);
 });

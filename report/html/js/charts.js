@@ -149,7 +149,10 @@ class Charts {
     const {axis, run} = this.page;
     if (!axis.shows(run.intervals[this.marked])) {
       const middle = axis.from + axis.span / 2;
-      this.marked = Math.max(0, run.intervals.findLastIndex(({start}) => start <= middle));
+      this.marked = Math.max(
+        0,
+        run.intervals.findLastIndex(({start}) => start <= middle),
+      );
     }
     $('marked').value = timeRange(run.intervals[this.marked]);
     for (const chart of this.charts) this.drawChart(chart);

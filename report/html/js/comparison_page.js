@@ -59,7 +59,10 @@ function findingBodies(findings, count, graph) {
     rest = findings.slice(count);
   if (rest.length === 0) return bodies;
   const more = () => findingBodies(rest, FINDINGS_AT_A_TIME, graph);
-  return [...bodies, element('tbody.rest', {}, unfoldingRow(`${everyDigit(rest.length)} more`, more))];
+  return [
+    ...bodies,
+    element('tbody.rest', {}, unfoldingRow(`${everyDigit(rest.length)} more`, more)),
+  ];
 }
 
 function changeTable(bodies) {

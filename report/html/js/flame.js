@@ -215,8 +215,12 @@ class FlameGraph {
     if (!this.boxOf(this.current)) this.current = this.zoomed;
     const {x, width} = this.boxOf(this.current),
       top = (this.tree.depths[this.current] - this.topDepth) * this.rowHeight;
-    const {style} = $('flame-cursor');
-    Object.assign(style, {left: `${x}px`, top: `${top}px`, width: `${width}px`});
+    const across = pixels => `${(100 * pixels) / this.canvas.clientWidth}%`;
+    Object.assign($('flame-cursor').style, {
+      left: across(x),
+      top: `${top}px`,
+      width: across(width),
+    });
     fill($('flame-reading'), [
       element('div.code', {}, this.tree.name(this.current)),
       element('div.dim', {}, this.plot.describe(this.current)),

@@ -165,7 +165,9 @@ class Grid {
     const row = this.outline.rows[this.cursor];
     if (row?.expanded) this.toggle(this.cursor);
     else if (row?.depth > 0)
-      this.moveTo(this.outline.rows.findLastIndex((r, i) => i < this.cursor && r.depth < row.depth));
+      this.moveTo(
+        this.outline.rows.findLastIndex((r, i) => i < this.cursor && r.depth < row.depth),
+      );
   }
 
   moveTo(index) {

@@ -143,7 +143,11 @@ class Outline {
     }
     const weight = group => cellValue(group.own[run.lead.index]) ?? -1;
     return [...groups.values()]
-      .map(group => ({...group, isRegion: this.layout === 'regions', own: sumCells(run, group.parts)}))
+      .map(group => ({
+        ...group,
+        isRegion: this.layout === 'regions',
+        own: sumCells(run, group.parts),
+      }))
       .sort((a, b) => weight(b) - weight(a));
   }
 

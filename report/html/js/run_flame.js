@@ -74,7 +74,8 @@ class RunFlame {
         : run.processes.filter(process => scope === 'run' || process.program === program);
     this.graph.show({
       ...samplesPlot(run, this.graph.tree, processes),
-      absence: scope === 'row' && selected.isRegion ? NO_SAMPLES_BY_REGION : 'No samples fell here.',
+      absence:
+        scope === 'row' && selected.isRegion ? NO_SAMPLES_BY_REGION : 'No samples fell here.',
     });
   }
 
