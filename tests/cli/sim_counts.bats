@@ -142,7 +142,7 @@ cachegrind() {
         equal "$(field '[.sim_engine, .sim_model, (.totals | length)]')" "[\"$engine\",\"lru\",7]"
     done
     sim -- true
-    equal "$(field '[.sim_engine, .sim_model, (.totals | length)]')" "[\"$(engines | head -n 1)\",\"cpu\",12]"
+    equal "$(field '[.sim_engine, .sim_model, (.totals | length)]')" "[\"$(engines | head -n 1)\",\"cpu\",13]"
 }
 
 @test "--stacks samples the cost of misses, or else the whole cost, or else the first miss event" {

@@ -169,7 +169,7 @@ static void flush(struct thread *thread, bool will_wait) {
 
     model_enter(thread);
     model_play(thread->counting.model, &input, tally,
-               sampled >= 0 ? &thread->profile.sampler : NULL);
+               sampled >= 0 ? &thread->profile.clock.sampler : NULL);
     if (will_wait) model_thread_waits(thread->counting.model);
     model_leave(thread);
     if (sampled >= 0)
