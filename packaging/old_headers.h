@@ -56,4 +56,9 @@ struct __ptrace_syscall_info {
 };
 #endif
 
+#if __STDC_HOSTED__ && !__GLIBC_PREREQ(2, 32)
+extern const char *const sys_sigabbrev[65];
+#define sigabbrev_np(signal) ((unsigned)(signal) < 65 ? sys_sigabbrev[signal] : NULL)
+#endif
+
 #endif
