@@ -7,10 +7,11 @@ pic_objects = $(patsubst %.c,$(PIC)/%.o,$(wildcard $(1)))
 
 all: $(BUILD)/libpapitree.a $(BUILD)/libpapitree.so
 
-# Without link-time optimisation, whose symbols objcopy can't hide.
+# Without link-time optimisation or a fuzzer's counters, whose symbols objcopy can't hide.
 $(PIC)/%.o: %.c $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fPIC -fno-lto -MMD -MP -c -o $@ $<
+	$(CC) $(PROJECT_CFLAGS) $(CPPFLAGS) $(filter-out -fsanitize-coverage=%,$(CFLAGS)) \
+		-fPIC -fno-lto -MMD -MP -c -o $@ $<
 
 $(PIC)/parts.a: $(call pic_objects,base/*.c counters/*.c \
 		$(foreach part,events groups perf plan,counters/$(part)/*.c))

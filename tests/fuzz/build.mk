@@ -1,7 +1,4 @@
-# libFuzzer harnesses. No test runs them; what they have found is among the tests.
-#
-#   make fuzzers CC=clang BUILD=build/fuzz CFLAGS='-O1 -g -fsanitize=address,undefined,fuzzer-no-link'
-#   mkdir corpus; build/fuzz/fuzzers/load -max_total_time=300 corpus tests/fixtures
+# The libFuzzer harnesses that scripts/fuzz runs. They need clang, and its coverage counters in CFLAGS.
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.c))
 
 .PHONY: fuzzers

@@ -2,12 +2,10 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "report/compare/formats.h"
+#include "report/compare/findings.h"
 #include "report/formats.h"
-#include "report/json/load.h"
 #include "report/runs/ranks.h"
-#include "report/table/view_check.h"
-#include "report/text/text.h"
+#include "report/table/view.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct view views[] = {

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "tests/fuzz/fuzz.h"
-#include "tracer/cli/options_parse.h"
+#include "tracer/cli/options.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char program[] = "papitree", *text = memcpy(xcalloc(size + 1, 1), data, size), **argv = NULL;
