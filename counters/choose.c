@@ -107,6 +107,10 @@ static struct source *fall_back(const struct request *request, const struct even
     if (!source && list->implied && (beyond_sim || (only_default && (request->needs & CAN_SAMPLE))))
         source = count_the_rest(request, list, error);
     if (source) return source;
+    if (no_sim.kind == ERROR_CANNOT_TRACE) {
+        *error = no_sim;
+        return NULL;
+    }
     if (only_default && request->domain == DOMAIN_USER && !(request->needs & ~NONE_ABILITIES))
         return count_nothing(error, &no_sim);
     if (error->kind == ERROR_NO_PMU) error_remedy(error, "%s", no_sim.cause);

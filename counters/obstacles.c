@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/proc_status.h"
 #include "counters/machine.h"
 
 /* The highest perf_event_paranoid at which an unprivileged user may count each thing. */
@@ -108,6 +109,28 @@ bool obstacle_may_trace(enum tracee tracee, struct error *error) {
     return advise(error, "SYS_PTRACE", setting, needed);
 }
 
+bool obstacle_explain_ptrace(int code, pid_t tid, struct error *error) {
+    struct proc_status status;
+    proc_status_read(tid, &status);
+    enum tracee tracee = status.parent == getpid() ? TRACEE_CHILD : TRACEE_RUNNING;
+
+    error_set(error, code, "%s", strerror(code));
+    if (code == ENOSYS) {
+        error_set(error, code, "there is no ptrace here, as under qemu-user");
+        error_remedy(error, "use a papitree and a container image for the machine's own "
+                            "architecture, or a virtual machine");
+    } else if (code == EPERM && status.tracer) {
+        error_set(error, code, "process %d traces it already", status.tracer);
+        error_remedy(error, "a process can have only one tracer or debugger");
+    } else if (code == EPERM && obstacle_may_trace(tracee, error)) {
+        error_remedy(error, tracee == TRACEE_CHILD || geteuid() == 0
+                                ? "in a container, allow ptrace (--cap-add=SYS_PTRACE)"
+                                : "run as root: the process is another user's, or protects itself");
+    }
+    obstacle_prefix(error, "cannot trace process %d", tid);
+    return error_classify(error, ERROR_CANNOT_TRACE);
+}
+
 /* Docker's default profile allows the call to a container that has CAP_PERFMON or CAP_SYS_ADMIN.
  * The kernel's own check comes next, and above level 2 it may need the second. */
 static bool blame_seccomp(int code, struct error *error) {
@@ -144,6 +167,8 @@ static bool explain_refusal(int code, const struct perf_event_attr *attr,
     if (obstacle_setting("perf_event_paranoid") == NO_SETTING && code == ENOSYS)
         return error_set(error, code, "this kernel was built without perf events");
     if (has_seccomp_filter()) return blame_seccomp(code, error);
+    if (code == ENOSYS)
+        return error_set(error, code, "there is no perf_event_open here, as under an emulator");
     if (!paranoid_allows(needed, error)) return false;
     error_set(error, code, "a security policy, such as SELinux's, forbids perf_event_open");
     return error_remedy(error, "see the system's audit log");

@@ -9,6 +9,9 @@
 bool obstacle_explain(int code, const struct perf_event_attr *attr, const struct target *target,
                       struct error *error);
 
+/* The same for PTRACE_SEIZE, as ERROR_CANNOT_TRACE. */
+bool obstacle_explain_ptrace(int code, pid_t tid, struct error *error);
+
 /* Says that there is no PMU, as ERROR_NO_PMU. Returns false. */
 bool obstacle_no_pmu(struct error *error);
 

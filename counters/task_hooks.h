@@ -14,6 +14,11 @@ struct task_hooks {
      * and is dealt with, so that the task is resumed without the signal. */
     bool (*core_signal)(struct counter *, int signal);
 
+    /* Asked at every stop. While the first says yes, the task is resumed with PTRACE_SYSCALL, and
+     * the second is called as it enters and leaves each system call. */
+    bool (*wants_syscall_stops)(struct counter *);
+    void (*syscall_stop)(struct counter *);
+
     /* Just before PTRACE_DETACH, at a stop of any kind. The task then goes on natively. */
     void (*detaching)(struct counter *);
 };

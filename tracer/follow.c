@@ -24,7 +24,9 @@ static pid_t spawned_tid(pid_t tid) {
 
 static void resume(const struct follower *follower, struct task *task, int signal) {
     if (!follower->detaching || task->replacement || task->exiting) {
-        ptrace(PTRACE_CONT, task->tid, NULL, (long)signal);
+        const struct task_hooks *hooks = task_counts_hooks(&task->counts);
+        bool steps = hooks && hooks->wants_syscall_stops(task->counts.counter);
+        ptrace(steps ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL, (long)signal);
         return;
     }
     readout_leaving(task);
@@ -122,6 +124,12 @@ static void on_signal(const struct follower *follower, struct task *task, int si
     resume(follower, task, signal);
 }
 
+static void on_syscall_stop(const struct follower *follower, struct task *task) {
+    const struct task_hooks *hooks = task_counts_hooks(&task->counts);
+    if (hooks) hooks->syscall_stop(task->counts.counter);
+    resume(follower, task, 0);
+}
+
 static void on_group_stop(const struct follower *follower, struct task *task, int signal) {
     if (follower->detaching && !task->replacement) {
         resume(follower, task, 0); /* the kernel keeps a detached task stopped */
@@ -170,6 +178,7 @@ static void act(const struct follower *follower, struct task *task, struct stop 
     case STOP_EXIT: on_exit_stop(follower, task); break;
     case STOP_GROUP: on_group_stop(follower, task, stop.signal); break;
     case STOP_PAUSE: on_pause(follower, task); break;
+    case STOP_SYSCALL: on_syscall_stop(follower, task); break;
     case STOP_SIGNAL: on_signal(follower, task, stop.signal); break;
     }
 }

@@ -11,6 +11,7 @@ struct stop stop_decode(int status) {
         return (struct stop){STOP_DEATH, .outcome = {OUTCOME_SIGNAL, WTERMSIG(status)}};
 
     int signal = WSTOPSIG(status);
+    if (signal == (SIGTRAP | 0x80)) return (struct stop){.kind = STOP_SYSCALL};
     switch (status >> 16) {
     case PTRACE_EVENT_FORK:
     case PTRACE_EVENT_VFORK:

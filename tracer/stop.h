@@ -7,12 +7,13 @@
 
 enum stop_kind {
     STOP_DEATH,
-    STOP_SPAWN,  /* it has made a process or a thread */
-    STOP_EXEC,   /* it has a new image, of which nothing has run */
-    STOP_EXIT,   /* it is about to die; its memory is still there */
-    STOP_GROUP,  /* job control has stopped it */
-    STOP_PAUSE,  /* PTRACE_EVENT_STOP: it is new, got PTRACE_INTERRUPT, or got SIGCONT */
-    STOP_SIGNAL, /* it is about to receive a signal */
+    STOP_SPAWN,   /* it has made a process or a thread */
+    STOP_EXEC,    /* it has a new image, of which nothing has run */
+    STOP_EXIT,    /* it is about to die; its memory is still there */
+    STOP_GROUP,   /* job control has stopped it */
+    STOP_PAUSE,   /* PTRACE_EVENT_STOP: it is new, got PTRACE_INTERRUPT, or got SIGCONT */
+    STOP_SIGNAL,  /* it is about to receive a signal */
+    STOP_SYSCALL, /* after PTRACE_SYSCALL: it enters or leaves a system call */
 };
 
 struct stop {

@@ -4,7 +4,7 @@
 #include <sys/ptrace.h>
 
 #include "base/memory.h"
-#include "tracer/exec/replace.h"
+#include "counters/replace/replace.h"
 #include "tracer/stop.h"
 
 struct departed {

@@ -2,6 +2,7 @@
  * source, knows each only through this. */
 #pragma once
 
+#include "counters/sim/credentials.h"
 #include "counters/sim/model/model.h"
 #include "counters/source.h"
 
@@ -9,8 +10,9 @@ enum { SIM_NOT_SAMPLING = -1 };
 
 struct sim_settings {
     struct model_config model;
-    int sampled_count; /* an enum sim_count, or SIM_NOT_SAMPLING */
-    bool data;         /* --data */
+    int sampled_count;              /* an enum sim_count, or SIM_NOT_SAMPLING */
+    bool data;                      /* --data */
+    struct credentials credentials; /* papitree's own */
 };
 
 /* Each engine's counter starts with this. sim.c sets `counter.source` when attach returns. */
@@ -31,6 +33,10 @@ struct engine_ops {
                              const char **reason);
     void (*release)(struct engine_counter *);
 
+    /* NULL if the engine runs only programs that have papitree's credentials. Otherwise it is told
+     * those of the program that plan_exec gets next, and returns NULL or why it can't take it. */
+    const char *(*admit)(struct engine *, const struct credentials *);
+
     /* Only for a program that --sim-only allows, and for which obstacles_find found nothing. */
     void (*plan_exec)(struct engine *, const struct image *, struct exec_plan *);
 
@@ -47,3 +53,7 @@ struct engine {
 
 /* The source is for source_notice, and outlives the engine. The settings do too. */
 typedef struct engine *engine_open(struct source *, const struct sim_settings *, struct error *);
+
+/* translator/: runs a program's own x86-64 instructions, in its own process, with a few more
+ * between them that write down each access. docs/translator.md is the tour. */
+engine_open translator_engine_open;

@@ -13,7 +13,6 @@
 #include "counters/sim/geometry.h"
 #include "counters/sim/obstacles.h"
 #include "counters/sim/only.h"
-#include "counters/sim/translator/translator.h"
 #include "counters/sim/valgrind/valgrind.h"
 #include "counters/sim/vectors.h"
 
@@ -21,10 +20,10 @@
  * translator a task whose ring is full waits. */
 enum { DRAIN_PERIOD_NS = 10 * 1000 * 1000 };
 
-/* The default is the first that is built. */
+/* The default is the first that works. */
 static const struct engine_kind {
     const char *name;
-    engine_open *open; /* NULL if it is not built for this architecture */
+    engine_open *open; /* NULL if it is not built */
     bool names_data;
 } engines[] = {
 #ifdef HAVE_TRANSLATOR
@@ -80,13 +79,22 @@ static void sim_release(struct counter *counter) {
     engine_of(counter->source)->ops->release((struct engine_counter *)counter);
 }
 
+static const char *find_obstacle(struct sim *sim, const struct image *image) {
+    const struct credentials *ours = &sim->settings.credentials;
+    struct credentials theirs;
+    const char *obstacle = obstacles_find(image, ours, &theirs);
+    if (obstacle) return obstacle;
+    return sim->engine->ops->admit ? sim->engine->ops->admit(sim->engine, &theirs)
+                                   : obstacles_to_sharing(ours, &theirs);
+}
+
 static void sim_plan_exec(struct source *source, const struct image *image,
                           struct exec_plan *plan) {
     struct sim *sim = (struct sim *)source;
     *plan = (struct exec_plan){.action = EXEC_UNCOUNTED};
     if (!sim_only_allows(&sim->only, image, source))
         plan->reason = "it does not match --sim-only";
-    else if ((plan->reason = obstacles_find(image)))
+    else if ((plan->reason = find_obstacle(sim, image)))
         plan->unexpected = true;
     else
         sim->engine->ops->plan_exec(sim->engine, image, plan);
@@ -123,7 +131,7 @@ static const struct source_ops sim_ops = {
 static bool check_engine(const struct engine_kind *kind, const struct request *request,
                          struct error *error) {
     if (!kind->open) {
-        error_set(error, EINVAL, "the %s engine runs only on x86-64", kind->name);
+        error_set(error, EINVAL, "the %s engine is built only on x86-64, with Zydis 4", kind->name);
         error_classify(error, ERROR_BAD_REQUEST);
         return error_remedy(error, "drop --sim-engine");
     }
@@ -131,16 +139,6 @@ static bool check_engine(const struct engine_kind *kind, const struct request *r
     error_set(error, EINVAL, "the %s engine cannot name the data that misses (--data)", kind->name);
     error_classify(error, ERROR_BAD_REQUEST);
     return error_remedy(error, "drop --data, or use --sim-engine=translator on x86-64");
-}
-
-static const struct engine_kind *choose_engine(const struct request *request, struct error *error) {
-    for (const struct engine_kind *kind = engines; kind < engines + LENGTH(engines); kind++)
-        if (request->sim_engine ? word_is(request->sim_engine, kind->name) : kind->open != NULL)
-            return check_engine(kind, request, error) ? kind : NULL;
-    error_set(error, EINVAL, "there is no simulator engine '%.100s'", request->sim_engine);
-    error_classify(error, ERROR_BAD_REQUEST);
-    error_remedy(error, "choose translator or valgrind");
-    return NULL;
 }
 
 static bool choose_model(enum model_kind *kind, const char *typed, struct error *error) {
@@ -165,6 +163,8 @@ static bool configure(struct sim *sim, const struct request *request, struct err
     model->vectors = vectors_of_this_cpu();
     model->explain = sim->settings.data = request->needs & CAN_NAME_DATA;
 
+    credentials_read(getpid(), &sim->settings.credentials);
+
     const struct sim_events *events = &sim->events;
     sim->settings.sampled_count =
         events->sampled ? (int)events->counts[events->sampled - events->events] : SIM_NOT_SAMPLING;
@@ -182,9 +182,9 @@ static bool start_drain_timer(struct source *source, struct error *error) {
     return error_set(error, errno, "cannot make a timer: %s", strerror(errno));
 }
 
-struct source *sim_probe(const struct request *request, struct error *error) {
-    const struct engine_kind *kind = choose_engine(request, error);
-    if (!kind) return NULL;
+static struct source *try_engine(const struct engine_kind *kind, const struct request *request,
+                                 struct error *error) {
+    if (!check_engine(kind, request, error)) return NULL;
     struct sim *sim = xcalloc(1, sizeof *sim);
     sim->source = (struct source){.ops = &sim_ops,
                                   .name = "sim",
@@ -201,9 +201,39 @@ struct source *sim_probe(const struct request *request, struct error *error) {
     }
     sim->source.hooks = sim->engine->hooks;
     sim->source.sample_fd = -1;
+    if (!sim_trial(&sim->source, error) || (sim->settings.sampled_count != SIM_NOT_SAMPLING &&
+                                            !start_drain_timer(&sim->source, error))) {
+        source_destroy(&sim->source);
+        return NULL;
+    }
     sim_only_init(&sim->only, request);
-    if (sim->settings.sampled_count == SIM_NOT_SAMPLING || start_drain_timer(&sim->source, error))
-        return &sim->source;
-    sim_destroy(&sim->source);
+    return &sim->source;
+}
+
+static struct source *try_named_engine(const struct request *request, struct error *error) {
+    for (const struct engine_kind *kind = engines; kind < engines + LENGTH(engines); kind++)
+        if (word_is(request->sim_engine, kind->name)) return try_engine(kind, request, error);
+    error_set(error, EINVAL, "there is no simulator engine '%.100s'", request->sim_engine);
+    error_classify(error, ERROR_BAD_REQUEST);
+    error_remedy(error, "choose translator or valgrind");
     return NULL;
+}
+
+/* Where both engines fail, the translator's cause is the one given, and Valgrind's follows it. */
+struct source *sim_probe(const struct request *request, struct error *error) {
+    const struct engine_kind *translator = &engines[0], *valgrind = &engines[1];
+    if (request->sim_engine) return try_named_engine(request, error);
+    if (!translator->open) return try_engine(valgrind, request, error);
+    struct source *source = try_engine(translator, request, error);
+    if (source || error_is_users(error) || error->kind == ERROR_CANNOT_TRACE) return source;
+
+    struct error first = *error, second;
+    source = try_engine(valgrind, request, &second);
+    if (source)
+        source_notice(source, "%s; the Valgrind engine is used instead, which is slower",
+                      first.cause);
+    else
+        error_remedy(error, "%s%sValgrind is no way out: %s", first.remedy,
+                     *first.remedy ? "; " : "", second.cause);
+    return source;
 }

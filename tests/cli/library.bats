@@ -128,7 +128,7 @@ faults() {
     local flags=() step
     need_program cc
     ! sanitized || skip "a sanitized library needs its compiler's runtime in the program"
-    flags=(-idirafter "$ROOT/counters" -L"$BUILD" -lpapitree "-Wl,-rpath,$BUILD")
+    flags=(-idirafter "$ROOT/include" -L"$BUILD" -lpapitree "-Wl,-rpath,$BUILD")
     cc -Wall -Werror -o periodic "$ROOT/examples/periodic.c" "${flags[@]}"
     run -0 ./periodic
     for step in 1 2 3; do
@@ -141,7 +141,7 @@ faults() {
 @test "the header is strict C99 and C++, and so is the manual's example" {
     need_program g++
     sed -n '/^```c$/,/^```$/{/^```/!p}' "$ROOT/docs/library.md" >manual.c
-    cc -std=c99 -pedantic -Wall -Wextra -Werror -idirafter "$ROOT/counters" -c manual.c
-    g++ -std=c++11 -pedantic -Wall -Wextra -Werror -idirafter "$ROOT/counters" -c manual.c
+    cc -std=c99 -pedantic -Wall -Wextra -Werror -idirafter "$ROOT/include" -c manual.c
+    g++ -std=c++11 -pedantic -Wall -Wextra -Werror -idirafter "$ROOT/include" -c manual.c
     contains "$(nm -uj manual.o)" $'\npapitree_open\n'
 }

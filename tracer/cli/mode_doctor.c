@@ -11,8 +11,9 @@
 #include "counters/plan/trial.h"
 #include "counters/source_table.h"
 #include "tracer/cli/doctor/check.h"
-#include "tracer/cli/modes.h"
+#include "tracer/cli/options.h"
 #include "tracer/cli/say.h"
+#include "tracer/start/launch.h"
 
 #define LABEL "  %-18s"
 
@@ -75,11 +76,17 @@ static bool can_choose(const struct request *request, struct error *error) {
 }
 
 static bool may_trace_children(struct error *error) {
-    return obstacle_may_trace(TRACEE_CHILD, error);
+    struct launch launch = {0};
+    bool forked = obstacle_may_trace(TRACEE_CHILD, error) &&
+                  launch_create(&launch, (char *[]){(char *)"a command", NULL}, error);
+    bool traced = forked && launch_seize(launch.pid, error);
+    if (forked) launch_cancel(&launch);
+    launch_destroy(&launch);
+    return traced;
 }
 
 static bool may_trace_others(struct error *error) {
-    return obstacle_may_trace(TRACEE_RUNNING, error);
+    return obstacle_may_trace(TRACEE_RUNNING, error) && may_trace_children(error);
 }
 
 static bool may_count_user(struct error *error) {
@@ -148,7 +155,10 @@ static bool has_role(const struct source *source, const char *role) {
 
 static void print_choice(const struct source *source) {
     printf("\nA run would use %s\n", source->name);
-    if (source->simulated) printf(LABEL "%s\n", "simulated caches", source->geometry);
+    if (source->simulated) {
+        printf(LABEL "%s\n", "engine", source->sim_engine);
+        printf(LABEL "%s\n", "simulated caches", source->geometry);
+    }
     for (size_t i = 0; !source->simulated && i < source->event_count; i++) {
         const struct source_event *event = &source->events[i];
         for (size_t j = 0; j < event->term_count; j++) {

@@ -9,7 +9,7 @@
 #include "counters/events/event_names.h"
 #include "counters/papi/papi.h"
 #include "counters/plan/trial.h"
-#include "tracer/cli/modes.h"
+#include "tracer/cli/options.h"
 #include "tracer/cli/say.h"
 
 /* Closing a tracepoint takes the kernel tens of milliseconds, and there are thousands. */

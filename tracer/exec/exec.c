@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "tracer/exec/replace.h"
+#include "counters/replace/replace.h"
 
 void execs_destroy(struct execs *execs) {
     binary_cache_destroy(&execs->binaries);

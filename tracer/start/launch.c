@@ -11,7 +11,6 @@
 
 #include "counters/obstacles.h"
 #include "tracer/inherited.h"
-#include "tracer/proc.h"
 
 static _Noreturn void become(char *const *command, int channel) {
     char go;
@@ -50,32 +49,18 @@ int launch_failure(const struct launch *launch) {
 
 void launch_cancel(const struct launch *launch) {
     kill(launch->pid, SIGKILL);
-    waitpid(launch->pid, NULL, 0);
+    /* If it is traced, it stops once more on its way out. */
+    for (int status; waitpid(launch->pid, &status, 0) > 0 && WIFSTOPPED(status);)
+        ptrace(PTRACE_CONT, launch->pid, NULL, NULL);
 }
 
 void launch_destroy(struct launch *launch) {
     if (launch->pid) close(launch->channel);
 }
 
-static bool explain_refusal(pid_t tid, int cause, struct error *error) {
-    struct proc_status status = {0};
-    proc_status_read(tid, &status);
-    enum tracee tracee = status.parent == getpid() ? TRACEE_CHILD : TRACEE_RUNNING;
-
-    error_set(error, cause, "%s", strerror(cause));
-    if (cause == EPERM && status.tracer) {
-        error_set(error, cause, "process %d traces it already", status.tracer);
-        error_remedy(error, "a process can have only one tracer or debugger");
-    } else if (cause == EPERM && obstacle_may_trace(tracee, error)) {
-        error_remedy(error, tracee == TRACEE_CHILD || geteuid() == 0
-                                ? "in a container, allow ptrace (--cap-add=SYS_PTRACE)"
-                                : "run as root: the process is another user's, or protects itself");
-    }
-    return obstacle_prefix(error, "cannot trace process %d", tid);
-}
-
 bool launch_seize(pid_t tid, struct error *error) {
     long options = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
-                   PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
-    return ptrace(PTRACE_SEIZE, tid, NULL, options) == 0 || explain_refusal(tid, errno, error);
+                   PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD;
+    return ptrace(PTRACE_SEIZE, tid, NULL, options) == 0 ||
+           obstacle_explain_ptrace(errno, tid, error);
 }

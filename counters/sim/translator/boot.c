@@ -12,11 +12,6 @@
 #include "base/task_memory.h"
 #include "counters/sim/translator/runtime_image.h"
 
-/* The vDSO's image ends with its section headers, which nothing reads before the stub is gone. */
-enum { STUB_ROOM = 256 };
-
-_Static_assert(sizeof(struct boot) < BOOT_SCRATCH_SIZE / 2, "start-up needs the rest as a stack");
-
 /* gVisor's /proc/PID/maps has no name for the vDSO, so the auxiliary vector is asked. */
 static uint64_t vdso_address(pid_t pid) {
     Elf64_auxv_t auxv[64];
@@ -37,7 +32,7 @@ static bool identify(pid_t pid, const struct mapping *mapping, struct file_ident
 static void add_code(pid_t pid, const struct mapping *mapping, uint64_t file_start, uint64_t vdso,
                      struct boot *boot) {
     bool is_vdso = mapping->start == vdso;
-    if (is_vdso) boot->stub_address = mapping->end - STUB_ROOM;
+    if (is_vdso) boot->stub_address = mapping->end - BOOT_STUB_ROOM;
     if (boot->region_count == BOOT_REGIONS || (!is_vdso && (!mapping->inode || mapping->writable)))
         return;
     struct code_region *code = &boot->regions[boot->region_count++];
@@ -83,7 +78,12 @@ static bool read_mappings(pid_t pid, struct boot *boot, const struct run_setting
     return true;
 }
 
-static bool write_boot(pid_t pid, const struct boot *boot, uint64_t address) {
+static bool write_boot(pid_t pid, struct boot *boot, uint64_t address) {
+    boot->message.msg_control = (void *)(address + offsetof(struct boot, rights));
+    boot->message.msg_controllen = sizeof boot->rights;
+    memset(boot->sockets, -1, sizeof boot->sockets);
+    memset(boot->rights.fds, -1, sizeof boot->rights.fds);
+
     const struct runtime_entries *entries = runtime_image();
     return task_memory_poke(pid, address, boot, sizeof *boot) &&
            task_memory_poke(pid, boot->stub_address, (const char *)entries + entries->boot_stub,

@@ -1,12 +1,14 @@
-#include "counters/sim/translator/translator.h"
-
+/* The translator as an engine: starts the runtime in each program, and lends each task a slot. */
+#include <asm/prctl.h>
 #include <cpuid.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -14,9 +16,10 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/proc_status.h"
+#include "counters/sim/engine.h"
 #include "counters/sim/translator/boot.h"
+#include "counters/sim/translator/handover.h"
 #include "counters/sim/translator/runtime_image.h"
-#include "counters/sim/translator/service/service.h"
 #include "counters/sim/translator/stopped_task.h"
 #include "counters/task_hooks.h"
 
@@ -31,24 +34,30 @@ static const char *const native_reasons[NATIVE_REASONS] = {
 struct translator_counter {
     struct engine_counter counter;
     struct translator *translator;
+    struct compartment *compartment;
     struct lease lease;
     const struct sample_sink *sink;
     pid_t tid;
     uint64_t boot_ns; /* when it was attached, if that was at an exec; else 0 */
-    bool rescued;     /* from a fault of our own; a second one is let through */
+    bool awaits_handover;
+    bool rescued; /* from a fault of our own; a second one is let through */
     struct translator_counter *prev, *next;
+};
+
+/* The program that is at its exec stop, from admit until attach. */
+struct next_program {
+    pid_t pid; /* 0 until plan_exec has accepted it */
+    struct credentials credentials;
+    bool needs_handover;
+    char name[PROGRAM_NAME_SIZE];
 };
 
 struct translator {
     struct engine engine;
     struct source *source;
     struct run_settings settings;
-    struct shared_file runtime;
-    struct code_cache cache;
-    struct exchange_file exchange;
-    struct service *service; /* started by the first program */
-    pid_t starting;          /* the program that plan_exec has just accepted */
-    char starting_name[PROGRAM_NAME_SIZE];
+    struct compartments compartments;
+    struct next_program next;
     struct translator_counter *counters;
 };
 
@@ -58,22 +67,21 @@ static void path_of(const struct shared_file *file, char *path) {
     snprintf(path, BOOT_PATH_SIZE, "/proc/%d/fd/%d", getpid(), file->fd);
 }
 
-static bool start_program(struct translator *translator, const struct target *target,
+static bool start_program(const struct translator *translator,
+                          const struct compartment *compartment, const struct target *target,
                           uint64_t ticket, struct error *error) {
-    if (!translator->service &&
-        !(translator->service = service_start(&translator->cache, &translator->exchange, error)))
-        return false;
     struct boot boot = {
         .runtime_size = runtime_image_size(),
-        .cache_size = translator->cache.file.size,
-        .exchange_size = translator->exchange.file.size,
+        .cache_size = compartment->cache.file.size,
+        .exchange_size = compartment->exchange.file.size,
         .ticket = ticket,
+        .receives = translator->next.needs_handover,
     };
     boot.reservation_size = IMAGE_ALIGNMENT + IMAGE_CACHE + boot.cache_size + boot.exchange_size;
-    path_of(&translator->runtime, boot.runtime_path);
-    path_of(&translator->cache.file, boot.cache_path);
-    path_of(&translator->exchange.file, boot.exchange_path);
-    memcpy(boot.name, translator->starting_name, sizeof boot.name);
+    path_of(&compartment->runtime, boot.paths[BOOT_RUNTIME]);
+    path_of(&compartment->cache.file, boot.paths[BOOT_CACHE]);
+    path_of(&compartment->exchange.file, boot.paths[BOOT_EXCHANGE]);
+    memcpy(boot.name, translator->next.name, sizeof boot.name);
     return boot_program(target->tid, &boot, &translator->settings, target->sink, error);
 }
 
@@ -87,42 +95,68 @@ static bool start_task(const struct translator *translator, const struct target 
     return true;
 }
 
+/* A new task is in its creator's compartment. Most runs have only one, and a process that makes
+ * many threads has long maps. */
+static struct compartment *inherited_compartment(const struct translator *translator, pid_t tid) {
+    const struct compartments *set = &translator->compartments;
+    if (!set->list->next) return set->own;
+    struct proc_status status;
+    struct translator_counter *leader = NULL;
+    if (proc_status_read(tid, &status) && status.pid != tid)
+        DL_SEARCH_SCALAR(translator->counters, leader, tid, status.pid);
+    return leader ? leader->compartment : compartments_mapped_by(set, tid);
+}
+
+static struct compartment *compartment_of_task(const struct translator *translator, pid_t tid,
+                                               struct error *error) {
+    struct compartment *compartment =
+        stopped_task_awaits_ticket(tid) ? inherited_compartment(translator, tid) : NULL;
+    if (!compartment) error_set(error, errno, "not simulated");
+    return compartment;
+}
+
 static struct engine_counter *translator_attach(struct engine *engine, const struct target *target,
                                                 struct error *error) {
     struct translator *translator = (struct translator *)engine;
-    bool boots = translator->starting == target->tid;
-    translator->starting = 0;
-    if (!boots && !stopped_task_awaits_ticket(target->tid)) {
-        error_set(error, errno, "not simulated");
-        return NULL;
-    }
+    struct next_program *next = &translator->next;
+    bool boots = next->pid == target->tid;
+    next->pid = 0;
+    struct compartment *compartment =
+        boots ? compartments_for(&translator->compartments, &next->credentials, error)
+              : compartment_of_task(translator, target->tid, error);
+    if (!compartment) return NULL;
     struct lease lease;
-    if (!exchange_lend(&translator->exchange, target->tid, &lease)) {
+    if (!exchange_lend(&compartment->exchange, target->tid, &lease)) {
         error_set(error, ENOSPC, "the simulator counts no more than %u tasks at once",
-                  translator->exchange.slot_count);
+                  compartment->exchange.slot_count);
         return NULL;
     }
-    if (boots ? !start_program(translator, target, lease.ticket, error)
+    if (boots ? !start_program(translator, compartment, target, lease.ticket, error)
               : !start_task(translator, target, lease.ticket, error)) {
-        exchange_take_back(&translator->exchange, &lease);
+        exchange_take_back(&compartment->exchange, &lease);
         return NULL;
     }
     struct translator_counter *counter = xcalloc(1, sizeof *counter);
     *counter = (struct translator_counter){.translator = translator,
+                                           .compartment = compartment,
                                            .lease = lease,
                                            .sink = target->sink,
                                            .tid = target->tid,
-                                           .boot_ns = boots ? clock_ns(CLOCK_MONOTONIC) : 0};
+                                           .boot_ns = boots ? clock_ns(CLOCK_MONOTONIC) : 0,
+                                           .awaits_handover = boots && next->needs_handover};
     DL_APPEND(translator->counters, counter);
+    compartments_add_task(compartment);
     return &counter->counter;
 }
 
-/* A program that is still starting has run none of its own instructions, so its zeroes are true.
- * One that has failed to can't say so, but it has then reached another stop, or taken too long. */
+/* The runtime fills in slot->thread before the program's first instruction, so until then counts of
+ * zero are true. A boot that fails reports nothing, and the program runs natively. That is taken to
+ * have happened once the task is found in a later ptrace stop, or dead, or LONGEST_START_NS is up.
+ */
 static bool failed_to_start(const struct translator_counter *counter) {
     if (!counter->boot_ns || LOAD_ACQUIRE(counter->lease.slot->thread)) return false;
     return clock_ns(CLOCK_MONOTONIC) - counter->boot_ns > LONGEST_START_NS ||
-           stopped_task_is_stopped_or_gone(counter->tid);
+           (!counter->awaits_handover && stopped_task_is_stopped_or_gone(counter->tid));
 }
 
 static enum count_state translator_read(struct engine_counter *base, uint64_t counts[SIM_COUNTS],
@@ -133,7 +167,7 @@ static enum count_state translator_read(struct engine_counter *base, uint64_t co
     lease_read(&counter->lease);
     memcpy(counts, counter->lease.counts, sizeof counter->lease.counts);
     if (failed_to_start(counter)) {
-        *reason = "the simulator had not started in it";
+        *reason = "the simulator could not start in it";
         return COUNT_NOT_COUNTED;
     }
     if (native == NATIVE_NONE) return COUNT_EXACT;
@@ -145,9 +179,25 @@ static enum count_state translator_read(struct engine_counter *base, uint64_t co
 
 static void translator_release(struct engine_counter *base) {
     struct translator_counter *counter = (struct translator_counter *)base;
-    exchange_take_back(&counter->translator->exchange, &counter->lease);
+    exchange_take_back(&counter->compartment->exchange, &counter->lease);
+    compartments_remove_task(&counter->translator->compartments, counter->compartment);
     DL_DELETE(counter->translator->counters, counter);
     free(counter);
+}
+
+/* /proc/PID/fd is the quicker way to the memfds, but a task may open it only if it could trace
+ * papitree, and another mount namespace may have another /proc. */
+static const char *translator_admit(struct engine *engine, const struct credentials *theirs) {
+    struct translator *translator = (struct translator *)engine;
+    const struct credentials *ours = &translator->compartments.own->credentials;
+    bool same = credentials_compare(ours, theirs) == SAME_CREDENTIALS;
+    bool proc_will_do =
+        same && ours->mount_namespace == theirs->mount_namespace && prctl(PR_GET_DUMPABLE) == 1;
+    translator->next = (struct next_program){
+        .credentials = *theirs, .needs_handover = !proc_will_do && handover_is_possible()};
+    if (same || translator->next.needs_handover) return NULL;
+    return "it has another user, capabilities, namespace or root than papitree; run papitree with "
+           "the same, or allow pidfd_getfd (Linux 5.6; in a container, --cap-add SYS_PTRACE)";
 }
 
 static bool is_limited(pid_t pid, int resource, rlim_t least) {
@@ -166,8 +216,8 @@ static void translator_plan_exec(struct engine *engine, const struct image *imag
         return;
     }
     *plan = (struct exec_plan){.action = EXEC_COUNT};
-    translator->starting = image->pid;
-    snprintf(translator->starting_name, sizeof translator->starting_name, "%s",
+    translator->next.pid = image->pid;
+    snprintf(translator->next.name, sizeof translator->next.name, "%s",
              basename(image->argv[0] ? image->argv[0] : ""));
 }
 
@@ -186,16 +236,26 @@ static void translator_drain_all(struct engine *engine) {
 
 static bool on_core_signal(struct counter *base, int signal) {
     struct translator_counter *counter = (struct translator_counter *)base;
-    const struct cache_header *cache = counter->translator->cache.header;
+    const struct cache_header *cache = counter->compartment->cache.header;
     uint64_t thread = LOAD_ACQUIRE(counter->lease.slot->thread);
     struct proc_status status;
     if (!thread || !proc_status_read(counter->tid, &status) ||
         (status.caught | status.ignored) >> (signal - 1) & 1)
         return false;
+    if (stopped_task_fix_up(counter->tid, thread, cache)) return true;
     if (!counter->rescued && stopped_task_rescue(counter->tid, thread, cache))
         return counter->rescued = true;
     stopped_task_show_program(counter->tid, thread, cache);
     return false;
+}
+
+static bool wants_syscall_stops(struct counter *base) {
+    return ((struct translator_counter *)base)->awaits_handover;
+}
+
+static void on_syscall_stop(struct counter *base) {
+    struct translator_counter *counter = (struct translator_counter *)base;
+    counter->awaits_handover = !handover_step(counter->tid, counter->compartment);
 }
 
 static void on_detaching(struct counter *base) {
@@ -208,10 +268,7 @@ static void on_detaching(struct counter *base) {
 
 static void translator_destroy(struct engine *engine) {
     struct translator *translator = (struct translator *)engine;
-    if (translator->service) service_stop(translator->service);
-    exchange_destroy(&translator->exchange);
-    code_cache_destroy(&translator->cache);
-    shared_file_destroy(&translator->runtime);
+    compartments_destroy(&translator->compartments);
     free(translator);
 }
 
@@ -219,14 +276,19 @@ static const struct engine_ops translator_ops = {
     .attach = translator_attach,
     .read = translator_read,
     .release = translator_release,
+    .admit = translator_admit,
     .plan_exec = translator_plan_exec,
     .drain = translator_drain,
     .drain_all = translator_drain_all,
     .destroy = translator_destroy,
 };
 
-static const struct task_hooks translator_hooks = {.core_signal = on_core_signal,
-                                                   .detaching = on_detaching};
+static const struct task_hooks translator_hooks = {
+    .core_signal = on_core_signal,
+    .wants_syscall_stops = wants_syscall_stops,
+    .syscall_stop = on_syscall_stop,
+    .detaching = on_detaching,
+};
 
 static bool describe_machine(struct run_settings *settings, struct error *error) {
     unsigned eax, ebx, ecx = 0, edx;
@@ -235,17 +297,15 @@ static bool describe_machine(struct run_settings *settings, struct error *error)
     char text[64] = "";
     file_read(text, sizeof text, "/sys/kernel/mm/transparent_hugepage/enabled");
     settings->always_huge = strstr(text, "[always]");
-    if (__get_cpuid(0x80000001, &eax, &ebx, &ecx, &edx) && (ecx & bit_LAHF_LM)) return true;
-    error_set(error, 0, "the translator needs the lahf instruction, which this CPU lacks");
-    return error_remedy(error, "use --sim-engine=valgrind");
-}
-
-/* A file of its own, so that a process which has gone native keeps no more than this alive. */
-static bool share_runtime(struct shared_file *file, struct error *error) {
-    if (!shared_file_create(file, "papitree-runtime", runtime_image_size(), OTHERS_READ, error))
-        return false;
-    memcpy(file->memory, runtime_image(), runtime_image_size());
-    return true;
+    if (!__get_cpuid(0x80000001, &eax, &ebx, &ecx, &edx) || !(ecx & bit_LAHF_LM))
+        error_set(error, 0, "the translator needs the lahf instruction, which this CPU lacks");
+    else if (syscall(SYS_arch_prctl, ARCH_SET_GS, 0) != 0)
+        error_set(
+            error, errno,
+            "the translator needs arch_prctl(ARCH_SET_GS), which this kernel or sandbox refuses");
+    else
+        return true;
+    return error_classify(error, ERROR_UNSUPPORTED);
 }
 
 struct engine *translator_engine_open(struct source *source, const struct sim_settings *settings,
@@ -256,10 +316,9 @@ struct engine *translator_engine_open(struct source *source, const struct sim_se
     translator->settings = (struct run_settings){
         .model = settings->model, .sampled_count = settings->sampled_count, .data = settings->data};
     if (describe_machine(&translator->settings, error) &&
-        code_cache_create(&translator->cache, &translator->settings, error) &&
-        exchange_create(&translator->exchange, &translator->settings, error) &&
-        share_runtime(&translator->runtime, error))
+        compartments_create(&translator->compartments, &translator->settings,
+                            &settings->credentials, error))
         return &translator->engine;
-    translator_destroy(&translator->engine);
+    free(translator);
     return NULL;
 }

@@ -1,3 +1,4 @@
+#include <asm/prctl.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 
@@ -10,12 +11,15 @@
 
 enum { FLAGS_AT_EXEC = 0x202 };
 
-/* A core file would otherwise hold all of it, and writing that would fill the memfd. */
-static uint64_t map_shared(const char *path, uint64_t address, uint64_t size, int protection) {
-    long fd = KERNEL(SYS_open, path, protection & PROT_WRITE ? O_RDWR : O_RDONLY);
-    uint64_t start =
-        KERNEL(SYS_mmap, address, size, protection, MAP_SHARED | (address ? MAP_FIXED : 0), fd);
+/* Without MADV_DONTDUMP a core file would hold all of it, and writing that would fill the memfd. */
+static uint64_t map_shared(struct boot *boot, enum boot_file file, uint64_t address, uint64_t size,
+                           int protection) {
+    long fd = boot->receives ? boot->rights.fds[file]
+                             : KERNEL(SYS_open, boot->paths[file],
+                                      protection & PROT_WRITE ? O_RDWR : O_RDONLY);
+    uint64_t start = KERNEL(SYS_mmap, address, size, protection, MAP_SHARED | MAP_FIXED, fd);
     KERNEL(SYS_close, fd);
+    boot->rights.fds[file] = -1;
     if (is_error(start)) return 0;
     KERNEL(SYS_madvise, start, size, MADV_DONTDUMP);
     return start;
@@ -25,11 +29,16 @@ static struct thread *map_private(struct process *process) {
     profile_reserve(process);
     if (!counting_map(process)) return NULL;
     struct thread *thread = thread_create(process);
-    if (!thread) counting_unmap(process);
-    return thread;
+    if (thread && thread_settle(thread)) return thread;
+
+    KERNEL(SYS_arch_prctl, ARCH_SET_GS, 0);
+    if (thread) thread_destroy(process, thread->life.number);
+    threads_unmap_unused(process);
+    counting_unmap(process);
+    return NULL;
 }
 
-struct thread *runtime_map(const struct boot *boot, uint64_t reservation) {
+struct thread *runtime_map(struct boot *boot, uint64_t reservation) {
     uint64_t image = round_up(reservation, IMAGE_ALIGNMENT);
     struct process *process = (struct process *)(image + IMAGE_PROCESS);
     if (KERNEL(SYS_mprotect, process, IMAGE_RUNTIME, PROT_READ | PROT_WRITE) != 0) return NULL;
@@ -41,12 +50,12 @@ struct thread *runtime_map(const struct boot *boot, uint64_t reservation) {
     memcpy(process->name, boot->name, sizeof process->name);
 
     process->cache = (const struct cache_header *)map_shared(
-        boot->cache_path, image + IMAGE_CACHE, boot->cache_size, PROT_READ | PROT_EXEC);
+        boot, BOOT_CACHE, image + IMAGE_CACHE, boot->cache_size, PROT_READ | PROT_EXEC);
     if (!process->cache) return NULL;
     process->settings = process->cache->settings;
     process->code.retirements = process->cache->retirements;
     process->exchange =
-        (struct exchange *)map_shared(boot->exchange_path, image + IMAGE_CACHE + boot->cache_size,
+        (struct exchange *)map_shared(boot, BOOT_EXCHANGE, image + IMAGE_CACHE + boot->cache_size,
                                       boot->exchange_size, PROT_READ | PROT_WRITE);
     return process->exchange ? map_private(process) : NULL;
 }
@@ -58,7 +67,6 @@ void runtime_start(struct thread *thread, const struct boot *boot) {
     thread->registers[RSP] = boot->stack;
     thread->flags = FLAGS_AT_EXEC;
     thread->rip = boot->entry;
-    thread_settle(thread);
     signals_start(thread);
     lookup_start(thread);
     heap_create(thread->process);

@@ -1,4 +1,4 @@
-#include "tracer/exec/replace.h"
+#include "counters/replace/replace.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -10,7 +10,7 @@
 
 #include "base/memory.h"
 #include "base/task_memory.h"
-#include "tracer/exec/replace_arch.h"
+#include "counters/replace/arch.h"
 
 enum { MAX_CODE = 16, RED_ZONE = 128 };
 
@@ -29,12 +29,13 @@ struct block {
     size_t vector_end, string_end;
 };
 
-/* Fails for a task of another word size, whose registers are fewer. */
+/* Reading fails for a task of another word size, whose registers are fewer. The length that comes
+ * back from a write says nothing: gVisor makes it 0. */
 static bool transfer_registers(int request, pid_t pid, struct user_regs_struct *registers) {
     struct iovec vector = {registers, sizeof *registers};
     if (ptrace(request, pid, NT_PRSTATUS, &vector) != 0) return false;
     errno = ENOEXEC;
-    return vector.iov_len == sizeof *registers;
+    return request == PTRACE_SETREGSET || vector.iov_len == sizeof *registers;
 }
 
 /* Adds the sizes of a vector and of its strings. */

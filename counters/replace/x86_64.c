@@ -1,4 +1,4 @@
-#include "tracer/exec/replace_arch.h"
+#include "counters/replace/arch.h"
 
 #ifdef __x86_64__
 
