@@ -14,7 +14,6 @@
 #include "counters/sim/obstacles.h"
 #include "counters/sim/only.h"
 #include "counters/sim/valgrind/valgrind.h"
-#include "counters/sim/vectors.h"
 
 /* Tasks have no way to wake us. Under Valgrind a ring fills in no less than this, and under the
  * translator a task whose ring is full waits. */

@@ -24,7 +24,7 @@ static void send_files(int socket, const struct compartment *compartment) {
     struct boot_rights rights = {
         .fds = {[BOOT_RUNTIME] = compartment->runtime.fd,
                 [BOOT_CACHE] = compartment->cache.file.fd,
-                [BOOT_EXCHANGE] = compartment->exchange.file.fd},
+                [BOOT_EXCHANGE] = compartment->exchange.receiver.file.fd},
     };
     struct msghdr message = {.msg_control = &rights, .msg_controllen = sizeof rights};
     *CMSG_FIRSTHDR(&message) = (struct cmsghdr){

@@ -13,10 +13,10 @@
 #include <utlist.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/proc_status.h"
 #include "counters/sim/engine.h"
+#include "counters/sim/geometry.h"
 #include "counters/sim/translator/boot.h"
 #include "counters/sim/translator/handover.h"
 #include "counters/sim/translator/runtime_image.h"
@@ -35,7 +35,7 @@ struct translator_counter {
     struct engine_counter counter;
     struct translator *translator;
     struct compartment *compartment;
-    struct lease lease;
+    struct slot_lease lease;
     const struct sample_sink *sink;
     pid_t tid;
     uint64_t boot_ns; /* when it was attached, if that was at an exec; else 0 */
@@ -73,14 +73,14 @@ static bool start_program(const struct translator *translator,
     struct boot boot = {
         .runtime_size = runtime_image_size(),
         .cache_size = compartment->cache.file.size,
-        .exchange_size = compartment->exchange.file.size,
+        .exchange_size = compartment->exchange.receiver.file.size,
         .ticket = ticket,
         .receives = translator->next.needs_handover,
     };
     boot.reservation_size = IMAGE_ALIGNMENT + IMAGE_CACHE + boot.cache_size + boot.exchange_size;
     path_of(&compartment->runtime, boot.paths[BOOT_RUNTIME]);
     path_of(&compartment->cache.file, boot.paths[BOOT_CACHE]);
-    path_of(&compartment->exchange.file, boot.paths[BOOT_EXCHANGE]);
+    path_of(&compartment->exchange.receiver.file, boot.paths[BOOT_EXCHANGE]);
     memcpy(boot.name, translator->next.name, sizeof boot.name);
     return boot_program(target->tid, &boot, &translator->settings, target->sink, error);
 }
@@ -125,15 +125,11 @@ static struct engine_counter *translator_attach(struct engine *engine, const str
         boots ? compartments_for(&translator->compartments, &next->credentials, error)
               : compartment_of_task(translator, target->tid, error);
     if (!compartment) return NULL;
-    struct lease lease;
-    if (!exchange_lend(&compartment->exchange, target->tid, &lease)) {
-        error_set(error, ENOSPC, "the simulator counts no more than %u tasks at once",
-                  compartment->exchange.slot_count);
-        return NULL;
-    }
+    struct slot_lease lease;
+    if (!exchange_lend_slot(&compartment->exchange, target->tid, &lease, error)) return NULL;
     if (boots ? !start_program(translator, compartment, target, lease.ticket, error)
               : !start_task(translator, target, lease.ticket, error)) {
-        exchange_take_back(&compartment->exchange, &lease);
+        exchange_take_slot_back(&compartment->exchange, &lease);
         return NULL;
     }
     struct translator_counter *counter = xcalloc(1, sizeof *counter);
@@ -154,7 +150,7 @@ static struct engine_counter *translator_attach(struct engine *engine, const str
  * have happened once the task is found in a later ptrace stop, or dead, or LONGEST_START_NS is up.
  */
 static bool failed_to_start(const struct translator_counter *counter) {
-    if (!counter->boot_ns || LOAD_ACQUIRE(counter->lease.slot->thread)) return false;
+    if (!counter->boot_ns || LOAD_ACQUIRE(exchange_slot(&counter->lease)->thread)) return false;
     return clock_ns(CLOCK_MONOTONIC) - counter->boot_ns > LONGEST_START_NS ||
            (!counter->awaits_handover && stopped_task_is_stopped_or_gone(counter->tid));
 }
@@ -162,10 +158,10 @@ static bool failed_to_start(const struct translator_counter *counter) {
 static enum count_state translator_read(struct engine_counter *base, uint64_t counts[SIM_COUNTS],
                                         const char **reason) {
     struct translator_counter *counter = (struct translator_counter *)base;
-    const struct slot *slot = counter->lease.slot;
+    const struct slot *slot = exchange_slot(&counter->lease);
     uint32_t native = LOAD_ACQUIRE(slot->native_reason);
-    lease_read(&counter->lease);
-    memcpy(counts, counter->lease.counts, sizeof counter->lease.counts);
+    receiver_read(&counter->lease);
+    memcpy(counts, counter->lease.tally.counts, sizeof counter->lease.tally.counts);
     if (failed_to_start(counter)) {
         *reason = "the simulator could not start in it";
         return COUNT_NOT_COUNTED;
@@ -179,7 +175,7 @@ static enum count_state translator_read(struct engine_counter *base, uint64_t co
 
 static void translator_release(struct engine_counter *base) {
     struct translator_counter *counter = (struct translator_counter *)base;
-    exchange_take_back(&counter->compartment->exchange, &counter->lease);
+    exchange_take_slot_back(&counter->compartment->exchange, &counter->lease);
     compartments_remove_task(&counter->translator->compartments, counter->compartment);
     DL_DELETE(counter->translator->counters, counter);
     free(counter);
@@ -223,7 +219,8 @@ static void translator_plan_exec(struct engine *engine, const struct image *imag
 
 static void translator_drain(struct engine_counter *base) {
     struct translator_counter *counter = (struct translator_counter *)base;
-    if (counter->sink) lease_drain(&counter->lease, &counter->translator->settings, counter->sink);
+    if (counter->sink)
+        receiver_drain(&counter->compartment->exchange.receiver, &counter->lease, counter->sink);
 }
 
 static void translator_drain_all(struct engine *engine) {
@@ -237,7 +234,7 @@ static void translator_drain_all(struct engine *engine) {
 static bool on_core_signal(struct counter *base, int signal) {
     struct translator_counter *counter = (struct translator_counter *)base;
     const struct cache_header *cache = counter->compartment->cache.header;
-    uint64_t thread = LOAD_ACQUIRE(counter->lease.slot->thread);
+    uint64_t thread = LOAD_ACQUIRE(exchange_slot(&counter->lease)->thread);
     struct proc_status status;
     if (!thread || !proc_status_read(counter->tid, &status) ||
         (status.caught | status.ignored) >> (signal - 1) & 1)
@@ -260,8 +257,8 @@ static void on_syscall_stop(struct counter *base) {
 
 static void on_detaching(struct counter *base) {
     struct translator_counter *counter = (struct translator_counter *)base;
-    lease_let_go(&counter->lease);
-    stopped_task_kick(counter->tid, LOAD_ACQUIRE(counter->lease.slot->thread));
+    receiver_stop_listening(&counter->lease);
+    stopped_task_kick(counter->tid, LOAD_ACQUIRE(exchange_slot(&counter->lease)->thread));
 }
 
 /* ---- The engine ---- */
@@ -294,9 +291,7 @@ static bool describe_machine(struct run_settings *settings, struct error *error)
     unsigned eax, ebx, ecx = 0, edx;
     __get_cpuid(1, &eax, &ebx, &ecx, &edx);
     settings->has_xsave = ecx & bit_OSXSAVE;
-    char text[64] = "";
-    file_read(text, sizeof text, "/sys/kernel/mm/transparent_hugepage/enabled");
-    settings->always_huge = strstr(text, "[always]");
+    settings->always_huge = huge_pages_are_always_on();
     if (!__get_cpuid(0x80000001, &eax, &ebx, &ecx, &edx) || !(ecx & bit_LAHF_LM))
         error_set(error, 0, "the translator needs the lahf instruction, which this CPU lacks");
     else if (syscall(SYS_arch_prctl, ARCH_SET_GS, 0) != 0)
