@@ -176,6 +176,7 @@ static enum count_state translator_read(struct engine_counter *base, uint64_t co
 static void translator_release(struct engine_counter *base) {
     struct translator_counter *counter = (struct translator_counter *)base;
     exchange_take_slot_back(&counter->compartment->exchange, &counter->lease);
+    service_task_ended(counter->compartment->service, counter->tid);
     compartments_remove_task(&counter->translator->compartments, counter->compartment);
     DL_DELETE(counter->translator->counters, counter);
     free(counter);
