@@ -27,8 +27,8 @@ static bool needs_sim(const struct request *request) {
            names_simulated_event(request);
 }
 
-/* Having no PMU is ordinary, so that gets one line, and only before the run: the report says for
- * itself that it is simulated. Any other obstacle may be unexpected, and keeps its remedy. */
+/* Takes the simulator because the hardware can't count, and says why before the run. A missing PMU
+ * is common and gets one line; any other obstacle also gets its remedy. */
 static struct source *simulate(const struct request *request, const struct error *obstacle,
                                struct error *error) {
     struct source *source = source_probe("sim", request, error);

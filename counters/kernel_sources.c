@@ -16,7 +16,8 @@ static struct source *probe_with(struct source *(*create)(struct plan *, unsigne
     return source;
 }
 
-/* The plan's trial would wait for the kernel, and PAPI's start come after it. */
+/* The first perf_event_open can take 20 ms (see papi_warm_up). If PAPI is likely to be used, it is
+ * started during that wait. */
 static void expect_papi(const struct request *request) {
     if ((request->needs & ~PAPI_ABILITIES) || !machine_has_uniform_pmu()) return;
     papi_warm_up();

@@ -25,7 +25,8 @@ static bool may_go_on(struct busy_poll *busy_poll) {
     return busy_poll->times_crowded == 0;
 }
 
-/* Reading the load takes longer than a poll, and a stop would wait for it. */
+/* Reading /proc/loadavg takes longer than one poll and would delay a stop, so it is not done every
+ * time. */
 static enum wakeup poll_until(struct busy_poll *busy_poll, const struct waiter *waiter,
                               uint64_t end_ns) {
     for (unsigned polls = 0; clock_ns(CLOCK_MONOTONIC) < end_ns; polls++) {

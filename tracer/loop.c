@@ -12,7 +12,8 @@ enum {
     FIRST_PROGRESS_MS = 5000,
     LONGEST_PROGRESS_MS = 60000,
     ROOT_POLL_MS = 100,
-    /* The Ctrl-C that ended the command is ending its children too; they aren't daemons. */
+    /* After Ctrl-C has ended the command, its children get this long to exit before they are
+       detached as daemons. */
     DYING_MS = 200,
     /* A task that won't stop, such as one on a dead mount, is detached by our exit instead. */
     DETACH_PATIENCE_MS = 500,

@@ -79,14 +79,16 @@ struct task *tasks_add(struct tasks *tasks, pid_t tid, struct thread_group *grou
     return task;
 }
 
-/* The thread of this process whose tid the kernel no longer knows, since execve has changed it. */
+/* Finds the thread that called execve. The kernel has given it the leader's tid, so its old tid no
+ * longer exists. */
 static struct task *find_renumbered(const struct tasks *tasks, const struct thread_group *group) {
     for (struct task *task = tasks->table; task && group->task_count; task = task->hh.next)
         if (task->group == group && !stop_may_come(task->tid)) return task;
     return NULL;
 }
 
-/* Until the creator's event comes, the parent in /proc stands in for it; or else the root. */
+/* Until the creator's fork event comes, a new process hangs under its PPid from /proc, or else
+ * under the root. */
 static struct task *adopt_process(struct tasks *tasks, pid_t tid,
                                   const struct proc_status *status) {
     struct thread_group *group =
@@ -169,7 +171,7 @@ void tasks_promote(struct tasks *tasks, struct task *task) {
     assert(leader != task);
     bool announced = !leader || leader->announced;
     if (leader) {
-        leader->announced = true; /* the event that is awaited for this pid is now the heir's */
+        leader->announced = true; /* a later fork event with this pid is about the new process */
         tasks_forget(tasks, leader);
     }
     leave_table(tasks, task);

@@ -1,5 +1,5 @@
 /* The functions of libpfm4 that papitree calls. The program loads them on first use
- * (papi/on_demand.c), and libpapitree links them (library/libpfm.c). */
+ * (papi/on_demand.c), and libpapitree links them (library/meter.c). */
 #pragma once
 
 #include <perfmon/pfmlib.h>

@@ -43,7 +43,7 @@ static int open_event(struct perf_event_attr *attr, const struct target *target,
     pid_t tid = target->kind == TARGET_CPU ? -1 : target->tid;
     int fd =
         (int)syscall(SYS_perf_event_open, attr, tid, target->cpu, leader, PERF_FLAG_FD_CLOEXEC);
-    /* Newer kernels answer so when the task has exited since the group's leader was opened. */
+    /* Newer kernels give ENODEV when the task has exited since the group's leader was opened. */
     if (fd < 0 && errno == ENODEV && leader >= 0 && tid > 0) errno = ESRCH;
     if (fd < 0) obstacle_explain(errno, attr, target, error);
     return fd;
@@ -120,7 +120,8 @@ struct groups *groups_open(const struct layout *layout, const struct target *tar
     return groups;
 }
 
-/* Leaders go last, or the kernel would make a group of each member that they leave behind. */
+/* A group's leader is closed after its members. Otherwise the kernel makes each of them a group of
+ * its own. */
 void groups_close(struct groups *groups) {
     if (!groups) return;
     for (size_t i = groups->layout->member_count; i-- > 0;)
@@ -134,7 +135,7 @@ int groups_fd(const struct groups *groups, size_t member) {
     return groups->fds[member];
 }
 
-/* Gives NULL, or the reason why there are no values. */
+/* Reads one group. Returns NULL, or the reason why it has no values. */
 static const char *read_values(int fd, size_t count, struct group_values *values) {
     /* read() gives ECHILD while a child's copy of an inherited group is incomplete. */
     enum { TRIES = 2000, PAUSE_US = 100 };

@@ -15,7 +15,7 @@ struct attachments {
     const char *gap; /* why they may miss some of the work, or NULL */
 };
 
-/* Each fills an empty set, which stays empty on failure. */
+/* Each opens counters into a `set` that has none, and leaves it with none on failure. */
 bool attachments_for_thread(struct attachments *set, struct error *error);
 bool attachments_for_tree(struct attachments *set, struct error *error);
 bool attachments_for_cpus(struct attachments *set, const int *cpus, size_t count,

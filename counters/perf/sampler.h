@@ -27,7 +27,8 @@ void sampler_prepare(struct sampler *sampler, struct perf_event_attr *attr, cons
  * malloc fails. */
 struct ring *ring_create(struct sampler *sampler, int event_fd, const struct sample_sink *sink);
 
-/* Both may pass other rings' records to their sinks too. */
+/* Records are merged by time, so draining or closing one ring may also deliver other rings'
+ * samples. */
 void ring_drain(struct ring *ring);
 void ring_destroy(struct ring *ring);
 

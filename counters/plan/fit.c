@@ -54,7 +54,8 @@ size_t fit_into_bins(const struct trial *trial, event_set set, event_set *bins) 
 }
 
 event_set fit_default(const struct trial *trial, event_set named, event_set implied) {
-    /* The most useful first. Each is worth more than all after it together. */
+    /* In order of priority: a part is kept if it fits, even if that leaves no room for the later
+     * ones. */
     static const char *const parts[][2] = {
         {"l1d-accesses", "l1d-misses"},
         {"l2-accesses", "l2-misses"},

@@ -118,7 +118,8 @@ static void note_doubtful(struct draft *draft, event_set doubtful) {
     }
 }
 
-/* Multiplexing is no way round dead counters: the kernel would put two small groups on at once. */
+/* Checks that no event reads 0 beside the others in its bin. Smaller bins would not help: the
+ * kernel would schedule two of them at once, and so use the dead counters again. */
 static bool check_bins(struct draft *draft, const event_set *bins, size_t count,
                        struct error *error) {
     for (size_t i = 0; i < count; i++) {
@@ -133,7 +134,8 @@ static bool check_bins(struct draft *draft, const event_set *bins, size_t count,
     return true;
 }
 
-/* For events that each count alone, but not all at once. `have_room` means that some read 0. */
+/* For events that each count alone, but not all at once: multiplexes them, or drops some default
+ * ones. `have_room` means that all got a counter, but some read 0. */
 static size_t divide(struct draft *draft, bool have_room, event_set *bins, struct error *error) {
     size_t count = 1;
     if (!have_room && draft->list.implied != all_of(draft)) {

@@ -11,10 +11,10 @@ struct trial {
     bool with_clock; /* leave room for the pinned event that times multiplexing on a hybrid CPU */
 };
 
-/* Events with a term that read 0, though the work must have caused the event. */
+/* Events with a term that read 0, though the trial's loads and branches must have caused it. */
 struct silence {
     event_set dead;
-    /* Sums of PAPI's in which other terms counted. The silent one may just be rare. */
+    /* PAPI presets in which one term read 0 and others counted. That term may only be rare. */
     event_set doubtful;
 };
 

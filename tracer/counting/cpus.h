@@ -14,8 +14,8 @@ struct cpus {
 /* Attaches a counter for everything on each online CPU. */
 bool cpus_count_system(struct cpus *cpus, struct error *error);
 
-/* If the run is split by CPU, the same for a stopped task and all that it goes on to make. A
- * failure becomes the gap. */
+/* With --per-cpu, attaches a counter on each CPU for a stopped task and all that it goes on to
+ * make. If that fails, `gap` says why. */
 void cpus_count_subtree(struct cpus *cpus, pid_t tid);
 
 /* Takes fresh readings, and makes their sums the run's totals. */

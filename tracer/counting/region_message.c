@@ -45,7 +45,8 @@ void region_message_take(pid_t tid, int signal, struct region_message *message) 
     read_name(tid, (uintptr_t)sent.name, message->name);
 }
 
-/* A switch is three words: the magic number, its own address, and 1 while it is off. */
+/* Looks for struct papitree_region_switch: the magic number, its own address, and 1 while it is
+ * off. */
 static void switch_on_within(pid_t tid, uint64_t start, uint64_t end) {
     uint64_t words[SCAN_WORDS];
     for (uint64_t at = start; at < end; at += sizeof words - 2 * sizeof *words) {

@@ -5,14 +5,15 @@
 
 #include "base/memory.h"
 
-/* MOST_NOTICES is of the whole run: a program may make up a new name for every call. */
+/* A program may make up a new region name for every call, so once the run has MOST_NOTICES notices,
+ * regions add no more. */
 enum { MAX_DEPTH = 32, MAX_ROWS = 1000, MOST_NOTICES = 20 };
 #define NO_ROW SIZE_MAX
 
 struct open_region {
     const char *path, *name; /* owned by the run; the name is the end of the path */
     size_t row;              /* in the process's regions; or NO_ROW */
-    struct reading *start;   /* NULL stands for the thread's birth */
+    struct reading *start;   /* NULL if it has been open since the thread was made */
     bool inherited;
 };
 
@@ -23,7 +24,8 @@ static void complain(const struct task_counts *counts, const char *name, const c
         run_notice(run, "region '%s' in %s %s", name, basename(program ? program : "?"), fault);
 }
 
-/* Counts a call in the row for a path. NO_ROW if it would be one too many. */
+/* Finds or adds the process's row for a region's path, and counts a call in it. NO_ROW if the
+ * process has no room for another row. */
 static size_t enter_row(const struct task_counts *counts, const char *path) {
     struct process *process = counts->process;
     struct run *run = counts->recorder->run;
@@ -112,7 +114,8 @@ void regions_end(struct regions *regions, struct task_counts *counts, const char
     size_t depth = regions->depth;
     while (depth > 0 && strcmp(regions->stack[depth - 1].name, name) != 0) depth--;
     if (depth == 0) {
-        /* A joined thread may have begun it before we came. */
+        /* With -p, an end without a begin is no mistake: the region may have begun before the join.
+         */
         if (!counts->joined) complain(counts, name, "was ended without a begin in that thread");
         return;
     }

@@ -39,7 +39,7 @@ struct title title_at_join(const struct process *process, pid_t tid) {
     char exe[PATH_MAX];
     if (!proc_thread_name(process->pid, title.name)) return title;
 
-    /* A script is named after one of its interpreter's arguments. */
+    /* A script's comm is its own file name, which is among its interpreter's arguments. */
     const struct args *args = process->args;
     for (size_t at = 0; at < args->size; at += strlen(args->text + at) + 1)
         if (is_name_of(title.name, args->text + at)) return title;

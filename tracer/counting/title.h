@@ -19,11 +19,12 @@ struct title title_at_exec(pid_t pid, const char *execfn, uint64_t arguments_add
 /* For a process that was running before the run began, once it has its `args`. */
 struct title title_at_join(const struct process *process, pid_t tid);
 
-/* Takes in the leader's present comm. */
+/* Records the leader's comm as the title, if it is not the one that exec gave it. */
 void title_note_name(struct title *title, struct run *run, struct process *process,
                      const char *name);
 
-/* Looks at the arguments through any of its threads that still has its memory. */
+/* Records the process's arguments as the title, if it has written over them. `tid` is any of its
+ * threads that has not exited. */
 void title_read_arguments(struct title *title, struct run *run, struct process *process, pid_t tid);
 
 /* Gives a process its command line, cut and flagged if it is very long. */

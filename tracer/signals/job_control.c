@@ -28,7 +28,7 @@ uint64_t job_control_stop_due(const struct job_control *control, uint64_t last_e
     return MIN(after_ms(last_event_ns, QUIET_BEFORE_STOP_MS), latest_stop_ns(control));
 }
 
-/* On a loaded machine a task can be quiet only because it has had no turn on a CPU. */
+/* On a loaded machine, a task may report no stop only because it is waiting for a CPU. */
 static bool job_is_busy(pid_t root, const struct tasks *tasks) {
     pid_t job = getpgid(root);
     for (const struct task *task = tasks->table; task; task = task->hh.next) {

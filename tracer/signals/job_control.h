@@ -17,7 +17,8 @@ void job_control_root_stopped(struct job_control *control, int signal);
 /* When to call job_control_stop_self if no task reports after `last_event_ns`; or NEVER. */
 uint64_t job_control_stop_due(const struct job_control *control, uint64_t last_event_ns);
 
-/* Once it is due: whether some of the process group has yet to act on its own stop signal. */
+/* At that time: whether a task of the process group has yet to act on its own stop signal, so that
+ * papitree should wait longer. */
 bool job_control_must_wait(const struct job_control *control, const struct tasks *tasks);
 
 /* Stops papitree with the root's stop signal, and returns when either is continued. */

@@ -12,7 +12,7 @@ enum { ECHO_WINDOW_MS = 1000 };
 
 static const struct handling {
     int signal;
-    bool from_terminal; /* if the kernel sent it, the whole foreground group has it already */
+    bool from_terminal; /* the terminal sends it to the whole foreground process group */
     bool ends;          /* asks papitree to finish */
 } relayed[] = {
     {SIGINT, true, true},   {SIGQUIT, true, true},   {SIGTERM, false, true},

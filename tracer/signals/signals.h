@@ -15,7 +15,7 @@ struct signals {
     bool dismissed;      /* and there was no command to pass it to */
     struct relay {
         pid_t sender, relayed_for; /* who last sent it to the root directly, and who through us */
-        uint64_t expires_ns;       /* until when the two count as one signal */
+        uint64_t expires_ns;       /* until then, the direct and the relayed copy are one signal */
     } relays[NSIG];
 };
 

@@ -19,7 +19,8 @@ static bool is_padding(char byte) {
     return byte == '\0' || byte == ' ';
 }
 
-/* Up to two such bytes are more likely an argument that is empty, or ends in a space. */
+/* One or two trailing NULs or spaces are no padding, but an argument that is empty or ends in a
+ * space. */
 static void trim_padding(struct proc_strings *arguments) {
     size_t length = arguments->size;
     while (length > 0 && is_padding(arguments->text[length - 1])) length--;

@@ -106,7 +106,8 @@ bool chase_expects_hits(const struct chase *chase, enum level level, enum traffi
     if (level > chase->level || (level == LEVEL_LLC && !chase->llc_is_known)) return false;
     if (level == chase->level)
         *range = (struct range){1 - leaks[level], 1};
-    else /* Two counters of nearly the same thing can give a rate just below 0. */
+    else /* When nearly every access misses, noise between the two counters can make the rate
+            negative. */
         *range = (struct range){-0.05, traffic == ONLY_LOADS ? 1 - LEAST_THROUGH : 0.85};
     return true;
 }

@@ -65,7 +65,7 @@ static bool counts_caches(struct measurement *measurement, const struct source *
     return false;
 }
 
-/* Takes the source. Without a cache event, the smallest chase shows all there is to see. */
+/* Destroys the source. If that has no cache event, only the smallest chase is run. */
 static bool run_chases(struct measurement *measurement, struct source *source,
                        const struct chase chases[LEVELS], int cpu, struct error *error) {
     size_t count = counts_caches(measurement, source) ? LEVELS : 1;

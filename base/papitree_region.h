@@ -1,1 +1,0 @@
-../include/papitree_region.h

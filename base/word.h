@@ -1,1 +1,0 @@
-#include "base/patterns.h"
