@@ -154,6 +154,11 @@ struct source {
  * that can't do what is asked is an error; `auto` falls back, and says why in a notice. */
 struct source *source_choose(const struct request *request, struct error *error);
 
+/* For a source with plan_exec: has it count a tiny program, as the tracer would. False, with the
+ * reason, if the program gets no counts or comes to harm. True also if the program can't be started
+ * at all, as that says nothing about the source. */
+bool source_try_program(struct source *source, struct error *error);
+
 /* Whether the fault is in what the user typed, so that no other source or machine would help. */
 static inline bool error_is_users(const struct error *error) {
     return error->kind == ERROR_UNKNOWN_NAME || error->kind == ERROR_BAD_REQUEST;

@@ -2,7 +2,7 @@
  * source, knows each only through this. */
 #pragma once
 
-#include "counters/sim/credentials.h"
+#include "base/credentials.h"
 #include "counters/sim/model/model.h"
 #include "counters/source.h"
 

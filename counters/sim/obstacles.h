@@ -2,7 +2,7 @@
  * the simulator's memory with papitree's other descendants. */
 #pragma once
 
-#include "counters/sim/credentials.h"
+#include "base/credentials.h"
 #include "counters/source.h"
 
 /* Why the program must run natively, or NULL, in which case it fills `theirs`. */

@@ -200,8 +200,9 @@ static struct source *try_engine(const struct engine_kind *kind, const struct re
     }
     sim->source.hooks = sim->engine->hooks;
     sim->source.sample_fd = -1;
-    if (!sim_trial(&sim->source, error) || (sim->settings.sampled_count != SIM_NOT_SAMPLING &&
-                                            !start_drain_timer(&sim->source, error))) {
+    if (!source_try_program(&sim->source, error) ||
+        (sim->settings.sampled_count != SIM_NOT_SAMPLING &&
+         !start_drain_timer(&sim->source, error))) {
         source_destroy(&sim->source);
         return NULL;
     }

@@ -4,7 +4,7 @@
  * without an exec stays in the compartment that it has mapped. */
 #pragma once
 
-#include "counters/sim/credentials.h"
+#include "base/credentials.h"
 #include "counters/sim/translator/service/service.h"
 
 struct compartment {

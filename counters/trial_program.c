@@ -1,4 +1,4 @@
-/* A tracer for one task that makes no others: libexec/papitree/trial. */
+/* source_try_program: a tracer for one task that makes no others: libexec/papitree/trial. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "counters/obstacles.h"
 #include "counters/replace/replace.h"
-#include "counters/sim/sim.h"
+#include "counters/source.h"
 #include "counters/task_hooks.h"
 
 enum { PATIENCE_SECONDS = 20, SYSCALL_STOP = SIGTRAP | 0x80 };
@@ -112,7 +112,7 @@ static bool count(struct source *source, pid_t pid, struct error *error) {
     return status == 0 || error_set(error, 0, "it exited with %d", WEXITSTATUS(status));
 }
 
-bool sim_trial(struct source *source, struct error *error) {
+bool source_try_program(struct source *source, struct error *error) {
     char path[PATH_MAX];
     const char *const argv[] = {path, NULL};
     pid_t pid = file_find_helper("trial", path) ? start(argv, error) : 0;

@@ -1,4 +1,4 @@
-#include "counters/sim/credentials.h"
+#include "base/credentials.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>
