@@ -64,12 +64,17 @@ const struct frame *profile_own_frame(const struct profile *profile, const struc
 }
 
 /* The number of frames inside those that start a process or a thread: the C library's, and _start
- * outside them. A stack that is all a library's keeps them. */
+ * outside them. A stack with none of the user's, as in exit, loses only the frames around main. */
 static size_t depth_without_startup(const struct walk *walk) {
+    static const char around_main[] = "__libc_start";
     size_t depth = walk->stack->depth;
     if (depth > 1 && !frame_at(walk, depth - 1)->file && is_library(walk, depth - 2)) depth--;
-    while (depth && is_library(walk, depth - 1)) depth--;
-    return depth ? depth : walk->stack->depth;
+    while (depth > 1 &&
+           strncmp(frame_at(walk, depth - 1)->function, around_main, strlen(around_main)) == 0)
+        depth--;
+    for (size_t users = depth; users > 0; users--)
+        if (!is_library(walk, users - 1)) return users;
+    return depth;
 }
 
 /* The events that one stack gives to one function, or the sum of several such entries. */

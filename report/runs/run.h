@@ -264,6 +264,9 @@ struct count *run_counts(struct run *run);
 
 /* A process with the next id, no parent, no arguments, empty counts and nothing measured. */
 struct process *run_add_process(struct run *run);
+/* How the notice starts that is followed by a path, and by why its DWARF is there but of no use. */
+#define NOTICE_UNREADABLE_DEBUG_INFO "cannot read the debug information of "
+
 /* Adds a notice, unless the run already has it. */
 void run_notice(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* The same for one that was said before the command started, and that reports don't repeat. */

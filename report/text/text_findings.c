@@ -81,12 +81,25 @@ static bool has_line_numbers(const struct run *run) {
     return false;
 }
 
-/* What --annotate or --data was asked for and could not show. */
-static void note_absences(struct text_writer *writer, uint64_t samples) {
-    const struct run *run = writer->summary->first;
+/* Whether the run's top function has no lines, and no notice gives another reason than a missing
+ * -g. */
+static bool lacks_debug_information(const struct run *run) {
     struct hot_function top;
-    if (writer->view->annotate && samples &&
-        profile_rank(process_set_of_run(run), COST_OWN, &top, 1) && !top.frame->file && !top.via)
+    if (!profile_rank(process_set_of_run(run), COST_OWN, &top, 1) || top.frame->file || top.via)
+        return false;
+    char *start =
+        xasprintf(NOTICE_UNREADABLE_DEBUG_INFO "%s:", top.frame->object ? top.frame->object : "");
+    bool explained = false;
+    for (size_t i = 0; i < run->notice_count; i++)
+        explained |= strncmp(run->notices[i], start, strlen(start)) == 0;
+    free(start);
+    return !explained;
+}
+
+/* What --annotate or --data was asked for and could not show. */
+static void note_absences(struct text_writer *writer) {
+    const struct run *run = writer->summary->first;
+    if (writer->view->annotate && lacks_debug_information(run))
         text_writer_note(writer, STYLE_PLAIN,
                          "A function without source lines needs debug information: build it with "
                          "-g, or install its debug package.");
@@ -123,7 +136,7 @@ void text_note_samples(struct text_writer *writer, double listed) {
         text_functions(&listing, process_set_of_run(run));
         text_data_of_run(writer, run, "  ");
     }
-    note_absences(writer, kept);
+    note_absences(writer);
     if (!run->sampled_event) return note_how_to_go_deeper(writer);
     if (kept)
         text_writer_note(writer, STYLE_PLAIN, "Functions are ranked by samples of %s%s.",

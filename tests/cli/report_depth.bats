@@ -87,6 +87,8 @@ unsampled='del(.processes[].profile, .processes[].data, .source_files, .sampled_
     lacks "$(report)" " 88 |"
     graph 'del(.source_files, .processes[2].profile.frames[].file)'
     contains "$(report --annotate)" "build it with -g"
+    graph 'del(.source_files, .processes[2].profile.frames[].file) | .notices = ["cannot read the debug information of /t/graph-test: zstd"]'
+    lacks "$(report --annotate)" "build it with -g"
 }
 
 @test "data has its share, size, allocation and use, and a cause only where one is clear" {

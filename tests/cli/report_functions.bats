@@ -68,6 +68,8 @@ app.c:
 90.0% 60.0% 90 walk (app.c:4) from main
 30.0% 30.0% 30 memcpy (libc.so.6) from walk"
     contains "$(report --callees)" "100 samples, with callees and without:"
+    stacks "[100, libc(\"free\"), libc(\"exit\"), $start]"
+    equal "$(functions --callees | cut -d' ' -f4 | xargs)" "exit free"
 }
 
 @test "--functions lists as many as it is asked for, however small" {

@@ -13,9 +13,10 @@ block() {
     need_sim
     block c 1 >grid.c
     PATH=$BUILD:$PATH run -0 bash -ec "$(block sh 1)"
-    contains "$(grep -A1 'samples:' <<<"$output")" "sum (grid.c:16) from main"
+    contains "$(grep -A1 'samples:' <<<"$output")" "main, in inlined sum (grid.c:16)"
     [[ $output =~ %\ +16\ \|\ +total\ \+=\ grid ]]
     contains "$output" "in 1 block from make_grid (grid.c:7)"
+    contains "$(grep -A1 ' 16 |' <<<"$output")" "on 1 block from make_grid (grid.c:7): wide stride"
     contains "$(grep 'wide stride' <<<"$output")" "$((1500 * 8)) bytes apart"
 
     PATH=$BUILD:$PATH run -0 bash -ec "$(block sh 2)"
@@ -24,5 +25,5 @@ block() {
     near "$(field '.totals["l1d-misses"]' old.json)" $((1500 * 1500 * 9 / 8)) 2
     near "$(field '.totals["l1d-misses"]' new.json)" $((1500 * 1500 * 2 / 8)) 2
     "$PAPITREE" -q --compare old.json new.json --json change.json
-    between -0.9 "$(field '.totals[] | select(.name == "memory-cost").growth' change.json)" -0.33
+    between -0.9 "$(field '.totals[] | select(.name == "miss-cost").growth' change.json)" -0.33
 }
