@@ -15,7 +15,7 @@
 #include "counters/source.h"
 #include "counters/task_hooks.h"
 
-enum { PATIENCE_SECONDS = 20, SYSCALL_STOP = SIGTRAP | 0x80 };
+enum { PATIENCE_SECONDS = 20, SPARE_DESCRIPTORS = 8, SYSCALL_STOP = SIGTRAP | 0x80 };
 
 static const char *const no_variables[] = {NULL};
 
@@ -112,7 +112,18 @@ static bool count(struct source *source, pid_t pid, struct error *error) {
     return status == 0 || error_set(error, 0, "it exited with %d", WEXITSTATUS(status));
 }
 
+/* The tracer has descriptors of its own open while it reads /proc for a new program. */
+static bool has_spare_descriptors(struct error *error) {
+    int fds[SPARE_DESCRIPTORS], opened = 0;
+    while (opened < SPARE_DESCRIPTORS && (fds[opened] = dup(STDERR_FILENO)) >= 0) opened++;
+    for (int i = 0; i < opened; i++) close(fds[i]);
+    if (opened == SPARE_DESCRIPTORS) return true;
+    error_set(error, EMFILE, "too few file descriptors are left for the simulator");
+    return error_remedy(error, "raise the hard limit (ulimit -Hn)");
+}
+
 bool source_try_program(struct source *source, struct error *error) {
+    if (!has_spare_descriptors(error)) return false;
     char path[PATH_MAX];
     const char *const argv[] = {path, NULL};
     pid_t pid = file_find_helper("trial", path) ? start(argv, error) : 0;

@@ -233,7 +233,7 @@ struct source *sim_probe(const struct request *request, struct error *error) {
         source_notice(source, "%s; the Valgrind engine is used instead, which is slower",
                       first.cause);
     else
-        error_remedy(error, "%s%sValgrind is no way out: %s", first.remedy,
+        error_remedy(error, "%s%snor can Valgrind be used: %s", first.remedy,
                      *first.remedy ? "; " : "", second.cause);
     return source;
 }

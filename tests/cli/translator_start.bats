@@ -75,6 +75,25 @@ memfds() {
     done
 }
 
+@test "under any low limit on descriptors, a run that says it simulates has counts" {
+    local limit simulated=0
+    for limit in 8 10 12 14 16 18 24; do
+        rm -f run.json
+        (exec 3>&- 4>&- && ulimit -n $limit && sim -- "$HAZARDS" exit 0) 2>/dev/null || continue
+        all_simulated
+        simulated=$((simulated + 1))
+    done
+    between 1 $simulated 7
+}
+
+@test "more notices than 32 are all kept" {
+    local name
+    for name in p{1..34}; do ln -s "$FAITHFUL" "$name"; done
+    # shellcheck disable=SC2016
+    sim -- sh -c 'for name in p*; do "./$name" own-gs || :; done' >/dev/null
+    holds '[.notices[] | select(test("^p[0-9]+ left the simulator"))] | length == 34'
+}
+
 @test "without ptrace the error says so, and nothing says that the caches are simulated" {
     FAKE_PMU_CPU=no-pmu PAPITREE=$FAKE_PMU run -125 refusing ptrace -- true
     contains "$(<said)" 'there is no ptrace here'

@@ -7,8 +7,10 @@
 
 struct counter *recorder_attach(const struct recorder *recorder, const struct target *target,
                                 struct error *error) {
+    struct source *source = recorder->source;
+    if (source->simulated) return source->ops->attach(source, target, error);
     inherited_reserve_descriptors();
-    struct counter *counter = recorder->source->ops->attach(recorder->source, target, error);
+    struct counter *counter = source->ops->attach(source, target, error);
     inherited_free_descriptors();
     return counter;
 }

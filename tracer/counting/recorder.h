@@ -18,7 +18,8 @@ static inline uint64_t recorder_now(const struct recorder *recorder) {
     return clock_ns(CLOCK_MONOTONIC) - recorder->origin_ns;
 }
 
-/* The source's attach, which may not use up the last few descriptors. */
+/* The source's attach, which may not use up the last few descriptors. A simulated counter holds
+ * none, and needs those few to read /proc. */
 struct counter *recorder_attach(const struct recorder *recorder, const struct target *target,
                                 struct error *error);
 

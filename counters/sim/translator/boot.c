@@ -96,7 +96,7 @@ bool boot_program(pid_t pid, struct boot *boot, const struct run_settings *setti
     if (ptrace(PTRACE_GETREGS, pid, NULL, &registers) != 0)
         return error_set(error, errno, "its registers cannot be read");
     if (!read_mappings(pid, boot, settings, sink))
-        return error_set(error, 0, "its memory is closed to papitree");
+        return error_set(error, errno, "its mappings cannot be read: %s", strerror(errno));
     if (!boot->stub_address)
         return error_set(error, 0, "it has no vDSO, where the simulator starts");
     boot->entry = registers.rip;
@@ -105,7 +105,7 @@ bool boot_program(pid_t pid, struct boot *boot, const struct run_settings *setti
     registers.rbx = (registers.rsp - sizeof *boot) / 16 * 16;
     registers.rip = boot->stub_address;
     if (!write_boot(pid, boot, registers.rbx))
-        return error_set(error, 0, "its memory is closed to papitree");
+        return error_set(error, errno, "its memory cannot be written: %s", strerror(errno));
     if (ptrace(PTRACE_SETREGS, pid, NULL, &registers) != 0)
         return error_set(error, errno, "its registers cannot be set");
     return true;
