@@ -205,18 +205,8 @@ void tasks_forget_group(struct tasks *tasks, struct thread_group *group) {
 void tasks_destroy(struct tasks *tasks) {
     struct task *task, *next_task;
     HASH_ITER (hh, tasks->table, task, next_task) tasks_forget(tasks, task);
-    struct thread_group *group = tasks->groups;
-    HASH_CLEAR(hh, tasks->groups);
-    for (struct thread_group *next; group; group = next) {
-        next = group->hh.next;
-        free(group);
-    }
-    struct departed *departed = tasks->departed;
-    HASH_CLEAR(hh, tasks->departed);
-    for (struct departed *next; departed; departed = next) {
-        next = departed->hh.next;
-        free(departed);
-    }
+    HASH_FREE_ALL(tasks->groups);
+    HASH_FREE_ALL(tasks->departed);
 }
 
 const char *task_count(struct task *task) {

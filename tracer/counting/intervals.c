@@ -27,18 +27,9 @@ struct intervals *intervals_create(struct run *run) {
     return intervals;
 }
 
-static void clear_entries(struct intervals *intervals) {
-    struct entry *entry = intervals->entries;
-    HASH_CLEAR(hh, intervals->entries);
-    for (struct entry *next; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
-    }
-}
-
 void intervals_destroy(struct intervals *intervals) {
     if (!intervals) return;
-    clear_entries(intervals);
+    HASH_FREE_ALL(intervals->entries);
     free(intervals->current.cpus);
     free(intervals);
 }
@@ -90,6 +81,6 @@ void intervals_end(struct intervals *intervals, uint64_t end_ns) {
         *APPEND(interval->processes, interval->process_count) =
             (struct interval_process){entry->id, own, entry->cpu_ns};
     }
-    clear_entries(intervals);
+    HASH_FREE_ALL(intervals->entries);
     intervals->current = (struct interval){.totals = run_counts(run)};
 }

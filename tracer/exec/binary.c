@@ -93,12 +93,7 @@ struct binary_facts binary_inspect(struct binary **cache, const char *path,
 }
 
 void binary_cache_destroy(struct binary **cache) {
-    struct binary *binary = *cache;
-    HASH_CLEAR(hh, *cache);
-    for (struct binary *next; binary; binary = next) {
-        next = binary->hh.next;
-        free(binary);
-    }
+    HASH_FREE_ALL(*cache);
 }
 
 enum sanitizer binary_preloaded(const char *libraries) {
