@@ -152,8 +152,7 @@ static void add_mask(struct instruction *instruction, const ZydisDecodedInstruct
                      const ZydisDecodedOperand *result, const ZydisDecodedOperand *memory) {
     ZydisRegister mask = decoded->avx.mask.reg;
     if (mask <= ZYDIS_REGISTER_K0 || mask > ZYDIS_REGISTER_K7 ||
-        !suppresses_faults(decoded->meta.exception_class) ||
-        decoded->avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID)
+        !suppresses_faults(decoded->meta.exception_class) || decoded->avx.broadcast.mode)
         return;
     unsigned lanes = memory->element_count;
     bool is_vector = result->type == ZYDIS_OPERAND_TYPE_REGISTER &&
