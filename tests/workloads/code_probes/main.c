@@ -36,7 +36,7 @@ static long many_functions(long count) {
     long sum = 0;
     for (long i = 0; i < count; i++, code += 16 + i * i % 13 * 16)
         write_return(functions[i] = code, 1);
-    for (long round = 0; round < 20000000 / count; round++)
+    for (long calls = 0; count && calls < 20000000; calls += count)
         for (long i = 0; i < count; i++) sum += call(functions[i]);
     return sum;
 }

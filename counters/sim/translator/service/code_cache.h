@@ -2,8 +2,8 @@
  * the service thread adds to it. */
 #pragma once
 
-#include "counters/sim/translator/shared_cache.h"
 #include "counters/sim/channel/shared_file.h"
+#include "counters/sim/translator/shared_cache.h"
 
 struct code_cache {
     struct shared_file file;
