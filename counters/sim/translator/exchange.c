@@ -13,7 +13,6 @@ bool exchange_create(struct exchange_file *exchange, const struct run_settings *
         return false;
     receiver->names_data = settings->data;
     exchange->shared = receiver->file.memory;
-    exchange->slot_count = receiver->channel.slot_count;
     exchange->tids = xcalloc(receiver->channel.slot_count, sizeof *exchange->tids);
     return true;
 }

@@ -8,15 +8,11 @@
 #include "counters/sim/translator/protocol.h"
 
 struct exchange_file {
-    union {
-        struct receiver receiver;
-        struct shared_file file; /* the former name of receiver.file */
-    };
+    struct receiver receiver;
     struct exchange *shared;
     /* The service thread reads these two. No slot from `used_count` on has ever been lent. */
     uint32_t used_count;
-    pid_t *tids;         /* by slot; 0 once it has been taken back */
-    uint32_t slot_count; /* the former name of receiver.channel.slot_count */
+    pid_t *tids; /* by slot; 0 once it has been taken back */
     /* The slots of tasks that died while they waited for an answer, which may yet be written. */
     struct slot_lease *unanswered;
     size_t unanswered_count;
@@ -35,23 +31,3 @@ void exchange_take_slot_back(struct exchange_file *exchange, const struct slot_l
 static inline struct slot *exchange_slot(const struct slot_lease *lease) {
     return (struct slot *)lease->slot;
 }
-
-/* The former interface, until its users have moved. */
-struct lease {
-    union {
-        struct slot_lease lease;
-        struct {
-            uint64_t ticket;
-            struct slot *slot;
-            uint64_t counts[SIM_COUNTS];
-        };
-    };
-    struct receiver *receiver;
-};
-#define exchange_lend(exchange, tid, old)                                                          \
-    ((old)->receiver = &(exchange)->receiver,                                                      \
-     exchange_lend_slot(exchange, tid, &(old)->lease, &(struct error){0}))
-#define exchange_take_back(exchange, old) exchange_take_slot_back(exchange, &(old)->lease)
-#define lease_let_go(old) receiver_stop_listening(&(old)->lease)
-#define lease_read(old) receiver_read(&(old)->lease)
-#define lease_drain(old, settings, sink) receiver_drain((old)->receiver, &(old)->lease, sink)
