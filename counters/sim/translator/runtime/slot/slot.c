@@ -10,7 +10,6 @@ void slot_take(struct thread *thread, uint64_t ticket) {
         &thread->slot.sender,
         channel_at(process->exchange, process->exchange_size, exchange_shape(&process->settings)),
         ticket);
-    thread->slot.ticket = ticket;
     thread->slot.shared = slot;
     memcpy(slot->name, process->name, sizeof slot->name);
     STORE_RELEASE(slot->thread, (uintptr_t)thread);

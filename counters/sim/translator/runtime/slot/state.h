@@ -6,6 +6,5 @@
 
 struct thread_slot {
     struct slot *shared; /* NULL until the task has taken its slot */
-    uint64_t ticket;     /* the former name of sender.ticket */
     struct sender sender;
 };
