@@ -74,10 +74,9 @@ static void add_lines(struct folded_lines *lines, const struct profile *profile,
     char **names = xcalloc(profile->frame_count, sizeof *names);
     for (size_t i = 0; i < profile->frame_count; i++)
         names[i] = without_semicolons(label_escape(profile->frames[i].function, CHARSET_UTF8));
-    for (const struct stack *stack = profile->stacks;
-         stack < profile->stacks + profile->stack_count; stack++)
-        *APPEND(lines->items, lines->count) =
-            (struct folded_line){processes, join_names(names, stack), stack->weight};
+    for (size_t i = 0; i < profile->stack_count; i++)
+        *APPEND(lines->items, lines->count) = (struct folded_line){
+            processes, join_names(names, &profile->stacks[i]), profile->stacks[i].weight};
     distinct_labels_free(names, profile->frame_count);
 }
 

@@ -68,7 +68,8 @@ static void add_cause(struct cause *sum, uint64_t sum_weight, const struct cause
 }
 
 static void add_use(struct data_use **uses, size_t *count, const struct data_use *use) {
-    for (struct data_use *sum = *uses; sum < *uses + *count; sum++) {
+    for (size_t i = 0; i < *count; i++) {
+        struct data_use *sum = &(*uses)[i];
         if (compare_frames(&sum->frame, &use->frame) != 0) continue;
         add_cause(&sum->cause, sum->weight, &use->cause, use->weight);
         sum->samples += use->samples;
@@ -121,11 +122,12 @@ void data_list_destroy(struct data_list *list) {
     free(list->items);
 }
 
-/* The link's share is a weight for now. A line with too few samples for a cause of its own has the
- * object's, if it has most of the object's events. */
+/* Gives the link with the line's weight in the place of its share. A line with too few samples for
+ * a cause of its own has the object's, if it has most of the object's events. */
 static struct data_link link_to(const struct data_object *object, const char *file, int line) {
     struct data_link link = {.object = object};
-    for (const struct data_use *use = object->uses; use < object->uses + object->use_count; use++) {
+    for (size_t i = 0; i < object->use_count; i++) {
+        const struct data_use *use = &object->uses[i];
         if (use->frame.line != line || compare_texts(use->frame.file, file) != 0) continue;
         if (link.share == 0) link.cause = use->cause.kind;
         link.share += (double)use->weight;

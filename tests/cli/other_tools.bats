@@ -116,3 +116,9 @@ annotated() {
     refused "--markdown run-%n.md: one report covers all 2 runs" --source=none -r 2 --markdown run-%n.md true
     refused "cannot write" --source=none --benchmark /dev/full true
 }
+
+@test "--benchmark under this machine's own cache sizes says to fix them" {
+    need_sim
+    contains "$("$PAPITREE" --source=sim --benchmark bench.json -- true 2>&1)" "give --sim-cache"
+    lacks "$("$PAPITREE" --source=sim --sim-cache L1=32K:8 --benchmark bench.json -- true 2>&1)" "give --sim-cache"
+}
