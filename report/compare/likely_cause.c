@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/figures/spinning.h"
+#include "report/figures/metrics.h"
 #include "report/labels/label.h"
 
 /* The most instructions that a process is taken to spend on its environment. The dynamic loader

@@ -1,4 +1,4 @@
-#include "report/figures/spinning.h"
+#include "report/figures/metrics.h"
 
 enum { LEAST_INSTRUCTIONS_PER_MISS = 1000, LEAST_SHARING_MISSES = 100 };
 

@@ -1,4 +1,4 @@
-#include "report/runs/slice.h"
+#include "report/runs/run.h"
 
 #include <stdlib.h>
 

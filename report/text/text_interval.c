@@ -7,7 +7,7 @@
 #include "report/formats.h"
 #include "report/labels/distinct_labels.h"
 #include "report/rows/rows.h"
-#include "report/runs/slice.h"
+#include "report/runs/run.h"
 #include "report/text/table.h"
 #include "report/text/text_parts.h"
 

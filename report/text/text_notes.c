@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/figures/metrics.h"
 #include "report/figures/quantity.h"
-#include "report/figures/spinning.h"
 #include "report/runs/distinct_args.h"
 #include "report/runs/run.h"
 #include "report/table/columns.h"

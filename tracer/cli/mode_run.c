@@ -9,7 +9,6 @@
 #include "tracer/cli/output/live.h"
 #include "tracer/cli/output/outputs.h"
 #include "tracer/cli/say.h"
-#include "tracer/cli/surroundings.h"
 #include "tracer/counting/record.h"
 #include "tracer/signals/signals.h"
 #include "tracer/supervise.h"

@@ -1,4 +1,4 @@
-#include "tracer/cli/surroundings.h"
+#include "tracer/cli/options.h"
 
 #include <ctype.h>
 #include <limits.h>

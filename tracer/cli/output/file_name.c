@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "tracer/cli/surroundings.h"
+#include "tracer/cli/options.h"
 
 /* What a % and this letter stand for, or NULL. */
 static char *expansion(char letter, size_t repeat) {
