@@ -11,7 +11,7 @@
 #include "report/rows/rows.h"
 #include "report/runs/ranks.h"
 
-static const double most_uncounted = 0.5, small_part = 0.1;
+static const double small_part = 0.1;
 static const double best_ipc = 4; /* instructions in a cycle, if nothing holds them up */
 
 char *conclusion_name(const struct process *process, const char *label) {
@@ -64,29 +64,35 @@ static char *how_much(const struct row_figures *summary, const struct metric *me
                      total.state == COUNT_PARTIAL ? " that were counted" : "");
 }
 
-/* The part of the run that is in processes whose count of an event is missing or partial. It goes
- * by CPU time or, since a simulated process has none, by the time that each lived without a child.
- */
-static double uncounted_share(const struct row_figures *summary, const struct metric *metric) {
+/* Roughly how long a process would take natively. A simulated one has no CPU time, and its clock
+ * time is inflated, so each instruction stands for a nanosecond. Failing both, it is taken to have
+ * worked whenever it had no live child. */
+static double native_ns(const struct metrics *metrics, const struct process *process,
+                        uint64_t childless_ns) {
+    const struct metric *instructions = metrics_find(metrics, "instructions");
+    if (process->cpu_ns != NOT_MEASURED) return (double)process->cpu_ns;
+    if (instructions && process->own[instructions->slot].state == COUNT_EXACT)
+        return (double)process->own[instructions->slot].value;
+    return (double)childless_ns;
+}
+
+static bool is_mostly_uncounted(const struct row_figures *summary, const struct metric *metric) {
     const struct run *run = summary->first;
     if (metric->kind != METRIC_COUNT ||
         sums_mean(summary, summary->total, metric).state != COUNT_PARTIAL)
-        return 0;
-    bool has_cpu_time =
-        sums_mean(summary, summary->total, summary->metrics->cpu).state == COUNT_EXACT;
+        return false;
     struct critical_path path = critical_path_find(run);
-    double all = 0, uncounted = 0;
+    double counted_ns = 0, uncounted_ns = 0;
     for (size_t id = 0; id < run->process_count; id++) {
         const struct process *process = run->processes[id];
-        double ns = has_cpu_time ? fmax((double)process->cpu_ns, 0) : (double)path.childless_ns[id];
         /* A count that is partial for another reason, such as throttling, is still mostly there. */
         bool left_out = process->own[metric->slot].state == COUNT_NOT_COUNTED ||
                         process->flags & PROCESS_NOT_SIMULATED;
-        all += ns;
-        uncounted += left_out ? ns : 0;
+        *(left_out ? &uncounted_ns : &counted_ns) +=
+            native_ns(summary->metrics, process, path.childless_ns[id]);
     }
     critical_path_destroy(&path);
-    return all > 0 ? uncounted / all : 0;
+    return uncounted_ns > counted_ns;
 }
 
 /* The most that misses can be of the cycles, since the instructions take time too. */
@@ -98,13 +104,11 @@ static double share_of_misses(const struct row_figures *summary) {
 }
 
 char *conclusion_caveat(const struct row_figures *summary, const struct view *view) {
-    double uncounted = uncounted_share(summary, ranked_by(summary, view));
-    if (uncounted > most_uncounted)
+    if (is_mostly_uncounted(summary, ranked_by(summary, view)))
         return summary->repeats->tree->process_count < 2
                    ? NULL
-                   : xasprintf("No process is named as the costliest: those that were not counted "
-                               "in full have %s of the time.",
-                               quantity_whole_percent(uncounted).text);
+                   : xstrdup("No process is named as the costliest, since most of the run was not "
+                             "counted.");
     double misses = share_of_misses(summary);
     if (!(misses < small_part)) return NULL;
     return xasprintf(
@@ -117,7 +121,7 @@ struct conclusion conclusion_of(const struct row_figures *summary, const struct 
     struct conclusion conclusion = {0};
     if (summary->repeats->tree->process_count < 2) return conclusion;
     const struct metric *metric = ranked_by(summary, view);
-    if (uncounted_share(summary, metric) > most_uncounted) return conclusion;
+    if (is_mostly_uncounted(summary, metric)) return conclusion;
     struct view leader = {.by_program = view->by_program,
                           .sort = metric->key,
                           .top = 2,

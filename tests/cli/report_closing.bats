@@ -34,19 +34,19 @@ scan_and_chase() {
     contains "$(report -q --markdown -)" "a small part of the work"
 }
 
-# wrapped MS: a simulated runuser whose server ran outside the simulator from 10 ms until then
+# wrapped INSTRUCTIONS: a runuser of so many, whose server ran for 100 ms outside the simulator
 wrapped() {
-    made_run run.json '[process(null; ["runuser"]; counts(1000; 100)),
-        (process(0; ["postgres"]; counts(10; 1)) | during(10; '"$1"') | partial("another user")
-         | .flags = ["not-simulated"] | .cpu_ns = 1e6)] | run | simulated'
+    made_run run.json '[process(null; ["runuser"]; {instructions: '"$1"', "l1d-misses": 99}),
+        (process(0; ["postgres"]; {instructions: 10, "l1d-misses": 1}) | during(890; 990)
+         | partial("another user") | .flags = ["not-simulated"])] | run | simulated'
 }
 
-@test "no leader is named when most of the run was not counted" {
-    wrapped 990
+@test "no leader is named when most of the run was not counted, however slowly the rest was simulated" {
+    wrapped 2e6
     lacks "$(report)" "Most L1d"
-    contains "$(report)" "not counted in full have 98% of the time"
+    contains "$(report)" "most of the run was not counted"
     lacks "$(report --by-program)" "Most L1d"
-    wrapped 110
+    wrapped 2e8
     contains "$(report)" "Most L1d misses: runuser (100), 99% of all that were counted"
 }
 

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "tracer/cli/options.h"
