@@ -127,6 +127,8 @@ void truncated_file(void) {
     try_to_call(map_file("cut", NULL));
     write_file("cut", 2);
     try_to_call(code);
+    need(truncate("cut", 0) == 0); /* by now it is changeable code, which is read to be compared */
+    try_to_call(code);
     puts("");
 }
 
