@@ -178,6 +178,7 @@ END
     all_faults ';emptied\+0x[0-9a-f]+$' 20000
     all_faults ';overwritten\+0x[0-9a-f]+$' 20000
     lacks "$(<run.folded)" heavy
+    contains "$(field .notices)" 'emptied gives its functions no names: it was overwritten'
 }
 
 @test "a binary with a damaged table of lines or of unwind rules keeps its functions' names" {

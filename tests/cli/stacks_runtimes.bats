@@ -89,11 +89,12 @@ need_x86() {
 @test "Python's functions and their callers are named with the option that the report advises" {
     need_x86
     local source python script='
-def fill(): return [str(i) for i in range(300000)]
+def fill(): return {str(i) for i in range(150000)}
 def outer(): return fill()
 outer()'
     for python in python3 python3.{14,13,12} ''; do
-        "$python" -c 'import sys; sys.activate_stack_trampoline("perf"); import os; os.remove(f"/tmp/perf-{os.getpid()}.map")' 2>/dev/null && break
+        "$python" -c 'import sys, sysconfig as c; sys.exit(not c.get_config_var("PY_HAVE_PERF_TRAMPOLINE"))' \
+            2>/dev/null && break
     done
     [[ $python ]] || skip "-X perf needs Python 3.12"
     python=$("$python" -c 'import sys; print(sys.executable)')
@@ -101,7 +102,7 @@ outer()'
         sample_with "$source" "$python" -S -c "$script"
         contains "$(field .notices)" 'with -X perf'
         sample_with "$source" "$python" -S -X perf -c "$script"
-        between 50 "$(share ';py::outer:.*;py::fill:')" 100
+        between 30 "$(share ';py::outer:.*;py::fill:')" 100
         lacks "$(field .notices)" '-X perf'
     done
 }

@@ -112,13 +112,16 @@ split_off() {
     done
 }
 
-@test "a program on an overlay file system keeps its names after it has been copied up" {
-    mkdir lower upper work merged
+# With layers on two file systems, stat and /proc/PID/maps give a file different devices.
+@test "a program on an overlay file system has its names, before and after it is copied up" {
+    mkdir lower upper merged
     cc -O2 -g -o lower/program inlined.c
-    local mount='mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none merged'
+    local change mount='mount -t tmpfs none upper && mkdir upper/files upper/work &&
+        mount -t overlay -o lowerdir=lower,upperdir=upper/files,workdir=upper/work none merged'
     unshare -rm sh -c "$mount" 2>/dev/null || skip "this user may not mount an overlay"
-    has_inlined_frames unshare -rm sh -c "$mount && chmod 700 merged/program && exec merged/program"
-    rmdir work/work
+    for change in : 'chmod 700'; do
+        has_inlined_frames unshare -rm sh -c "$mount && $change merged/program && exec merged/program"
+    done
 }
 
 @test "Fortran's procedures go by their names in the source" {

@@ -45,12 +45,7 @@ const struct histogram_entry *histogram_add(struct histogram *histogram,
 }
 
 void histogram_clear(struct histogram *histogram) {
-    struct histogram_entry *entry = histogram->entries;
-    HASH_CLEAR(hh, histogram->entries);
-    for (struct histogram_entry *next; entry; entry = next) {
-        next = entry->hh.next;
-        free(entry);
-    }
+    HASH_FREE_ALL(histogram->entries);
     histogram->lost_samples = 0;
 }
 
@@ -90,13 +85,9 @@ static struct histogram_entry *find_named_entry(struct histogram *named,
 static void move_frames(struct profile *profile, struct numbered_frame *table, struct run *run) {
     profile->frame_count = HASH_COUNT(table);
     struct frame *frames = run_alloc(run, profile->frame_count * sizeof *frames);
-    struct numbered_frame *numbered = table;
-    HASH_CLEAR(hh, table);
-    for (struct numbered_frame *next; numbered; numbered = next) {
-        next = numbered->hh.next;
-        frames[numbered->number] = numbered->frame;
-        free(numbered);
-    }
+    for (const struct numbered_frame *one = table; one; one = one->hh.next)
+        frames[one->number] = one->frame;
+    HASH_FREE_ALL(table);
     profile->frames = frames;
 }
 

@@ -36,6 +36,16 @@ static bool is_from_perf_map(const struct frame *frame) {
     return !frame->object && frame->function[0] != '[';
 }
 
+/* What a runtime spends in memcpy or malloc is its own. */
+static uint32_t innermost_outside_libc(const struct profile *profile, const struct stack *stack) {
+    size_t i = 0;
+    for (; i + 1 < stack->depth; i++) {
+        const char *object = profile->frames[stack->frames[i]].object;
+        if (!object || fnmatch("libc[.-]*", basename(object), 0) != 0) break;
+    }
+    return stack->frames[i];
+}
+
 /* The last element of `unnamed` is for generated code of no runtime that is listed. */
 static void add_unnamed_weight(const struct profile *profile, uint64_t *unnamed) {
     size_t runtime = LENGTH(runtimes);
@@ -49,7 +59,7 @@ static void add_unnamed_weight(const struct profile *profile, uint64_t *unnamed)
         has_names |= is_from_perf_map(frame);
     }
     for (size_t i = 0; !has_names && i < profile->stack_count; i++) {
-        uint32_t innermost = profile->stacks[i].frames[0];
+        uint32_t innermost = innermost_outside_libc(profile, &profile->stacks[i]);
         if (runtime_of[innermost] < LENGTH(runtimes) ||
             strcmp(profile->frames[innermost].function, "[generated code]") == 0)
             unnamed[runtime] += profile->stacks[i].weight;

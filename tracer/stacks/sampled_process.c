@@ -50,7 +50,7 @@ static void publish_crash(struct sampled_processes *all, const struct sampled_pr
     free(frames);
 }
 
-/* Its places have been named. */
+/* code_name_places must have been called. */
 static void publish_process(struct sampled_processes *all, struct sampled_process *owner) {
     struct process *process = owner->process;
     owner->unpublished = false;

@@ -18,7 +18,7 @@ enum {
     MAX_FILE_BYTES = 64 << 20,
 };
 
-struct file {
+struct wanted_file {
     const char *path;        /* the key, as in a frame */
     const char *folder;      /* where a relative path starts, or NULL for papitree's own */
     size_t index;            /* in the run's source_files */
@@ -30,7 +30,7 @@ struct file {
 
 struct source_lines {
     struct run *run;
-    struct file *files;
+    struct wanted_file *files;
 };
 
 struct source_lines *source_lines_create(struct run *run) {
@@ -41,26 +41,22 @@ struct source_lines *source_lines_create(struct run *run) {
 
 void source_lines_destroy(struct source_lines *sources) {
     if (!sources) return;
-    struct file *file = sources->files;
-    HASH_CLEAR(hh, sources->files);
-    for (struct file *next; file; file = next) {
-        next = file->hh.next;
-        free(file->leading);
-        free(file);
-    }
+    for (struct wanted_file *file = sources->files; file; file = file->hh.next) free(file->leading);
+    HASH_FREE_ALL(sources->files);
     free(sources);
 }
 
-static struct file *find_file(struct source_lines *sources, const char *path, const char *folder) {
+static struct wanted_file *find_file(struct source_lines *sources, const char *path,
+                                     const char *folder) {
     struct run *run = sources->run;
-    struct file *file;
+    struct wanted_file *file;
     HASH_FIND_PTR(sources->files, &path, file);
     if (file) return file;
     file = xcalloc(1, sizeof *file);
-    *file = (struct file){.path = path,
-                          .folder = folder,
-                          .index = run->source_file_count,
-                          .program_unix_ns = INT64_MAX};
+    *file = (struct wanted_file){.path = path,
+                                 .folder = folder,
+                                 .index = run->source_file_count,
+                                 .program_unix_ns = INT64_MAX};
     *APPEND(run->source_files, run->source_file_count) =
         (struct source_file){.path = path, .state = SOURCE_MISSING};
     HASH_ADD_PTR(sources->files, path, file);
@@ -70,7 +66,7 @@ static struct file *find_file(struct source_lines *sources, const char *path, co
 static void want_line(struct source_lines *sources, const struct process *process,
                       const struct code *code, const struct frame *frame) {
     if (!frame->file) return;
-    struct file *file = find_file(sources, frame->file, process->cwd);
+    struct wanted_file *file = find_file(sources, frame->file, process->cwd);
     for (size_t i = 0; i < file->leading_count; i++)
         if (file->leading[i] == frame->line) return;
     *APPEND(file->leading, file->leading_count) = frame->line;
@@ -102,7 +98,7 @@ void source_lines_want(struct source_lines *sources, const struct process *proce
 }
 
 /* A program that runs in a container was often built outside it. */
-static int open_source(const struct file *file, const struct process_root *root) {
+static int open_source(const struct wanted_file *file, const struct process_root *root) {
     char *path = *file->path == '/' || !file->folder ? xstrdup(file->path)
                                                      : xasprintf("%s/%s", file->folder, file->path);
     int fd = process_root_open(root, path);
@@ -142,7 +138,7 @@ static const char *keep_line(struct run *run, const char *line, size_t length) {
 }
 
 /* To a compiler, a line ends with LF, CR or both. Returns whether all leading lines were there. */
-static bool copy_lines(struct run *run, struct file *file, const char *text) {
+static bool copy_lines(struct run *run, struct wanted_file *file, const char *text) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (strncmp(text, byte_order_mark, 3) == 0) text += 3;
     qsort(file->leading, file->leading_count, sizeof *file->leading, by_number);
@@ -164,7 +160,7 @@ static bool copy_lines(struct run *run, struct file *file, const char *text) {
     return number > file->leading[file->leading_count - 1];
 }
 
-static const char *copy_text(struct run *run, struct file *file, const struct text *text) {
+static const char *copy_text(struct run *run, struct wanted_file *file, const struct text *text) {
     struct source_file *copy = &run->source_files[file->index];
     bool newer = text->written_unix_ns > file->program_unix_ns;
     if (!copy_lines(run, file, text->bytes) && !newer) {
@@ -175,7 +171,7 @@ static const char *copy_text(struct run *run, struct file *file, const struct te
     return NULL;
 }
 
-static void read_file(struct run *run, struct file *file, const struct process_root *root) {
+static void read_file(struct run *run, struct wanted_file *file, const struct process_root *root) {
     int fd = open_source(file, root);
     if (fd < 0 && (errno == ENOENT || errno == ENOTDIR)) return;
     struct text text = {0};
@@ -187,7 +183,7 @@ static void read_file(struct run *run, struct file *file, const struct process_r
 }
 
 void source_lines_read(struct source_lines *sources, const struct process_root *root) {
-    for (struct file *file = sources->files; file; file = file->hh.next) {
+    for (struct wanted_file *file = sources->files; file; file = file->hh.next) {
         if (file->read_count < file->leading_count) read_file(sources->run, file, root);
         file->read_count = file->leading_count;
     }

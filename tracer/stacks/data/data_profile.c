@@ -73,7 +73,7 @@ static struct data_entry *find_entry(struct data_profile *profile, struct data_t
     return entry;
 }
 
-/* A site's figures only grow, but the samples of several threads arrive in any order. */
+/* A site's bytes and blocks only grow, but the samples of several threads arrive in any order. */
 static void take_site_figures(struct data_entry *entry, const struct allocation_site *site) {
     entry->bytes = MAX(entry->bytes, site->bytes);
     entry->blocks = MAX(entry->blocks, site->blocks);
@@ -122,20 +122,10 @@ void data_profile_update_site(struct data_profile *profile, struct data_target t
     take_site_figures(find_entry(profile, target), site);
 }
 
-#define FREE_TABLE(table)                                                                          \
-    do {                                                                                           \
-        __typeof__(table) item = (table), next;                                                    \
-        HASH_CLEAR(hh, table);                                                                     \
-        for (; item; item = next) {                                                                \
-            next = item->hh.next;                                                                  \
-            free(item);                                                                            \
-        }                                                                                          \
-    } while (0)
-
 void data_profile_clear(struct data_profile *profile) {
-    FREE_TABLE(profile->entries);
-    FREE_TABLE(profile->accesses);
-    FREE_TABLE(profile->contenders);
+    HASH_FREE_ALL(profile->entries);
+    HASH_FREE_ALL(profile->accesses);
+    HASH_FREE_ALL(profile->contenders);
 }
 
 /* How many of a site's places tell it from others: as many as it takes to get past a container's
@@ -151,7 +141,7 @@ static size_t telling_depth(const struct code *code, const struct data_target *t
     return MIN(target->depth, LEAST_ALLOCATION_FRAMES);
 }
 
-/* It is the allocator, though the simulator sees only its call of malloc. */
+/* Where operator new has no symbol of its own, the translator sees only its call of malloc. */
 static bool is_operator_new(const struct frame *frame) {
     return strncmp(frame->function, "operator new", strlen("operator new")) == 0;
 }
@@ -292,9 +282,9 @@ void data_profile_publish(struct data_profile *profile, const struct code *code,
     for (struct merged_entry *merged = table; merged; merged = merged->hh.next) {
         if (merged->evidence.samples && process->data_count < MAX_OBJECTS)
             *APPEND(process->data, process->data_count) = finish_object(&from, merged);
-        FREE_TABLE(merged->uses);
+        HASH_FREE_ALL(merged->uses);
         free(merged->frames);
         free(merged->key);
     }
-    FREE_TABLE(table);
+    HASH_FREE_ALL(table);
 }

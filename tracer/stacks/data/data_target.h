@@ -1,4 +1,4 @@
-/* Finds what a sampled address belongs to, from the simulator's word and the process's mappings. */
+/* Finds what a sampled address belongs to, from its data_place and the process's mappings. */
 #pragma once
 
 #include "tracer/stacks/unwind/address_space.h"

@@ -36,7 +36,7 @@ struct place {
     UT_hash_handle hh;
 };
 
-struct file {
+struct known_file {
     struct object object;
     struct file_key key;
     const struct process_root
@@ -52,8 +52,8 @@ struct file {
 struct code {
     struct run *run;
     uint64_t started_ns, packaged_bytes_read;
-    struct file *files;
-    struct file *open[MAX_OPEN_FILES];
+    struct known_file *files;
+    struct known_file *open[MAX_OPEN_FILES];
     struct place *place_table, **places;
     size_t place_count;
     uint64_t uses, last_serial;
@@ -66,7 +66,7 @@ struct code *code_create(struct run *run) {
     return code;
 }
 
-static void close_file(struct file *file) {
+static void close_file(struct known_file *file) {
     object_file_close(file->object.binary);
     free(file->object.table.entries);
     file->object.table = (struct eh_frame_index){0};
@@ -76,20 +76,14 @@ static void close_file(struct file *file) {
 }
 
 void code_destroy(struct code *code) {
-    struct file *file = code->files;
-    HASH_CLEAR(hh, code->files);
-    for (struct file *next; file; file = next) {
-        next = file->hh.next;
+    for (struct known_file *file = code->files; file; file = file->hh.next) {
         close_file(file);
         free(file->unnamed);
         globals_clear(&file->globals);
-        free(file);
     }
-    HASH_CLEAR(hh, code->place_table);
-    for (size_t i = 0; i < code->place_count; i++) {
-        free(code->places[i]->location.inlined);
-        free(code->places[i]);
-    }
+    HASH_FREE_ALL(code->files);
+    for (size_t i = 0; i < code->place_count; i++) free(code->places[i]->location.inlined);
+    HASH_FREE_ALL(code->place_table);
     free(code->places);
     free(code);
 }
@@ -102,7 +96,7 @@ static bool prepare_query(struct object *object, struct place *place, struct que
     return true;
 }
 
-static bool has_unnamed_crash(const struct file *file) {
+static bool has_unnamed_crash(const struct known_file *file) {
     for (size_t i = 0; i < file->unnamed_count; i++)
         if (file->unnamed[i]->key.variant == PRECISION_INSTRUCTION) return true;
     return false;
@@ -111,7 +105,7 @@ static bool has_unnamed_crash(const struct file *file) {
 /* Inflating a distribution's DWARF can take longer than a short run, and the lines inside its
  * libraries are seldom what the user is after. It gives samples no inlined frames even after a long
  * run, so that short and long runs have the same functions and can be compared. */
-static void find_lines(struct code *code, const struct file *file, struct debug_info *info,
+static void find_lines(struct code *code, const struct known_file *file, struct debug_info *info,
                        const struct queries *queries) {
     uint64_t elapsed_ns = clock_ns(CLOCK_MONOTONIC) - code->started_ns;
     if (!info->packaged_bytes || has_unnamed_crash(file)) {
@@ -135,7 +129,7 @@ static void name_from_go_table(struct code *code, const struct object *object,
     frame->line = source.line;
 }
 
-static void name_from_debug_info(struct code *code, struct file *file) {
+static void name_from_debug_info(struct code *code, struct known_file *file) {
     struct object *object = &file->object;
     struct queries queries = {0};
     struct query query;
@@ -153,7 +147,7 @@ static void name_from_debug_info(struct code *code, struct file *file) {
     free(queries.items);
 }
 
-static void name_file(struct code *code, struct file *file) {
+static void name_file(struct code *code, struct known_file *file) {
     if (!file->unnamed_count) return;
     struct object *object = &file->object;
     bool readable = object->binary && object_file_intact(object->binary);
@@ -183,11 +177,11 @@ static void name_file(struct code *code, struct file *file) {
 }
 
 void code_name_places(struct code *code) {
-    for (struct file *file = code->files; file; file = file->hh.next) name_file(code, file);
+    for (struct known_file *file = code->files; file; file = file->hh.next) name_file(code, file);
 }
 
 void code_leave_root(struct code *code, const struct process_root *root) {
-    for (struct file **slot = code->open; slot < code->open + MAX_OPEN_FILES; slot++) {
+    for (struct known_file **slot = code->open; slot < code->open + MAX_OPEN_FILES; slot++) {
         if (!*slot || (*slot)->root != root) continue;
         name_file(code, *slot);
         close_file(*slot);
@@ -196,9 +190,9 @@ void code_leave_root(struct code *code, const struct process_root *root) {
 }
 
 /* A file may be gone by the end of the run, so its places are named before it is closed. */
-static struct file **vacate_slot(struct code *code) {
-    struct file **oldest = code->open;
-    for (struct file **slot = code->open; slot < code->open + MAX_OPEN_FILES; slot++) {
+static struct known_file **vacate_slot(struct code *code) {
+    struct known_file **oldest = code->open;
+    for (struct known_file **slot = code->open; slot < code->open + MAX_OPEN_FILES; slot++) {
         if (!*slot) return slot;
         if ((*slot)->last_use < (*oldest)->last_use) oldest = slot;
     }
@@ -207,7 +201,7 @@ static struct file **vacate_slot(struct code *code) {
     return oldest;
 }
 
-static void keep_open(struct code *code, struct file *file, struct object_file *binary) {
+static void keep_open(struct code *code, struct known_file *file, struct object_file *binary) {
     file->object.closed = false;
     if (!binary) return;
     *vacate_slot(code) = file;
@@ -217,8 +211,8 @@ static void keep_open(struct code *code, struct file *file, struct object_file *
     go_table_load(&file->object.go_table, binary);
 }
 
-static struct file *find_file(struct code *code, const struct file_key *key) {
-    struct file *file;
+static struct known_file *find_file(struct code *code, const struct file_key *key) {
+    struct known_file *file;
     HASH_FIND(hh, code->files, key, sizeof *key, file);
     if (file) return file;
     file = xcalloc(1, sizeof *file);
@@ -241,7 +235,7 @@ struct object *code_object(struct code *code, pid_t tid, const struct process_ro
     else if (vdso)
         key.size = mapping->end - mapping->start;
 
-    struct file *file = find_file(code, &key);
+    struct known_file *file = find_file(code, &key);
     if (!file->object.closed) return &file->object;
     keep_open(code, file,
               on_disk ? object_file_adopt(mapped_file_open(&found))
@@ -266,7 +260,7 @@ static struct place *find_place(struct code *code, const struct place_key *key) 
 
 uint32_t code_place(struct code *code, struct object *object, uint64_t file_offset,
                     enum precision precision) {
-    struct file *file = (struct file *)object;
+    struct known_file *file = (struct known_file *)object;
     file->last_use = ++code->uses;
     struct place *place = find_place(code, &(struct place_key){file, file_offset, precision});
     if (!place->location.frame.object) {
@@ -311,7 +305,7 @@ struct frame *code_frames(const struct code *code, const uint32_t *places, size_
 }
 
 const struct global *code_global(struct code *code, struct object *object, uint64_t address) {
-    struct file *file = (struct file *)object;
+    struct known_file *file = (struct known_file *)object;
     if (!file->globals_loaded && object_file_intact(object->binary)) {
         struct debug_info info;
         if (debug_info_open(&info, object->binary, file->root, object->path))
@@ -324,7 +318,7 @@ const struct global *code_global(struct code *code, struct object *object, uint6
 
 int64_t code_written_unix_ns(const struct code *code, const char *object_path) {
     int64_t oldest = INT64_MAX;
-    for (const struct file *file = code->files; file; file = file->hh.next)
+    for (const struct known_file *file = code->files; file; file = file->hh.next)
         if (file->key.path == object_path && file->key.inode)
             oldest = MIN(oldest, (int64_t)file->key.modified_ns);
     return oldest;

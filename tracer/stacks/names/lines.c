@@ -18,14 +18,14 @@ struct search {
 };
 
 /* Goes through the queries that lie in the code of one DWARF entry. */
-struct walk {
+struct range_walk {
     Dwarf_Die *entry;
     ptrdiff_t next_range;
     Dwarf_Addr base;
     size_t next, end;
 };
 
-static const struct query *next_query(const struct search *search, struct walk *walk) {
+static const struct query *next_query(const struct search *search, struct range_walk *walk) {
     while (walk->next >= walk->end) {
         Dwarf_Addr start, end;
         walk->next_range = dwarf_ranges(walk->entry, walk->next_range, &walk->base, &start, &end);
@@ -83,7 +83,7 @@ static const char *function_name(struct run *run, Dwarf_Die *call) {
 }
 
 static void add_inlined_call(const struct search *search, Dwarf_Die *call) {
-    struct walk walk = {.entry = call};
+    struct range_walk walk = {.entry = call};
     const char *function = NULL;
     for (const struct query *query; (query = next_query(search, &walk));) {
         if (!function && !(function = function_name(search->run, call))) return;
@@ -104,7 +104,7 @@ static bool is_fortran(const struct search *search) {
 /* Where the linker merged identical functions, several describe one address, and the last counts.
  * Fortran's symbols, such as MAIN__ and sweep_, are not the names in its source. */
 static void enter_function(const struct search *search, Dwarf_Die *function) {
-    struct walk walk = {.entry = function};
+    struct range_walk walk = {.entry = function};
     for (const struct query *query; (query = next_query(search, &walk));) {
         query->location->inlined_count = 0;
         const char *name = is_fortran(search) ? function_name(search->run, function) : NULL;
@@ -128,7 +128,7 @@ static void find_inlined_calls(const struct search *search, Dwarf_Die *parent, i
 
 /* `tree` is the unit itself, or with -gsplit-dwarf its other half in the .dwo file. */
 static void search_unit(const struct search *search, Dwarf_CU *unit, enum inlining inlining) {
-    struct walk walk = {.entry = search->unit};
+    struct range_walk walk = {.entry = search->unit};
     const struct query *query = next_query(search, &walk);
     Dwarf_Die tree;
     uint8_t type;
@@ -158,8 +158,7 @@ void lines_find(struct run *run, struct debug_info *info, const struct queries *
         .run = run, .queries = queries, .binary_path = info->path, .unit = &entry};
     Dwarf *dwarf = debug_info_dwarf(info, &search.shift);
     const char *obstacle = debug_info_obstacle(info, dwarf);
-    if (obstacle)
-        run_notice(run, "cannot read the debug information of %s: %s", info->path, obstacle);
+    if (obstacle) run_notice(run, NOTICE_UNREADABLE_DEBUG_INFO "%s: %s", info->path, obstacle);
     if (!dwarf || obstacle) return;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
         search_unit(&search, unit, inlining);

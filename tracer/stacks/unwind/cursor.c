@@ -164,29 +164,29 @@ bool cursor_open_stopped(struct cursor *cursor, struct cfi_cache *cache, pid_t t
     return read && begin(cursor);
 }
 
-struct search {
+struct wanted_state {
     uint64_t ip;
     void *state;
 };
 
 static int keep_state(void *context, void *state, size_t size, unw_word_t start, unw_word_t end) {
-    struct search *search = context;
-    if (search->ip < start || search->ip >= end) return 0;
-    search->state = memcpy(xcalloc(1, size), state, size);
+    struct wanted_state *wanted = context;
+    if (wanted->ip < start || wanted->ip >= end) return 0;
+    wanted->state = memcpy(xcalloc(1, size), state, size);
     return -UNW_ESTOPUNWIND;
 }
 
 static struct rules decode(const struct cursor *cursor, uint64_t address) {
-    struct search search = {.ip = WINDOW_START + address};
-    struct cursor probe = {.cache = cursor->cache, .object = cursor->object, .start.ip = search.ip};
-    if (begin(&probe)) unw_reg_states_iterate(&probe.frame, keep_state, &search);
+    struct wanted_state wanted = {.ip = WINDOW_START + address};
+    struct cursor probe = {.cache = cursor->cache, .object = cursor->object, .start.ip = wanted.ip};
+    if (begin(&probe)) unw_reg_states_iterate(&probe.frame, keep_state, &wanted);
 #if defined(__aarch64__)
     /* libunwind knows the sigreturn trampoline by its instructions, so it needs the return address
      * itself, and a place is that address less 1. */
     probe.start.ip += probe.start.ip % 2;
     begin(&probe);
 #endif
-    return (struct rules){true, unw_is_signal_frame(&probe.frame) > 0, search.state};
+    return (struct rules){true, unw_is_signal_frame(&probe.frame) > 0, wanted.state};
 }
 
 static int apply(struct cursor *cursor, const struct rules *rules, uint64_t address) {

@@ -11,6 +11,7 @@ struct walk {
     const struct address_space *space;
     struct call_stack *stack;
     struct cursor cursor;
+    bool met_frame_pointer; /* of generated code, whose runtime's stubs keep one too */
 };
 
 /* The last entry is kept for "[truncated]". */
@@ -40,11 +41,12 @@ static bool address_in_binary(const struct code_range *range, uint64_t ip, uint6
 #if defined(__x86_64__)
 /* Most just-in-time compilers write no .eh_frame, but do keep frame pointers. */
 static enum step follow_frame_pointers(struct walk *walk) {
+    walk->met_frame_pointer = true;
     return cursor_step_by_frame_pointer(&walk->cursor);
 }
 
 /* The trampoline that names a function for `python -X perf` keeps no frame pointer. After its call
- * come `add $8, %rsp` and `ret`. */
+ * come `add $8, %rsp` and `ret`. Other runtimes soon stop paying for the read. */
 static enum step leave_generated_code(struct walk *walk, enum step arrival) {
     enum { MOST_FRUITLESS_READS = 64 };
     static const uint8_t trampoline_end[] = {0x48, 0x83, 0xc4, 0x08, 0xc3};
@@ -122,7 +124,8 @@ static enum step leave_without_cfi(struct walk *walk, const struct code_range *r
     const struct code_range *calling = code_map_find(walk->space->map, caller);
     if (calling && (object->table.count || calling != range))
         return cursor_step_over(&walk->cursor, 0);
-    return object->table.count ? STEP_FAILED : follow_frame_pointers(walk);
+    return object->table.count && !walk->met_frame_pointer ? STEP_FAILED
+                                                           : follow_frame_pointers(walk);
 }
 
 /* Records the cursor's frame, and moves on to the one outside it. */
@@ -176,7 +179,8 @@ static uint64_t function_start(const struct walk *walk, uint64_t ip) {
     return found && !object_file_is_plt(object->binary, address) ? ip - (address - start) : 0;
 }
 
-/* A function that has left by a jump may have switched stacks, as setcontext does. */
+/* The registers are from after the access. They tell nothing of its callers if its function has
+ * since jumped to another, or returned to another's start: that is how stacks are switched. */
 static void walk_from_access(struct walk *walk, const struct sample *sample) {
     uint64_t accessing = function_start(walk, sample->access_ip);
     uint64_t later = function_start(walk, sample->ip);

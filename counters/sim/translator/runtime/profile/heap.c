@@ -16,8 +16,8 @@ enum { STACK_SITE = 1 };
 /* A reservation of terabytes is no block that anyone reads through. */
 #define LARGEST_BLOCK (64ULL << 30)
 
-/* A family is the sites that begin with the same LEAST_ALLOCATION_FRAMES, which papitree may merge.
- */
+/* A family is the sites whose first LEAST_ALLOCATION_FRAMES are equal. papitree may merge those, so
+ * it needs the totals of all if one had a sample. */
 struct heap {
     struct owner_map owners;
     uint32_t site_count;
@@ -115,7 +115,7 @@ static bool is_block(const struct heap *heap, uint16_t owner) {
     return owner != OWNER_NONE && heap->sites[owner].return_addresses[0] != STACK_SITE;
 }
 
-/* A block that grows is a new one, as with realloc, which makes its own when it returns. */
+/* A mapping that grows counts as a new block. Inside realloc, its return records the block. */
 void heap_move_block(struct thread *thread, uint64_t old_address, uint64_t old_size,
                      uint64_t address, uint64_t size) {
     struct process *process = thread->process;

@@ -23,8 +23,8 @@ enum {
 void profile_reserve(struct process *process) {
     if (process->settings.sampled_count < 0) return;
     threads_reserve(process, JOURNAL_TO_MARKS);
-    process->profile.log_offset = threads_reserve(process, LOG_ENTRIES * sizeof(struct log_entry) +
-                                                               MAX_FRAMES * sizeof(struct frame));
+    process->profile.log_offset = threads_reserve(
+        process, LOG_ENTRIES * sizeof(struct log_entry) + MAX_FRAMES * sizeof(struct shadow_frame));
 }
 
 /* The threads of a program that switches stacks may do so before they show any sign of it. */
@@ -44,7 +44,7 @@ void profile_start(struct thread *thread) {
     thread->log_end = profile->log =
         (struct log_entry *)((char *)thread + thread->process->profile.log_offset);
     if (!profile->stack.top)
-        shadow_stack_start(&profile->stack, (struct frame *)(profile->log + LOG_ENTRIES));
+        shadow_stack_start(&profile->stack, (struct shadow_frame *)(profile->log + LOG_ENTRIES));
     profile->allocation.kind = 0;
     sample_clock_start(&profile->clock, thread->process->settings.sampled_count);
 }
@@ -60,8 +60,8 @@ static void end_allocation(struct thread *thread, const struct log_entry *return
     if (block) heap_add_block(thread, block, size);
 }
 
-/* An allocator that calls another, as operator new does, makes one block. Returns the first entry
- * that has not been applied to the call stack. */
+/* Pairs each allocator's entry with its return, and passes over those that it calls meanwhile, as
+ * operator new calls malloc. Returns the first entry that the shadow stack has yet to apply. */
 static struct log_entry *follow_allocations(struct thread *thread, struct log_entry *first,
                                             struct log_entry *end) {
     struct log_entry *call = &thread->profile.allocation;

@@ -17,7 +17,7 @@ static inline bool is_on_main_stack(const struct process *process, uint64_t addr
 }
 
 /* `frames` has room for MAX_FRAMES. */
-void shadow_stack_start(struct shadow_stack *stack, struct frame *frames);
+void shadow_stack_start(struct shadow_stack *stack, struct shadow_frame *frames);
 
 void shadow_stack_apply(struct thread *thread, const struct log_entry *first,
                         const struct log_entry *end);

@@ -10,7 +10,7 @@ struct log_entry {
 };
 
 /* A call that has not returned. */
-struct frame {
+struct shadow_frame {
     uint64_t sp; /* where its return address is */
     uint64_t return_address;
     uint32_t linked; /* how many frames, from this one outwards, are known to share its stack */
@@ -19,17 +19,14 @@ struct frame {
 
 /* The first frame is no call. It lies above all that the thread's own stack will hold. */
 struct shadow_stack {
-    struct frame *frames, *top;
+    struct shadow_frame *frames, *top;
     bool switches; /* the thread has been seen to run on more than one stack */
 };
 
 struct thread_profile {
     struct log_entry *log;
     struct shadow_stack stack;
-    union {
-        struct sample_clock clock;
-        struct model_sampler sampler;
-    };
+    struct sample_clock clock;
     uint32_t batch_instructions;
     struct log_entry allocation; /* the call of an allocator that has not returned; or kind 0 */
 };
