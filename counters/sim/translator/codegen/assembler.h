@@ -85,8 +85,8 @@ enum width { WIDTH_32, WIDTH_64 };
 
 FOLDED void put_operation(uint8_t **at, enum width width, unsigned opcode, unsigned reg,
                           struct address address) {
-    unsigned rex =
-        width << 3 | (reg >> 3) << 2 | (address.index >> 3 & 1) << 1 | (address.base >> 3 & 1);
+    unsigned rex = width * REX_W | (reg >> 3) * REX_R | (address.index >> 3 & 1) * REX_X |
+                   (address.base >> 3 & 1) * REX_B;
     uint8_t *next = *at; /* a byte's store could alias `*at`, which would be read again each time */
     if (address.segment) put_byte(&next, address.segment);
     if (address.address32) put_byte(&next, PREFIX_ADDRESS32);

@@ -133,7 +133,6 @@ static void add_gather(struct instruction *instruction, const ZydisDecodedInstru
         .mask_register =
             (uint8_t)ZydisRegisterGetId(evex ? decoded->avx.mask.reg : operands[2].reg.value),
         .lanes = vector_bytes / (index_size > element_size ? index_size : element_size),
-        .vector_bytes = vector_bytes,
         .index_size = index_size,
         .bit_mask = evex,
     };

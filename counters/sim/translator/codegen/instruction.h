@@ -39,7 +39,7 @@ struct memory_operand {
 };
 
 struct gather {
-    uint8_t index_register, mask_register, lanes, vector_bytes, index_size;
+    uint8_t index_register, mask_register, lanes, index_size;
     bool bit_mask; /* the mask is in a k register, not in a vector */
 };
 
