@@ -73,7 +73,7 @@ void recorder_commit(IRSB *out, uint64_t instructions) {
 }
 
 static Int repeated_line_at(unsigned operand) {
-    return REPEATS_AT + offsetof(struct repeat_state, lines) + operand * sizeof(uint64_t);
+    return REPEATS_AT + (Int)offsetof(struct repeat_state, lines[operand]);
 }
 
 void recorder_write_repeated(IRSB *out, const struct access_site *site, unsigned operand) {
