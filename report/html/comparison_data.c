@@ -3,9 +3,7 @@
 
 #include "base/memory.h"
 #include "report/compare/phrases.h"
-#include "report/compare/sampling.h"
 #include "report/export/json_out.h"
-#include "report/html/call_tree.h"
 #include "report/html/data.h"
 #include "report/html/words.h"
 #include "report/table/cell.h"
@@ -22,13 +20,6 @@ static void append(json_t *array, json_t *item) {
     if (item) json_array_append_new(array, item);
 }
 
-/* The class that colours a change; NULL for one that may be noise. */
-static const char *tone_of(const struct change *change) {
-    if (change->verdict != VERDICT_CHANGED) return NULL;
-    bool grew = change_difference(change) > 0;
-    return grew == change_more_is_better(change->pair) ? "better" : "worse";
-}
-
 static json_t *from_value(struct writer *writer, const struct change *change, enum side side) {
     struct cell cell = cell_of_metric(change->pair->metrics[side], change->values[side]);
     writer->signs |= cell.sign;
@@ -42,7 +33,7 @@ static json_t *from_change(struct writer *writer, const struct change *change) {
                      html_metric_words(findings->comparison->sides[NEW]->metrics, metric), "values",
                      from_value(writer, change, OLD), from_value(writer, change, NEW), "change",
                      phrase_change(change).text, "remark", phrase_remark(change), "tone",
-                     tone_of(change), "prominent",
+                     html_tone(change), "prominent",
                      change->over_limit || metric == findings->ranked_by.metrics[NEW]);
 }
 
@@ -182,7 +173,7 @@ static const char *overall_tone(const struct findings *findings) {
         return gates_result(findings->gates) == GATE_PASSED ? NULL : "worse";
     for (size_t i = 0; i < findings->total_count && !findings->warnings.obstacle; i++)
         if (findings->totals[i].pair == findings->comparison->lead)
-            return tone_of(&findings->totals[i]);
+            return html_tone(&findings->totals[i]);
     return NULL;
 }
 
@@ -202,52 +193,6 @@ static json_t *from_notes(const struct writer *writer) {
     return notes;
 }
 
-static char *compared_name(const char *function) {
-    char *lasting = function_lasting_name(function), *name = html_function_name(lasting);
-    free(lasting);
-    return name;
-}
-
-/* A node is judged as a function is, by all the stacks that pass through it. */
-static void write_node_changes(FILE *out, const struct call_tree *tree, struct sampling *sampling,
-                               const struct pair *pair) {
-    struct sampled_stack *sorted = xcalloc(tree->path_count, sizeof *sorted);
-    for (size_t i = 0; i < tree->path_count; i++)
-        sorted[i] = sampling->stacks[tree->paths[i].owner];
-    for (size_t i = 0; i < tree->node_count; i++) {
-        const struct call_node *node = &tree->nodes[i];
-        struct change change =
-            sampling_judge(sampling, pair, sorted + node->first, sorted + node->end);
-        if (i) fputc(',', out);
-        json_out_write(out, json_pack("[IIss*]", (json_int_t)change.values[OLD].number,
-                                      (json_int_t)change.values[NEW].number,
-                                      phrase_change(&change).text, tone_of(&change)));
-    }
-    free(sorted);
-}
-
-/* The member "calls", for js/comparison_flame.js, and a comma; nothing if there are no samples. */
-static void write_calls(FILE *out, const struct comparison *comparison, const struct pair *pair) {
-    struct sampling *sampling = sampling_create(comparison);
-    struct call_tree tree = {.name_of = compared_name};
-    for (size_t i = 0; i < sampling->count; i++) {
-        const struct sampled_stack *sampled = &sampling->stacks[i];
-        call_tree_add(&tree, sampled->program, sampled->profile, sampled->stack, i);
-    }
-    if (tree.path_count) {
-        call_tree_build(&tree);
-        fputs("\"calls\":{", out);
-        call_tree_write(out, &tree);
-        fprintf(out, "\"kind\":\"%s\",\"noun\":", pair->metrics[NEW]->is_clock ? "clock" : "count");
-        json_out_write(out, json_out_escaped(pair->metrics[NEW]->noun));
-        fputs(",\"changes\":[", out);
-        write_node_changes(out, &tree, sampling, pair);
-        fputs("]},\n", out);
-    }
-    call_tree_destroy(&tree);
-    sampling_destroy(sampling);
-}
-
 void html_comparison_write(FILE *out, const struct findings *findings, const struct view *view) {
     struct writer writer = {findings,
                             .labels = process_labels_create(findings, view, CHARSET_UTF8)};
@@ -258,7 +203,8 @@ void html_comparison_write(FILE *out, const struct findings *findings, const str
                   from_totals(&writer), "lists", from_lists(&writer));
     json_out_set(object, "notes", from_notes(&writer));
     fputc('{', out);
-    if (findings->functions.pair) write_calls(out, findings->comparison, findings->functions.pair);
+    if (findings->functions.pair)
+        html_call_changes_write(out, findings->comparison, findings->functions.pair);
     fputs("\"comparison\":", out);
     json_out_write(out, object);
     fputc('}', out);

@@ -31,3 +31,6 @@ json_t *html_frames(const struct frame *frames, size_t count);
 
 /* The member "calls", for js/run_flame.js, and a comma; nothing if the run has no samples. */
 void html_calls_write(FILE *out, const struct run *run);
+/* The same for js/comparison_flame.js. `pair` is the event that both sides sampled. */
+void html_call_changes_write(FILE *out, const struct comparison *comparison,
+                             const struct pair *pair);

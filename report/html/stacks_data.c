@@ -1,7 +1,6 @@
-/* What the page shows of a run's samples: its lists of functions and data, and its call tree. */
+/* The page's lists of functions, source lines and data. */
 #include "report/html/data.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +10,6 @@
 #include "report/figures/data_objects.h"
 #include "report/figures/profile.h"
 #include "report/figures/quantity.h"
-#include "report/html/call_tree.h"
 #include "report/html/words.h"
 #include "report/labels/distinct_labels.h"
 
@@ -221,43 +219,4 @@ void html_profiles_write(FILE *out, const struct run *run) {
         fputs(",\n", out);
     }
     free(sampled);
-}
-
-/* Stacks of one process that differ only in their line numbers become one. */
-static void write_leaves(FILE *out, const struct call_tree *tree) {
-    const char *separator = "";
-    for (size_t node = 0; node < tree->node_count; node++) {
-        const struct call_path *path = tree->paths + tree->nodes[node].first;
-        const struct call_path *end = tree->paths + tree->nodes[node].own_end;
-        while (path < end) {
-            size_t id = path->owner;
-            uint64_t samples = 0, weight = 0;
-            for (; path < end && path->owner == id; path++) {
-                samples += path->stack->samples;
-                weight += path->stack->weight;
-            }
-            fprintf(out, "%s%zu,%zu,%" PRIu64 ",%" PRIu64, separator, node, id, samples, weight);
-            separator = ",";
-        }
-    }
-}
-
-void html_calls_write(FILE *out, const struct run *run) {
-    struct call_tree tree = {.name_of = html_function_name};
-    for (size_t id = 0; id < run->process_count; id++) {
-        const struct profile *profile = run->processes[id]->profile;
-        if (!profile) continue;
-        char *program = distinct_labels_group(run->processes[id]);
-        for (size_t i = 0; i < profile->stack_count; i++)
-            call_tree_add(&tree, program, profile, &profile->stacks[i], id);
-        free(program);
-    }
-    if (!tree.path_count) return;
-    call_tree_build(&tree);
-    fputs("\"calls\":{", out);
-    call_tree_write(out, &tree);
-    fputs("\"leaves\":[", out);
-    write_leaves(out, &tree);
-    fputs("]},\n", out);
-    call_tree_destroy(&tree);
 }

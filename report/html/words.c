@@ -50,6 +50,12 @@ json_t *html_metric_words(const struct metrics *metrics, const struct metric *me
     return NULL;
 }
 
+const char *html_tone(const struct change *change) {
+    if (change->verdict != VERDICT_CHANGED) return NULL;
+    bool grew = change_difference(change) > 0;
+    return grew == change_more_is_better(change->pair) ? "better" : "worse";
+}
+
 char *html_function_name(const char *function) {
     if (strlen(function) <= LONGEST_WHOLE_NAME) return xstrdup(function);
     return function_name_short(function, LONGEST_WHOLE_NAME);

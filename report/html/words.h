@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "report/compare/change.h"
 #include "report/text/text_writer.h"
 
 /* A page is no terminal, so what it takes from the text is not folded, wrapped or coloured. */
@@ -19,6 +20,9 @@ json_t *html_numbered_texts(json_t *numbers);
 
 /* "L1d misses", "L1d hit rate" or "L1d misses per 1,000 instructions" */
 json_t *html_metric_words(const struct metrics *metrics, const struct metric *metric);
+
+/* The CSS class of a change: "better" or "worse", or NULL for one that may be noise. */
+const char *html_tone(const struct change *change);
 
 /* A C++ name may run to pages. Such a one loses its parameters and template arguments. Not escaped,
  * and the caller's to free. */

@@ -69,6 +69,10 @@ await type('#flame-search', 'PARS');
 same(await text('#flame-matches'), '60.0% in 1 frame');
 const isMatch = async across => `${await pixel('#frames', ...await onFlame(across, 3))}` === `${[0xff, 0xb8, 0x1f, 255]}`;
 same([await isMatch(0.5), await isMatch(0.8)], [true, false]);
+for (const [query, matches] of [['"pars"', 'no match'], ['"emit"', '30.0% in 1 frame']]) {
+  await type('#flame-search', query);
+  same(await text('#flame-matches'), matches);
+}
 await type('#flame-search', 'lex');
 same(await text('#flame-matches'), '60.0% in 2 frames');
 for (const share of ['50.0%', '10.0%', '50.0%']) {

@@ -169,7 +169,7 @@ const misses = '#charts figure:nth-child(3) canvas', readings = () => browser.te
 const [first, second] = [['450 ms (900 ms/s)', '10.0k (20.0k/s)', '1000 (2000/s)', '90.0%'],
   ['500 ms (2.00 s/s)', '10.0k (40.0k/s)', '4000 (16.0k/s)', '60.0%']];
 same(await browser.texts('#charts b'), ['CPU per second', 'L1d ACC per second', 'L1d MISS per second', 'L1d HIT']);
-assert.match(await browser.evaluate(wanted => document.querySelector(wanted).ariaLabel, misses), /scale of 0 to 16.0k/);
+same((await browser.texts('#charts .scale'))[2], '0 to 16.0k');
 const filled = async across => (await pixel(misses, across, 0.3))[3] > 0;
 same([await filled(0.26), await filled(0.66)], [false, true]);
 await browser.hover(misses, [0.6, 0.5]);

@@ -1,4 +1,4 @@
-/* The stretch of time that the timeline and the charts both show. */
+/* The span of time that the timeline and the charts both show. */
 
 const AXIS_MARGIN = 10,
   AXIS_HEIGHT = 18,

@@ -28,7 +28,7 @@ class CallTree {
     return sums;
   }
 
-  /* Those that have a width, the widest first. */
+  /* The children that have a width, the widest first. */
   children(node, widths) {
     const found = [],
       end = node + this.subtreeSizes[node];
@@ -37,12 +37,16 @@ class CallTree {
     return found.sort((a, b) => widths[b] - widths[a]);
   }
 
-  /* The nodes that have a width and whose names have the text, in any letter case. `outermost` are
-   * those with no match above them, the widest first: their sum counts no sample twice. */
+  /* The nodes that have a width and whose names contain the text, in any letter case, or equal it if
+   * it is in quotes. `outermost` are those with no match above them, the widest first: their sum
+   * counts no sample twice. */
   search(text, widths) {
     this.lowerNames ??= this.names.map(name => name.toLowerCase());
-    const wanted = text.toLowerCase(),
-      nameMatches = this.lowerNames.map(name => name.includes(wanted));
+    const [, whole] = text.match(/^["\u201c](.*)["\u201d]$/) ?? [],
+      part = text.toLowerCase().replace(/^["\u201c]/, '');
+    const nameMatches = whole
+      ? this.names.map(name => name === whole)
+      : this.lowerNames.map(name => name.includes(part));
     const matches = new Uint32Array(this.size),
       outermost = [];
     for (let node = 1, covered = 0; node < this.size; node++) {

@@ -3,7 +3,7 @@
 
 const CHART_TOP = 7;
 
-/* These are charted per second, because the last interval is shorter. */
+/* Counts and times are charted per second, because the last interval is shorter. */
 const isAmount = column => ['count', 'clock', 'cpu'].includes(column.kind);
 
 const chartTitle = column => (isAmount(column) ? `${column.heading} per second` : column.heading);
@@ -52,13 +52,13 @@ class Charts {
     this.charts = Charts.columns(run).map(column => this.makeChart(column));
     fill(
       $('charts'),
-      this.charts.map(chart => chart.figure),
+      this.charts.map(chart => chart.element),
     );
     bindKeys($('charts'), {
-      ArrowLeft: () => this.step(this.marked - 1),
-      ArrowRight: () => this.step(this.marked + 1),
-      Home: () => this.step(0),
-      End: () => this.step(Infinity),
+      ArrowLeft: () => this.mark(this.marked - 1),
+      ArrowRight: () => this.mark(this.marked + 1),
+      Home: () => this.mark(0),
+      End: () => this.mark(Infinity),
     });
     this.plot();
     new ResizeObserver(() => this.draw()).observe($('charts'));
@@ -75,9 +75,15 @@ class Charts {
   makeChart(column) {
     const title = chartTitle(column);
     const canvas = element('canvas', {role: 'img', 'aria-label': `${title}, by interval`});
-    const reading = element('span.reading');
-    const caption = element('figcaption', {}, element('b', {}, title), reading);
-    const chart = {column, canvas, reading, figure: element('figure', {}, caption, canvas)};
+    const [scaleLabel, reading] = [element('span.scale.dim'), element('span.reading')];
+    const caption = element('figcaption', {}, element('b', {}, title), scaleLabel, reading);
+    const chart = {
+      column,
+      canvas,
+      scaleLabel,
+      reading,
+      element: element('figure', {}, caption, canvas),
+    };
     canvas.onpointerdown = canvas.onpointermove = event => this.point(event, chart);
     canvas.onpointerleave = hideTip;
     return chart;
@@ -105,7 +111,7 @@ class Charts {
     this.draw();
   }
 
-  step(index) {
+  mark(index) {
     const {axis, run} = this.page;
     this.marked = clamp(index, 0, run.intervals.length - 1);
     const {start, end} = run.intervals[this.marked];
@@ -134,7 +140,7 @@ class Charts {
     const {run} = this.page,
       index = this.intervalAt(event, chart),
       figure = chart.figures[index];
-    if (index >= 0 && index !== this.marked) this.step(index);
+    if (index >= 0 && index !== this.marked) this.mark(index);
     if (!figure || event.pointerType === 'touch') return hideTip();
     showTip(
       event,
@@ -158,24 +164,24 @@ class Charts {
     for (const chart of this.charts) this.drawChart(chart);
   }
 
-  /* The steps in sight, as {left, right, low, high, signed}. Intervals that start in one pixel make
-   * one step, which spans all their figures, so that a short burst is never lost. */
-  steps(figures, width) {
-    const steps = [];
+  /* The bars in sight, as {left, right, low, high, signed}. Intervals that start in one pixel make
+   * one bar, which spans all their figures, so that a short burst is never lost. */
+  bars(figures, width) {
+    const bars = [];
     this.page.run.intervals.forEach((interval, i) => {
       if (figures[i]?.value == null || !this.page.axis.shows(interval)) return;
       const {value, cell} = figures[i],
         [left, right] = this.edges(interval, width);
-      if (steps.at(-1)?.left !== left) steps.push({left, low: value, high: value});
-      const step = steps.at(-1);
-      step.low = Math.min(step.low, value);
-      step.high = Math.max(step.high, value);
-      step.signed ||= cellSign(cell) !== '';
-      step.right = left + 1;
-      if (right > step.right)
-        steps.push({left: left + 1, right, low: value, high: value, signed: cellSign(cell) !== ''});
+      if (bars.at(-1)?.left !== left) bars.push({left, low: value, high: value});
+      const bar = bars.at(-1);
+      bar.low = Math.min(bar.low, value);
+      bar.high = Math.max(bar.high, value);
+      bar.signed ||= cellSign(cell) !== '';
+      bar.right = left + 1;
+      if (right > bar.right)
+        bars.push({left: left + 1, right, low: value, high: value, signed: cellSign(cell) !== ''});
     });
-    return steps;
+    return bars;
   }
 
   absence() {
@@ -190,12 +196,13 @@ class Charts {
   }
 
   /* An interval without a figure is a gap. */
-  drawChart({column, canvas, reading, figures}) {
+  drawChart({column, canvas, scaleLabel, reading, figures}) {
     const {axis, run} = this.page,
       context = blankCanvas(canvas),
       marked = run.intervals[this.marked];
     const width = canvas.clientWidth,
       bottom = canvas.clientHeight - AXIS_HEIGHT;
+    scaleLabel.textContent = '';
     reading.textContent = figures[this.marked]?.text || '-';
     axis.draw(context, width, canvas.clientHeight);
     const [markLeft, markRight] = this.edges(marked, width);
@@ -208,14 +215,16 @@ class Charts {
     const heightOf = value =>
       bottom - (bottom - CHART_TOP) * ((value - floor) / (ceiling - floor) || 0);
     const [exact, inexact] = ['accent', 'caution'].map(themeColour);
-    const ends = [...new Set([floor, ceiling])];
-    for (const value of ends)
-      drawLevel(context, quantityText(column, value), heightOf(value), width);
+    const scale = [...new Set([floor, ceiling])].map(end => quantityText(column, end)).join(' to ');
+    scaleLabel.textContent = scale;
+    context.fillStyle = themeColour('line');
+    for (const y of [CHART_TOP, bottom])
+      context.fillRect(AXIS_MARGIN, y, width - 2 * AXIS_MARGIN, 1);
     let before = null;
-    for (const step of this.steps(figures, width)) {
-      const {left, right} = step,
-        [top, low] = [step.high, step.low].map(heightOf);
-      context.fillStyle = step.signed ? inexact : exact;
+    for (const bar of this.bars(figures, width)) {
+      const {left, right} = bar,
+        [top, low] = [bar.high, bar.low].map(heightOf);
+      context.fillStyle = bar.signed ? inexact : exact;
       context.globalAlpha = column.kind === 'hit' ? 0.08 : 0.25;
       context.fillRect(left, top, right - left, bottom - top);
       context.globalAlpha = 1;
@@ -223,18 +232,5 @@ class Charts {
       if (before?.right === left) context.fillRect(left, top, 1, before.top - top);
       before = {right, top};
     }
-    const scale = ends.map(value => quantityText(column, value)).join(' to ');
-    canvas.setAttribute('aria-label', `${chartTitle(column)} by interval, on a scale of ${scale}`);
   }
-}
-
-/* A line across a chart, with its value at the left. */
-function drawLevel(context, text, y, width) {
-  Object.assign(context, {fillStyle: themeColour('dim'), globalAlpha: 0.35});
-  context.fillRect(AXIS_MARGIN, Math.round(y), width - 2 * AXIS_MARGIN, 1);
-  const middle = Math.max(y - 5, CHART_TOP);
-  Object.assign(context, {fillStyle: themeColour('panel'), globalAlpha: 0.85});
-  context.fillRect(AXIS_MARGIN + 1, middle - 6, context.measureText(text).width + 4, 11);
-  Object.assign(context, {fillStyle: themeColour('dim'), globalAlpha: 1});
-  context.fillText(text, AXIS_MARGIN + 3, middle);
 }

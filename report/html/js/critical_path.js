@@ -6,20 +6,19 @@ const LEAST_STEP_SHARE = 0.01,
   LEAST_STEPS = 5;
 
 /* Each {process, start, end, lane} that the path spends in one process, in order of time. */
-function criticalStretches(run) {
-  const stretches = [];
+function criticalSegments(run) {
+  const segments = [];
   for (const {process} of run.criticalPath) {
     const awaited = process.children?.filter(child => child.critical) ?? [];
     let start = process.start;
-    const addUntil = end =>
-      end > start && stretches.push({process, start, end, lane: process.lane});
+    const addUntil = end => end > start && segments.push({process, start, end, lane: process.lane});
     for (const child of awaited.sort((a, b) => a.start - b.start)) {
       addUntil(Math.min(child.start, process.end));
       start = Math.max(start, child.end);
     }
     addUntil(process.end);
   }
-  return stretches.sort((a, b) => a.start - b.start);
+  return segments.sort((a, b) => a.start - b.start);
 }
 
 function stepRow(name, start, time, share, beside) {

@@ -146,7 +146,7 @@ function memberSection(page, group) {
 
 function showDetails(page, item) {
   const {run} = page;
-  /* What ranks them comes first, where a phone shows it without scrolling. */
+  /* The leading figure and SHARE come first, where a phone shows them without scrolling. */
   const ranks = column => column.leads || column.kind === 'share';
   const regionColumns = run.columns
     .filter(column => column.usual)
@@ -168,6 +168,6 @@ function showDetails(page, item) {
   fill($('details'), [
     aboutSection(page, item),
     findings.length > 0 ? element('div.findings', {}, findings) : null,
-    element('div.measures', {}, dataSection(page, scope?.profile), figureSection(page, item)),
+    element('div.measures', {}, dataSection(page, scope), figureSection(page, item)),
   ]);
 }

@@ -1,4 +1,5 @@
-/* The only ways in which the page makes elements. Text goes in as text nodes, never as markup. */
+/* What both pages use to make elements and to take input. Text goes into an element as text nodes,
+ * never as markup. */
 
 const $ = id => document.getElementById(id);
 
@@ -85,6 +86,15 @@ function bindKeys(target, actions) {
     event.preventDefault();
     actions[event.key](event);
   });
+}
+
+/* A function that runs the action before the next repaint, once however often it is called. */
+function oncePerRepaint(action) {
+  let request;
+  return () => {
+    cancelAnimationFrame(request);
+    request = requestAnimationFrame(action);
+  };
 }
 
 function showTip(event, ...children) {

@@ -10,7 +10,8 @@ const VERSUS_WORDS = {
   'per-thousand': {
     noun: 'cost per instruction',
     claim: times => `costs ${times} times as much per instruction`,
-    figure: cost => `${ratioText(cost / 1000)} cycles`,
+    figure: cost =>
+      `${cost >= 100 ? ratioText(cost / 1000) : Number((cost / 1000).toPrecision(2))} cycles`,
   },
 };
 
@@ -49,7 +50,7 @@ function cellSentence(run, item, cells, column) {
   return column.kind === 'vs-parent' ? versusSentence(run, cell, item, cells) : null;
 }
 
-/* Who a row's sentences are about. */
+/* The subject of a row's sentences. */
 const subjectOf = (item, cells) =>
   item.children && cells !== item.own ? 'With its descendants it' : 'It';
 

@@ -4,7 +4,7 @@ const PID_WIDTH = 58,
   CELL_PADDING = 10,
   ROW_PADDING = 8;
 
-/* Of `.code` in page.css. */
+/* In pixels, in the font of `.code` in page.css. */
 const CHARACTER_WIDTH = 7.25;
 
 /* Room for its heading with the sorting arrow, and for any of its figures in the total's bold. */

@@ -15,6 +15,7 @@ class FlameGraph {
     this.tree = tree;
     this.canvas = $('frames');
     this.zoomed = this.current = 0;
+    this.drawSoon = oncePerRepaint(() => this.draw());
     $('flame').hidden = false;
     this.listenToPointer();
     this.listenToKeys();
@@ -34,6 +35,7 @@ class FlameGraph {
     const {canvas} = this;
     canvas.onclick = event => {
       const node = this.nodeAt(event);
+      hideTip();
       if (node != null && event.detail < 2) this.zoomTo(node);
     };
     canvas.onpointermove = event => {
@@ -78,9 +80,9 @@ class FlameGraph {
     this.drawSoon();
   }
 
-  /* For a link elsewhere on the page. */
-  visit(query = '') {
-    this.search(query);
+  /* Scrolls to the graph from a link elsewhere on the page, and finds the function if one is given. */
+  visit(name) {
+    this.search(name ? `"${name}"` : '');
     this.zoomTo(0);
     $('flame').scrollIntoView();
     this.canvas.focus({preventScroll: true});
@@ -153,8 +155,8 @@ class FlameGraph {
     }
   }
 
-  /* Of frames narrower than a pixel, one stands for all in that pixel and for their callees, so the
-   * number of boxes is bounded by the canvas and not by the run. A match is the one that does. */
+  /* Frames narrower than a pixel share one box for each pixel, and their callees get none, so the
+   * canvas bounds the number of boxes. A shared box is that of a match, if one of them has any. */
   callees({node: caller, x}, scale) {
     const boxes = [],
       {widths} = this.plot;
@@ -167,11 +169,6 @@ class FlameGraph {
       x += width;
     }
     return boxes;
-  }
-
-  drawSoon() {
-    cancelAnimationFrame(this.frame);
-    this.frame = requestAnimationFrame(() => this.draw());
   }
 
   /* The canvas doesn't shrink on a zoom, which would move the page under the pointer. */

@@ -148,7 +148,7 @@ function entryList(entries) {
   ];
 }
 
-/* Using a control makes the details anew, so its successor takes the focus. */
+/* Using a control rebuilds the details, so the focus is given to the new copy of that control. */
 function listControls(page, item, scope) {
   const scopes = element(
     'select',
@@ -208,7 +208,8 @@ function useElements(page, listed, use) {
   ];
 }
 
-function dataSection(page, profile) {
+function dataSection(page, scope) {
+  const profile = scope?.profile;
   if (!profile?.data.length) return null;
   const listed = listedLines(profile);
   const entry = ({share, text, cause, allocation, uses}, index) =>
@@ -231,5 +232,9 @@ function dataSection(page, profile) {
           ),
       ),
     );
-  return section('data', 'Data', entryList(profile.data.map(entry)));
+  return section(
+    'data',
+    ['Data ', element('span.dim', {}, `(${scope.text})`)],
+    entryList(profile.data.map(entry)),
+  );
 }

@@ -82,7 +82,7 @@ class Grid {
     );
   }
 
-  /* The browser takes a heading that the names cover for one that is in sight. */
+  /* The browser doesn't scroll to a focused heading that lies under the sticky COMMAND column. */
   scrollToHeading(button) {
     const names = $('headings').firstChild;
     if (names.contains(button)) return;
@@ -96,7 +96,7 @@ class Grid {
     );
   }
 
-  /* First the worst on top, then the reverse, then the layout's own order again. */
+  /* The first click puts the worst on top, the second reverses that, and the third ends the sort. */
   sortBy(column) {
     const {order, isGrouped} = this.outline;
     const ascending =
@@ -178,16 +178,16 @@ class Grid {
     this.scrollToCursor(0);
   }
 
-  /* By as little as leaves `margin` rows above and below it. */
+  /* Scrolls as little as it takes to show the selected row, with `margin` rows on either side. */
   scrollToCursor(margin) {
     if (this.cursor < 0) return;
     const top = this.cursor * this.rowHeight;
     const offset = clamp(
-      this.element.scrollTop * this.stretch,
+      this.element.scrollTop * this.scrollScale,
       top + (margin + 1) * this.rowHeight - this.viewHeight,
       top - margin * this.rowHeight,
     );
-    this.element.scrollTop = offset / this.stretch;
+    this.element.scrollTop = offset / this.scrollScale;
     this.draw();
   }
 
@@ -198,7 +198,7 @@ class Grid {
     );
   }
 
-  get stretch() {
+  get scrollScale() {
     const height = this.outline.rows.length * this.rowHeight;
     return height > TALLEST_EXTENT
       ? (height - this.viewHeight) / (TALLEST_EXTENT - this.viewHeight)
@@ -236,7 +236,7 @@ class Grid {
 
   draw() {
     const {scrollTop} = this.element,
-      offset = scrollTop * this.stretch;
+      offset = scrollTop * this.scrollScale;
     const first = Math.max(0, Math.floor(offset / this.rowHeight) - SPARE_ROWS);
     const end = Math.ceil((offset + this.viewHeight) / this.rowHeight) + SPARE_ROWS;
     $('rows').style.top = `${scrollTop - offset + first * this.rowHeight}px`;

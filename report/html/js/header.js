@@ -18,8 +18,8 @@ function conclusion(page) {
   ];
 }
 
-/* Names a crash if there is one. The command's own failure is most often another's passed on, so
- * failing that it names the first to fail. */
+/* Names the first process to crash or, if none did, the first to fail: later failures, such as
+ * make's, usually only pass that one on. */
 function failures(page) {
   const all = page.run.failures;
   if (all.length === 0) return [];

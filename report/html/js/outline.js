@@ -44,14 +44,14 @@ class Outline {
     return this.withDescendants && !this.isGrouped;
   }
 
-  /* Those whose figures the item's row sums. A region is only a part of each of its processes, and
+  /* The processes whose figures the item's row sums. A region is only a part of each of its processes, and
    * neither samples nor intervals say which part, so it has none. */
   processesOf(item) {
     if (item.members) return item.isRegion ? [] : item.members;
     return this.sumsSubtrees ? withDescendants(item) : [item];
   }
 
-  /* A group has only matches in it. */
+  /* A group is made of matching processes only, so it always matches. */
   matches(item) {
     return !this.found || item.members != null || this.found.has(item);
   }
@@ -128,7 +128,7 @@ class Outline {
     return rows;
   }
 
-  /* Of the matches only, and the largest share first. */
+  /* The programs or regions of the matching processes, the largest share first. */
   groups() {
     const {run} = this,
       groups = new Map();

@@ -1,6 +1,6 @@
 /* Reads the run that run_data.c wrote into the page, and turns its ids into references. */
 
-/* The others are the titles of a merged run's branches. */
+/* A run that was merged from ranks also has headings among its processes, and they have no pid. */
 const isReal = process => process.pid != null;
 
 const subtreeCells = item => (item.summed ??= item.own.map((cell, i) => item.subtree?.[i] ?? cell));

@@ -79,9 +79,9 @@ class RunFlame {
     });
   }
 
-  visit(scope, query) {
+  visit(scope, name) {
     $('flame-scope').value = scope;
     this.plot();
-    this.graph.visit(query);
+    this.graph.visit(name);
   }
 }

@@ -1,4 +1,5 @@
-/* Puts the parts of a run's page together, and keeps them showing the same selection, search and stretch of time. */
+/* Puts the parts of a run's page together, and keeps them showing the same selection, search and
+ * span of time. */
 
 /* Rows to leave in sight around one that a link or the timeline selects. */
 const REVEAL_MARGIN = 2;

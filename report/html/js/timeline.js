@@ -4,7 +4,7 @@ const LANE_HEIGHT = 21,
   LANES_MARGIN = 7,
   LEAST_DRAG = 5;
 
-/* Of all the lanes together. A low window needs the room for the steps of the critical path. */
+/* The height of all the lanes. In a low window it leaves room for the critical path's list. */
 const lanesHeight = () => clamp(innerHeight - 600, 126, 210);
 
 class Timeline {
@@ -19,8 +19,9 @@ class Timeline {
     this.canvas.style.height = `${height}px`;
     /* What lies under the selection's outline, and what lies over it. */
     [this.barLayer, this.markLayer] = [element('canvas'), element('canvas')];
-    this.stretches = criticalStretches(page.run);
+    this.pathSegments = criticalSegments(page.run);
     this.drag = null;
+    this.drawSoon = oncePerRepaint(() => this.draw());
     this.listenToPointer();
     this.listenToKeys();
     new ResizeObserver(() => this.draw()).observe(this.canvas);
@@ -42,7 +43,7 @@ class Timeline {
       this.drawMarks();
     };
     canvas.onpointerleave = hideTip;
-    /* The first half of a double click can't be told from a click, so the second takes it back. */
+    /* A double click zooms out. Its first click has already selected a process, so undo that. */
     canvas.onclick = event => {
       if (this.dragged) return;
       if (event.detail > 1) return this.undoClick?.();
@@ -90,7 +91,7 @@ class Timeline {
     return leadingProcess(this.page.run, this.page.selected);
   }
 
-  /* Of its part that is in sight; if none is, of the view. */
+  /* The middle of the visible part of the selected process or, if there is none, of the view. */
   middleOfSelection() {
     const {from, span} = this.page.axis;
     const start = Math.max(this.current.start, from),
@@ -106,7 +107,7 @@ class Timeline {
     page.reveal(lane[lane.indexOf(current) + direction] ?? current);
   }
 
-  /* To the nearest in time, in the next lane that has a match of the search. */
+  /* Selects the process that is nearest in time, in the next lane that has a match of the search. */
   stepAcross(direction) {
     const time = this.middleOfSelection(),
       {page} = this;
@@ -162,7 +163,7 @@ class Timeline {
     axis.show(start, end - start);
   }
 
-  /* Never less than a pixel, and cut to the canvas so that its label stays in sight. */
+  /* A bar's rectangle: at least a pixel wide, and cut to the canvas so its label stays in sight. */
   box({start, end, lane}) {
     const {axis} = this.page;
     if (end < axis.from || start > axis.from + axis.span) return null;
@@ -236,12 +237,6 @@ class Timeline {
     this.drawMarks();
   }
 
-  /* Once a frame, however many keys or turns of the wheel came in. */
-  drawSoon() {
-    cancelAnimationFrame(this.frame);
-    this.frame = requestAnimationFrame(() => this.draw());
-  }
-
   draw() {
     this.width = this.canvas.clientWidth;
     if (this.width === 0) return;
@@ -251,14 +246,14 @@ class Timeline {
       over = blankCanvas(this.markLayer, this.canvas);
     under.putImageData(paintBars(bars, this.barLayer.width, this.barLayer.height), 0, 0);
     for (const bar of bars) drawLabel(under, bar);
-    drawCriticalPath(over, this.boxes(this.stretches), this.page.outline.found ? FADED_MARK : 1);
+    drawCriticalPath(over, this.boxes(this.pathSegments), this.page.outline.found ? FADED_MARK : 1);
     drawFailures(over, this.failureBars());
     drawRings(over, this.ringedBars());
     $('unzoom').hidden = !axis.zoomed;
     this.drawMarks();
   }
 
-  /* The selection and the drag go with the kept layers: moving them redraws no process. */
+  /* Draws the selection and the drag between the two cached layers, so no bar is painted again. */
   drawMarks() {
     if (!this.width) return;
     const context = blankCanvas(this.canvas),
