@@ -99,9 +99,7 @@ static void describe_metric(json_t *object, const struct html_cells *cells,
     json_out_set(object, "versus", json_boolean(metric == metrics->versus));
     if (metric->is_cost)
         json_out_set(object, "estimate",
-                     json_string(metric == metrics->miss_cost
-                                     ? "an estimate of the cycles lost to cache and TLB misses"
-                                     : "an estimate of the cycles spent on data accesses"));
+                     json_sprintf("an estimate of the cycles %s", metric_cycles_phrase(metric)));
     if (!metric->rate) return;
     json_out_set(object, "part",
                  json_integer((json_int_t)column_of(columns, &metrics->items[metric->part])));
