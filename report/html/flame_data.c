@@ -67,9 +67,9 @@ static void write_node_changes(FILE *out, const struct call_tree *tree, struct s
         struct change change =
             sampling_judge(sampling, pair, sorted + node->first, sorted + node->end);
         if (i) fputc(',', out);
-        json_out_write(out, json_pack("[IIss*]", (json_int_t)change.values[OLD].number,
-                                      (json_int_t)change.values[NEW].number,
-                                      phrase_change(&change).text, html_tone(&change)));
+        json_out_write(out,
+                       json_pack("[ffss*]", change.values[OLD].number, change.values[NEW].number,
+                                 phrase_change(&change).text, html_tone(&change)));
     }
     free(sorted);
 }

@@ -237,8 +237,8 @@ class Chromium {
     await this.settle();
   }
 
-  /* A tap's mouse events come together, some time after the finger has left. It waits for the first,
-   * because there is no click on an element that mousedown replaced. */
+  /* A tap's mouse events come together, some time after the finger has left. It waits for the
+   * first, because there is no click on an element that mousedown replaced. */
   async click(selector, place = [0.5, 0.5]) {
     if (!this.touch) return this.drag(selector, place, place);
     await this.evaluate(() => {

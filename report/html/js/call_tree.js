@@ -1,5 +1,5 @@
-/* The tree that call_tree.c wrote. A node is its place in preorder, so the root is 0, a parent comes
- * before its children, and a subtree is a range. Nothing here recurses. */
+/* The tree that call_tree.c wrote. A node is its place in preorder, so the root is 0, a parent
+ * comes before its children, and a subtree is a range. Nothing here recurses. */
 
 class CallTree {
   /* `nodes` has a depth and the number of a name for each. */
@@ -37,8 +37,8 @@ class CallTree {
     return found.sort((a, b) => widths[b] - widths[a]);
   }
 
-  /* The nodes that have a width and whose names contain the text, in any letter case, or equal it if
-   * it is in quotes. `outermost` are those with no match above them, the widest first: their sum
+  /* The nodes that have a width and whose names contain the text, in any letter case, or equal it
+   * if it is in quotes. `outermost` are those with no match above them, the widest first: their sum
    * counts no sample twice. */
   search(text, widths) {
     this.lowerNames ??= this.names.map(name => name.toLowerCase());

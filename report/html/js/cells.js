@@ -1,6 +1,6 @@
-/* A cell is [text, value, doubts], as cells.c writes it. `doubts` is absent for an exact figure, and
- * may have `state` (estimated, partial or not-counted), `note` (an index into run.cellNotes), `weak`
- * (not to be ranked) and `signed` (the text starts with ~, * or !). */
+/* A cell is [text, value, doubts], as cells.c writes it. `doubts` is absent for an exact figure,
+ * and may have `state` (estimated, partial or not-counted), `note` (an index into run.cellNotes),
+ * `weak` (not to be ranked) and `signed` (the text starts with ~, * or !). */
 
 const NO_CELL = ['', null];
 

@@ -1,4 +1,5 @@
-/* The page of a comparison, from what comparison_data.c wrote: the verdict, and lists of changes. */
+/* The page of a comparison, from what comparison_data.c wrote: the verdict, and lists of
+ * changes. */
 
 const FIRST_FINDINGS = 8,
   FINDINGS_AT_A_TIME = 200;

@@ -57,7 +57,8 @@ function aboutSection(page, item) {
   );
 }
 
-/* The process's figures beside its parent's and its subtree's. Large counts have every digit too. */
+/* The process's figures beside its parent's and its subtree's. Large counts have every digit
+ * too. */
 function figureSection(page, item) {
   const {run} = page;
   const sets = [

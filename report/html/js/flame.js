@@ -80,7 +80,8 @@ class FlameGraph {
     this.drawSoon();
   }
 
-  /* Scrolls to the graph from a link elsewhere on the page, and finds the function if one is given. */
+  /* Scrolls to the graph from a link elsewhere on the page, and finds the function if one is
+   * given. */
   visit(name) {
     this.search(name ? `"${name}"` : '');
     this.zoomTo(0);

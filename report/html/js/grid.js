@@ -96,7 +96,8 @@ class Grid {
     );
   }
 
-  /* The first click puts the worst on top, the second reverses that, and the third ends the sort. */
+  /* The first click puts the worst on top, the second reverses that, and the third ends the
+   * sort. */
   sortBy(column) {
     const {order, isGrouped} = this.outline;
     const ascending =

@@ -44,8 +44,8 @@ class Outline {
     return this.withDescendants && !this.isGrouped;
   }
 
-  /* The processes whose figures the item's row sums. A region is only a part of each of its processes, and
-   * neither samples nor intervals say which part, so it has none. */
+  /* The processes whose figures the item's row sums. A region is only a part of each of its
+   * processes, and neither samples nor intervals say which part, so it has none. */
   processesOf(item) {
     if (item.members) return item.isRegion ? [] : item.members;
     return this.sumsSubtrees ? withDescendants(item) : [item];

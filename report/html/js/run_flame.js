@@ -7,8 +7,8 @@ function functionColour(tree, node) {
   return `hsl(${165 + 70 * shade} ${saturation}% ${isDark() ? 27 : 83}%)`;
 }
 
-/* `leaves` has four numbers for each process's samples in each node: the node, the process's id, the
- * samples and the events that they stand for. */
+/* `leaves` has four numbers for each process's samples in each node: the node, the process's id,
+ * the samples and the events that they stand for. */
 function samplesPlot(run, tree, processes) {
   const {leaves} = run.calls,
     included = new Uint8Array(run.processes.length);

@@ -4,8 +4,9 @@ const LANE_HEIGHT = 21,
   LANES_MARGIN = 7,
   LEAST_DRAG = 5;
 
-/* The height of all the lanes. In a low window it leaves room for the critical path's list. */
-const lanesHeight = () => clamp(innerHeight - 600, 126, 210);
+/* The height of all the lanes. Beside the table in a low window, it leaves room for the critical
+ * path's list. */
+const lanesHeight = () => (innerWidth > 1100 ? clamp(innerHeight - 600, 126, 210) : 210);
 
 class Timeline {
   constructor(page) {
@@ -107,7 +108,8 @@ class Timeline {
     page.reveal(lane[lane.indexOf(current) + direction] ?? current);
   }
 
-  /* Selects the process that is nearest in time, in the next lane that has a match of the search. */
+  /* Selects the process that is nearest in time, in the next lane that has a match of the
+   * search. */
   stepAcross(direction) {
     const time = this.middleOfSelection(),
       {page} = this;
@@ -245,8 +247,8 @@ class Timeline {
     const under = blankCanvas(this.barLayer, this.canvas),
       over = blankCanvas(this.markLayer, this.canvas);
     under.putImageData(paintBars(bars, this.barLayer.width, this.barLayer.height), 0, 0);
-    for (const bar of bars) drawLabel(under, bar);
     drawCriticalPath(over, this.boxes(this.pathSegments), this.page.outline.found ? FADED_MARK : 1);
+    for (const bar of bars) drawLabel(over, bar);
     drawFailures(over, this.failureBars());
     drawRings(over, this.ringedBars());
     $('unzoom').hidden = !axis.zoomed;
