@@ -40,7 +40,7 @@ struct data_entry {
     UT_hash_handle hh;
 };
 
-/* The keys are hashed as bytes, so they have no padding. */
+/* Keys are hashed as bytes, so each is zeroed first or has no padding. */
 struct data_access {
     struct access_key {
         const struct data_entry *entry;
@@ -81,7 +81,11 @@ static void take_site_figures(struct data_entry *entry, const struct allocation_
 
 static void add_contender(struct data_profile *profile, struct access_key access,
                           const struct data_sample *sample) {
-    struct contender_key key = {access, sample->sample->access->address / LINE_BYTES, sample->tid};
+    struct contender_key key;
+    memset(&key, 0, sizeof key);
+    key.access = access;
+    key.line = sample->sample->access->address / LINE_BYTES;
+    key.tid = sample->tid;
     struct contender *contender;
     HASH_FIND(hh, profile->contenders, &key, sizeof key, contender);
     if (!contender) {
@@ -188,7 +192,11 @@ static struct line_use *find_use(const struct profile *stacks, const struct acce
     struct merged_entry *merged = access->entry->merged;
     const struct frame *frame = histogram_own_frame(access->stack, stacks);
     struct line_use *use;
-    struct line_key key = {frame->function, frame->file, frame->line};
+    struct line_key key;
+    memset(&key, 0, sizeof key);
+    key.function = frame->function;
+    key.file = frame->file;
+    key.line = frame->line;
     HASH_FIND(hh, merged->uses, &key, sizeof key, use);
     if (use) return use;
     use = xcalloc(1, sizeof *use);
