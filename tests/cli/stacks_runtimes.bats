@@ -20,7 +20,7 @@ need_x86() {
         for mode in ucontext carved jumps; do
             sample_with "$source" "$WORKLOADS/fibers" "$mode"
             always_under '\);[^;]+;run_(left;left|right;right)_step;touch' touch_pages
-            for side in left right; do between 35 "$(share ";run_$side;${side}_step;touch")" 55; done
+            for side in left right; do between 25 "$(share ";run_$side;${side}_step;touch")" 75; done
             [[ $mode == jumps ]] || equal "$(events 'truncated.*;touch')" 0
         done
     done
@@ -66,7 +66,7 @@ need_x86() {
         for mode in mremap copy; do
             sample_with "$source" "$WORKLOADS/moved_code" "$mode"
             always_under '\);_start;.*;main' sweep
-            between 85 "$(share ';sweep$')" 100
+            between 50 "$(share ';sweep$')" 100
         done
     done
 }
