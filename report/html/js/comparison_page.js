@@ -82,7 +82,7 @@ function listSection({name, heading, findings}, graph) {
 }
 
 function showComparison({comparison, calls}) {
-  const {headline = 'comparison', tone, verdicts, sides, totals, lists, notes} = comparison;
+  const {headline = 'no overall verdict', tone, verdicts, sides, totals, lists, notes} = comparison;
   const graph = calls && showDifferenceGraph(calls);
   followTheme(() => graph?.drawSoon());
   document.title = `${headline} \u2013 papitree`;
