@@ -28,6 +28,10 @@ Test(stop, a_sigtrap_without_an_event_is_the_programs_own) {
     cr_assert_eq(stopped(0, SIGTRAP).signal, SIGTRAP);
 }
 
+Test(stop, a_system_call_stop_is_no_signal) {
+    cr_assert_eq(stopped(0, SIGTRAP | 0x80).kind, STOP_SYSCALL);
+}
+
 Test(stop, a_group_stop_differs_from_the_delivery_of_its_signal) {
     cr_assert_eq(stopped(0, SIGTSTP).kind, STOP_SIGNAL);
     cr_assert_eq(stopped(PTRACE_EVENT_STOP, SIGTSTP).kind, STOP_GROUP);
