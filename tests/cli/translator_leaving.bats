@@ -50,6 +50,24 @@ leaves() {
     leaves endless-code "the translator's code cache is full"
 }
 
+@test "a thread that sleeps in any call while its process leaves finishes that call as it would have" {
+    leaves sleepers-finish 'it uses the GS register'
+}
+
+@test "a handler in such a thread runs on its own signal stack, and can unwind" {
+    leaves sleepers-get-signals 'it uses the GS register'
+    leaves cancelled-after-leaving 'it uses the GS register'
+    contains "$("$FAITHFUL" cancelled-after-leaving)" destroyed
+}
+
+@test "the vector registers survive leaving" {
+    leaves vectors-survive 'it uses the GS register'
+}
+
+@test "a process that leaves gets back the memory that --data took" {
+    equal "$(sim --data -- "$FAITHFUL" limit-after-blocks)" "$("$FAITHFUL" limit-after-blocks)"
+}
+
 @test "a program that a native process starts is simulated again" {
     sim -- sh -c 'ulimit -Sv 1000000; ulimit -Sv unlimited; /bin/true; :'
     holds '.processes[0].flags == ["not-simulated"] and .processes[1].execs[0].own.instructions > 0'

@@ -3,5 +3,5 @@ test-programs: $(BUILD)/tests/workloads/faithful
 
 $(BUILD)/tests/workloads/faithful: $(wildcard tests/workloads/faithful/*.[ch]) $(BUILD)/settings
 	@mkdir -p $(@D)
-	$(CC) $(WORKLOAD_CFLAGS) -frounding-math -o $@ $(filter %.c,$^) -lm
+	$(CC) $(WORKLOAD_CFLAGS) -frounding-math -fexceptions -o $@ $(filter %.c,$^) -lm
 endif

@@ -38,6 +38,11 @@ void set_timer(long microseconds);
 /* Work that has direct and indirect calls, thread-local data, and values in r10 and r11. */
 uint64_t churn(long rounds);
 
+/* Probes that have files of their own. */
+void sleepers_finish(void);
+void sleepers_get_signals(void);
+void turmoil(void);
+
 /* Writes `mov eax, value; ret`. */
 void write_return(void *code, int value);
 int call(const void *code);

@@ -230,6 +230,63 @@ static void endless_code(void) {
     after();
 }
 
+static void leave(void) {
+    unsigned long gs;
+    syscall(SYS_arch_prctl, ARCH_GET_GS, &gs);
+}
+
+static void say_destroyed(const int *unused) {
+    (void)unused;
+    printf("destroyed ");
+}
+
+/* With -fexceptions, cancellation runs a cleanup only if it can unwind to it. */
+static void *sleep_with_cleanup(void *unused) {
+    __attribute__((cleanup(say_destroyed))) int guard = 0;
+    return sleep_in_read(unused);
+}
+
+static void cancelled_after_leaving(void) {
+    pthread_t thread;
+    before();
+    pthread_create(&thread, NULL, sleep_with_cleanup, NULL);
+    usleep(20000);
+    leave();
+    pthread_cancel(thread);
+    pthread_join(thread, NULL);
+    after();
+}
+
+/* Compares all that xsave sees, on both sides of a way out. */
+static void vectors_survive(void) {
+    enum { AREA = 16 << 10, X87_POINTERS_END = 24, VECTOR_COMPONENTS = 0xe7 };
+    char *first = map(AREA, READ_WRITE), *second = map(AREA, READ_WRITE);
+    unsigned long gs;
+    before();
+    if (__builtin_cpu_supports("avx512f"))
+        __asm__ volatile("vpternlogd $255, %zmm20, %zmm20, %zmm20; kxnorw %k3, %k3, %k3");
+    if (__builtin_cpu_supports("avx"))
+        __asm__ volatile("vcmpps $15, %%ymm7, %%ymm7, %%ymm7; mov %2, %%eax; xor %%edx, %%edx\n"
+                         "xsave (%0); mov %3, %%eax; syscall; mov %2, %%eax; xsave (%1)"
+                         :
+                         : "r"(first), "r"(second), "i"(VECTOR_COMPONENTS), "i"(SYS_arch_prctl),
+                           "D"(ARCH_GET_GS), "S"(&gs)
+                         : "rax", "rcx", "rdx", "r11", "xmm7", "memory");
+    memset(first + 512, 0, 8); /* which parts are in use: the CPU may overstate that */
+    memset(second + 512, 0, 8);
+    printf("%d", memcmp(first + X87_POINTERS_END, second + X87_POINTERS_END, AREA / 2) == 0);
+    after();
+}
+
+/* What --data knows of these blocks must not count against the limit. */
+static void limit_after_blocks(void) {
+    before();
+    for (int i = 0; i < 4; i++) munmap(map(1 << 30, READ_WRITE), 1 << 29);
+    setrlimit(RLIMIT_DATA, &(struct rlimit){2300UL << 20, RLIM_INFINITY});
+    printf("%d", map(100 << 20, READ_WRITE) != MAP_FAILED);
+    after();
+}
+
 /* Says "ready" in a file, waits for the file "go", and tells whether it is then free of us. */
 static void outlives(void) {
     char line[512];
@@ -262,6 +319,11 @@ const struct probe leaving_probes[] = {
     {"store-to-simulator", store_to_simulator},
     {"untraced-thread", untraced_thread},
     {"endless-code", endless_code},
+    {"sleepers-finish", sleepers_finish},
+    {"sleepers-get-signals", sleepers_get_signals},
+    {"cancelled-after-leaving", cancelled_after_leaving},
+    {"vectors-survive", vectors_survive},
+    {"limit-after-blocks", limit_after_blocks},
     {"outlives", outlives},
     {0},
 };

@@ -211,13 +211,48 @@ static void blocked_trap(void) {
     puts("");
 }
 
+/* The timer's signal often comes just before the fault, which must not spend the handler. */
+static void one_shot_handler(void) {
+    char *guard = map(PAGE, PROT_NONE);
+    handle(SIGALRM, tick, 0);
+    set_timer(200);
+    while (ticks < 300) {
+        handle(SIGSEGV, on_fault, SA_RESETHAND);
+        if (!sigsetjmp(recovery, 1))
+            __asm__ volatile(".rept 200; sqrtsd %%xmm0, %%xmm0; .endr; movb $1, (%0)"
+                             :
+                             : "r"(guard)
+                             : "xmm0");
+    }
+    set_timer(0);
+    puts("alive");
+}
+
+static void edit_stack(int signal, siginfo_t *info, void *context) {
+    (void)signal, (void)info;
+    ((ucontext_t *)context)->uc_stack.ss_size /= 2;
+}
+
+/* Whether rt_sigreturn heeds the edit depends on the stack, the flags and the kernel's version. */
+static void edited_stack(void) {
+    for (int way = 0; way < 4; way++) {
+        stack_t now;
+        use_signal_stack(way & 1 ? INT32_MIN : 0);
+        handle(SIGUSR1, edit_stack, way & 2 ? SA_ONSTACK : 0);
+        raise(SIGUSR1);
+        sigaltstack(NULL, &now);
+        printf("%zu %x %lx\n", now.ss_size, now.ss_flags, current_mask());
+    }
+}
+
 const struct probe signal_probes[] = {
     {"late-signal", late_signal},         {"highest-signal", highest_signal},
     {"fault-context", fault_context},     {"stack-overflow", stack_overflow},
     {"frame-layout", frame_layout},       {"queued-signals", queued_signals},
     {"waits-with-mask", waits_with_mask}, {"actions-read-back", actions_read_back},
     {"restarted-call", restarted_call},   {"unwinding-handler", unwinding_handler},
-    {"blocked-trap", blocked_trap},       {0},
+    {"blocked-trap", blocked_trap},       {"one-shot-handler", one_shot_handler},
+    {"edited-stack", edited_stack},       {0},
 };
 
 /* ---- Each of these is fatal ---- */

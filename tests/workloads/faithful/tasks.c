@@ -149,6 +149,101 @@ static void fork_after_leader_exits(void) {
     pthread_exit(NULL);
 }
 
+/* Changes what is code and what is caught, and so keeps taking the simulator's locks. */
+static int change_code(char *code, int value) {
+    signal(SIGUSR2, value % 2 ? SIG_DFL : SIG_IGN);
+    mprotect(code, PAGE, READ_WRITE);
+    write_return(code, value);
+    mprotect(code, PAGE, PROT_READ | PROT_EXEC);
+    return call(code) == value;
+}
+
+static char *page_of_child;
+
+static int change_code_until_killed(void *unused) {
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 300 + shared_sum * 7}}, NULL);
+    for (int value = 0; change_code(page_of_child, value % 4); value++) {
+    }
+    return unused != NULL;
+}
+
+static void killed_sharers(void) {
+    char *stack = (char *)map(1 << 16, READ_WRITE) + (1 << 16), *code = map(PAGE, READ_WRITE);
+    int killed = 0, right = 0, status;
+    page_of_child = map(PAGE, READ_WRITE);
+    for (shared_sum = 0; shared_sum < 100; shared_sum++) {
+        int flags = CLONE_VM | (shared_sum % 2 ? CLONE_VFORK : 0);
+        waitpid(clone(change_code_until_killed, stack, flags, NULL), &status, __WALL);
+        killed += status == SIGALRM;
+        right += change_code(code, (int)shared_sum);
+    }
+    printf("%d killed, %d right\n", killed, right);
+}
+
+static int to_thread[2], to_child[2];
+
+static void *answer_child(void *unused) {
+    char byte;
+    need(read(to_thread[0], &byte, 1) == 1 && change_code(map(PAGE, READ_WRITE), 1));
+    need(write(to_child[1], &byte, 1) == 1);
+    return unused;
+}
+
+/* The parent stays in clone until its child, a copy, has heard from another of its threads. */
+static void fork_that_waits(void) {
+    pthread_t thread;
+    char byte;
+    need(pipe(to_thread) == 0 && pipe(to_child) == 0);
+    pthread_create(&thread, NULL, answer_child, NULL);
+    pid_t child = (pid_t)syscall(SYS_clone, CLONE_VFORK | SIGCHLD, 0, NULL, NULL, 0);
+    if (child == 0) _exit(write(to_thread[1], "x", 1) + read(to_child[0], &byte, 1) == 2 ? 5 : 6);
+    print_status(child);
+    pthread_join(thread, NULL);
+}
+
+static void *keep_changing_code(void *unused) {
+    char *code = map(PAGE, READ_WRITE);
+    for (int value = 0; !turn; value++) need(change_code(code, value % 4));
+    return unused;
+}
+
+static void fork_beside_changes(void) {
+    pthread_t thread;
+    int right = 0, status;
+    pthread_create(&thread, NULL, keep_changing_code, NULL);
+    for (int i = 0; i < 40; i++) {
+        if (fork() == 0) _exit(change_code(map(PAGE, READ_WRITE), i) && churn(100));
+        wait(&status);
+        right += status == 1 << 8;
+    }
+    turn = 1;
+    pthread_join(thread, NULL);
+    printf("%d\n", right);
+}
+
+static long address_space_pages(void) {
+    long pages = 0;
+    FILE *file = fopen("/proc/self/statm", "r");
+    need(file && fscanf(file, "%ld", &pages) == 1);
+    fclose(file);
+    return pages;
+}
+
+static int end_by(void *way) {
+    if (way) execl("/bin/true", "true", NULL);
+    _exit(0);
+}
+
+static void sharers_leave_nothing(void) {
+    char *stack = (char *)map(1 << 16, READ_WRITE) + (1 << 16);
+    long before = 0;
+    for (long i = 0; i < 24; i++) {
+        if (i == 4) before = address_space_pages();
+        waitpid(clone(end_by, stack, CLONE_VM, (void *)(i % 2)), NULL, __WALL);
+    }
+    puts(address_space_pages() > before ? "grown" : "not grown");
+}
+
 const struct probe task_probes[] = {
     {"spinning-threads", spinning_threads},
     {"threads-under-signals", threads_under_signals},
@@ -156,5 +251,10 @@ const struct probe task_probes[] = {
     {"vfork-shares", vfork_shares},
     {"children", children},
     {"fork-after-leader-exits", fork_after_leader_exits},
+    {"killed-sharers", killed_sharers},
+    {"fork-that-waits", fork_that_waits},
+    {"fork-beside-changes", fork_beside_changes},
+    {"sharers-leave-nothing", sharers_leave_nothing},
+    {"turmoil", turmoil},
     {0},
 };
