@@ -35,7 +35,7 @@ static void fill_registers(const struct thread *thread, struct signal_context *c
 }
 
 static void save_vectors(uint8_t *area, const struct frame_format *format) {
-    if (format->magic == XSAVE_START_MAGIC) {
+    if (format_is_xsave(format)) {
         memset(area + FXSAVE_SIZE, 0, XSAVE_HEADER_SIZE);
         __asm__ volatile("xsave64 (%0)"
                          :
@@ -60,7 +60,7 @@ static struct signal_frame *place_frame(const struct thread *thread, uint64_t *v
         top = (uintptr_t)stack->ss_sp + stack->ss_size;
         confined = true;
     }
-    bool extended = held->format.magic == XSAVE_START_MAGIC;
+    bool extended = format_is_xsave(&held->format);
     uint64_t state_size = extended ? held->format.extended_size : FXSAVE_SIZE;
     *vector_state = (top - state_size) & -64;
     uint64_t frame = ((*vector_state - sizeof(struct signal_frame)) & -16) - 8;

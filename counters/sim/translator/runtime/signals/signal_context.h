@@ -40,3 +40,8 @@ enum {
 static inline const struct frame_format *format_of(const struct signal_context *context) {
     return (const struct frame_format *)(context->vector_state + FORMAT_OFFSET);
 }
+
+/* Newer kernels write the magic number also on a CPU without XSAVE. */
+static inline bool format_is_xsave(const struct frame_format *format) {
+    return format->magic == XSAVE_START_MAGIC && format->state_size > FXSAVE_SIZE;
+}

@@ -73,7 +73,7 @@ static bool has_restart_block(const uint64_t *r, uint32_t number) {
 /* rt_sigreturn would make the kernel forget the restart block, so this does its work. */
 static _Noreturn void return_keeping_restart_block(const struct signal_context *context) {
     const struct frame_format *format = format_of(context);
-    if (format->magic == XSAVE_START_MAGIC)
+    if (format_is_xsave(format))
         __asm__ volatile("xrstor64 (%0)"
                          :
                          : "r"(context->vector_state), "a"((uint32_t)format->features),
