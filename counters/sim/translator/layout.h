@@ -86,13 +86,5 @@
 #define LOG_ALLOCATE_ARRAY 3 /* the size is the product of the two values */
 #define LOG_ALLOCATE_INTO 4  /* posix_memalign: the second value is where the pointer goes */
 
-/* The start of struct boot. */
-#define BOOT_ENTRY 0
-#define BOOT_STACK 8
-#define BOOT_RESERVATION_SIZE 16
-#define BOOT_RUNTIME_SIZE 24
-#define BOOT_RUNTIME_PATH 32
-#define BOOT_SCRATCH_SIZE 4096 /* of the program's stack, which start-up uses and then zeroes */
-
 /* What rbx holds across clone(2), until papitree puts the new task's ticket there. */
 #define CLONE_COOKIE 0x7061706974726565

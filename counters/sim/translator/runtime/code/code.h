@@ -21,6 +21,12 @@ uint64_t lookup(struct thread *thread, uint64_t address);
 /* The unit at a position has found that its bytes have changed. */
 void lookup_forget_unit(struct thread *thread, uint32_t position);
 
+/* Wakes another thread if it waits for an answer that papitree will never give. */
+void code_stop_waiting(const struct thread *thread);
+
+/* In the child of a fork. */
+void code_forked(struct process *process);
+
 /* When every thread has left: gives back this layer's memory. */
 void code_release(struct process *process);
 

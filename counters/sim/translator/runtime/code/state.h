@@ -33,6 +33,7 @@ enum { MAX_EXECUTABLES = 4096, MAX_URINGS = 256, UNIT_SET_BITS = 14, UNIT_WAYS =
 struct process_code {
     struct lock lock;     /* for all below, and for what other threads write to a thread's tables */
     uint32_t retirements; /* as last seen in the cache */
+    uint32_t request_waiters; /* not under the lock */
     bool has_execute_only;
     struct address_range invalidated; /* spans all the code that has ever been */
     uint32_t executable_count, uring_count, urings_made, user_words;

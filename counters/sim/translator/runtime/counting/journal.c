@@ -172,8 +172,7 @@ static void flush(struct thread *thread, bool will_wait) {
                sampled >= 0 ? &thread->profile.clock.sampler : NULL);
     if (will_wait) model_thread_waits(thread->counting.model);
     model_leave(thread);
-    if (sampled >= 0)
-        profile_batch(thread, tally->counts[sampled] - before, tally->counts[sampled]);
+    if (sampled >= 0) profile_batch(thread, tally->counts[sampled] - before);
     sender_publish(&thread->slot.sender);
 }
 

@@ -57,9 +57,14 @@ bool is_writable(uint64_t address, uint64_t size) {
     return true;
 }
 
+long wait_on_futex(uint32_t *word, int operation, uint32_t value, uint64_t microseconds) {
+    struct timespec time = {(time_t)(microseconds / 1000000),
+                            (long)(microseconds % 1000000 * 1000)};
+    return KERNEL(SYS_futex, word, operation, value, &time);
+}
+
 void sleep_microseconds(unsigned microseconds) {
-    struct timespec time = {.tv_nsec = microseconds * 1000L};
-    KERNEL(SYS_futex, &(uint32_t){0}, FUTEX_WAIT_PRIVATE, 0, &time);
+    wait_on_futex(&(uint32_t){0}, FUTEX_WAIT_PRIVATE, 0, microseconds);
 }
 
 /* kill(tid, 0) would find a zombie. A priority-inheriting futex can't be owned by one. */

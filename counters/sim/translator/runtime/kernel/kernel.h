@@ -39,6 +39,9 @@ void *memmove(void *to, const void *from, size_t size);
 bool is_readable(uint64_t address, uint64_t size);
 bool is_writable(uint64_t address, uint64_t size);
 
+/* FUTEX_WAIT or FUTEX_WAIT_PRIVATE, for so long at most. */
+long wait_on_futex(uint32_t *word, int operation, uint32_t value, uint64_t microseconds);
+
 /* Unlike nanosleep, leaves what restart_syscall(2) needs of an interrupted call as it is. */
 void sleep_microseconds(unsigned microseconds);
 

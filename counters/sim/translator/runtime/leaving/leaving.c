@@ -47,6 +47,7 @@ static unsigned alert_group(const struct thread *thread) {
         if (phase == PHASE_UNUSED) continue;
         if (reason != NATIVE_LET_GO && !other->calls.exited) slot_mark_native(other, reason);
         if (phase == PHASE_RUNNING) thread_alert(other);
+        if (phase == PHASE_RUNNING && reason == NATIVE_LET_GO) code_stop_waiting(other);
         moving += phase == PHASE_RUNNING || phase == PHASE_WOKEN;
     }
     return moving;

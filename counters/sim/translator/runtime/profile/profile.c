@@ -178,8 +178,7 @@ static void fit_batch(struct thread_profile *profile, uint64_t growth) {
         profile->batch_instructions *= 2;
 }
 
-void profile_batch(struct thread *thread, uint64_t growth, uint64_t total) {
-    (void)total;
+void profile_batch(struct thread *thread, uint64_t growth) {
     struct thread_profile *profile = &thread->profile;
     struct log_entry *rest = profile->log;
     if (sample_clock_is_due(&profile->clock)) {

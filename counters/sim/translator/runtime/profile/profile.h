@@ -18,7 +18,7 @@ uint32_t profile_batch_limit(const struct thread *thread);
 
 /* After a batch in which the sampled count grew by so much: replays its log, and sends its sample.
  */
-void profile_batch(struct thread *thread, uint64_t growth, uint64_t total);
+void profile_batch(struct thread *thread, uint64_t growth);
 
 /* For a signal handler that is entered with its return address at `sp`, once the log is replayed.
  */

@@ -199,6 +199,7 @@ static void start_after_fork(struct thread *thread) {
     thread->slot = (struct thread_slot){0};
     thread->group->leaving = (struct group_leaving){0};
     thread->group->signals.uncaught_wake_signal = 0;
+    code_forked(process);
     counting_forked(thread);
 }
 

@@ -1,7 +1,6 @@
 #include "counters/sim/translator/runtime/threads/lock.h"
 
 #include <errno.h>
-#include <time.h>
 
 #include "counters/sim/translator/runtime/threads/threads.h"
 
@@ -9,7 +8,7 @@
 #define LOCK_ABANDONED (1U << 30) /* it is free, but was never given back */
 #define LOCK_OWNER (LOCK_ABANDONED - 1)
 
-enum { OWNER_CHECK_NS = 10 * 1000 * 1000 };
+enum { OWNER_CHECK_US = 10 * 1000 };
 
 /* If the word is no longer *seen, that is brought up to date. */
 static bool replace(struct lock *lock, uint32_t *seen, uint32_t word) {
@@ -33,18 +32,21 @@ static bool owner_has_ended(const struct thread *thread, uint32_t number) {
            owner->pid_namespace == thread->life.pid_namespace && task_has_ended(tid);
 }
 
-/* Returns the lock's word, which has no owner. */
+/* Returns the lock's word, which has no owner. Each further waiter looks after the owner less
+ * often, or thousands of them would leave it no CPU time. */
 static uint32_t wait_until_free(struct lock *lock, const struct thread *thread) {
-    for (;;) {
-        uint32_t seen = LOAD_ACQUIRE(lock->word), owner = seen & LOCK_OWNER;
-        if (!owner) return seen;
+    uint32_t rank = __atomic_add_fetch(&lock->waiters, 1, __ATOMIC_RELAXED), seen;
+    while ((seen = LOAD_ACQUIRE(lock->word)) & LOCK_OWNER) {
+        uint32_t owner = seen & LOCK_OWNER;
         if (!replace(lock, &seen, seen | LOCK_WANTED)) continue;
-        long result = KERNEL(SYS_futex, &lock->word, FUTEX_WAIT_PRIVATE, seen | LOCK_WANTED,
-                             &(struct timespec){.tv_nsec = OWNER_CHECK_NS});
+        long result = wait_on_futex(&lock->word, FUTEX_WAIT_PRIVATE, seen | LOCK_WANTED,
+                                    (uint64_t)OWNER_CHECK_US * rank);
         /* Signals may keep every wait from running its time. */
         if ((result == -ETIMEDOUT || result == -EINTR) && owner_has_ended(thread, owner))
             abandon(lock, owner);
     }
+    __atomic_sub_fetch(&lock->waiters, 1, __ATOMIC_RELAXED);
+    return seen;
 }
 
 bool lock_take(struct lock *lock, struct thread *thread) {

@@ -7,6 +7,7 @@
 
 struct lock {
     uint32_t word; /* a futex: its owner's number, and the flags of lock.c */
+    uint32_t waiters;
 };
 
 enum phase {
