@@ -24,7 +24,7 @@ static bool names_simulated_event(const struct request *request) {
 
 static bool needs_sim(const struct request *request) {
     return request_has_sim_options(request) || (request->needs & CAN_NAME_DATA) ||
-           names_simulated_event(request);
+           request->working_set || request->fast || names_simulated_event(request);
 }
 
 /* Takes the simulator because the hardware can't count, and says why before the run. A missing PMU

@@ -33,6 +33,10 @@ struct request {
     const char *sim_engine, *sim_model; /* as typed, or NULL for the default */
     const char *const *sim_only;        /* globs */
     size_t sim_only_count;
+    bool breakdown;   /* --breakdown: its events are added to those that were asked for */
+    bool working_set; /* --working-set, or --contention */
+    bool fast;        /* --fast */
+    bool windowed;    /* --delay, --duration or --paused: set_idle will be called */
 };
 
 struct source_event {
@@ -118,6 +122,11 @@ struct source_ops {
      * NULL where a source never has any. */
     void (*drain)(struct counter *);
     void (*drain_all)(struct source *);
+
+    /* While idle, the source may spare every task, present or future, the cost of counting. Its
+     * readings still never fall, but what they gain means nothing, and is left out by the caller.
+     * NULL where there is nothing to spare. */
+    void (*set_idle)(struct source *, bool idle);
 
     void (*destroy)(struct source *);
 };

@@ -41,6 +41,20 @@ static bool can_serve(const struct source_type *type, const struct request *requ
         error_set(error, EINVAL, "the --sim options mean nothing to --source=%s", type->name);
         return error_remedy(error, "drop them, or use --source=sim");
     }
+    if (request->fast && !type->takes_sim_options) {
+        error_set(error, EINVAL, "--fast is a way to simulate, and means nothing to --source=%s",
+                  type->name);
+        return error_remedy(error, "drop --fast, or use --source=sim");
+    }
+    if (request->working_set && !type->takes_sim_options) {
+        error_set(error, EINVAL,
+                  "--working-set and --contention need the simulator, not --source=%s%s",
+                  type->name,
+                  type->uses_pmu
+                      ? ": with hardware counters, contention is in the measured figures already"
+                      : "");
+        return error_remedy(error, "drop them, or use --source=sim");
+    }
     if (missing & CAN_NAME_DATA) {
         error_set(error, EINVAL, "--data needs the simulator, not --source=%s", type->name);
         return error_remedy(error, "drop --data, or use --source=sim");

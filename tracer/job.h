@@ -11,9 +11,11 @@ struct job {
     char *const *command;
     pid_t pid; /* a running process to join, or 0 */
     bool all_cpus, per_cpu, wait_all;
-    bool annotate, data;        /* as in struct stacks_options */
-    unsigned interval_ms;       /* 0 for none */
-    const char *const *release; /* globs of programs to run untraced */
+    bool annotate, data;            /* as in struct stacks_options */
+    unsigned interval_ms;           /* 0 for none */
+    unsigned delay_ms, duration_ms; /* 0 for none */
+    bool paused;                    /* SIGUSR2 switches counting on and off */
+    const char *const *release;     /* globs of programs to run untraced */
     size_t release_count;
     enum domain domain;
 

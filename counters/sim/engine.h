@@ -10,9 +10,10 @@ enum { SIM_NOT_SAMPLING = -1 };
 
 struct sim_settings {
     struct model_config model;
-    int sampled_count;              /* an enum sim_count, or SIM_NOT_SAMPLING */
-    bool data;                      /* --data */
-    struct credentials credentials; /* papitree's own */
+    int sampled_count;                           /* an enum sim_count, or SIM_NOT_SAMPLING */
+    bool data;                                   /* --data */
+    bool breakdown, working_set, fast, windowed; /* as in struct request */
+    struct credentials credentials;              /* papitree's own */
 };
 
 /* Each engine's counter starts with this. sim.c sets `counter.source` when attach returns. */
@@ -42,6 +43,7 @@ struct engine_ops {
 
     void (*drain)(struct engine_counter *);
     void (*drain_all)(struct engine *);
+    void (*set_idle)(struct engine *, bool idle); /* may be NULL */
     void (*destroy)(struct engine *);
 };
 

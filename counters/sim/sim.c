@@ -23,7 +23,7 @@ enum { DRAIN_PERIOD_NS = 10 * 1000 * 1000 };
 static const struct engine_kind {
     const char *name;
     engine_open *open; /* NULL if it is not built */
-    bool names_data;
+    bool full;         /* it has all the options that find_translator_option knows */
 } engines[] = {
 #ifdef HAVE_TRANSLATOR
     {"translator", translator_engine_open, true},
@@ -109,6 +109,11 @@ static void sim_drain_all(struct source *source) {
     engine_of(source)->ops->drain_all(engine_of(source));
 }
 
+static void sim_set_idle(struct source *source, bool idle) {
+    struct engine *engine = engine_of(source);
+    if (engine->ops->set_idle) engine->ops->set_idle(engine, idle);
+}
+
 static void sim_destroy(struct source *source) {
     struct sim *sim = (struct sim *)source;
     sim->engine->ops->destroy(sim->engine);
@@ -124,8 +129,24 @@ static const struct source_ops sim_ops = {
     .plan_exec = sim_plan_exec,
     .drain = sim_drain,
     .drain_all = sim_drain_all,
+    .set_idle = sim_set_idle,
     .destroy = sim_destroy,
 };
+
+struct translator_option {
+    const char *name, *action;
+};
+
+/* The first option of the request that only the translator has. Its name is NULL if there is none.
+ */
+static struct translator_option find_translator_option(const struct request *request) {
+    if (request->needs & CAN_NAME_DATA)
+        return (struct translator_option){"--data", "name the data that misses"};
+    if (request->breakdown)
+        return (struct translator_option){"--breakdown", "estimate where the time goes"};
+    if (request->fast) return (struct translator_option){"--fast", "simulate in windows"};
+    return (struct translator_option){0};
+}
 
 static bool check_engine(const struct engine_kind *kind, const struct request *request,
                          struct error *error) {
@@ -134,10 +155,12 @@ static bool check_engine(const struct engine_kind *kind, const struct request *r
         error_classify(error, ERROR_BAD_REQUEST);
         return error_remedy(error, "drop --sim-engine");
     }
-    if (kind->names_data || !(request->needs & CAN_NAME_DATA)) return true;
-    error_set(error, EINVAL, "the %s engine cannot name the data that misses (--data)", kind->name);
+    struct translator_option option = find_translator_option(request);
+    if (kind->full || !option.name) return true;
+    error_set(error, EINVAL, "the %s engine cannot %s (%s)", kind->name, option.action,
+              option.name);
     error_classify(error, ERROR_BAD_REQUEST);
-    return error_remedy(error, "drop --data, or use --sim-engine=translator on x86-64");
+    return error_remedy(error, "drop %s, or use --sim-engine=translator on x86-64", option.name);
 }
 
 static bool choose_model(enum model_kind *kind, const char *typed, struct error *error) {
@@ -161,6 +184,10 @@ static bool configure(struct sim *sim, const struct request *request, struct err
     for (int i = 0; i < SIM_LEVELS; i++) model->levels[i] = geometry.levels[i];
     model->vectors = vectors_of_this_cpu();
     model->explain = sim->settings.data = request->needs & CAN_NAME_DATA;
+    sim->settings.breakdown = request->breakdown;
+    sim->settings.working_set = request->working_set;
+    sim->settings.fast = request->fast;
+    sim->settings.windowed = request->windowed;
 
     credentials_read(getpid(), &sim->settings.credentials);
 
