@@ -103,6 +103,13 @@ json_t *read_list(struct reader *reader, const json_t *object, const char *key, 
     return reader->failed ? NULL : list;
 }
 
+const json_t *read_object(struct reader *reader, const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    if (!is_absent(value) && !json_is_object(value))
+        read_fault(reader, "\"%s\" must be an object", key);
+    return json_is_object(value) ? value : NULL;
+}
+
 size_t read_choice(const char *text, const char *const *names) {
     size_t i = 0;
     while (names[i] && (!text || strcmp(text, names[i]) != 0)) i++;
@@ -173,11 +180,16 @@ static void read_status(struct reader *reader, const json_t *status, const char 
 
 struct count *read_counts(struct reader *reader, const json_t *object, const char *key,
                           struct count *counts) {
+    return read_counts_with_status(reader, object, key, "status", counts);
+}
+
+struct count *read_counts_with_status(struct reader *reader, const json_t *object, const char *key,
+                                      const char *status_key, struct count *counts) {
     const json_t *values = json_object_get(object, key),
-                 *statuses = json_object_get(object, "status");
+                 *statuses = json_object_get(object, status_key);
     if (!json_is_object(values)) read_fault(reader, "\"%s\" must be an object of counts", key);
     if (!is_absent(statuses) && !json_is_object(statuses))
-        read_fault(reader, "\"status\" must be an object");
+        read_fault(reader, "\"%s\" must be an object", status_key);
     for (size_t i = 0; i < reader->run->event_count; i++) {
         const char *name = reader->run->events[i].name;
         const json_t *value = json_object_get(values, name),

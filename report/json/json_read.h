@@ -30,6 +30,7 @@ int64_t read_optional(struct reader *reader, const json_t *object, const char *k
 /* Each gives NULL if it is missing or null. Numbers in a list are checked as they are read. */
 const char *read_text(struct reader *reader, const json_t *object, const char *key);
 json_t *read_list(struct reader *reader, const json_t *object, const char *key, json_type items);
+const json_t *read_object(struct reader *reader, const json_t *object, const char *key);
 
 const char *read_required_text(struct reader *reader, const json_t *object, const char *key);
 /* From 0 to 1; `absent` if it is missing or null. */
@@ -43,6 +44,9 @@ struct outcome read_outcome(struct reader *reader, const json_t *object);
 /* The counts under `key`, and the "status" beside them. Returns `counts`. */
 struct count *read_counts(struct reader *reader, const json_t *object, const char *key,
                           struct count *counts);
+/* The same, for an object whose status is under another key. */
+struct count *read_counts_with_status(struct reader *reader, const json_t *object, const char *key,
+                                      const char *status_key, struct count *counts);
 
 /* In this order: all but the two long lists, each process, each interval, and the whole. */
 void read_header(struct reader *reader, const json_t *header);

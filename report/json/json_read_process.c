@@ -7,6 +7,8 @@
 #include "report/runs/ranks.h"
 #include "report/runs/run.h"
 
+#define LARGEST_CACHE_BYTES (INT64_C(1) << 50)
+
 static struct frame read_frame(struct reader *reader, const json_t *object) {
     struct frame frame = {.function = read_text(reader, object, "function")};
     frame.object = read_text(reader, object, "object");
@@ -49,8 +51,7 @@ static struct stack read_stack(struct reader *reader, const json_t *object, size
 }
 
 static const struct profile *read_profile(struct reader *reader, const json_t *object) {
-    if (!object || json_is_null(object)) return NULL;
-    if (!json_is_object(object)) read_fault(reader, "\"profile\" must be an object");
+    if (!object) return NULL;
     struct profile *profile = run_alloc(reader->run, sizeof *profile);
     profile->frames = read_frames(reader, object, "frames", &profile->frame_count);
     profile->lost_samples = (uint64_t)read_optional(reader, object, "lost_samples", INT64_MAX, 0);
@@ -112,8 +113,7 @@ static void read_regions(struct reader *reader, const json_t *object, struct pro
 /* A cause from a later release is left out. */
 static struct cause read_cause(struct reader *reader, const json_t *object) {
     struct cause cause = {.kind = CAUSE_UNCLEAR};
-    if (!object || json_is_null(object)) return cause;
-    if (!json_is_object(object)) read_fault(reader, "\"cause\" must be an object");
+    if (!object) return cause;
     size_t kind = read_choice(read_required_text(reader, object, "kind"), json_cause_names);
     if (!json_cause_names[kind]) return cause;
     cause.kind = (enum cause_kind)kind;
@@ -134,7 +134,7 @@ static void read_uses(struct reader *reader, const json_t *object, struct data_o
         uses[i].frame = read_frame(reader, json_object_get(item, "frame"));
         uses[i].samples = (uint64_t)read_number(reader, item, "samples", 0, INT64_MAX);
         uses[i].weight = (uint64_t)read_number(reader, item, "weight", 0, INT64_MAX);
-        uses[i].cause = read_cause(reader, json_object_get(item, "cause"));
+        uses[i].cause = read_cause(reader, read_object(reader, item, "cause"));
     }
     data->uses = uses;
     data->use_count = json_array_size(list);
@@ -155,9 +155,60 @@ static void read_data(struct reader *reader, const json_t *object, struct proces
         data->weight =
             (uint64_t)read_optional(reader, item, "weight", INT64_MAX, (int64_t)data->samples);
         data->line_use = read_fraction(reader, item, "line_use", NOT_MEASURED);
-        data->cause = read_cause(reader, json_object_get(item, "cause"));
+        data->cause = read_cause(reader, read_object(reader, item, "cause"));
         read_uses(reader, item, data);
     }
+}
+
+static void read_functions(struct reader *reader, const json_t *object, struct process *process) {
+    json_t *list = read_list(reader, object, "functions", JSON_OBJECT);
+    if (!json_array_size(list)) return;
+    struct function_counts *functions =
+        run_alloc(reader->run, json_array_size(list) * sizeof *functions);
+    process->functions = functions;
+    for (size_t i = 0; i < json_array_size(list) && !reader->failed; i++) {
+        const json_t *item = json_array_get(list, i);
+        struct function_counts *function = &functions[process->function_count++];
+        function->function = read_required_text(reader, item, "function");
+        function->object = read_text(reader, item, "object");
+        function->calls = (uint64_t)read_optional(reader, item, "calls", INT64_MAX, 0);
+        function->own = read_counts(reader, item, "own", run_counts(reader->run));
+        function->total =
+            read_counts_with_status(reader, item, "total", "total_status", run_counts(reader->run));
+    }
+}
+
+static const struct working_set *read_working_set(struct reader *reader, const json_t *object) {
+    if (!object) return NULL;
+    struct working_set *working_set = run_alloc(reader->run, sizeof *working_set);
+    working_set->bytes = (uint64_t)read_number(reader, object, "bytes", 0, LARGEST_CACHE_BYTES);
+    json_t *list = read_list(reader, object, "curve", JSON_OBJECT);
+    if (!json_array_size(list)) read_fault(reader, "a working set has no \"curve\"");
+    struct curve_point *curve = run_alloc(reader->run, json_array_size(list) * sizeof *curve);
+    for (size_t i = 0; i < json_array_size(list) && !reader->failed; i++) {
+        const json_t *item = json_array_get(list, i);
+        int64_t least = i ? (int64_t)curve[i - 1].bytes + 1 : 1;
+        curve[i].bytes = (uint64_t)read_number(reader, item, "bytes", least, LARGEST_CACHE_BYTES);
+        curve[i].misses = (uint64_t)read_number(reader, item, "misses", 0, INT64_MAX);
+    }
+    working_set->curve = curve;
+    working_set->point_count = json_array_size(list);
+    return working_set;
+}
+
+/* Each figure is worked out from the process's own count, and is trusted no further. */
+static struct count *read_beside_others(struct reader *reader, const json_t *object,
+                                        const struct count *own) {
+    if (!object) return NULL;
+    struct count *counts = run_counts(reader->run);
+    for (size_t i = 0; i < reader->run->event_count; i++) {
+        int64_t value =
+            read_optional(reader, object, reader->run->events[i].name, INT64_MAX, NOT_MEASURED);
+        if (value == NOT_MEASURED || !count_known(own[i])) continue;
+        counts[i] = own[i];
+        counts[i].value = (uint64_t)value;
+    }
+    return counts;
 }
 
 void read_process(struct reader *reader, const json_t *object) {
@@ -185,8 +236,12 @@ void read_process(struct reader *reader, const json_t *object) {
     read_counts(reader, object, "own", process->own);
     read_execs(reader, object, process);
     read_threads(reader, object, process);
-    process->profile = read_profile(reader, json_object_get(object, "profile"));
+    process->profile = read_profile(reader, read_object(reader, object, "profile"));
     process->crash = read_frames(reader, object, "crash", &process->crash_depth);
     read_regions(reader, object, process);
     read_data(reader, object, process);
+    read_functions(reader, object, process);
+    process->working_set = read_working_set(reader, read_object(reader, object, "working_set"));
+    process->beside_others =
+        read_beside_others(reader, read_object(reader, object, "beside_others"), process->own);
 }

@@ -77,6 +77,20 @@ static void read_source_files(struct reader *reader, const json_t *header) {
     }
 }
 
+static void read_windows(struct reader *reader, const json_t *header) {
+    struct run *run = reader->run;
+    json_t *list = read_list(reader, header, "windows", JSON_OBJECT), *item;
+    run->windowed = list != NULL;
+    int64_t end_ns = 0;
+    size_t i;
+    json_array_foreach (list, i, item) {
+        int64_t start_ns = read_number(reader, item, "start_ns", end_ns, INT64_MAX);
+        end_ns = read_number(reader, item, "end_ns", start_ns, INT64_MAX);
+        *APPEND(run->windows, run->window_count) =
+            (struct window){(uint64_t)start_ns, (uint64_t)end_ns};
+    }
+}
+
 void read_header(struct reader *reader, const json_t *header) {
     struct run *run = reader->run;
     run->command = read_args(reader, header, "command");
@@ -96,6 +110,8 @@ void read_header(struct reader *reader, const json_t *header) {
     if (run_is_simulated(run) && !run->sim_model) run->sim_model = "lru";
     if (run_is_simulated(run))
         run->sim_revision = (int)read_optional(reader, header, "sim_revision", INT_MAX, 1);
+    run->fast = run_is_simulated(run) && json_is_true(json_object_get(header, "fast"));
+    read_windows(reader, header);
 
     const char *scope_name = read_text(reader, header, "scope");
     size_t scope = scope_name ? read_choice(scope_name, json_scope_names) : SCOPE_TREE;

@@ -96,9 +96,9 @@ static json_t *from_status(struct count count) {
     return status;
 }
 
-/* Sets `key`, and "status" beside it if any count is not exact. Returns the object. */
-static json_t *with_counts(const struct writer *writer, json_t *object, const char *key,
-                           const struct count *counts) {
+/* Sets `key`, and `status_key` beside it if any count is not exact. */
+static void set_counts(const struct writer *writer, json_t *object, const char *key,
+                       const char *status_key, const struct count *counts) {
     json_t *values = json_object(), *status = NULL;
     for (size_t i = 0; i < writer->run->event_count; i++) {
         const char *name = json_string_value(json_array_get(writer->names, i));
@@ -109,7 +109,12 @@ static json_t *with_counts(const struct writer *writer, json_t *object, const ch
         set(status, name, from_status(count));
     }
     set(object, key, values);
-    if (status) set(object, "status", status);
+    if (status) set(object, status_key, status);
+}
+
+static json_t *with_counts(const struct writer *writer, json_t *object, const char *key,
+                           const struct count *counts) {
+    set_counts(writer, object, key, "status", counts);
     return object;
 }
 
@@ -224,6 +229,38 @@ static json_t *from_data(const struct process *process) {
     return array;
 }
 
+static json_t *from_functions(const struct writer *writer, const struct process *process) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < process->function_count; i++) {
+        const struct function_counts *function = &process->functions[i];
+        json_t *object =
+            json_pack("{so so so}", "function", from_text(function->function), "object",
+                      from_text(function->object), "calls", from_unsigned(function->calls));
+        set_counts(writer, object, "own", "status", function->own);
+        set_counts(writer, object, "total", "total_status", function->total);
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *from_working_set(const struct working_set *working_set) {
+    json_t *curve = json_array();
+    for (size_t i = 0; i < working_set->point_count; i++)
+        json_array_append_new(curve, json_pack("{so so}", "bytes",
+                                               from_unsigned(working_set->curve[i].bytes), "misses",
+                                               from_unsigned(working_set->curve[i].misses)));
+    return json_pack("{so so}", "bytes", from_unsigned(working_set->bytes), "curve", curve);
+}
+
+static json_t *from_beside_others(const struct writer *writer, const struct count *counts) {
+    json_t *object = json_object();
+    for (size_t i = 0; i < writer->run->event_count; i++)
+        if (count_known(counts[i]))
+            set(object, json_string_value(json_array_get(writer->names, i)),
+                from_unsigned(counts[i].value));
+    return object;
+}
+
 static json_t *from_process(const struct writer *writer, size_t id) {
     const struct process *process = writer->run->processes[id];
     json_t *object = numbered("id", (json_int_t)id);
@@ -248,6 +285,10 @@ static json_t *from_process(const struct writer *writer, size_t id) {
         set(object, "crash", from_frames(process->crash, process->crash_depth));
     if (process->region_count) set(object, "regions", from_regions(writer, process));
     if (process->data_count) set(object, "data", from_data(process));
+    if (process->function_count) set(object, "functions", from_functions(writer, process));
+    if (process->working_set) set(object, "working_set", from_working_set(process->working_set));
+    if (process->beside_others)
+        set(object, "beside_others", from_beside_others(writer, process->beside_others));
     return object;
 }
 
@@ -310,6 +351,15 @@ static json_t *from_critical_path(const struct run *run) {
     return array;
 }
 
+static json_t *from_windows(const struct run *run) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < run->window_count; i++)
+        json_array_append_new(array, json_pack("{so so}", "start_ns",
+                                               from_unsigned(run->windows[i].start_ns), "end_ns",
+                                               from_unsigned(run->windows[i].end_ns)));
+    return array;
+}
+
 /* Everything but the two lists that grow with the run. */
 static json_t *from_header(const struct writer *writer) {
     const struct run *run = writer->run;
@@ -322,6 +372,8 @@ static json_t *from_header(const struct writer *writer) {
     for (const struct json_run_text *text = json_run_texts; text->key; text++)
         set(object, text->key, from_text(*(const char *const *)((const char *)run + text->offset)));
     set(object, "sim_revision", run->simulated ? json_integer(run->sim_revision) : json_null());
+    if (run->fast) set(object, "fast", json_true());
+    if (run->windowed) set(object, "windows", from_windows(run));
     set(object, "environment_variables", from_measured(run->environment_variables));
     set(object, "environment_bytes", from_measured(run->environment_bytes));
     set(object, "rank", from_measured(run->rank));

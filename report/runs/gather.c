@@ -39,6 +39,8 @@ static const char *clash(const struct run *a, const struct run *b) {
     if (compare_texts(a->sim_model, b->sim_model)) return "their cache models differ";
     if (compare_texts(a->sim_engine, b->sim_engine)) return "their simulator engines differ";
     if (a->sim_revision != b->sim_revision) return "their simulators' revisions differ";
+    if (a->fast != b->fast) return "only one of them was made with --fast";
+    if (a->windowed != b->windowed) return "only one of them was counted from start to end";
     if (!same_events(a, b)) return "their events differ";
     if (compare_texts(a->domain, b->domain)) return "their domains differ";
     if (compare_texts(a->geometry, b->geometry)) return "their simulated caches differ";

@@ -65,6 +65,7 @@ void run_destroy(struct run *run) {
     free(run->processes);
     free(run->intervals);
     free(run->cpus);
+    free(run->windows);
     free(run->source_files);
     HASH_CLEAR(hh, run->pool->texts);
     for (size_t i = 0; i < run->pool->block_count; i++) free(run->pool->blocks[i]);

@@ -131,6 +131,20 @@ struct source_file {
     size_t line_count;
 };
 
+/* What a function did, by counting rather than sampling. */
+struct function_counts {
+    const char *function, *object; /* as in a frame */
+    uint64_t calls;
+    struct count *own, *total; /* without and with its callees */
+};
+
+/* How a process's misses fall as the cache grows, with --working-set. */
+struct working_set {
+    uint64_t bytes; /* the size beyond which little more is gained */
+    const struct curve_point { uint64_t bytes, misses; } * curve; /* in rising order of size */
+    size_t point_count;
+};
+
 struct exec {
     const struct args *args;
     uint64_t start_ns;
@@ -176,6 +190,12 @@ struct process {
     size_t region_count;
     struct data_object *data; /* the heaviest first */
     size_t data_count;
+    const struct function_counts *functions;
+    size_t function_count;
+    const struct working_set *working_set; /* or NULL */
+    /* With --contention, the misses and their cost if it had shared its caches with the processes
+     * that ran beside it; other events are empty. Else NULL. */
+    struct count *beside_others;
 };
 
 struct event {
@@ -206,6 +226,11 @@ struct interval {
     size_t cpu_count;
 };
 
+/* A stretch of the run during which counting was on. */
+struct window {
+    uint64_t start_ns, end_ns;
+};
+
 enum scope {
     SCOPE_TREE,        /* counts for each process */
     SCOPE_TREE_BY_CPU, /* processes without counts, and the whole tree's counts on each CPU */
@@ -219,6 +244,8 @@ struct run {
     int64_t started_unix_ns;
     enum scope scope;
     bool simulated;
+    bool fast;     /* only part of the work was simulated, and the rest is estimated from it */
+    bool windowed; /* only `windows` were counted, which may be none */
 
     const char *source, *domain, *host, *cpu, *kernel, *version;
     const char *recipe, *geometry, *sampled_event; /* each may be NULL */
@@ -244,6 +271,8 @@ struct run {
     size_t interval_count;
     struct cpu_counts *cpus;
     size_t cpu_count;
+    struct window *windows;
+    size_t window_count;
     struct source_file *source_files;
     size_t source_file_count;
 

@@ -68,6 +68,7 @@ struct run *slice_create(const struct run *run, const struct interval *interval,
             (struct event){.name = run->events[i].name, .role = run->events[i].role};
     slice->scope = run->scope;
     slice->simulated = run->simulated;
+    slice->fast = run->fast;
     slice->totals = interval->totals;
 
     struct member *table = find_members(slice, run, interval, members);

@@ -12,6 +12,7 @@
 struct view {
     bool threads, execs, subtree, by_program, all_rows, full_args;
     bool annotate, data, callees, critical_path;
+    bool breakdown, working_set, contention;
     bool no_intervals;
     bool regions;     /* not an option: the text always has their rows */
     const char *sort; /* a column's key as typed, or NULL for the order of birth */
