@@ -50,6 +50,9 @@ static struct job job_of(struct session *session) {
         .annotate = options->view.annotate,
         .data = options->view.data,
         .interval_ms = (unsigned)options->interval_ms,
+        .delay_ms = (unsigned)options->delay_ms,
+        .duration_ms = (unsigned)options->duration_ms,
+        .paused = options->paused,
         .release = options->release.items,
         .release_count = options->release.count,
         .domain = options->request.domain,
@@ -93,6 +96,7 @@ static void fail(struct session *session, int status) {
 static void complete_record(const struct options *options, struct run *run) {
     run->rank = surroundings_rank();
     if (run_is_simulated(run)) run->sim_revision = SIM_REVISION;
+    run->fast = run_is_simulated(run) && options->request.fast;
     if (options->operand_count) surroundings_record_environment(run);
     if (options->files[FILE_JSON]) surroundings_record_cpu_features(run);
 }

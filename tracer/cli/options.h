@@ -34,9 +34,9 @@ struct options {
     struct request request; /* complete, PAPITREE_SOURCE and `needs` included */
     char *events;           /* every -e, joined */
     struct texts release, sim_only, fail_above;
-    size_t pid, interval_ms; /* 0 if not given */
-    size_t repeat;           /* at least 1 */
-    bool all_cpus, per_cpu, wait_all, stacks, quiet;
+    size_t pid, interval_ms, delay_ms, duration_ms; /* 0 if not given */
+    size_t repeat;                                  /* at least 1 */
+    bool all_cpus, per_cpu, wait_all, paused, stacks, quiet;
     struct view view;
     const char *files[FILE_KINDS]; /* as typed, or NULL */
 };

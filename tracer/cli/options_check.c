@@ -17,6 +17,7 @@ const char *const mode_names[] = {
 
 /* Lists of options are words between spaces. */
 #define VIEWS " threads execs subtree sort top by-program critical-path depth all-rows full-args "
+#define CURVES " working-set contention "
 #define STACKS " stacks functions callees annotate data folded folded-merged callgrind "
 
 static const struct {
@@ -24,9 +25,9 @@ static const struct {
     size_t least, most;
     const char *operands;
 } commandless[] = {
-    [MODE_LOAD] =
-        {" load output json csv html trace markdown benchmark quiet no-intervals" STACKS VIEWS, 1,
-         SIZE_MAX, "one or more saved runs"},
+    [MODE_LOAD] = {" load output json csv html trace markdown benchmark quiet no-intervals "
+                   "breakdown sim-cache" CURVES STACKS VIEWS,
+                   1, SIZE_MAX, "one or more saved runs"},
     [MODE_COMPARE] = {" compare fail-above output json html markdown quiet all-rows full-args ", 2,
                       SIZE_MAX, "two saved runs, OLD and NEW"},
     [MODE_LIST] = {" list domain ", 0, 1, "at most one pattern"},
@@ -37,9 +38,11 @@ static const struct {
 static const struct {
     const char *option, *others, *reason;
 } conflicts[] = {
-    {"all-cpus", " pid wait-all release" STACKS VIEWS,
+    {"all-cpus", " pid wait-all release" CURVES STACKS VIEWS,
      "it counts the machine, and follows no processes"},
     {"per-cpu", STACKS, "its counters belong to CPUs, and samples need a process's"},
+    {"per-cpu", CURVES, "its counts belong to CPUs, and a working set is a process's"},
+    {"paused", " delay ", "each says when counting starts"},
     {"pid", " repeat ", "a running process can't be run again"},
 };
 
@@ -85,7 +88,7 @@ static bool check_run(const struct options *options, struct error *error) {
         return error_set(error, EINVAL, "--fail-above has a meaning only with --compare");
     if (options->pid && has_command) {
         error_set(error, EINVAL, "--pid can't be combined with a command");
-        return error_remedy(error, "to measure for a while: timeout 10 papitree -p PID");
+        return error_remedy(error, "to measure for a while: papitree --duration 10s -p PID");
     }
     if (!has_command && !options->pid && !options->all_cpus) {
         error_set(error, EINVAL, "no command to run");

@@ -23,7 +23,7 @@ struct option_row {
 };
 
 static parser parse_flag, parse_text, parse_texts, parse_list, parse_number, parse_positive,
-    parse_interval, parse_repeats, parse_domain, parse_mode;
+    parse_interval, parse_delay, parse_duration, parse_repeats, parse_domain, parse_mode;
 
 static const struct option_row rows[] = {
 #define GROUP(title)
@@ -116,6 +116,16 @@ static bool parse_time(long least_ms, const struct option_row *row, const char *
 static bool parse_interval(const struct option_row *row, const char *text, void *field,
                            struct error *error) {
     return parse_time(SHORTEST_INTERVAL_MS, row, text, field, error);
+}
+
+static bool parse_delay(const struct option_row *row, const char *text, void *field,
+                        struct error *error) {
+    return parse_time(0, row, text, field, error);
+}
+
+static bool parse_duration(const struct option_row *row, const char *text, void *field,
+                           struct error *error) {
+    return parse_time(1, row, text, field, error);
 }
 
 static bool parse_repeats(const struct option_row *row, const char *text, void *field,
@@ -223,6 +233,10 @@ static void complete_request(struct options *options) {
         options->stacks = true;
     const struct view *view = &options->view;
     if (view->annotate || view->data || view->functions || view->callees) options->stacks = true;
+    if (view->contention) options->view.working_set = true;
+    request->breakdown = view->breakdown;
+    request->working_set = view->working_set;
+    request->windowed = options->delay_ms || options->duration_ms || options->paused;
     request->events = options->events;
     request->sim_only = options->sim_only.items;
     request->sim_only_count = options->sim_only.count;
