@@ -76,8 +76,10 @@ struct halves {
 
 INLINE struct halves load_halves(const void *from) {
     const __m128i *pairs = from;
-    __m256 first = _mm256_castsi256_ps(_mm256_loadu2_m128i(pairs + 2, pairs));
-    __m256 second = _mm256_castsi256_ps(_mm256_loadu2_m128i(pairs + 3, pairs + 1));
+    __m256 first =
+        _mm256_castsi256_ps(_mm256_set_m128i(_mm_loadu_si128(pairs + 2), _mm_loadu_si128(pairs)));
+    __m256 second = _mm256_castsi256_ps(
+        _mm256_set_m128i(_mm_loadu_si128(pairs + 3), _mm_loadu_si128(pairs + 1)));
     return (struct halves){_mm256_castps_si256(_mm256_shuffle_ps(first, second, 0x88)),
                            _mm256_castps_si256(_mm256_shuffle_ps(first, second, 0xdd))};
 }

@@ -39,8 +39,11 @@ INLINE void find_leaves(struct miss_group *group, const struct pages *pages) {
         for (size_t lane = 0; lane < LANES; lane++) {
             const char *slot =
                 (const char *)&pages->directory[group->pages[i + lane] % DIRECTORY_SLOTS];
-            lows[lane] = _mm256_broadcastd_epi32(_mm_loadu_si32(slot));
-            ranges[lane] = _mm256_broadcastd_epi32(_mm_loadu_si32(slot + 2));
+            int low, range;
+            __builtin_memcpy(&low, slot, sizeof low);
+            __builtin_memcpy(&range, slot + 2, sizeof range);
+            lows[lane] = _mm256_set1_epi32(low);
+            ranges[lane] = _mm256_set1_epi32(range);
         }
         __m256i found = _mm256_cmpeq_epi32(diagonal(ranges), load(group->pages + i));
         __m256i leaves = diagonal(lows) & each(UINT16_MAX) & found;
