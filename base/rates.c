@@ -21,6 +21,9 @@ const struct rate rates[] = {
     {"itlb-mpki", "iTLB MPKI", RATE_PER_THOUSAND, "itlb-misses", "instructions"},
     {"cost-pki", "COST PKI", RATE_PER_THOUSAND, "memory-cost", "instructions"},
     {"miss-cost-pki", "MISS COST PKI", RATE_PER_THOUSAND, "miss-cost", "instructions"},
+    {"estimated-ipc", "EST IPC", RATE_RATIO, "instructions", "estimated-cycles"},
+    {"l1i-hit", "L1i HIT", RATE_HIT, "l1i-misses", "l1i-accesses"},
+    {"l1i-mpki", "L1i MPKI", RATE_PER_THOUSAND, "l1i-misses", "instructions"},
 };
 const size_t rate_count = sizeof rates / sizeof *rates;
 

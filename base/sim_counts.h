@@ -9,6 +9,7 @@ enum sim_trait {
     SIM_IS_MISS = 1 << 2,             /* it counts the misses of a cache or a TLB */
     SIM_IN_CYCLES = 1 << 3,           /* it is an estimate, in cycles */
     SIM_PAYS_FOR_LLC_MISSES = 1 << 4, /* each adds up to SIM_MEMORY_LATENCY cycles to it */
+    SIM_IN_BREAKDOWN = 1 << 5,        /* it takes time to count, so it has to be asked for */
 };
 
 enum { SIM_MEMORY_LATENCY = 250 };

@@ -17,7 +17,7 @@ static void add(struct sim_events *events, const char *name, const struct sim_ev
 static const char *list_events(unsigned traits, char text[LIST_SIZE]) {
     size_t used = 0;
     for (size_t i = 0; i < sim_event_count && used < LIST_SIZE; i++)
-        if ((sim_events[i].traits & traits) == traits)
+        if ((sim_events[i].traits & (traits | SIM_IN_BREAKDOWN)) == traits)
             used += snprintf(text + used, LIST_SIZE - used, "%s%s", used ? ", " : "",
                              sim_events[i].name);
     return text;
@@ -26,7 +26,7 @@ static const char *list_events(unsigned traits, char text[LIST_SIZE]) {
 static bool add_typed(struct sim_events *events, const char *name, enum model_kind model,
                       struct error *error) {
     const struct sim_event *event = sim_event_find(event_role(name));
-    if (!event) {
+    if (!event || (event->traits & SIM_IN_BREAKDOWN)) {
         char list[LIST_SIZE];
         error_set(error, 0, "cannot simulate the event '%s': the simulator has only %s", name,
                   list_events(0, list));
@@ -52,7 +52,7 @@ static const struct source_event *with_role(const struct sim_events *events, con
 static void add_implied(struct sim_events *events) {
     for (size_t i = 0; i < sim_event_count && events->count < MAX_EVENTS; i++) {
         const struct sim_event *event = &sim_events[i];
-        if (!(event->traits & SIM_IN_LRU) && !with_role(events, event->name))
+        if (!(event->traits & (SIM_IN_LRU | SIM_IN_BREAKDOWN)) && !with_role(events, event->name))
             add(events, event->name, event);
     }
 }

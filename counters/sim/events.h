@@ -11,6 +11,7 @@ struct sim_events {
     enum sim_count counts[MAX_EVENTS];
     size_t count;
     const struct source_event *sampled; /* one of `events`, or NULL */
+    bool breakdown;                     /* some event has the trait SIM_IN_BREAKDOWN */
 };
 
 /* `events` starts as zeroes. Fails on an event or a domain that the model doesn't have. */

@@ -117,7 +117,7 @@ Test(sim_model, lru_counts_equal_the_reference_over_odd_geometries_straddles_and
 Test(sim_model, cpu_counts_equal_the_reference_over_odd_geometries_straddles_and_high_addresses) {
     uint64_t totals[SIM_COUNTS] = {0};
     compare_with_reference(MODEL_CPU, totals);
-    for (int i = SIM_ACCESSES; i < SIM_COUNTS; i++)
+    for (int i = SIM_ACCESSES; i <= SIM_MISS_COST; i++)
         cr_assert(i == SIM_SHARING_MISSES || totals[i] > 1000, "count %d was hardly tested", i);
 }
 

@@ -32,7 +32,8 @@ struct model_config {
     struct sim_level levels[SIM_LEVELS];
     enum model_kind kind;
     enum model_vectors vectors;
-    bool explain; /* --data: gather the evidence that takes time */
+    bool explain;   /* --data: gather the evidence that takes time */
+    bool breakdown; /* count the events with the trait SIM_IN_BREAKDOWN */
 };
 
 struct model_process;
