@@ -16,6 +16,7 @@ struct stacks {
     struct code *code;
     struct cfi_cache *cfi;
     struct sampled_processes processes;
+    bool paused;
 };
 
 struct stacks_task {
@@ -38,6 +39,10 @@ struct stacks *stacks_create(struct run *run, struct stacks_options options) {
                                    .code = stacks->code,
                                    .sources = options.annotate ? source_lines_create(run) : NULL};
     return stacks;
+}
+
+void stacks_set_counting(struct stacks *stacks, bool on) {
+    stacks->paused = !on;
 }
 
 void stacks_publish(struct stacks *stacks) {
@@ -88,12 +93,14 @@ static void on_site_totals(void *context, const struct allocation_site *site) {
 
 static void on_lost(void *context, uint64_t samples) {
     struct stacks_task *task = context;
+    if (task->stacks->paused) return;
     task->owner->histogram.lost_samples += samples;
     task->owner->unpublished = true;
 }
 
 static void on_sample(void *context, const struct sample *sample) {
     struct stacks_task *task = context;
+    if (task->stacks->paused) return;
     struct sampled_process *owner = task->owner;
     struct address_space space = space_of(task, PRECISION_FUNCTION);
     struct call_stack stack;

@@ -18,6 +18,9 @@ struct stacks_options {
 /* Samples are expected if the run has a sampled_event. */
 struct stacks *stacks_create(struct run *run, struct stacks_options options);
 
+/* While counting is off, whatever is drained is dropped, apart from mappings and crashes. */
+void stacks_set_counting(struct stacks *stacks, bool on);
+
 /* Brings every process's profile and crash stack in the record up to date. May be repeated. */
 void stacks_publish(struct stacks *stacks);
 void stacks_destroy(struct stacks *stacks);
