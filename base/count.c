@@ -1,7 +1,13 @@
 #include "base/count.h"
 
+#include <math.h>
+
 bool count_known(struct count count) {
     return count.state != COUNT_EMPTY && count.state != COUNT_NOT_COUNTED;
+}
+
+double count_error(struct count count) {
+    return (double)count.noise + (double)count.bias;
 }
 
 static double coverage_of(struct count count) {
@@ -27,6 +33,8 @@ void count_add(struct count *sum, struct count part) {
         .reason = sum->reason ? sum->reason : part.reason,
         .coverage = worst == COUNT_ESTIMATED ? joint_coverage(*sum, part) : 0,
         .state = worst,
+        .noise = hypotf(sum->noise, part.noise),
+        .bias = sum->bias + part.bias,
     };
 }
 
