@@ -1,14 +1,13 @@
 #include "tracer/counting/region_message.h"
 
-#include <inttypes.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/ptrace.h>
 
+#include "base/task_maps.h"
 #include "base/task_memory.h"
 #include "include/papitree_region.h"
 #include "tracer/proc.h"
@@ -62,23 +61,16 @@ static void switch_on_within(pid_t tid, uint64_t start, uint64_t end) {
 
 /* The switches are in .data: a private, writable mapping that follows its file's code. */
 void region_messages_switch_on(pid_t tid) {
-    char path[32], *line = NULL;
-    size_t capacity = 0;
+    struct task_maps_reader maps;
     uint64_t code_inode = 0;
-    snprintf(path, sizeof path, "/proc/%d/maps", tid);
-    FILE *maps = fopen(path, "re");
-    if (!maps) return;
-    while (getline(&line, &capacity, maps) > 0) {
-        uint64_t start, end, inode;
-        char rights[5];
-        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %*s %*s %" SCNu64, &start, &end, rights,
-                   &inode) != 4 ||
-            inode == 0)
-            continue;
-        if (rights[2] == 'x') code_inode = inode;
-        if (inode == code_inode && strcmp(rights, "rw-p") == 0)
-            switch_on_within(tid, start, MIN(end, start + MOST_SCANNED_BYTES));
+    if (!task_maps_begin(&maps, tid)) return;
+    for (struct mapping mapping; task_maps_read(&maps, &mapping);) {
+        if (mapping.inode == 0) continue;
+        if (mapping.executable)
+            code_inode = mapping.inode;
+        else if (mapping.inode == code_inode && mapping.writable && !mapping.shared)
+            switch_on_within(tid, mapping.start,
+                             MIN(mapping.end, mapping.start + MOST_SCANNED_BYTES));
     }
-    free(line);
-    fclose(maps);
+    task_maps_end(&maps);
 }
