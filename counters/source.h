@@ -22,6 +22,7 @@ enum ability {
     CAN_COUNT_SUBTREES = 1 << 4, /* released programs */
     CAN_READ_DEAD = 1 << 5,      /* a reading taken after a task's death can be trusted */
     CAN_NAME_DATA = 1 << 6,      /* --data */
+    CAN_IDLE = 1 << 7,           /* it has set_idle, and needs a warm-up after being idle */
 };
 
 struct request {
@@ -125,7 +126,7 @@ struct source_ops {
 
     /* While idle, the source may spare every task, present or future, the cost of counting. Its
      * readings still never fall, but what they gain means nothing, and is left out by the caller.
-     * NULL where there is nothing to spare. */
+     * Only with CAN_IDLE. */
     void (*set_idle)(struct source *, bool idle);
 
     void (*destroy)(struct source *);

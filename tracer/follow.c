@@ -206,6 +206,7 @@ bool follow_next(const struct follower *follower) {
         /* Resuming a task ends its stop's report, so a second wait call would only delay it. But
          * after a thread's exec, ptrace fails with ESRCH until the stop has been collected. */
         struct stop stop = stop_decode(W_STOPCODE(info.si_status));
+        schedule_before_stop(follower->schedule, stop);
         if (stop.kind != STOP_EXEC) {
             act(follower, task, stop);
             return true;

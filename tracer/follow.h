@@ -4,6 +4,7 @@
 
 #include "tracer/exec/exec.h"
 #include "tracer/root.h"
+#include "tracer/schedule.h"
 #include "tracer/signals/job_control.h"
 #include "tracer/signals/signals.h"
 #include "tracer/tasks.h"
@@ -15,6 +16,7 @@ struct follower {
     struct root *root;
     struct signals *signals;
     struct job_control *job_control;
+    struct schedule *schedule;
     bool detaching;
 };
 

@@ -110,7 +110,7 @@ static void run_timers(struct loop *loop) {
     }
     if (now_ns >= loop->progress_due_ns) {
         loop->progress_due_ns = MIN(now_ns + elapsed_ns, after_ms(now_ns, LONGEST_PROGRESS_MS));
-        recorder->run->elapsed_ns = elapsed_ns;
+        readout_progress(loop->readout);
         job->on_progress(job->context, recorder->run);
     }
     if (now_ns >= loop->root_poll_due_ns) {
@@ -126,7 +126,8 @@ static void run_timers(struct loop *loop) {
 
 static uint64_t next_timer(const struct loop *loop) {
     uint64_t stop_due_ns = job_control_stop_due(loop->follower->job_control, loop->last_event_ns);
-    return MIN(MIN(loop->interval_due_ns, loop->progress_due_ns),
+    uint64_t report_due_ns = MIN(loop->interval_due_ns, loop->progress_due_ns);
+    return MIN(MIN(report_due_ns, schedule_next_due(loop->follower->schedule)),
                MIN(loop->root_poll_due_ns, stop_due_ns));
 }
 
@@ -154,6 +155,7 @@ void loop_run(const struct job *job, struct follower *follower, const struct rea
     busy_poll_create(&loop.busy_poll);
     for (;;) {
         bool busy = serve_tasks(&loop);
+        schedule_run(follower->schedule);
         if (is_over(&loop)) break;
         run_timers(&loop);
         sleep_until(&loop, busy, next_timer(&loop));

@@ -24,9 +24,11 @@ static void read_name(struct task *task) {
 }
 
 static void read_thread_time(struct task *task) {
-    if (task->group->process->thread_count > 1)
-        usage_read_thread_time(&task->group->usage, thread_of(task), task->tid,
-                               task->cpu_before_ns);
+    const struct recorder *recorder = task->counts.recorder;
+    /* A thread that is alone now may have company in the next window. */
+    if (task->group->process->thread_count > 1 || recorder->paused)
+        usage_read_thread_time(&task->group->usage, recorder, thread_of(task), task->tid,
+                               &task->cpu_before_ns);
 }
 
 static bool read_process_time(const struct task *task) {
@@ -93,37 +95,63 @@ static void read_for_interval(const struct tasks *tasks, struct thread_group *gr
     title_read_arguments(&group->title, tasks->recorder->run, group->process, leader->tid);
 }
 
+static void read_counters(const struct readout *readout) {
+    for (struct task *task = readout->tasks->table; task; task = task->hh.next)
+        task_counts_read(&task->counts);
+    released_each(readout->released, task_counts_read);
+}
+
 void readout_interval(const struct readout *readout, uint64_t end_ns) {
     const struct tasks *tasks = readout->tasks;
-    for (struct task *task = tasks->table; task; task = task->hh.next)
-        task_counts_read(&task->counts);
+    read_counters(readout);
     for (struct thread_group *group = tasks->groups; group; group = group->hh.next)
         read_for_interval(tasks, group);
-    released_each(readout->released, task_counts_read);
     cpus_read(readout->cpus);
     intervals_end(readout->recorder->intervals, end_ns);
 }
 
+static void read_process_times(const struct tasks *tasks) {
+    for (struct thread_group *group = tasks->groups; group; group = group->hh.next)
+        if (group->task_count) usage_read_cpu_time(&group->usage, tasks->recorder, group->process);
+}
+
+void readout_edge(const struct readout *readout) {
+    for (struct task *task = readout->tasks->table; task; task = task->hh.next) {
+        task_counts_flush(&task->counts);
+        read_thread_time(task);
+    }
+    read_process_times(readout->tasks);
+    released_each(readout->released, task_counts_read);
+    cpus_read(readout->cpus);
+}
+
 static void read_tasks(const struct readout *readout) {
-    const struct recorder *recorder = readout->recorder;
-    const struct tasks *tasks = readout->tasks;
-    for (struct task *task = tasks->table; task; task = task->hh.next) {
+    for (struct task *task = readout->tasks->table; task; task = task->hh.next) {
         task_counts_flush(&task->counts);
         regions_flush(&task->regions, &task->counts);
         if (may_be_named(task)) read_live(task);
     }
-    for (struct thread_group *group = tasks->groups; group; group = group->hh.next)
-        if (group->task_count) usage_read_cpu_time(&group->usage, recorder, group->process);
+    read_process_times(readout->tasks);
     released_each(readout->released, task_counts_flush);
 }
 
-static void complete_record(const struct readout *readout) {
+static void sum_up(const struct readout *readout) {
     const struct recorder *recorder = readout->recorder;
     cpus_read(readout->cpus);
     recorder->run->elapsed_ns = recorder_now(recorder);
+    recorder_extend_window(recorder, recorder->run->elapsed_ns);
     record_sum(recorder->run);
+}
+
+void readout_progress(const struct readout *readout) {
+    read_counters(readout);
+    sum_up(readout);
+}
+
+static void complete_record(const struct readout *readout) {
+    sum_up(readout);
     stacks_publish(readout->stacks);
-    record_copy_notices(recorder->run, recorder->source);
+    record_copy_notices(readout->recorder->run, readout->recorder->source);
 }
 
 void readout_all(const struct readout *readout) {

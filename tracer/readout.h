@@ -27,6 +27,12 @@ struct readout {
 /* Reads all that an interval shows, and appends the interval to the record. */
 void readout_interval(const struct readout *readout, uint64_t end_ns);
 
+/* At the edge of a window: reads every counter and CPU clock, and drains every sample. */
+void readout_edge(const struct readout *readout);
+
+/* Brings the counts of the run and of each process up to date, and nothing that takes longer. */
+void readout_progress(const struct readout *readout);
+
 /* Makes the whole record true as of now. May be repeated. */
 void readout_all(const struct readout *readout);
 

@@ -20,6 +20,8 @@ struct supervisor {
     struct launch launch;
     struct root root;
     struct signals signals;
+    struct readout readout;
+    struct schedule schedule;
 };
 
 static void create(struct supervisor *self, const struct job *job, struct source *source) {
@@ -28,16 +30,22 @@ static void create(struct supervisor *self, const struct job *job, struct source
     record_describe(run, job);
     *self = (struct supervisor){
         .job = job,
-        .recorder = {source, job->domain, run, job->interval_ms ? intervals_create(run) : NULL, 0},
+        .recorder = {.source = source,
+                     .domain = job->domain,
+                     .run = run,
+                     .intervals = job->interval_ms ? intervals_create(run) : NULL},
         .stacks = stacks_create(run, options),
         .cpus = {.recorder = &self->recorder, .per_cpu = job->per_cpu},
         .tasks = {.recorder = &self->recorder},
         .released = released_create(job->release, job->release_count),
         .execs = {.recorder = &self->recorder, .cpus = &self->cpus, .released = &self->released},
         .root = {.pidfd = -1},
-        .signals = {.root = &self->root, .fd = -1},
+        .signals = {.root = &self->root, .fd = -1, .keeps_usr2 = job->paused},
     };
     self->recorder.origin_ns = clock_ns(CLOCK_MONOTONIC);
+    self->readout =
+        (struct readout){&self->recorder, &self->tasks, &self->released, &self->cpus, self->stacks};
+    self->schedule = schedule_create(job, &self->recorder, &self->readout, &self->signals);
 }
 
 static void destroy(struct supervisor *self) {
@@ -98,8 +106,6 @@ static enum supervision follow_to_end(struct supervisor *self, struct error *err
     const struct job *job = self->job;
     struct run *run = self->recorder.run;
     struct job_control job_control = {.root = &self->root};
-    struct readout readout = {&self->recorder, &self->tasks, &self->released, &self->cpus,
-                              self->stacks};
     struct follower follower = {
         .tasks = &self->tasks,
         .execs = &self->execs,
@@ -107,12 +113,14 @@ static enum supervision follow_to_end(struct supervisor *self, struct error *err
         .root = &self->root,
         .signals = &self->signals,
         .job_control = &job_control,
+        .schedule = &self->schedule,
     };
-    loop_run(job, &follower, &readout);
+    loop_run(job, &follower, &self->readout);
     int cause = job->command ? launch_failure(&self->launch) : 0;
     if (cause) return explain_exec_failure(job->command[0], cause, error);
 
-    readout_final(&readout);
+    readout_final(&self->readout);
+    schedule_finish(&self->schedule);
     record_doubt_zeros(run, self->recorder.source);
     released_note_unmatched(&self->released, run);
     if (job->interval_ms) intervals_end(self->recorder.intervals, run->elapsed_ns);

@@ -99,7 +99,7 @@ static struct task *adopt_process(struct tasks *tasks, pid_t tid,
 
     struct task *task = tasks_add(tasks, tid, group);
     const struct task *parent = tasks_find(tasks, status->parent);
-    if (parent) regions_inherit(&task->regions, &parent->regions);
+    if (parent) regions_inherit(&task->regions, &parent->regions, tasks->recorder);
     return task;
 }
 
@@ -136,7 +136,8 @@ static void announce_adopted(struct task *task, const struct task *creator) {
     if (!task->announced && confirm_parent(process, creator->group->process) &&
         process->exec_count == 0) {
         task->group->title = creator->group->title;
-        if (!task->exiting) regions_inherit(&task->regions, &creator->regions);
+        if (!task->exiting)
+            regions_inherit(&task->regions, &creator->regions, task->counts.recorder);
     }
     task->announced = true;
 }
@@ -151,7 +152,7 @@ void tasks_announce(struct tasks *tasks, const struct task *creator, pid_t tid) 
         drop_departed(tasks, departed);
     } else if (proc_is_leader(tid)) {
         task = tasks_add(tasks, tid, tasks_add_group(tasks, tid, creator->group));
-        regions_inherit(&task->regions, &creator->regions);
+        regions_inherit(&task->regions, &creator->regions, task->counts.recorder);
     } else {
         tasks_add(tasks, tid, creator->group);
     }

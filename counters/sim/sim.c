@@ -110,8 +110,7 @@ static void sim_drain_all(struct source *source) {
 }
 
 static void sim_set_idle(struct source *source, bool idle) {
-    struct engine *engine = engine_of(source);
-    if (engine->ops->set_idle) engine->ops->set_idle(engine, idle);
+    engine_of(source)->ops->set_idle(engine_of(source), idle);
 }
 
 static void sim_destroy(struct source *source) {
@@ -226,6 +225,7 @@ static struct source *try_engine(const struct engine_kind *kind, const struct re
         return NULL;
     }
     sim->source.hooks = sim->engine->hooks;
+    if (sim->engine->ops->set_idle) sim->source.abilities |= CAN_IDLE;
     sim->source.sample_fd = -1;
     if (!source_try_program(&sim->source, error) ||
         (sim->settings.sampled_count != SIM_NOT_SAMPLING &&

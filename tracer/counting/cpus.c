@@ -12,7 +12,7 @@
 struct cpu_counter {
     int cpu;
     struct counter *counter;
-    struct reading *latest;
+    struct reading *raw, *latest; /* as in struct task_counts */
 };
 
 static void note_offline(struct run *run, size_t online) {
@@ -37,7 +37,8 @@ static bool count_each(struct cpus *cpus, struct target target, struct error *er
         struct counter *counter = recorder_attach(cpus->recorder, &target, error);
         if (!counter) break;
         *APPEND(cpus->counters, cpus->count) = (struct cpu_counter){
-            target.cpu, counter, xcalloc(run->event_count, sizeof(struct reading))};
+            target.cpu, counter, xcalloc(run->event_count, sizeof(struct reading)),
+            xcalloc(run->event_count, sizeof(struct reading))};
     }
     free(online);
     return done == count;
@@ -65,15 +66,17 @@ static void read_one(const struct cpus *cpus, struct cpu_counter *one) {
         now[i].state = COUNT_PARTIAL;
         now[i].reason = cpus->gap;
     }
+    struct reading before[MAX_EVENTS];
+    memcpy(before, one->latest, run->event_count * sizeof *before);
+    recorder_keep(recorder, one->latest, one->raw, now);
     if (recorder->intervals) {
         struct count news[MAX_EVENTS] = {0};
-        recorder_add(recorder, news, now, one->latest);
+        recorder_add(recorder, news, one->latest, before);
         intervals_add_cpu(recorder->intervals, cpus->per_cpu ? one->cpu : ALL_CPUS, news);
     }
-    memcpy(one->latest, now, run->event_count * sizeof *now);
 
     struct count counts[MAX_EVENTS] = {0};
-    recorder_add(recorder, counts, now, NULL);
+    recorder_add(recorder, counts, one->latest, NULL);
     counts_add(run->totals, counts, run->event_count);
     if (cpus->per_cpu) cpu_totals_add(run, &run->cpus, &run->cpu_count, one->cpu, counts);
 }
@@ -92,6 +95,7 @@ void cpus_read(struct cpus *cpus) {
 void cpus_destroy(struct cpus *cpus) {
     for (size_t i = 0; i < cpus->count; i++) {
         cpus->recorder->source->ops->release(cpus->counters[i].counter);
+        free(cpus->counters[i].raw);
         free(cpus->counters[i].latest);
     }
     free(cpus->counters);

@@ -87,6 +87,24 @@ void record_sum(struct run *run) {
     }
 }
 
+static void void_counts(const struct run *run, struct count *counts, const char *reason) {
+    for (size_t i = 0; i < run->event_count; i++)
+        counts[i] = (struct count){.state = COUNT_NOT_COUNTED, .reason = reason};
+}
+
+void record_void(struct run *run, const char *reason) {
+    void_counts(run, run->totals, reason);
+    for (size_t i = 0; i < run->cpu_count; i++) void_counts(run, run->cpus[i].totals, reason);
+    for (size_t id = 0; run->scope == SCOPE_TREE && id < run->process_count; id++) {
+        struct process *process = run->processes[id];
+        void_counts(run, process->own, reason);
+        for (size_t i = 0; i < process->exec_count; i++)
+            void_counts(run, process->execs[i].own, reason);
+        for (size_t i = 0; i < process->thread_count; i++)
+            void_counts(run, process->threads[i].own, reason);
+    }
+}
+
 void record_copy_notices(struct run *run, const struct source *source) {
     for (size_t i = 0; i < source->notice_count; i++) {
         if (source->notice_kinds[i] == NOTICE_ADVICE)

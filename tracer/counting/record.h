@@ -13,6 +13,9 @@ void record_describe(struct run *run, const struct job *job);
  * that still runs ends at the run's elapsed time. */
 void record_sum(struct run *run);
 
+/* Marks the counts of the run and of its CPUs, processes, execs and threads as not counted. */
+void record_void(struct run *run, const char *reason);
+
 void record_copy_notices(struct run *run, const struct source *source);
 
 /* Adds a notice for each hardware event whose final total is 0: some virtual PMUs accept any event,

@@ -15,6 +15,30 @@ struct counter *recorder_attach(const struct recorder *recorder, const struct ta
     return counter;
 }
 
+static struct reading with_gain(const struct reading *kept, const struct reading *before,
+                                struct reading now) {
+    now.value -= before->value - kept->value;
+    now.enabled_ns -= before->enabled_ns - kept->enabled_ns;
+    now.running_ns -= before->running_ns - kept->running_ns;
+    return now;
+}
+
+void recorder_keep(const struct recorder *recorder, struct reading *kept, struct reading *raw,
+                   const struct reading *now) {
+    for (size_t i = 0; i < recorder->run->event_count; i++) {
+        if (!recorder->paused)
+            kept[i] = with_gain(&kept[i], &raw[i], now[i]);
+        else if (kept[i].state == COUNT_EMPTY)
+            kept[i].state = COUNT_EXACT;
+        raw[i] = now[i];
+    }
+}
+
+void recorder_extend_window(const struct recorder *recorder, uint64_t end_ns) {
+    struct run *run = recorder->run;
+    if (run->windowed && !recorder->paused) run->windows[run->window_count - 1].end_ns = end_ns;
+}
+
 void recorder_add(const struct recorder *recorder, struct count *sums, const struct reading *now,
                   const struct reading *before) {
     static const struct reading at_attach;

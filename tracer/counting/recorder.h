@@ -11,6 +11,7 @@ struct recorder {
     struct run *run;
     struct intervals *intervals; /* NULL without -I */
     uint64_t origin_ns;          /* when the run began, on CLOCK_MONOTONIC */
+    bool paused;                 /* it is outside the windows that are to be counted */
 };
 
 /* Nanoseconds since the run began. */
@@ -22,6 +23,15 @@ static inline uint64_t recorder_now(const struct recorder *recorder) {
  * none, and needs those few to read /proc. */
 struct counter *recorder_attach(const struct recorder *recorder, const struct target *target,
                                 struct error *error);
+
+/* Takes a counter's new readings, `now`, into `raw`, which held its last ones. Unless the recorder
+ * is paused, what they gained is added to `kept`: the readings of a counter that ran only in the
+ * windows. Both start zeroed. */
+void recorder_keep(const struct recorder *recorder, struct reading *kept, struct reading *raw,
+                   const struct reading *now);
+
+/* Moves the end of the window that is open, if one is. */
+void recorder_extend_window(const struct recorder *recorder, uint64_t end_ns);
 
 /* Adds to each event's sum what happened between two readings of a counter. A NULL `before` stands
  * for the attach. */

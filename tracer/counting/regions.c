@@ -11,9 +11,12 @@ enum { MAX_DEPTH = 32, MAX_ROWS = 1000, MOST_NOTICES = 20 };
 #define NO_ROW SIZE_MAX
 
 struct open_region {
-    const char *path, *name; /* owned by the run; the name is the end of the path */
-    size_t row;              /* in the process's regions; or NO_ROW */
-    struct reading *start;   /* NULL if it has been open since the thread was made */
+    char *path;
+    const char *name;      /* the end of the path */
+    size_t windows_before; /* how many windows had closed when it began */
+    bool entered;          /* its call is counted, unless the process has no room for its row */
+    size_t row;            /* in the process's regions; or NO_ROW */
+    struct reading *start; /* NULL if it has been open since the thread was made */
     bool inherited;
 };
 
@@ -24,6 +27,11 @@ static void complain(const struct task_counts *counts, const char *name, const c
         run_notice(run, "region '%s' in %s %s", name, basename(program ? program : "?"), fault);
 }
 
+static void note_limit(struct run *run, const char *limit, int most) {
+    run_notice(run, "a process has %s %d; the rest count only in the regions around them", limit,
+               most);
+}
+
 /* Finds or adds the process's row for a region's path, and counts a call in it. NO_ROW if the
  * process has no room for another row. */
 static size_t enter_row(const struct task_counts *counts, const char *path) {
@@ -31,7 +39,10 @@ static size_t enter_row(const struct task_counts *counts, const char *path) {
     struct run *run = counts->recorder->run;
     size_t row = 0;
     while (row < process->region_count && strcmp(process->regions[row].name, path) != 0) row++;
-    if (row == MAX_ROWS) return NO_ROW;
+    if (row == MAX_ROWS) {
+        note_limit(run, "more names of regions than", MAX_ROWS);
+        return NO_ROW;
+    }
     if (row == process->region_count)
         *APPEND(process->regions, process->region_count) =
             (struct region){.name = run_text(run, path), .own = run_counts(run)};
@@ -39,10 +50,32 @@ static size_t enter_row(const struct task_counts *counts, const char *path) {
     return row;
 }
 
-static void enter_inherited(struct regions *regions, const struct task_counts *counts) {
-    for (size_t i = 0; !regions->used && i < regions->depth; i++)
-        regions->stack[i].row = enter_row(counts, regions->stack[i].path);
+/* Counts the calls of the open regions that have met a window, each once. */
+static void enter_open(struct regions *regions, const struct task_counts *counts) {
+    const struct run *run = counts->recorder->run;
     regions->used = true;
+    for (size_t i = 0; i < regions->depth; i++) {
+        struct open_region *region = &regions->stack[i];
+        if (region->entered || (run->windowed && run->window_count == region->windows_before))
+            continue;
+        region->entered = true;
+        region->row = enter_row(counts, region->path);
+    }
+}
+
+/* Takes the path, which ends with the name. */
+static struct open_region *push(struct regions *regions, const struct recorder *recorder,
+                                char *path, const char *name) {
+    size_t windows = recorder->run->window_count;
+    if (!regions->stack) regions->stack = xcalloc(MAX_DEPTH, sizeof *regions->stack);
+    struct open_region *region = &regions->stack[regions->depth++];
+    *region = (struct open_region){
+        .name = path + strlen(path) - strlen(name),
+        .windows_before = windows > 0 && !recorder->paused ? windows - 1 : windows,
+        .row = NO_ROW,
+    };
+    region->path = path;
+    return region;
 }
 
 static void start_at_latest(struct open_region *region, const struct task_counts *counts) {
@@ -61,17 +94,12 @@ static void add_to_row(const struct open_region *region, const struct task_count
 static void pop(struct regions *regions, const struct task_counts *counts) {
     struct open_region *region = &regions->stack[--regions->depth];
     add_to_row(region, counts);
+    free(region->path);
     free(region->start);
-}
-
-static void note_limit(struct run *run, const char *limit, int most) {
-    run_notice(run, "a process has %s %d; the rest count only in the regions around them", limit,
-               most);
 }
 
 void regions_begin(struct regions *regions, struct task_counts *counts, const char *name) {
     struct run *run = counts->recorder->run;
-    enter_inherited(regions, counts);
     if (regions->ignored || regions->depth == MAX_DEPTH) {
         if (regions->ignored++ == 0) note_limit(run, "regions nested deeper than", MAX_DEPTH);
         return;
@@ -79,18 +107,8 @@ void regions_begin(struct regions *regions, struct task_counts *counts, const ch
 
     char *path = regions->depth ? xasprintf("%s/%s", regions->stack[regions->depth - 1].path, name)
                                 : xstrdup(name);
-    size_t row = enter_row(counts, path);
-    free(path);
-    if (row == NO_ROW) {
-        regions->ignored = 1;
-        note_limit(run, "more names of regions than", MAX_ROWS);
-        return;
-    }
-
-    if (!regions->stack) regions->stack = xcalloc(MAX_DEPTH, sizeof *regions->stack);
-    struct open_region *region = &regions->stack[regions->depth++];
-    *region = (struct open_region){.path = counts->process->regions[row].name, .row = row};
-    region->name = region->path + strlen(region->path) - strlen(name);
+    struct open_region *region = push(regions, counts->recorder, path, name);
+    enter_open(regions, counts);
     task_counts_read(counts);
     start_at_latest(region, counts);
 }
@@ -119,26 +137,26 @@ void regions_end(struct regions *regions, struct task_counts *counts, const char
         if (!counts->joined) complain(counts, name, "was ended without a begin in that thread");
         return;
     }
-    enter_inherited(regions, counts);
+    enter_open(regions, counts);
     task_counts_read(counts);
     end_down_to(regions, counts, depth);
     pop(regions, counts);
 }
 
-void regions_inherit(struct regions *child, const struct regions *creator) {
+void regions_inherit(struct regions *child, const struct regions *creator,
+                     const struct recorder *recorder) {
     if (child->used) return;
     regions_destroy(child);
     child->ignored = creator->ignored;
-    if (creator->depth) child->stack = xcalloc(MAX_DEPTH, sizeof *child->stack);
-    for (; child->depth < creator->depth; child->depth++) {
-        const struct open_region *open = &creator->stack[child->depth];
-        child->stack[child->depth] = (struct open_region){
-            .path = open->path, .name = open->name, .row = NO_ROW, .inherited = true};
+    for (size_t i = 0; i < creator->depth; i++) {
+        const struct open_region *open = &creator->stack[i];
+        push(child, recorder, xstrdup(open->path), open->name)->inherited = true;
     }
 }
 
 void regions_flush(struct regions *regions, struct task_counts *counts) {
     if (!regions->depth || !regions->used) return;
+    enter_open(regions, counts);
     task_counts_read(counts);
     for (size_t i = 0; i < regions->depth; i++) {
         add_to_row(&regions->stack[i], counts);
@@ -147,13 +165,16 @@ void regions_flush(struct regions *regions, struct task_counts *counts) {
 }
 
 void regions_end_all(struct regions *regions, struct task_counts *counts) {
-    if (regions->depth && regions->used) task_counts_read(counts);
+    regions_flush(regions, counts);
     end_down_to(regions, counts, 0);
     regions_destroy(regions);
 }
 
 void regions_destroy(struct regions *regions) {
-    for (size_t i = 0; i < regions->depth; i++) free(regions->stack[i].start);
+    for (size_t i = 0; i < regions->depth; i++) {
+        free(regions->stack[i].path);
+        free(regions->stack[i].start);
+    }
     free(regions->stack);
     *regions = (struct regions){0};
 }

@@ -8,7 +8,7 @@
 struct regions {
     struct open_region *stack; /* the outermost first */
     size_t depth;
-    size_t ignored; /* how many more are open, past a limit */
+    size_t ignored; /* how many more are open, nested too deep */
     bool used;      /* the thread has begun or ended one itself */
 };
 
@@ -18,7 +18,8 @@ void regions_end(struct regions *regions, struct task_counts *counts, const char
 
 /* A forked child starts inside its creator's open regions. It gets a row for one only if it ends it
  * or begins another inside it, so that a call of system() in a region adds no row. */
-void regions_inherit(struct regions *child, const struct regions *creator);
+void regions_inherit(struct regions *child, const struct regions *creator,
+                     const struct recorder *recorder);
 
 /* Adds to the record what the open regions have counted so far. */
 void regions_flush(struct regions *regions, struct task_counts *counts);

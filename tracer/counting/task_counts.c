@@ -25,6 +25,7 @@ struct task_counts task_counts_create(const struct recorder *recorder, struct pr
         .recorder = recorder,
         .process = process,
         .thread = process->thread_count - 1,
+        .raw = xcalloc(events, sizeof(struct reading)),
         .latest = xcalloc(events, sizeof(struct reading)),
         .flushed = xcalloc(events, sizeof(struct reading)),
         .earlier = xcalloc(events, sizeof(struct count)),
@@ -44,6 +45,7 @@ void task_counts_close(struct task_counts *counts) {
 
 void task_counts_destroy(struct task_counts *counts) {
     task_counts_close(counts);
+    free(counts->raw);
     free(counts->latest);
     free(counts->flushed);
     free(counts->earlier);
@@ -62,20 +64,23 @@ void task_counts_read(struct task_counts *counts) {
     if (counts->counter)
         recorder->source->ops->read(counts->counter, now);
     else
-        memcpy(now, counts->latest, events * sizeof *now);
+        memcpy(now, counts->raw, events * sizeof *now);
 
     /* A source with hooks can leave a task to go on natively, and its readings then say why. */
     if (task_counts_hooks(counts) && now[0].state >= COUNT_PARTIAL)
         counts->process->flags |= PROCESS_NOT_SIMULATED;
 
+    struct reading before[MAX_EVENTS];
+    memcpy(before, counts->latest, events * sizeof *before);
+    recorder_keep(recorder, counts->latest, counts->raw, now);
+
     memcpy(thread_counts(counts), counts->earlier, events * sizeof *counts->earlier);
-    recorder_add(recorder, thread_counts(counts), now, NULL);
+    recorder_add(recorder, thread_counts(counts), counts->latest, NULL);
     if (recorder->intervals) {
         struct count news[MAX_EVENTS] = {0};
-        recorder_add(recorder, news, now, counts->latest);
+        recorder_add(recorder, news, counts->latest, before);
         intervals_add_counts(recorder->intervals, counts->process, news);
     }
-    memcpy(counts->latest, now, events * sizeof *now);
 }
 
 void task_counts_flush(struct task_counts *counts) {
@@ -99,8 +104,8 @@ static void begin_span(struct task_counts *counts, struct reading first) {
     for (size_t i = 0; i < events; i++) {
         assert(counts->flushed[i].value == counts->latest[i].value && "execs add up to the total");
         counts->earlier[i] = thread_counts(counts)[i];
-        counts->latest[i] = first;
-        counts->flushed[i] = (struct reading){0};
+        counts->raw[i] = first;
+        counts->latest[i] = counts->flushed[i] = (struct reading){0};
     }
 }
 
@@ -134,5 +139,5 @@ const char *task_counts_attach(struct task_counts *counts, const struct target *
         task_counts_never_ran(counts);
     else
         task_counts_skip(counts, error.cause);
-    return counts->latest[0].reason;
+    return counts->raw[0].reason;
 }

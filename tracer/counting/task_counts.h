@@ -16,7 +16,8 @@ struct task_counts {
     bool in_span;
     bool final;              /* it was read at its exit stop, and is not read again */
     struct counter *counter; /* NULL in a span that is not counted */
-    struct reading *latest;  /* of this span */
+    struct reading *raw;     /* the counter's last, or why there is no counter */
+    struct reading *latest;  /* of this span, within the windows */
     struct reading *flushed; /* how much of this span the process's execs already hold */
     struct count *earlier;   /* the sum of the spans before */
 };

@@ -10,24 +10,32 @@ void usage_abandon(struct usage *usage, struct process *process) {
     for (size_t i = 0; i < process->thread_count; i++) process->threads[i].cpu_ns = NOT_MEASURED;
 }
 
-bool usage_read_cpu_time(const struct usage *usage, const struct recorder *recorder,
+bool usage_read_cpu_time(struct usage *usage, const struct recorder *recorder,
                          struct process *process) {
     if (usage->abandoned || usage->cpu_before_ns == NOT_MEASURED) return true;
     int64_t known_ns = process->cpu_ns == NOT_MEASURED ? 0 : process->cpu_ns;
     int64_t new_ns = proc_cpu_ns(process->pid) - usage->cpu_before_ns - known_ns;
     if (new_ns < 0) return true;
 
+    bool ran = new_ns > 0;
+    if (recorder->paused) {
+        usage->cpu_before_ns += new_ns;
+        new_ns = 0;
+    }
     process->cpu_ns = known_ns + new_ns;
     if (process->thread_count == 1) process->threads[0].cpu_ns = process->cpu_ns;
     if (recorder->intervals) intervals_add_cpu_time(recorder->intervals, process, new_ns);
-    return new_ns > 0;
+    return ran;
 }
 
-void usage_read_thread_time(const struct usage *usage, struct thread *thread, pid_t tid,
-                            int64_t before_ns) {
-    if (usage->abandoned || before_ns == NOT_MEASURED) return;
+void usage_read_thread_time(const struct usage *usage, const struct recorder *recorder,
+                            struct thread *thread, pid_t tid, int64_t *before_ns) {
+    if (usage->abandoned || *before_ns == NOT_MEASURED) return;
     int64_t now_ns = proc_thread_cpu_ns(tid);
-    if (now_ns >= before_ns) thread->cpu_ns = now_ns - before_ns;
+    if (now_ns < *before_ns) return;
+    if (recorder->paused)
+        *before_ns = now_ns - (thread->cpu_ns == NOT_MEASURED ? 0 : thread->cpu_ns);
+    thread->cpu_ns = now_ns - *before_ns;
 }
 
 void usage_note_peak(const struct usage *usage, struct process *process, uint64_t peak_rss_kib) {

@@ -6,7 +6,7 @@
 
 /* One process's. A zeroed one measures from the process's birth. */
 struct usage {
-    int64_t cpu_before_ns; /* what it had used before it was ours to measure, or NOT_MEASURED */
+    int64_t cpu_before_ns; /* what it used before the run or outside the windows, or NOT_MEASURED */
     bool abandoned;
 };
 
@@ -16,11 +16,12 @@ void usage_abandon(struct usage *usage, struct process *process);
 
 /* A dead process can be read until it is reaped. Returns false if it is known to have been idle
  * since the last read. */
-bool usage_read_cpu_time(const struct usage *usage, const struct recorder *recorder,
+bool usage_read_cpu_time(struct usage *usage, const struct recorder *recorder,
                          struct process *process);
 
-/* For a process's only thread, usage_read_cpu_time does this. */
-void usage_read_thread_time(const struct usage *usage, struct thread *thread, pid_t tid,
-                            int64_t before_ns);
+/* For a process's only thread, usage_read_cpu_time does this. `before_ns` is the thread's
+ * cpu_before_ns. */
+void usage_read_thread_time(const struct usage *usage, const struct recorder *recorder,
+                            struct thread *thread, pid_t tid, int64_t *before_ns);
 
 void usage_note_peak(const struct usage *usage, struct process *process, uint64_t peak_rss_kib);

@@ -50,6 +50,7 @@ void signals_close(struct signals *signals) {
     sigset_t set = signals->watched;
     sigdelset(&set, SIGINT);
     sigdelset(&set, SIGUSR1);
+    if (signals->keeps_usr2) sigdelset(&set, SIGUSR2);
     sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
@@ -67,7 +68,9 @@ static void act_on(struct signals *signals, int signal, int code, pid_t sender) 
     signals->wants_snapshot |= signal == SIGUSR1;
     if (!handling) return;
     signals->interrupted |= handling->ends;
-    if (!root_is_live_command(signals->root)) {
+    if (signal == SIGUSR2 && signals->keeps_usr2) {
+        signals->toggles++;
+    } else if (!root_is_live_command(signals->root)) {
         signals->dismissed |= handling->ends;
     } else if (!handling->from_terminal || code != SI_KERNEL) {
         signals->relays[signal].relayed_for = sender;

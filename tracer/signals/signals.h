@@ -10,9 +10,11 @@ struct signals {
     const struct root *root;
     int fd; /* a signalfd, which SIGCHLD makes readable at each stop; -1 until opened */
     sigset_t watched;
+    bool keeps_usr2;     /* with --paused, SIGUSR2 is papitree's own */
+    unsigned toggles;    /* how often it has come; the schedule clears this */
     bool wants_snapshot; /* SIGUSR1 has come; the loop clears this */
     bool interrupted;    /* a signal asked us to finish */
-    bool dismissed;      /* and there was no command to pass it to */
+    bool dismissed;      /* with no command to pass it to; or --duration is over, with none */
     struct relay {
         pid_t sender, relayed_for; /* who last sent it to the root directly, and who through us */
         uint64_t expires_ns;       /* until then, the direct and the relayed copy are one signal */
@@ -20,7 +22,7 @@ struct signals {
 };
 
 /* SIGINT and SIGUSR1 stay blocked after signals_close, so that an impatient second Ctrl-C doesn't
- * cost the report. */
+ * cost the report. So does SIGUSR2, if it is kept. */
 bool signals_open(struct signals *signals, struct error *error);
 void signals_close(struct signals *signals);
 
