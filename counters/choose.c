@@ -104,14 +104,15 @@ static struct source *fall_back(const struct request *request, const struct even
     struct error no_sim;
     struct source *source = simulate(request, error, &no_sim);
     bool beyond_sim = request->needs & ~SIM_ABILITIES;
-    if (!source && list->implied && (beyond_sim || (only_default && (request->needs & CAN_SAMPLE))))
+    bool may_count_less = list->implied && !request->breakdown;
+    if (!source && may_count_less && (beyond_sim || (only_default && (request->needs & CAN_SAMPLE))))
         source = count_the_rest(request, list, error);
     if (source) return source;
     if (no_sim.kind == ERROR_CANNOT_TRACE) {
         *error = no_sim;
         return NULL;
     }
-    if (only_default && request->domain == DOMAIN_USER && !(request->needs & ~NONE_ABILITIES))
+    if (may_count_less && only_default && request->domain == DOMAIN_USER && !(request->needs & ~NONE_ABILITIES))
         return count_nothing(error, &no_sim);
     if (error->kind == ERROR_NO_PMU) error_remedy(error, "%s", no_sim.cause);
     return NULL;
@@ -123,15 +124,28 @@ static bool has_cache_events(const struct source *source) {
     return false;
 }
 
+static bool has_role(const struct source *source, const char *role) {
+    for (size_t i = 0; i < source->event_count; i++)
+        if (source->events[i].role && strcmp(source->events[i].role, role) == 0) return true;
+    return false;
+}
+
+/* The figure that the run is for, if the hardware does not give it; else NULL. */
+static const char *find_missing(const struct source *source, const struct request *request, const struct event_list *list) {
+    if (request->breakdown && !(has_role(source, "cycles") && has_role(source, "instructions"))) return "IPC";
+    return list->has_cache && !has_cache_events(source) ? "cache hit rate" : NULL;
+}
+
 static struct source *probe_auto(const struct request *request, struct error *error) {
     struct event_list list;
-    if (!event_list_parse(&list, request->events, error)) return NULL;
+    if (!event_list_for_hardware(&list, request, error)) return NULL;
     struct source *source = probe_papi_or_perf(request, error);
     if (!source) return error_is_users(error) ? NULL : fall_back(request, &list, error);
-    if (!list.implied || has_cache_events(source)) return source;
+    const char *missing = find_missing(source, request, &list);
+    if (!missing) return source;
 
     struct error obstacle;
-    error_set(&obstacle, ENOENT, "this machine's hardware counters give no cache hit rate");
+    error_set(&obstacle, ENOENT, "this machine's hardware counters give no %s", missing);
     error_remedy(&obstacle, "papitree --doctor shows why");
     struct source *simulated = simulate(request, &obstacle, error);
     if (!simulated) return source;

@@ -40,9 +40,9 @@ struct source *none_create(void) {
 }
 
 struct source *none_probe(const struct request *request, struct error *error) {
-    if (!request->events) return none_create();
+    if (!request->events && !request->breakdown) return none_create();
     error_set(error, EINVAL, "--source=none counts no events");
     error_classify(error, ERROR_BAD_REQUEST);
-    error_remedy(error, "drop -e, or choose another source");
+    error_remedy(error, "drop %s, or choose another source", request->events ? "-e" : "--breakdown");
     return NULL;
 }

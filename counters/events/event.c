@@ -44,6 +44,8 @@ static bool find_arm_code(const struct perf_event_attr *attr, uint64_t *code) {
         {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, 0x03},
         {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1D, 0x04},
         {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1D | MISS, 0x03},
+        {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1I, 0x14},
+        {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1I | MISS, 0x01},
         {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_LL, 0x36},
         {PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_LL | MISS, 0x37},
     };

@@ -3,10 +3,14 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/memory.h"
+
 const char *const default_events[DEFAULT_EVENT_COUNT] = {
     "instructions", "l1d-accesses", "l1d-misses", "l2-accesses",
     "l2-misses",    "llc-accesses", "llc-misses",
 };
+
+static const char *const breakdown_events[] = {"cycles", "instructions", "branches", "branch-misses", "l1i-misses"};
 
 static const char spaces[] = " \t\r\n";
 
@@ -41,14 +45,20 @@ static bool add_item(struct event_list *list, const char *item, size_t length,
         return error_remedy(error, "separate events with commas");
     }
     if (strcasecmp(name, "cache") != 0) return add(list, name, TYPED, error);
+    list->has_cache = true;
     for (size_t i = 0; i < DEFAULT_EVENT_COUNT; i++)
         if (!add(list, default_events[i], IMPLIED, error)) return false;
     return true;
 }
 
-static bool parse(struct event_list *list, const char *text, struct error *error) {
+static void clear(struct event_list *list) {
     list->count = 0;
     list->implied = 0;
+    list->has_cache = false;
+}
+
+static bool parse(struct event_list *list, const char *text, struct error *error) {
+    clear(list);
     for (const char *item = text ? text : "cache"; *item;) {
         item += strspn(item, spaces);
         size_t length = strcspn(item, ",");
@@ -62,4 +72,14 @@ static bool parse(struct event_list *list, const char *text, struct error *error
 
 bool event_list_parse(struct event_list *list, const char *text, struct error *error) {
     return parse(list, text, error) || error_classify(error, ERROR_BAD_REQUEST);
+}
+
+bool event_list_for_hardware(struct event_list *list, const struct request *request, struct error *error) {
+    if (!request->breakdown) return event_list_parse(list, request->events, error);
+    clear(list);
+    if (request->events && !event_list_parse(list, request->events, error)) return false;
+    for (size_t i = 0; i < LENGTH(breakdown_events); i++)
+        if (!add(list, breakdown_events[i], IMPLIED, error))
+            return error_classify(error, ERROR_BAD_REQUEST);
+    return true;
 }

@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "base/rates.h"
 #include "base/sim_counts.h"
 
 #define RECIPE(name) name, NULL, name, TYPE_FROM_RECIPE, 0, NULL
@@ -43,8 +42,8 @@ const struct named_event named_events[] = {
     {"L1-dcache-stores", NULL, NULL, CACHE(L1D, WRITE, ACCESS), "L1 data cache stores"},
     {"L1-dcache-store-misses", NULL, NULL, CACHE(L1D, WRITE, MISS), "L1 data cache store misses"},
     {"L1-dcache-prefetches", NULL, NULL, CACHE(L1D, PREFETCH, ACCESS), "L1 data cache prefetches"},
-    {"L1-icache-loads", NULL, NULL, CACHE(L1I, READ, ACCESS), "L1 instruction cache fetches"},
-    {"L1-icache-load-misses", NULL, NULL, CACHE(L1I, READ, MISS), "L1 instruction cache misses"},
+    {"L1-icache-loads", "l1i-accesses", "l1i-accesses", CACHE(L1I, READ, ACCESS), "L1 instruction cache fetches"},
+    {"L1-icache-load-misses", "l1i-misses", "l1i-misses", CACHE(L1I, READ, MISS), "L1 instruction cache misses"},
     {"LLC-loads", NULL, "llc-accesses", CACHE(LL, READ, ACCESS), "last-level cache loads"},
     {"LLC-load-misses", NULL, "llc-misses", CACHE(LL, READ, MISS), "last-level cache load misses"},
     {"LLC-stores", NULL, NULL, CACHE(LL, WRITE, ACCESS), "last-level cache stores"},
@@ -80,6 +79,7 @@ static const struct {
     {"PAPI_L2_DCA", "l2-accesses"},   {"PAPI_L2_DCM", "l2-misses"},
     {"PAPI_L3_TCA", "llc-accesses"},  {"PAPI_L3_TCM", "llc-misses"},
     {"PAPI_TLB_DM", "dtlb-misses"},   {"PAPI_TLB_IM", "itlb-misses"},
+    {"PAPI_L1_ICA", "l1i-accesses"}, {"PAPI_L1_ICM", "l1i-misses"},
 };
 
 const struct named_event *named_event_find(const char *name) {
@@ -97,9 +97,7 @@ bool event_is_only_simulated(const char *name) {
 }
 
 bool role_is_cache_miss(const char *role) {
-    for (size_t i = 0; role && i < rate_count; i++)
-        if (rates[i].kind == RATE_HIT && strcmp(rates[i].part, role) == 0) return true;
-    return false;
+    return role && (strcmp(role, "l1d-misses") == 0 || strcmp(role, "l2-misses") == 0 || strcmp(role, "llc-misses") == 0);
 }
 
 const char *event_role(const char *name) {

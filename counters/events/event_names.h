@@ -26,7 +26,7 @@ const struct named_event *named_event_find(const char *name);
 /* Whether only the simulator has an event of this name, in any letter case. */
 bool event_is_only_simulated(const char *name);
 
-/* Whether a role, which may be NULL, is the misses of a cache level's hit rate. */
+/* Whether a role, which may be NULL, is the misses of a level of the data caches. */
 bool role_is_cache_miss(const char *role);
 
 /* The canonical name of a named or simulated event or a PAPI preset, such as "l1d-misses" for

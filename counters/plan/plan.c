@@ -15,6 +15,7 @@
 struct draft {
     struct plan *plan;
     struct event_list list;
+    bool breakdown;
     struct trial trial;
     event_set kept;
     struct error omissions[MAX_EVENTS]; /* why each of the others is left out */
@@ -35,7 +36,11 @@ static event_set all_of(const struct draft *draft) {
     return draft->list.count < MAX_EVENTS ? EVENT_BIT(draft->list.count) - 1 : UINT64_MAX;
 }
 
-/* Leaves out an event that `cache` implied, and refuses one that the user named. */
+static bool blame_implied(const struct draft *draft, struct error *error) {
+    return obstacle_prefix(error, "cannot count %s", draft->list.has_cache ? "cache events" : "the events of --breakdown");
+}
+
+/* Leaves out an event that was only implied, and refuses one that the user named. */
 static bool omit(struct draft *draft, size_t index, const struct error *why, struct error *error) {
     draft->kept &= ~EVENT_BIT(index);
     draft->omissions[index] = *why;
@@ -100,7 +105,7 @@ static bool blame_dead_counters(struct error *error) {
 
 static void shrink_default(struct draft *draft, const struct error *why) {
     event_set implied = draft->kept & draft->list.implied;
-    event_set fitting = fit_default(&draft->trial, draft->kept & ~implied, implied);
+    event_set fitting = fit_default(&draft->trial, draft->kept & ~implied, implied, draft->breakdown);
     for (size_t i = 0; i < draft->list.count; i++)
         if (draft->kept & ~fitting & EVENT_BIT(i)) draft->omissions[i] = *why;
     draft->kept = fitting;
@@ -159,7 +164,7 @@ static size_t fit(struct draft *draft, event_set *bins, struct error *error) {
     bool have_room = trial_run(&draft->trial, draft->kept, &silence, &why);
     if (!have_room && why.kind == ERROR_NO_PMU && draft->list.implied == all_of(draft)) {
         *error = why; /* there is no PMU, so trying each event would only say so again */
-        obstacle_prefix(error, "cannot count cache events");
+        blame_implied(draft, error);
         return 0;
     }
     if (!have_room || silence.dead) {
@@ -178,17 +183,17 @@ static size_t fit(struct draft *draft, event_set *bins, struct error *error) {
     return 1;
 }
 
-/* It is an error if nothing at all is left of `cache`. */
+/* It is an error if nothing at all is left of the implied events. */
 static bool check_omissions(const struct draft *draft, struct error *error) {
     if (!draft->list.implied || (draft->kept & draft->list.implied)) return true;
     *error = draft->omissions[__builtin_ctzll(draft->list.implied)];
-    return obstacle_prefix(error, "cannot count cache events");
+    return blame_implied(draft, error);
 }
 
 static void announce_omissions(const struct draft *draft) {
     for (event_set left = all_of(draft) & ~draft->kept; left;) {
         const char *cause = draft->omissions[__builtin_ctzll(left)].cause;
-        char names[DEFAULT_EVENT_COUNT * 16] = "", *end = names;
+        char names[MAX_EVENTS * 16] = "", *end = names;
         for (size_t i = 0; i < draft->list.count; i++) {
             if (!(left & EVENT_BIT(i)) || strcmp(draft->omissions[i].cause, cause) != 0) continue;
             end = stpcpy(stpcpy(end, end == names ? "" : ", "), draft->list.names[i]);
@@ -279,7 +284,8 @@ struct plan *plan_create(const struct request *request,
         draft->plan = plan;
         plan->domain = request->domain;
         struct resolver resolver = {&plan->machine, request->domain, expand_preset};
-        made = event_list_parse(&draft->list, request->events, error) &&
+        draft->breakdown = request->breakdown;
+        made = event_list_for_hardware(&draft->list, request, error) &&
                complete(draft, &resolver, error);
     } else {
         error_set(error, ENOMEM, "out of memory");

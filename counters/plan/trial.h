@@ -40,7 +40,7 @@ size_t fit_into_bins(const struct trial *trial, event_set set, event_set *bins);
 
 /* Adds to `named` the most useful of the default events in `implied`, as far as all of them count
  * at once with none reading 0. */
-event_set fit_default(const struct trial *trial, event_set named, event_set implied);
+event_set fit_default(const struct trial *trial, event_set named, event_set implied, bool breakdown);
 
 /* The events in the set that have this role. */
 event_set fit_with_role(const struct trial *trial, event_set set, const char *role);

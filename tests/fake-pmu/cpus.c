@@ -34,7 +34,8 @@ static const struct weight zen3[] = ZEN(0x5f43, 0x5e43, 0x5c43, 3);
 static const struct weight zen4[] = ZEN(0xdf43, 0xde43, 0xdc43, 6);
 
 #define ARM_CORE(l1d) {0x08, 4000, LOADS}, {0x11, 2000, LOADS}, \
-    {0x04, l1d, LOADS}, {0x03, 150, L1_MISS}, {0x16, 200, L1_MISS}, {0x17, 50, L2_MISS}
+    {0x04, l1d, LOADS}, {0x03, 150, L1_MISS}, {0x16, 200, L1_MISS}, {0x17, 50, L2_MISS}, \
+    {0x10, 24, 0}, {0x01, 13, 0} /* branch misses; L1i refills */
 static const struct weight neoverse[] = {ARM_CORE(1500), {0x36, 60, L2_MISS}, {0x37, 12, FROM_MEMORY}, {0}};
 static const struct weight cortex_a55[] = {ARM_CORE(700), {0x36, 60, L2_MISS}, {0x37, 12, FROM_MEMORY}, {0}};
 static const struct weight cortex_a72[] = {ARM_CORE(1300), {0}};
@@ -48,6 +49,7 @@ static const struct weight generic[] = {
 enum { MISS = PERF_COUNT_HW_CACHE_RESULT_MISS << 16 };
 static const struct weight generic_caches[] = {
     {PERF_COUNT_HW_CACHE_L1D, 900, LOADS},  {PERF_COUNT_HW_CACHE_L1D | MISS, 45, L1_MISS},
+    {PERF_COUNT_HW_CACHE_L1I | MISS, 13, 0},
     {PERF_COUNT_HW_CACHE_LL, 30, L2_MISS},  {PERF_COUNT_HW_CACHE_LL | MISS, 6, FROM_MEMORY},
     {PERF_COUNT_HW_CACHE_DTLB, 950, LOADS}, {PERF_COUNT_HW_CACHE_DTLB | MISS, 19, 0},
     {PERF_COUNT_HW_CACHE_ITLB, 300, 0},     {PERF_COUNT_HW_CACHE_ITLB | MISS, 3, 0}, {0}};
