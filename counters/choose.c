@@ -105,14 +105,16 @@ static struct source *fall_back(const struct request *request, const struct even
     struct source *source = simulate(request, error, &no_sim);
     bool beyond_sim = request->needs & ~SIM_ABILITIES;
     bool may_count_less = list->implied && !request->breakdown;
-    if (!source && may_count_less && (beyond_sim || (only_default && (request->needs & CAN_SAMPLE))))
+    if (!source && may_count_less &&
+        (beyond_sim || (only_default && (request->needs & CAN_SAMPLE))))
         source = count_the_rest(request, list, error);
     if (source) return source;
     if (no_sim.kind == ERROR_CANNOT_TRACE) {
         *error = no_sim;
         return NULL;
     }
-    if (may_count_less && only_default && request->domain == DOMAIN_USER && !(request->needs & ~NONE_ABILITIES))
+    if (may_count_less && only_default && request->domain == DOMAIN_USER &&
+        !(request->needs & ~NONE_ABILITIES))
         return count_nothing(error, &no_sim);
     if (error->kind == ERROR_NO_PMU) error_remedy(error, "%s", no_sim.cause);
     return NULL;
@@ -131,8 +133,10 @@ static bool has_role(const struct source *source, const char *role) {
 }
 
 /* The figure that the run is for, if the hardware does not give it; else NULL. */
-static const char *find_missing(const struct source *source, const struct request *request, const struct event_list *list) {
-    if (request->breakdown && !(has_role(source, "cycles") && has_role(source, "instructions"))) return "IPC";
+static const char *find_missing(const struct source *source, const struct request *request,
+                                const struct event_list *list) {
+    if (request->breakdown && !(has_role(source, "cycles") && has_role(source, "instructions")))
+        return "IPC";
     return list->has_cache && !has_cache_events(source) ? "cache hit rate" : NULL;
 }
 

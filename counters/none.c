@@ -43,6 +43,7 @@ struct source *none_probe(const struct request *request, struct error *error) {
     if (!request->events && !request->breakdown) return none_create();
     error_set(error, EINVAL, "--source=none counts no events");
     error_classify(error, ERROR_BAD_REQUEST);
-    error_remedy(error, "drop %s, or choose another source", request->events ? "-e" : "--breakdown");
+    error_remedy(error, "drop %s, or choose another source",
+                 request->events ? "-e" : "--breakdown");
     return NULL;
 }

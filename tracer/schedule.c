@@ -97,10 +97,10 @@ uint64_t schedule_next_due(const struct schedule *schedule) {
 /* A new process or program starts with empty caches anyway, so a warm-up would only lose its first
  * moments. */
 void schedule_before_stop(struct schedule *schedule, struct stop stop) {
-    if (!schedule->job->paused) return;
-    signals_receive(schedule->signals);
+    if (schedule->job->paused) signals_receive(schedule->signals);
     schedule_run(schedule);
-    if (schedule->open_due_ns != NEVER && stop.kind != STOP_SIGNAL && stop.kind != STOP_SYSCALL)
+    bool warms_after_signal = schedule->job->paused && schedule->open_due_ns != NEVER;
+    if (warms_after_signal && stop.kind != STOP_SIGNAL && stop.kind != STOP_SYSCALL)
         open_window(schedule, now());
 }
 

@@ -26,8 +26,8 @@ struct schedule schedule_create(const struct job *job, struct recorder *recorder
 void schedule_run(struct schedule *schedule);
 uint64_t schedule_next_due(const struct schedule *schedule);
 
-/* Before a stop is served, so that what a task does after sending SIGUSR2 is on the right side of
- * the edge. */
+/* Before a stop is served, so that what a task does after a deadline, or after sending SIGUSR2, is
+ * on the right side of the edge however late papitree gets a CPU. */
 void schedule_before_stop(struct schedule *schedule, struct stop stop);
 
 /* After the last reading. If no window ever opened, the record's zeros become "not counted". */

@@ -10,7 +10,8 @@ const char *const default_events[DEFAULT_EVENT_COUNT] = {
     "l2-misses",    "llc-accesses", "llc-misses",
 };
 
-static const char *const breakdown_events[] = {"cycles", "instructions", "branches", "branch-misses", "l1i-misses"};
+static const char *const breakdown_events[] = {"cycles", "instructions", "branches",
+                                               "branch-misses", "l1i-misses"};
 
 static const char spaces[] = " \t\r\n";
 
@@ -74,7 +75,8 @@ bool event_list_parse(struct event_list *list, const char *text, struct error *e
     return parse(list, text, error) || error_classify(error, ERROR_BAD_REQUEST);
 }
 
-bool event_list_for_hardware(struct event_list *list, const struct request *request, struct error *error) {
+bool event_list_for_hardware(struct event_list *list, const struct request *request,
+                             struct error *error) {
     if (!request->breakdown) return event_list_parse(list, request->events, error);
     clear(list);
     if (request->events && !event_list_parse(list, request->events, error)) return false;

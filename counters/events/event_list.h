@@ -27,4 +27,5 @@ bool event_list_parse(struct event_list *list, const char *text, struct error *e
 
 /* The request's events for hardware counters. Those of --breakdown come last, and without -e they
  * take the place of `cache`, since few CPUs have counters for both. */
-bool event_list_for_hardware(struct event_list *list, const struct request *request, struct error *error);
+bool event_list_for_hardware(struct event_list *list, const struct request *request,
+                             struct error *error);

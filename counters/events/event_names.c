@@ -79,7 +79,7 @@ static const struct {
     {"PAPI_L2_DCA", "l2-accesses"},   {"PAPI_L2_DCM", "l2-misses"},
     {"PAPI_L3_TCA", "llc-accesses"},  {"PAPI_L3_TCM", "llc-misses"},
     {"PAPI_TLB_DM", "dtlb-misses"},   {"PAPI_TLB_IM", "itlb-misses"},
-    {"PAPI_L1_ICA", "l1i-accesses"}, {"PAPI_L1_ICM", "l1i-misses"},
+    {"PAPI_L1_ICA", "l1i-accesses"},  {"PAPI_L1_ICM", "l1i-misses"},
 };
 
 const struct named_event *named_event_find(const char *name) {
@@ -97,7 +97,8 @@ bool event_is_only_simulated(const char *name) {
 }
 
 bool role_is_cache_miss(const char *role) {
-    return role && (strcmp(role, "l1d-misses") == 0 || strcmp(role, "l2-misses") == 0 || strcmp(role, "llc-misses") == 0);
+    return role && (strcmp(role, "l1d-misses") == 0 || strcmp(role, "l2-misses") == 0 ||
+                    strcmp(role, "llc-misses") == 0);
 }
 
 const char *event_role(const char *name) {

@@ -53,22 +53,21 @@ size_t fit_into_bins(const struct trial *trial, event_set set, event_set *bins) 
     return used;
 }
 
-event_set fit_default(const struct trial *trial, event_set named, event_set implied, bool breakdown) {
+event_set fit_default(const struct trial *trial, event_set named, event_set implied,
+                      bool breakdown) {
     /* In order of priority: a part is kept if it fits, even if that leaves no room for the later
      * ones. The first three are --breakdown's. */
     static const char *const parts[][2] = {
-        {"cycles", "instructions"},
-        {"branch-misses", "branches"},
-        {"l1i-misses", "l1i-misses"},
-        {"l1d-accesses", "l1d-misses"},
-        {"l2-accesses", "l2-misses"},
-        {"instructions", "instructions"},
+        {"cycles", "instructions"},     {"branch-misses", "branches"},
+        {"l1i-misses", "l1i-misses"},   {"l1d-accesses", "l1d-misses"},
+        {"l2-accesses", "l2-misses"},   {"instructions", "instructions"},
         {"llc-accesses", "llc-misses"},
     };
     enum { BREAKDOWN_PARTS = 3 };
     event_set kept = named;
     for (size_t i = breakdown ? 0 : BREAKDOWN_PARTS; i < LENGTH(parts); i++) {
-        event_set part = fit_with_role(trial, implied, parts[i][0]) | fit_with_role(trial, implied, parts[i][1]);
+        event_set part =
+            fit_with_role(trial, implied, parts[i][0]) | fit_with_role(trial, implied, parts[i][1]);
         if (part && counts_together(trial, kept | part)) kept |= part;
     }
     return kept;

@@ -37,7 +37,8 @@ static event_set all_of(const struct draft *draft) {
 }
 
 static bool blame_implied(const struct draft *draft, struct error *error) {
-    return obstacle_prefix(error, "cannot count %s", draft->list.has_cache ? "cache events" : "the events of --breakdown");
+    return obstacle_prefix(error, "cannot count %s",
+                           draft->list.has_cache ? "cache events" : "the events of --breakdown");
 }
 
 /* Leaves out an event that was only implied, and refuses one that the user named. */
@@ -105,7 +106,8 @@ static bool blame_dead_counters(struct error *error) {
 
 static void shrink_default(struct draft *draft, const struct error *why) {
     event_set implied = draft->kept & draft->list.implied;
-    event_set fitting = fit_default(&draft->trial, draft->kept & ~implied, implied, draft->breakdown);
+    event_set fitting =
+        fit_default(&draft->trial, draft->kept & ~implied, implied, draft->breakdown);
     for (size_t i = 0; i < draft->list.count; i++)
         if (draft->kept & ~fitting & EVENT_BIT(i)) draft->omissions[i] = *why;
     draft->kept = fitting;

@@ -38,9 +38,10 @@ size_t trial_count_counters(const struct machine *machine, int core);
  * rate together. `bins` holds MAX_EVENTS. Returns their number. */
 size_t fit_into_bins(const struct trial *trial, event_set set, event_set *bins);
 
-/* Adds to `named` the most useful of the default events in `implied`, as far as all of them count
+/* Adds to `named` the most useful of the events in `implied`, as far as all of them count
  * at once with none reading 0. */
-event_set fit_default(const struct trial *trial, event_set named, event_set implied, bool breakdown);
+event_set fit_default(const struct trial *trial, event_set named, event_set implied,
+                      bool breakdown);
 
 /* The events in the set that have this role. */
 event_set fit_with_role(const struct trial *trial, event_set set, const char *role);

@@ -10,10 +10,11 @@ enum { SIM_NOT_SAMPLING = -1 };
 
 struct sim_settings {
     struct model_config model;
-    int sampled_count;                           /* an enum sim_count, or SIM_NOT_SAMPLING */
-    bool data;                                   /* --data */
-    bool breakdown, working_set, fast, windowed; /* as in struct request */
-    struct credentials credentials;              /* papitree's own */
+    int sampled_count;                /* an enum sim_count, or SIM_NOT_SAMPLING */
+    bool data;                        /* --data */
+    bool breakdown;                   /* --breakdown, or one of its events */
+    bool working_set, fast, windowed; /* as in struct request */
+    struct credentials credentials;   /* papitree's own */
 };
 
 /* Each engine's counter starts with this. sim.c sets `counter.source` when attach returns. */

@@ -136,25 +136,24 @@ struct translator_option {
     const char *name, *action;
 };
 
-/* The first option of the request that only the translator has. Its name is NULL if there is none.
- */
-static struct translator_option find_translator_option(const struct request *request) {
-    if (request->needs & CAN_NAME_DATA)
-        return (struct translator_option){"--data", "name the data that misses"};
-    if (request->breakdown)
-        return (struct translator_option){"--breakdown", "estimate where the time goes"};
-    if (request->fast) return (struct translator_option){"--fast", "simulate in windows"};
+/* The first thing asked for that only the translator has. Its name is NULL if there is none. */
+static struct translator_option find_translator_option(const struct sim_settings *settings) {
+    if (settings->data) return (struct translator_option){"--data", "name the data that misses"};
+    if (settings->breakdown)
+        return (struct translator_option){"--breakdown and its events",
+                                          "estimate where the time goes"};
+    if (settings->fast) return (struct translator_option){"--fast", "simulate in windows"};
     return (struct translator_option){0};
 }
 
-static bool check_engine(const struct engine_kind *kind, const struct request *request,
+static bool check_engine(const struct engine_kind *kind, const struct sim_settings *settings,
                          struct error *error) {
     if (!kind->open) {
         error_set(error, EINVAL, "the %s engine is built only on x86-64, with Zydis 4", kind->name);
         error_classify(error, ERROR_BAD_REQUEST);
         return error_remedy(error, "drop --sim-engine");
     }
-    struct translator_option option = find_translator_option(request);
+    struct translator_option option = find_translator_option(settings);
     if (kind->full || !option.name) return true;
     error_set(error, EINVAL, "the %s engine cannot %s (%s)", kind->name, option.action,
               option.name);
@@ -183,7 +182,7 @@ static bool configure(struct sim *sim, const struct request *request, struct err
     for (int i = 0; i < SIM_LEVELS; i++) model->levels[i] = geometry.levels[i];
     model->vectors = vectors_of_this_cpu();
     model->explain = sim->settings.data = request->needs & CAN_NAME_DATA;
-    sim->settings.breakdown = request->breakdown;
+    model->breakdown = sim->settings.breakdown = sim->events.breakdown;
     sim->settings.working_set = request->working_set;
     sim->settings.fast = request->fast;
     sim->settings.windowed = request->windowed;
@@ -209,7 +208,6 @@ static bool start_drain_timer(struct source *source, struct error *error) {
 
 static struct source *try_engine(const struct engine_kind *kind, const struct request *request,
                                  struct error *error) {
-    if (!check_engine(kind, request, error)) return NULL;
     struct sim *sim = xcalloc(1, sizeof *sim);
     sim->source = (struct source){.ops = &sim_ops,
                                   .name = "sim",
@@ -218,7 +216,7 @@ static struct source *try_engine(const struct engine_kind *kind, const struct re
                                   .simulated = true,
                                   .abilities = SIM_ABILITIES,
                                   .events = sim->events.events};
-    if (configure(sim, request, error))
+    if (configure(sim, request, error) && check_engine(kind, &sim->settings, error))
         sim->engine = kind->open(&sim->source, &sim->settings, error);
     if (!sim->engine) {
         free(sim);
