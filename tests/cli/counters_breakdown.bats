@@ -40,7 +40,7 @@ breakdown() {
 @test "with no PMU --breakdown simulates, and is refused where that can't be done" {
     need_translator
     FAKE_PMU_CPU=no-pmu fake --breakdown -- true
-    holds '.simulated and (.totals | has("estimated-cycles"))'
+    equal "$(field .source)" sim
     FAKE_PMU_CPU=no-pmu refused --breakdown --per-cpu
     contains "$output" "cannot count the events of --breakdown"
     FAKE_PMU_CPU=no-pmu FAKE_PMU_NO_MEMFD=1 refused --breakdown
@@ -60,7 +60,7 @@ breakdown() {
     need_translator
     for option in --working-set --contention --fast; do
         fake $option -- true
-        holds .simulated
+        equal "$(field .source)" sim
     done
 }
 

@@ -144,12 +144,15 @@ sums_add_up() {
 @test "whole CPUs, a tree by CPU and a released program are counted in the window alone" {
     need_perf_events
     for option in -a --per-cpu --release=regions; do
-        "$FAKE_PMU" --source=perf -e instructions "$option" --paused -q --json run.json -- "$REGIONS" \
-            9000 switch wait 2000 3>&- &
+        "$FAKE_PMU" --source=perf -e instructions "$option" --paused -I 20 --json run.json -- "$REGIONS" \
+            9000 switch wait 2000 2>live 3>&- &
         eventually test -e ready
+        # An untraced program has no stop to wait in. Later intervals show that the signal was seen.
+        seen=$(wc -l <live)
+        eventually eval '(($(wc -l <live) > seen + 10))'
         touch go
         wait $!
-        between 0 "$(field '.totals.instructions / 4000')" 2100
+        between 2000 "$(field '.totals.instructions / 4000')" 2100
         holds '.windows | length == 1'
         rm go ready
     done
