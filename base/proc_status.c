@@ -19,7 +19,7 @@ enum { CHUNK_BYTES = 4096, KEPT_BYTES = 320 };
 static const struct field {
     const char *key;
     size_t key_length, offset;
-    enum { NAME, LETTER, DECIMAL_32, LAST_PID, FOUR_IDS, DECIMAL_64, HEX_64 } format;
+    enum { NAME, LETTER, DECIMAL_32, LAST_PID, FOUR_IDS, DECIMAL_64, HEX_64, ONE_CPU } format;
 } fields[] = {
     FIELD("Name", name, NAME),
     FIELD("State", state, LETTER),
@@ -38,6 +38,9 @@ static const struct field {
     FIELD("CapEff", capabilities, HEX_64),
     FIELD("Seccomp", seccomp_mode, DECIMAL_32),
     FIELD("Seccomp_filters", seccomp_filters, DECIMAL_32),
+    FIELD("Cpus_allowed_list", affinity, ONE_CPU),
+    FIELD("voluntary_ctxt_switches", voluntary_switches, DECIMAL_64),
+    FIELD("nonvoluntary_ctxt_switches", forced_switches, DECIMAL_64),
 };
 
 struct parser {
@@ -67,6 +70,10 @@ static void store(const struct field *field, char *text, void *to) {
         break;
     case DECIMAL_64: *(uint64_t *)to = strtoull(text, NULL, 10); break;
     case HEX_64: *(uint64_t *)to = strtoull(text, NULL, 16); break;
+    case ONE_CPU:
+        *(struct affinity *)to =
+            (struct affinity){*text && !strpbrk(text, ",-"), (int)strtol(text, NULL, 10)};
+        break;
     }
 }
 

@@ -21,6 +21,11 @@ struct proc_status {
     uint64_t blocked, ignored, caught;
     uint64_t capabilities; /* the effective set */
     unsigned threads, seccomp_mode, seccomp_filters;
+    struct affinity {
+        bool pinned; /* it may run on one CPU only */
+        int first_cpu;
+    } affinity;
+    uint64_t voluntary_switches, forced_switches; /* context switches */
 };
 
 /* Reads the status of a thread, or of PROC_SELF. False, with all fields 0, if it is gone. */

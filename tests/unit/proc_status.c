@@ -30,6 +30,28 @@ Test(proc_status, fields_after_a_groups_line_of_any_length_are_read) {
     }
 }
 
+Test(proc_status, a_task_is_pinned_only_if_it_has_one_cpu) {
+    static const struct {
+        const char *list;
+        bool pinned;
+    } cases[] = {{"12", true}, {"12-13", false}, {"12,40", false}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        int fd = memfd_create("status", 0);
+        dprintf(fd,
+                "Cpus_allowed:\tf\nCpus_allowed_list:\t%s\nvoluntary_ctxt_switches:\t5\n"
+                "nonvoluntary_ctxt_switches:\t7\n",
+                cases[i].list);
+        lseek(fd, 0, SEEK_SET);
+        struct proc_status status;
+        cr_assert(proc_status_parse(fd, &status));
+        cr_assert_eq(status.affinity.pinned, cases[i].pinned);
+        cr_assert_eq(status.affinity.first_cpu, 12);
+        cr_assert_eq(status.voluntary_switches, 5);
+        cr_assert_eq(status.forced_switches, 7);
+        close(fd);
+    }
+}
+
 Test(proc_status, a_name_that_looks_like_a_line_stays_a_name) {
     static const char name[] = " \\n\nPPid:\t1";
     struct proc_status status;
