@@ -1,15 +1,29 @@
 #include "counters/source.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+static struct count with_error(struct count count, const struct estimate *now,
+                               const struct estimate *before) {
+    uint64_t work = now->work - before->work, skipped = now->skipped_work - before->skipped_work;
+    count.noise = (float)sqrt(now->squared_noise - before->squared_noise);
+    count.bias = (float)(now->bias - before->bias);
+    if (count.state != COUNT_EXACT) return count;
+    count.state = COUNT_ESTIMATED;
+    count.coverage = skipped < work ? (float)((double)(work - skipped) / (double)work) : 0;
+    return count;
+}
 
 struct count reading_since(const struct reading *now, const struct reading *before) {
     if (now->state == COUNT_EMPTY || now->state == COUNT_NOT_COUNTED)
         return (struct count){.state = now->state, .reason = now->reason};
     struct count count = {
         .value = now->value - before->value, .state = now->state, .reason = now->reason};
+    if (now->estimate.work != before->estimate.work)
+        return with_error(count, &now->estimate, &before->estimate);
     if (now->state != COUNT_ESTIMATED) return count;
 
     uint64_t enabled_ns = now->enabled_ns - before->enabled_ns;

@@ -47,12 +47,19 @@ struct source_event {
     size_t term_count;
 };
 
+/* How a value has been estimated under --fast. No field falls, and all are 0 while it is exact. */
+struct estimate {
+    uint64_t work, skipped_work; /* all that the task has done, and the part that was not played */
+    double squared_noise, bias;  /* as in struct count */
+};
+
 /* Everything that a counter has seen since it was attached. `value` is already scaled, and never
  * falls between two reads. Both times are 0 where a source has none. */
 struct reading {
     uint64_t value, enabled_ns, running_ns;
     enum count_state state;
     const char *reason; /* if partial or not counted; lives as long as the source */
+    struct estimate estimate;
 };
 
 #define REASON_NEVER_SCHEDULED "the event never had a turn on a counter"
@@ -99,10 +106,13 @@ struct exec_plan {
 
 struct source;
 struct task_hooks;
+struct reuse_histogram;
 
 /* Each source's counter starts with this. */
 struct counter {
     struct source *source;
+    /* With --working-set, all that it has seen up to its last read; else NULL. */
+    const struct reuse_histogram *reuse;
 };
 
 struct source_ops {

@@ -33,6 +33,8 @@ struct engine_ops {
      * as long as the engine. */
     enum count_state (*read)(struct engine_counter *, uint64_t counts[SIM_COUNTS],
                              const char **reason);
+    /* With --fast, how a count of the last read was estimated. NULL if the engine lacks that. */
+    struct estimate (*estimate)(const struct engine_counter *, enum sim_count);
     void (*release)(struct engine_counter *);
 
     /* NULL if the engine runs only programs that have papitree's credentials. Otherwise it is told

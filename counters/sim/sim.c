@@ -71,6 +71,9 @@ static void sim_read(struct counter *counter, struct reading *readings) {
     for (size_t i = 0; i < sim->events.count; i++) {
         readings[i] = reading;
         readings[i].value = counts[sim->events.counts[i]];
+        if (sim->settings.fast && sim->engine->ops->estimate)
+            readings[i].estimate =
+                sim->engine->ops->estimate((struct engine_counter *)counter, sim->events.counts[i]);
     }
 }
 

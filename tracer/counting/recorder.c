@@ -17,9 +17,15 @@ struct counter *recorder_attach(const struct recorder *recorder, const struct ta
 
 static struct reading with_gain(const struct reading *kept, const struct reading *before,
                                 struct reading now) {
-    now.value -= before->value - kept->value;
-    now.enabled_ns -= before->enabled_ns - kept->enabled_ns;
-    now.running_ns -= before->running_ns - kept->running_ns;
+#define KEEP(field) now.field = kept->field + (now.field - before->field)
+    KEEP(value);
+    KEEP(enabled_ns);
+    KEEP(running_ns);
+    KEEP(estimate.work);
+    KEEP(estimate.skipped_work);
+    KEEP(estimate.squared_noise);
+    KEEP(estimate.bias);
+#undef KEEP
     return now;
 }
 
