@@ -153,7 +153,7 @@ static struct counter *papi_attach(struct source *source, const struct target *t
         return NULL;
     }
     struct papi_counter *counter = xcalloc(1, sizeof *counter);
-    *counter = (struct papi_counter){{source}, set, movable, counts, watch};
+    *counter = (struct papi_counter){{.source = source}, set, movable, counts, watch};
     papi->live_count++;
     return &counter->counter;
 }
