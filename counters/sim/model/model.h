@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/sim_counts.h"
+#include "base/sim_reuse.h"
 #include "counters/sample.h"
 #include "counters/sim/model/record.h"
 
@@ -21,6 +22,8 @@ struct sim_level {
  * 64-bit words that never fall, so a histogram is just one more array here. */
 struct model_tally {
     uint64_t counts[SIM_COUNTS];
+    uint64_t has_reuse; /* until this is set, `reuse` is all zeroes and need not be carried */
+    struct reuse_histogram reuse;
 };
 
 enum model_kind { MODEL_CPU, MODEL_LRU };
@@ -32,12 +35,14 @@ struct model_config {
     struct sim_level levels[SIM_LEVELS];
     enum model_kind kind;
     enum model_vectors vectors;
-    bool explain;   /* --data: gather the evidence that takes time */
-    bool breakdown; /* count the events with the trait SIM_IN_BREAKDOWN */
+    bool traces_reuse; /* --working-set */
+    bool explain;      /* --data: gather the evidence that takes time */
+    bool breakdown;    /* count the events with the trait SIM_IN_BREAKDOWN */
 };
 
 struct model_process;
 struct model_thread;
+struct shared_lines;
 
 /* The engine gives each its memory: zeroed, aligned to a page, and costing only where touched. */
 size_t model_process_size(const struct model_config *config);
@@ -46,6 +51,9 @@ struct model_process *model_process_init(void *memory, const struct model_config
                                          uint64_t first_stack_pointer);
 struct model_thread *model_thread_init(void *memory, struct model_process *process);
 void model_thread_exit(struct model_thread *thread);
+
+/* Gives the process the table that all those of the run have in common (cpu/sharing_lines.h). */
+void model_share_lines(struct model_process *process, struct shared_lines *lines);
 
 /* Before a system call that may sleep. It needs no lock. A thread that takes over a line from one
  * that sleeps has one sharing miss, where it would have many beside one that runs. */
@@ -95,6 +103,7 @@ enum model_memory_event {
     MEMORY_HUGE_PAGES,       /* by MAP_HUGETLB or MADV_HUGEPAGE */
     MEMORY_FILLED,           /* by read(2) and its like */
     MEMORY_REMAPPED,         /* by mremap(2), which keeps the pages' frames */
+    MEMORY_SHARED,           /* by MAP_SHARED or shmat(2); it follows any MEMORY_MAPPED_ event */
 };
 
 /* What the kernel did to the program's memory. */
@@ -102,6 +111,8 @@ struct memory_change {
     enum model_memory_event event;
     uint64_t start, size;
     uint64_t old_start, old_size; /* for MEMORY_REMAPPED */
+    /* For MEMORY_SHARED: a number for the file or segment, or 0 for new anonymous memory. */
+    uint64_t object, offset;
 };
 
 /* The accesses before the change must have been played. */
