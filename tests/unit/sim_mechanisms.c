@@ -14,8 +14,10 @@ static const uint64_t heap = 0x7f1200000000;
 static struct subject subject;
 
 static struct model_config usual_config(void) {
-    return (struct model_config){
-        {{64, 8}, {1024, 16}, {4096, 16}}, MODEL_CPU, vectors_of_this_cpu(), true};
+    return (struct model_config){{{64, 8}, {1024, 16}, {4096, 16}},
+                                 MODEL_CPU,
+                                 .vectors = vectors_of_this_cpu(),
+                                 .explain = true};
 }
 
 static void set_up(void) {
@@ -441,7 +443,7 @@ static size_t resident_pages(void *memory, size_t size) {
 
 Test(sim_mechanisms, a_model_keeps_within_its_memory_and_a_short_process_touches_little_of_it) {
     struct model_config config = {
-        {{64, 12}, {2048, 16}, {65536, 16}}, MODEL_CPU, vectors_of_this_cpu(), false};
+        {{64, 12}, {2048, 16}, {65536, 16}}, MODEL_CPU, .vectors = vectors_of_this_cpu()};
     cr_assert_leq(model_process_size(&config), 20000000);
     cr_assert_leq(model_thread_size(&config), 600000);
     subject_destroy(&subject);
