@@ -82,7 +82,7 @@ struct target {
     const struct sample_sink *sink; /* for a task: where its samples go; outlives the counter */
 };
 
-/* A program at its exec stop, before its first instruction. */
+/* A program at its exec stop, before its first instruction; or a process that is being joined. */
 struct image {
     pid_t pid;
     const char *exe;    /* what /proc/PID/exe names: for a script, the interpreter */
@@ -90,6 +90,9 @@ struct image {
     const char *const *argv, *const *envp; /* whole, and NULL-terminated */
     bool privileged; /* set-uid, set-gid or file capabilities, whether or not they took effect */
     bool sanitized;  /* holds a sanitizer's runtime that reserves shadow memory */
+    /* If it is being joined: all its threads, which are stopped, and are attached in this order. */
+    const pid_t *running_threads;
+    size_t running_thread_count;
 };
 
 struct exec_plan {
@@ -100,7 +103,7 @@ struct exec_plan {
     } action;
     const char *path;
     const char *const *argv, *const *envp;
-    const char *reason; /* if uncounted; lives as long as the source */
+    const char *reason; /* if uncounted */
     bool unexpected;    /* uncounted against the user's wishes, which deserves a notice */
 };
 
@@ -138,6 +141,9 @@ struct source_ops {
      * readings still never fall, but what they gain means nothing, and is left out by the caller.
      * Only with CAN_IDLE. */
     void (*set_idle)(struct source *, bool idle);
+
+    /* When every task has been detached and read. It may add notices. May be NULL. */
+    void (*finish)(struct source *);
 
     void (*destroy)(struct source *);
 };

@@ -61,6 +61,7 @@ struct thread_group *tasks_add_group(struct tasks *tasks, pid_t pid,
     if (parent) {
         set_parent(process, parent->process);
         group->title = parent->title;
+        group->awaits_entry = parent->awaits_entry;
     }
     HASH_ADD_INT(tasks->groups, pid, group);
     return group;

@@ -18,6 +18,7 @@ struct thread_group {
     struct process *process;
     size_t task_count;
     bool leader_gone;   /* the first thread has exited, and others may run on */
+    bool awaits_entry;  /* see start/entry.h */
     pid_t faulting_tid; /* the last thread to get a signal such as SIGSEGV */
     struct usage usage;
     struct title title;
@@ -29,6 +30,7 @@ struct task {
     struct thread_group *group;
     bool announced;        /* its creator's event has come, or none will */
     bool started;          /* it has had its first stop */
+    bool held;             /* by start/entry.h */
     bool exiting;          /* it has had its exit stop */
     int64_t cpu_before_ns; /* as in struct usage */
     struct task_counts counts;

@@ -14,6 +14,7 @@ struct sim_settings {
     bool data;                        /* --data */
     bool breakdown;                   /* --breakdown, or one of its events */
     bool working_set, fast, windowed; /* as in struct request */
+    bool joins;                       /* -p */
     struct credentials credentials;   /* papitree's own */
 };
 
@@ -47,6 +48,7 @@ struct engine_ops {
     void (*drain)(struct engine_counter *);
     void (*drain_all)(struct engine *);
     void (*set_idle)(struct engine *, bool idle); /* may be NULL */
+    void (*finish)(struct engine *);              /* or NULL */
     void (*destroy)(struct engine *);
 };
 

@@ -10,7 +10,7 @@ void execs_destroy(struct execs *execs) {
     initial_stack_destroy(&execs->initial_stack);
 }
 
-static void note_unsimulated(const struct task *task, const char *reason) {
+void exec_note_unsimulated(const struct task *task, const char *reason) {
     const char *name = args_first(task->group->process->args);
     run_notice(task->counts.recorder->run, "%s was not simulated: %s", basename(name ? name : ""),
                reason);
@@ -18,7 +18,7 @@ static void note_unsimulated(const struct task *task, const char *reason) {
 
 static void run_unsimulated(struct task *task, const char *reason) {
     task_counts_skip(&task->counts, reason);
-    note_unsimulated(task, reason);
+    exec_note_unsimulated(task, reason);
 }
 
 static void replace_image(struct task *task, const struct exec_plan *plan) {
@@ -50,7 +50,7 @@ static void follow_plan(const struct execs *execs, struct task *task,
         replace_image(task, &plan);
     } else if (plan.action == EXEC_COUNT) {
         const char *reason = task_count(task);
-        if (reason) note_unsimulated(task, reason);
+        if (reason) exec_note_unsimulated(task, reason);
     } else if (plan.unexpected) {
         run_unsimulated(task, plan.reason);
     } else {

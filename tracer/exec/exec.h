@@ -26,3 +26,6 @@ enum exec_outcome exec_handle(struct execs *execs, struct task *task);
 /* At a SIGTRAP stop. True if the trap is ours: replacing the image failed, and the program is now
  * ready to run as it is. */
 bool exec_recover(struct task *task);
+
+/* Adds the notice that a task's program runs natively. */
+void exec_note_unsimulated(const struct task *task, const char *reason);
