@@ -17,8 +17,8 @@ static uint32_t index_of(uint32_t low) {
     return (low / SIM_LINE ^ low / SIM_LINE / SHARED_LINES) % SHARED_LINES;
 }
 
-static uint32_t *progress_of(struct shared_lines *shared, uint32_t thread) {
-    return &shared->progress[thread % SHARER_SLOTS].value;
+static uint32_t *progress_of(struct shared_lines *shared, uint32_t id) {
+    return &shared->progress[id % SHARER_SLOTS].value;
 }
 
 static bool is_shareable(uint32_t high) {
@@ -33,13 +33,13 @@ static void sample(struct sharer *sharer, uint32_t low, uint32_t high) {
         if (writes && line->heat)
             line->heat--;
         else if (writes)
-            *line = (struct shared_line){.key = key, .last_thread = id, .last_wrote = true};
+            *line = (struct shared_line){.key = key, .last_sharer = id, .last_wrote = true};
         return;
     }
     if (writes && line->heat < MOST_HEAT) line->heat++;
-    if (line->last_thread != id && (writes || line->last_wrote)) {
+    if (line->last_sharer != id && (writes || line->last_wrote)) {
         if (line->turns < CONTENDED_TURNS) line->turns++;
-        line->last_thread = id;
+        line->last_sharer = id;
         line->last_wrote = writes;
     } else if (writes && !line->last_wrote) {
         line->last_wrote = true;
@@ -64,9 +64,9 @@ static void catch_up(struct sharer *sharer, uint32_t index) {
         watch->pending = 0;
         return;
     }
-    struct writer other = line->writers[line->writers[0].thread == sharer->id];
+    struct line_writer other = line->writers[line->writers[0].sharer == sharer->id];
     uint32_t pending = watch->pending + added;
-    bool still_writing = *progress_of(shared, other.thread) - other.progress < RECENT_BATCHES;
+    bool still_writing = *progress_of(shared, other.sharer) - other.progress < RECENT_BATCHES;
     watch->pending = !still_writing ? added > 0 : pending < MOST_PENDING ? pending : MOST_PENDING;
     watch->other_bytes = other.bytes;
 }
@@ -79,16 +79,20 @@ static void publish(struct sharer *sharer, uint32_t index) {
     if (!watch->own_bytes || line->key != sharer->keys[index]) return;
     __atomic_fetch_add(&line->writes, watch->own_writes, __ATOMIC_RELAXED);
     watch->writes_seen += watch->own_writes;
-    if (line->writers[0].thread != id) line->writers[1] = line->writers[0];
-    line->writers[0] = (struct writer){watch->own_bytes, id, *progress_of(shared, id)};
+    if (line->writers[0].sharer != id) line->writers[1] = line->writers[0];
+    line->writers[0] = (struct line_writer){watch->own_bytes, id, *progress_of(shared, id)};
 }
 
 /* Lists the batch's sharing misses, each as an origin with or without TRUE_SHARING. */
-static size_t scan(struct sharer *sharer, struct batch *batch, uint32_t *found) {
+__attribute__((always_inline)) static inline size_t scan(struct sharer *sharer,
+                                                         const struct shared_mappings *mappings,
+                                                         struct batch *batch, uint32_t *found) {
     uint32_t *accessed = batch->scratch;
     size_t count = 0, accessed_count = 0;
     for (size_t i = 0; i < batch->record_count; i++) {
-        uint32_t low = batch->records[i].low, high = batch->records[i].high, index = index_of(low);
+        struct record_halves record =
+            mappings ? shared_mappings_place(mappings, batch->records[i]) : batch->records[i];
+        uint32_t low = record.low, high = record.high, index = index_of(low);
         if (sharer->keys[index] != line_key(low, high) || !is_shareable(high)) continue;
         struct watch *watch = &sharer->watches[index];
         if (watch->batch_number != sharer->batch_number) {
@@ -139,9 +143,36 @@ void sharing_play(struct sharer *sharer, struct batch *batch) {
 
     if (sharer->batches_to_scan == 0) return;
     sharer->batches_to_scan--;
-    merge(batch, batch->keys, scan(sharer, batch, batch->keys));
+    merge(batch, batch->keys, scan(sharer, NULL, batch, batch->keys));
+}
+
+/* A process that only maps a file such as a locale's cache leaves the run's table alone. */
+static void join(struct sharer *sharer, struct shared_mappings *mappings) {
+    if (!mappings->sharer_id)
+        mappings->sharer_id = __atomic_add_fetch(&mappings->lines->last_id, 1, __ATOMIC_RELAXED);
+    sharer->shared = mappings->lines;
+    sharer->id = mappings->sharer_id;
+}
+
+void sharing_play_mappings(struct sharer *sharer, struct shared_mappings *mappings,
+                           struct batch *batch) {
+    size_t next = sharer->next_sample;
+    for (; next < batch->record_count; next += SAMPLE_PERIOD) {
+        struct record_halves record = shared_mappings_place(mappings, batch->records[next]);
+        if (!is_shareable(record.high)) continue;
+        join(sharer, mappings);
+        sample(sharer, record.low, record.high);
+    }
+    sharer->next_sample = next - batch->record_count;
+    if (!sharer->id) return;
+
+    ++*progress_of(sharer->shared, sharer->id);
+    sharer->batch_number++;
+    if (sharer->batches_to_scan == 0) return;
+    sharer->batches_to_scan--;
+    merge(batch, batch->keys, scan(sharer, mappings, batch, batch->keys));
 }
 
 void sharing_pause(struct sharer *sharer) {
-    *progress_of(sharer->shared, sharer->id) += RECENT_BATCHES;
+    if (sharer->id) *progress_of(sharer->shared, sharer->id) += RECENT_BATCHES;
 }
