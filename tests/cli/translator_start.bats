@@ -44,6 +44,7 @@ memfds() {
 }
 
 @test "an engine that was named is an error where it can't start, and the command does not run" {
+    ! grep -q __asan_init "$PAPITREE" || skip 'AddressSanitizer needs sigaltstack'
     run -125 refusing gs --sim-engine=translator -- touch ran
     contains "$(<said)" ARCH_SET_GS
     run -125 refusing signal-stack --sim-engine=translator -- touch ran
@@ -61,6 +62,7 @@ memfds() {
 }
 
 @test "a program in which the runtime can't start runs natively, with nothing of it left" {
+    ! grep -q __asan_init "$PAPITREE" || skip 'AddressSanitizer needs sigaltstack'
     cp "$PAPITREE" untried # away from libexec, where the trial program is
     PAPITREE=./untried refusing signal-stack --source=sim -- cat /proc/self/maps >maps
     equal "$(wc -l <maps)" "$(cat /proc/self/maps /dev/null | wc -l)"
@@ -95,6 +97,7 @@ memfds() {
 }
 
 @test "without ptrace the error says so, and nothing says that the caches are simulated" {
+    export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 # LeakSanitizer needs ptrace
     FAKE_PMU_CPU=no-pmu PAPITREE=$FAKE_PMU run -125 refusing ptrace -- true
     contains "$(<said)" 'there is no ptrace here'
     lacks "$(<said)" simulated
