@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 struct counter;
 
@@ -21,4 +22,7 @@ struct task_hooks {
 
     /* Just before PTRACE_DETACH, at a stop of any kind. The task then goes on natively. */
     void (*detaching)(struct counter *);
+
+    /* Just before a running process is seized, and so without a stop or a counter. */
+    void (*joining)(pid_t pid);
 };

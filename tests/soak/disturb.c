@@ -139,13 +139,21 @@ static int holds(struct range range, uintptr_t address) {
     return address >= range.start && address < range.end;
 }
 
-/* The program may have mapped code of its own where the cache was. */
+static void find_simulator(void) {
+    runtime = find_mapping("papitree-runtime");
+    cache = find_mapping("papitree-code");
+}
+
+static int is_in_simulator(uintptr_t rip) {
+    return (holds(runtime, rip) && !holds(allowed, rip - runtime.start)) || holds(cache, rip);
+}
+
+/* The simulator may have come or gone since the last look. */
 static void check_context(const ucontext_t *context) {
     static const char message[] = "disturb: a handler found its thread in the simulator\n";
     uintptr_t rip = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
-    if ((holds(runtime, rip) && !holds(allowed, rip - runtime.start)) ||
-        (holds(cache, rip) && holds(find_mapping("papitree-code"), rip)))
-        syscall(SYS_write, STDERR_FILENO, message, sizeof message - 1);
+    if (is_in_simulator(rip) || rand_r(&seed) % 16 == 0) find_simulator();
+    if (is_in_simulator(rip)) syscall(SYS_write, STDERR_FILENO, message, sizeof message - 1);
 }
 
 static void arm_timer(void) {
@@ -174,8 +182,7 @@ __attribute__((constructor)) static void start(void) {
     if (!way_out) abort();
     for (const char *name = program_invocation_short_name; *name; name++) seed = seed * 31 + *name;
     ticks_to_go = rand_r(&seed) % (2 * mean_ticks);
-    runtime = find_mapping("papitree-runtime");
-    cache = find_mapping("papitree-code");
+    find_simulator();
     sigaction(SIGURG,
               &(struct sigaction){.sa_sigaction = tick, .sa_flags = SA_SIGINFO | SA_RESTART}, NULL);
     timer_create(CLOCK_MONOTONIC,

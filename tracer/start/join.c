@@ -7,6 +7,7 @@
 #include <sys/ptrace.h>
 #include <unistd.h>
 
+#include "counters/task_hooks.h"
 #include "tracer/counting/region_message.h"
 #include "tracer/start/launch.h"
 #include "tracer/stop.h"
@@ -34,6 +35,7 @@ static struct thread_group *add_process(struct tasks *tasks, pid_t pid, pid_t ti
     struct process *process = group->process;
     process->flags |= PROCESS_ATTACHED;
     process->start_ns = 0;
+    group->awaits_entry = tasks->recorder->source->hooks;
 
     struct proc_strings arguments = {0};
     proc_strings_read(&arguments, tid, "cmdline");
@@ -59,6 +61,8 @@ static bool seize_threads(struct tasks *tasks, pid_t pid, const struct thread_gr
     snprintf(folder, sizeof folder, "/proc/%d/task", pid);
     pid_t *tids = proc_list(folder, &count);
     struct thread_group *group = tasks_find_group(tasks, pid);
+    const struct task_hooks *hooks = tasks->recorder->source->hooks;
+    if (hooks && !group) hooks->joining(pid);
     for (size_t i = 0; i < count; i++) {
         struct error refusal;
         struct proc_status status;

@@ -13,12 +13,21 @@
 #include "counters/sim/translator/runtime_image.h"
 
 /* gVisor's /proc/PID/maps has no name for the vDSO, so the auxiliary vector is asked. */
-static uint64_t vdso_address(pid_t pid) {
+uint64_t boot_vdso_address(pid_t pid) {
     Elf64_auxv_t auxv[64];
     ssize_t size = file_read((char *)auxv, sizeof auxv, "/proc/%d/auxv", pid);
     for (ssize_t i = 0; i < size / (ssize_t)sizeof *auxv; i++)
         if (auxv[i].a_type == AT_SYSINFO_EHDR) return auxv[i].a_un.a_val;
     return 0;
+}
+
+uint64_t boot_stub_address(pid_t pid) {
+    struct task_maps_reader maps;
+    struct mapping mapping;
+    uint64_t vdso = boot_vdso_address(pid);
+    bool mapped = vdso && task_maps_find(&maps, pid, vdso, &mapping) && mapping.start == vdso &&
+                  mapping.executable && !mapping.inode;
+    return mapped ? mapping.end - BOOT_STUB_ROOM : 0;
 }
 
 static bool identify(pid_t pid, const struct mapping *mapping, struct file_identity *identity) {
@@ -65,7 +74,7 @@ static bool read_mappings(pid_t pid, struct boot *boot, const struct run_setting
                           const struct sample_sink *sink) {
     struct task_maps_reader maps;
     if (!task_maps_begin(&maps, pid)) return false;
-    uint64_t inode = 0, file_start = 0, vdso = vdso_address(pid);
+    uint64_t inode = 0, file_start = 0, vdso = boot_vdso_address(pid);
     for (struct mapping mapping; task_maps_read(&maps, &mapping);) {
         if (mapping.inode != inode) file_start = mapping.start;
         inode = mapping.inode;
@@ -78,12 +87,15 @@ static bool read_mappings(pid_t pid, struct boot *boot, const struct run_setting
     return true;
 }
 
-static bool write_boot(pid_t pid, struct boot *boot, uint64_t address) {
+void boot_expect_files(struct boot *boot, uint64_t address) {
     boot->message.msg_control = (void *)(address + offsetof(struct boot, rights));
     boot->message.msg_controllen = sizeof boot->rights;
     memset(boot->sockets, -1, sizeof boot->sockets);
     memset(boot->rights.fds, -1, sizeof boot->rights.fds);
+}
 
+static bool write_boot(pid_t pid, struct boot *boot, uint64_t address) {
+    boot_expect_files(boot, address);
     const struct runtime_entries *entries = runtime_image();
     return task_memory_poke(pid, address, boot, sizeof *boot) &&
            task_memory_poke(pid, boot->stub_address, (const char *)entries + entries->boot_stub,

@@ -20,7 +20,9 @@ bool handover_is_possible(void) {
     return copy >= 0;
 }
 
-static void send_files(int socket, const struct compartment *compartment) {
+void handover_send(pid_t pid, int fd, const struct compartment *compartment) {
+    int socket = copy_descriptor(pid, fd);
+    if (socket < 0) return;
     struct boot_rights rights = {
         .fds = {[BOOT_RUNTIME] = compartment->runtime.fd,
                 [BOOT_CACHE] = compartment->cache.file.fd,
@@ -30,15 +32,13 @@ static void send_files(int socket, const struct compartment *compartment) {
     *CMSG_FIRSTHDR(&message) = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof rights.fds), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+    close(socket);
 }
 
 bool handover_step(pid_t pid, const struct compartment *compartment) {
     struct user_regs_struct registers;
     if (ptrace(PTRACE_GETREGS, pid, NULL, &registers) != 0 || registers.orig_rax != SYS_recvmsg)
         return false;
-    int socket = copy_descriptor(pid, (int)registers.r10);
-    if (socket < 0) return true;
-    send_files(socket, compartment);
-    close(socket);
+    handover_send(pid, (int)registers.r10, compartment);
     return true;
 }

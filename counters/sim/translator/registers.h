@@ -9,6 +9,9 @@ enum gpr {
 };
 // clang-format on
 
+/* Of rseq(2): where an area has its critical section, and what glibc registers it with. */
+enum { RSEQ_CS_OFFSET = 8, GLIBC_RSEQ_SIGNATURE = 0x53053053 };
+
 enum { MAX_INSTRUCTION_LENGTH = 15, SYSCALL_LENGTH = 2 };
 
 enum {

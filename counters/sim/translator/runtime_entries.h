@@ -6,6 +6,8 @@
 /* Offsets in the runtime's code, which starts with this. */
 struct runtime_entries {
     uint32_t start, boot_stub, boot_stub_end;
+    uint32_t borrow_stub, borrow_stub_end, borrowed_call, join_prepare, join_enter,
+        remove_simulator;
     uint32_t enter, enter_check, enter_fault;
     uint32_t syscall_done, syscall_kicked;
     uint32_t dispatch_start, dispatch_end; /* the routines below lie between these */

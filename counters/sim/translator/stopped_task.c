@@ -2,7 +2,7 @@
 
 #include <errno.h>
 #include <sys/ptrace.h>
-#include <sys/user.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/task_memory.h"
@@ -15,6 +15,18 @@ static const size_t field_of[GPR_COUNT] = {
     FIELD(rax), FIELD(rcx), FIELD(rdx), FIELD(rbx), FIELD(rsp), FIELD(rbp), FIELD(rsi), FIELD(rdi),
     FIELD(r8),  FIELD(r9),  FIELD(r10), FIELD(r11), FIELD(r12), FIELD(r13), FIELD(r14), FIELD(r15),
 };
+
+unsigned long long *user_register(struct user_regs_struct *registers, unsigned gpr) {
+    return (unsigned long long *)((char *)registers + field_of[gpr]);
+}
+
+/* close(2) has done its work even when it is interrupted. */
+void stopped_task_hide_interruption(pid_t tid) {
+    struct user_regs_struct registers;
+    if (ptrace(PTRACE_GETREGS, tid, NULL, &registers) == 0 && (long)registers.rax == -EINTR &&
+        (long)registers.orig_rax >= 0 && registers.orig_rax != SYS_close)
+        ptrace(PTRACE_POKEUSER, tid, FIELD(rax), (long)-ERESTARTNOHAND);
+}
 
 bool stopped_task_is_stopped_or_gone(pid_t tid) {
     struct user_regs_struct registers;
@@ -96,7 +108,7 @@ bool stopped_task_rescue(pid_t tid, uint64_t thread, const struct cache_header *
 }
 
 static void take_saved(struct view *view, unsigned gpr) {
-    *(unsigned long long *)((char *)&view->cpu + field_of[gpr]) = view->thread.registers[gpr];
+    *user_register(&view->cpu, gpr) = view->thread.registers[gpr];
 }
 
 static const struct point *move_to_program(struct view *view, const struct cache_header *cache,

@@ -3,8 +3,19 @@
 #pragma once
 
 #include <sys/types.h>
+#include <sys/user.h>
 
 #include "counters/sim/translator/shared_cache.h"
+
+/* The kernel's own results for a call that a signal or a stop has interrupted. */
+enum { ERESTARTSYS = 512, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK = 516 };
+
+/* Takes an enum gpr. */
+unsigned long long *user_register(struct user_regs_struct *registers, unsigned gpr);
+
+/* A stop makes epoll_wait and a few other calls fail with EINTR. This has the kernel restart such a
+ * call instead, unless a handler runs first. It works for any task. */
+void stopped_task_hide_interruption(pid_t tid);
 
 bool stopped_task_is_stopped_or_gone(pid_t tid);
 

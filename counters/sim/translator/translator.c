@@ -19,17 +19,14 @@
 #include "counters/sim/geometry.h"
 #include "counters/sim/translator/boot.h"
 #include "counters/sim/translator/handover.h"
+#include "counters/sim/translator/join/enter.h"
+#include "counters/sim/translator/join/sweep.h"
+#include "counters/sim/translator/native_reasons.h"
 #include "counters/sim/translator/runtime_image.h"
 #include "counters/sim/translator/stopped_task.h"
 #include "counters/task_hooks.h"
 
 enum { LONGEST_START_NS = 2000 * 1000 * 1000 };
-
-static const char *const native_reasons[NATIVE_REASONS] = {
-#define REASON(name, text) [name] = (text),
-#include "counters/sim/translator/native_reasons.def"
-#undef REASON
-};
 
 struct translator_counter {
     struct engine_counter counter;
@@ -38,7 +35,7 @@ struct translator_counter {
     struct slot_lease lease;
     const struct sample_sink *sink;
     pid_t tid;
-    uint64_t boot_ns; /* when it was attached, if that was at an exec; else 0 */
+    uint64_t boot_ns; /* when it was attached, if that was at an exec or a join; else 0 */
     bool awaits_handover;
     bool rescued; /* from a fault of our own; a second one is let through */
     struct translator_counter *prev, *next;
@@ -59,6 +56,11 @@ struct translator {
     struct compartments compartments;
     struct next_program next;
     struct translator_counter *counters;
+    struct entrance entrance;
+    struct error refusal; /* why the last running process could not be entered */
+    bool has_joined;
+    pid_t *detached; /* since then: the processes to sweep */
+    size_t detached_count;
 };
 
 /* ---- Tasks ---- */
@@ -67,28 +69,37 @@ static void path_of(const struct shared_file *file, char *path) {
     snprintf(path, BOOT_PATH_SIZE, "/proc/%d/fd/%d", getpid(), file->fd);
 }
 
-static bool start_program(const struct translator *translator,
-                          const struct compartment *compartment, const struct target *target,
-                          uint64_t ticket, struct error *error) {
+static struct boot boot_for(const struct next_program *next,
+                            const struct compartment *compartment) {
     struct boot boot = {
         .runtime_size = runtime_image_size(),
         .cache_size = compartment->cache.file.size,
         .exchange_size = compartment->exchange.receiver.file.size,
-        .ticket = ticket,
-        .receives = translator->next.needs_handover,
+        .receives = next->needs_handover,
     };
     boot.reservation_size = IMAGE_ALIGNMENT + IMAGE_CACHE + boot.cache_size + boot.exchange_size;
     path_of(&compartment->runtime, boot.paths[BOOT_RUNTIME]);
     path_of(&compartment->cache.file, boot.paths[BOOT_CACHE]);
     path_of(&compartment->exchange.receiver.file, boot.paths[BOOT_EXCHANGE]);
-    memcpy(boot.name, translator->next.name, sizeof boot.name);
+    memcpy(boot.name, next->name, sizeof boot.name);
+    return boot;
+}
+
+static bool start_program(const struct translator *translator,
+                          const struct compartment *compartment, const struct target *target,
+                          uint64_t ticket, struct error *error) {
+    struct boot boot = boot_for(&translator->next, compartment);
+    boot.ticket = ticket;
     return boot_program(target->tid, &boot, &translator->settings, target->sink, error);
 }
 
-static bool start_task(const struct translator *translator, const struct target *target,
-                       uint64_t ticket, struct error *error) {
-    if (!stopped_task_give_ticket(target->tid, ticket))
+static bool start_task(struct translator *translator, const struct target *target, uint64_t ticket,
+                       struct error *error) {
+    if (entrance_awaits(&translator->entrance, target->tid)) {
+        if (!entrance_send(&translator->entrance, ticket, error)) return false;
+    } else if (!stopped_task_give_ticket(target->tid, ticket)) {
         return error_set(error, errno, "not simulated");
+    }
     /* tgkill finds a task in the thread group of its own id only if it is a process. */
     if (translator->settings.sampled_count >= 0 && tgkill(target->tid, target->tid, 0) == 0)
         boot_announce_mappings(target->tid, &translator->settings, target->sink);
@@ -120,26 +131,33 @@ static struct engine_counter *translator_attach(struct engine *engine, const str
     struct translator *translator = (struct translator *)engine;
     struct next_program *next = &translator->next;
     bool boots = next->pid == target->tid;
+    bool joins = entrance_awaits(&translator->entrance, target->tid);
     next->pid = 0;
     struct compartment *compartment =
-        boots ? compartments_for(&translator->compartments, &next->credentials, error)
-              : compartment_of_task(translator, target->tid, error);
+        boots || joins ? compartments_for(&translator->compartments, &next->credentials, error)
+                       : compartment_of_task(translator, target->tid, error);
     if (!compartment) return NULL;
     struct slot_lease lease;
-    if (!exchange_lend_slot(&compartment->exchange, target->tid, &lease, error)) return NULL;
+    if (!exchange_lend_slot(&compartment->exchange, target->tid, &lease, error)) {
+        entrance_close(&translator->entrance);
+        return NULL;
+    }
     if (boots ? !start_program(translator, compartment, target, lease.ticket, error)
               : !start_task(translator, target, lease.ticket, error)) {
         exchange_take_slot_back(&compartment->exchange, &lease);
         return NULL;
     }
     struct translator_counter *counter = xcalloc(1, sizeof *counter);
-    *counter = (struct translator_counter){.translator = translator,
-                                           .compartment = compartment,
-                                           .lease = lease,
-                                           .sink = target->sink,
-                                           .tid = target->tid,
-                                           .boot_ns = boots ? clock_ns(CLOCK_MONOTONIC) : 0,
-                                           .awaits_handover = boots && next->needs_handover};
+    *counter =
+        (struct translator_counter){.translator = translator,
+                                    .compartment = compartment,
+                                    .lease = lease,
+                                    .sink = target->sink,
+                                    .tid = target->tid,
+                                    .boot_ns = boots || joins ? clock_ns(CLOCK_MONOTONIC) : 0,
+                                    .awaits_handover = boots && next->needs_handover};
+    if (translator->settings.model.traces_reuse)
+        counter->counter.counter.reuse = &counter->lease.tally.reuse;
     DL_APPEND(translator->counters, counter);
     compartments_add_task(compartment);
     return &counter->counter;
@@ -167,7 +185,7 @@ static enum count_state translator_read(struct engine_counter *base, uint64_t co
         return COUNT_NOT_COUNTED;
     }
     if (native == NATIVE_NONE) return COUNT_EXACT;
-    *reason = native_reasons[native < NATIVE_REASONS ? native : NATIVE_OWN_FAULT];
+    *reason = native_reason(native);
     source_notice(counter->translator->source, "%.*s left the simulator and went on natively: %s",
                   PROGRAM_NAME_SIZE, slot->name, *reason);
     return COUNT_PARTIAL;
@@ -202,20 +220,39 @@ static bool is_limited(pid_t pid, int resource, rlim_t least) {
     return prlimit(pid, resource, NULL, &limit) == 0 && limit.rlim_cur < least;
 }
 
+static void plan_entry(struct translator *translator, const struct image *image,
+                       struct exec_plan *plan) {
+    struct error *error = &translator->refusal;
+    struct compartment *compartment =
+        compartments_for(&translator->compartments, &translator->next.credentials, error);
+    translator->has_joined = true;
+    if (compartment) {
+        struct boot boot = boot_for(&translator->next, compartment);
+        if (entrance_open(&translator->entrance, image->running_threads,
+                          image->running_thread_count, &boot, compartment, error))
+            return;
+    }
+    *plan =
+        (struct exec_plan){.action = EXEC_UNCOUNTED, .reason = error->cause, .unexpected = true};
+}
+
 static void translator_plan_exec(struct engine *engine, const struct image *image,
                                  struct exec_plan *plan) {
     struct translator *translator = (struct translator *)engine;
     if (is_limited(image->pid, RLIMIT_AS, LEAST_ADDRESS_LIMIT) ||
         is_limited(image->pid, RLIMIT_DATA, LEAST_DATA_LIMIT)) {
         *plan = (struct exec_plan){.action = EXEC_UNCOUNTED,
-                                   .reason = native_reasons[NATIVE_MEMORY_LIMIT],
+                                   .reason = native_reason(NATIVE_MEMORY_LIMIT),
                                    .unexpected = true};
         return;
     }
     *plan = (struct exec_plan){.action = EXEC_COUNT};
-    translator->next.pid = image->pid;
     snprintf(translator->next.name, sizeof translator->next.name, "%s",
              basename(image->argv[0] ? image->argv[0] : ""));
+    if (image->running_threads)
+        plan_entry(translator, image, plan);
+    else
+        translator->next.pid = image->pid;
 }
 
 static void translator_drain(struct engine_counter *base) {
@@ -258,15 +295,36 @@ static void on_syscall_stop(struct counter *base) {
 
 static void on_detaching(struct counter *base) {
     struct translator_counter *counter = (struct translator_counter *)base;
+    struct translator *translator = counter->translator;
+    struct proc_status status;
+    if (translator->has_joined && proc_status_read(counter->tid, &status) &&
+        status.pid == counter->tid)
+        *APPEND(translator->detached, translator->detached_count) = counter->tid;
     receiver_stop_listening(&counter->lease);
+    stopped_task_hide_interruption(counter->tid);
     stopped_task_kick(counter->tid, LOAD_ACQUIRE(exchange_slot(&counter->lease)->thread));
+}
+
+static void before_joining(pid_t pid) {
+    sweep_process(pid);
 }
 
 /* ---- The engine ---- */
 
+static void translator_finish(struct engine *engine) {
+    struct translator *translator = (struct translator *)engine;
+    for (size_t i = 0; i < translator->detached_count; i++)
+        if (!sweep_process(translator->detached[i]))
+            source_notice(
+                translator->source,
+                "process %d keeps some of the simulator's memory until it is joined again",
+                translator->detached[i]);
+}
+
 static void translator_destroy(struct engine *engine) {
     struct translator *translator = (struct translator *)engine;
     compartments_destroy(&translator->compartments);
+    free(translator->detached);
     free(translator);
 }
 
@@ -278,6 +336,7 @@ static const struct engine_ops translator_ops = {
     .plan_exec = translator_plan_exec,
     .drain = translator_drain,
     .drain_all = translator_drain_all,
+    .finish = translator_finish,
     .destroy = translator_destroy,
 };
 
@@ -286,6 +345,7 @@ static const struct task_hooks translator_hooks = {
     .wants_syscall_stops = wants_syscall_stops,
     .syscall_stop = on_syscall_stop,
     .detaching = on_detaching,
+    .joining = before_joining,
 };
 
 static bool describe_machine(struct run_settings *settings, struct error *error) {

@@ -24,7 +24,7 @@ struct probe {
 
 /* Each ends with an empty probe. */
 extern const struct probe cpu_probes[], memory_probes[], code_probes[], signal_probes[],
-    task_probes[], leaving_probes[], counted_probes[], crash_probes[];
+    task_probes[], leaving_probes[], joining_probes[], counted_probes[], crash_probes[];
 
 enum { PAGE = 4096, READ_WRITE = PROT_READ | PROT_WRITE, ANY_ACCESS = READ_WRITE | PROT_EXEC };
 
@@ -38,9 +38,13 @@ void set_timer(long microseconds);
 /* Work that has direct and indirect calls, thread-local data, and values in r10 and r11. */
 uint64_t churn(long rounds);
 
+/* Writes its pid to the file "ready", and waits for the file "go". */
+void await_go(void);
+
 /* Probes that have files of their own. */
 void sleepers_finish(void);
 void sleepers_get_signals(void);
+void sleepers_joined(void);
 void turmoil(void);
 
 /* Writes `mov eax, value; ret`. */

@@ -287,16 +287,13 @@ static void limit_after_blocks(void) {
     after();
 }
 
-/* Says "ready" in a file, waits for the file "go", and tells whether it is then free of us. */
+/* Tells whether it is free of us once it may go on. */
 static void outlives(void) {
     char line[512];
     unsigned long gs;
     int shared = 0;
     before();
-    FILE *ready = fopen("ready", "w");
-    fprintf(ready, "%d\n", getpid());
-    fclose(ready);
-    while (access("go", F_OK) != 0) usleep(1000);
+    await_go();
     FILE *maps = fopen("/proc/self/maps", "r");
     while (fgets(line, sizeof line, maps))
         shared += strstr(line, "papitree-code") || strstr(line, "papitree-exchange");

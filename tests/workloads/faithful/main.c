@@ -7,7 +7,7 @@ static const struct {
 } subjects[] = {
     {"cpu", cpu_probes},         {"memory", memory_probes}, {"code", code_probes},
     {"signals", signal_probes},  {"tasks", task_probes},    {"leaving", leaving_probes},
-    {"counted", counted_probes}, {"crashes", crash_probes},
+    {"counted", counted_probes}, {"crashes", crash_probes}, {"joining", joining_probes},
 };
 
 void need(bool condition) {
@@ -42,6 +42,13 @@ uint64_t churn(long rounds) {
         value = indirect(step(a)) + (table[value >> 56] += value);
     }
     return value;
+}
+
+void await_go(void) {
+    FILE *ready = fopen("ready", "w");
+    fprintf(ready, "%d\n", getpid());
+    fclose(ready);
+    while (access("go", F_OK) != 0) usleep(1000);
 }
 
 void write_return(void *code, int value) {

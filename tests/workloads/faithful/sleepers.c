@@ -170,19 +170,24 @@ static bool sleeps_in_call(const struct sleeper *sleeper) {
            number != SYS_rt_sigreturn && number != SYS_munmap;
 }
 
+static struct sleeper *sleepers_end = sleepers + SLEEPER_COUNT;
+
 static void wait_for_sleepers(void) {
-    for (struct sleeper *sleeper = sleepers; sleeper < sleepers + SLEEPER_COUNT; sleeper++)
+    for (struct sleeper *sleeper = sleepers; sleeper < sleepers_end; sleeper++)
         for (int look = 0; !sleeps_in_call(sleeper); look++) {
             need(look < 20000);
             usleep(1000);
         }
 }
 
-static void leave_while_asleep(void) {
+static void leave(void) {
+    syscall(SYS_arch_prctl, ARCH_GET_GS, &(unsigned long){0});
+}
+
+static void while_all_sleep(void (*event)(void)) {
     void *frame;
-    unsigned long gs;
     backtrace(&frame, 1);
-    for (struct sleeper *sleeper = sleepers; sleeper < sleepers + SLEEPER_COUNT; sleeper++) {
+    for (struct sleeper *sleeper = sleepers; sleeper < sleepers_end; sleeper++) {
         need(socketpair(AF_UNIX, SOCK_STREAM, 0, sleeper->ends) == 0);
         sleeper->buffer = map(TRANSFER_SIZE, READ_WRITE);
         for (int i = 0; i < TRANSFER_SIZE; i += 509) sleeper->buffer[i] = (char)i;
@@ -191,7 +196,7 @@ static void leave_while_asleep(void) {
     }
     wait_for_sleepers();
     usleep(100 * 1000);
-    syscall(SYS_arch_prctl, ARCH_GET_GS, &gs);
+    event();
     handle(SIGUSR1, look_around, SA_ONSTACK);
     wait_for_sleepers();
 }
@@ -205,18 +210,29 @@ static void report(struct sleeper *sleeper) {
 }
 
 void sleepers_finish(void) {
-    leave_while_asleep();
-    for (struct sleeper *sleeper = sleepers; sleeper < sleepers + SLEEPER_COUNT; sleeper++) {
+    while_all_sleep(leave);
+    for (struct sleeper *sleeper = sleepers; sleeper < sleepers_end; sleeper++) {
         if (!sleeper->finish) continue;
         sleeper->finish(sleeper);
         report(sleeper);
     }
 }
 
-void sleepers_get_signals(void) {
-    leave_while_asleep();
-    for (struct sleeper *sleeper = sleepers; sleeper < sleepers + SLEEPER_COUNT; sleeper++) {
+static void signal_each(void) {
+    for (struct sleeper *sleeper = sleepers; sleeper < sleepers_end; sleeper++) {
         pthread_kill(sleeper->thread, SIGUSR1);
         report(sleeper);
     }
+}
+
+void sleepers_get_signals(void) {
+    while_all_sleep(leave);
+    signal_each();
+}
+
+/* Any tracer that joins a process cuts its transfers short. */
+void sleepers_joined(void) {
+    sleepers_end -= TRANSFERS;
+    while_all_sleep(await_go);
+    signal_each();
 }

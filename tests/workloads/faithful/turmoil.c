@@ -82,7 +82,12 @@ static void *write_stream(void *unused) {
     unsigned char *bytes = map(TRANSFER_SIZE, READ_WRITE);
     block_all();
     for (int i = 0; i < TRANSFER_SIZE; i += PAGE) bytes[i] = (unsigned char)(i / PAGE);
-    while (!finished) CHECK(write(stream[1], bytes, TRANSFER_SIZE) == TRANSFER_SIZE);
+    /* Any tracer that joins a process cuts its writes short. */
+    bool may_be_short = getenv("JOINED");
+    for (ssize_t done = 0; done || !finished; done %= TRANSFER_SIZE) {
+        done += write(stream[1], bytes + done, (size_t)(TRANSFER_SIZE - done));
+        CHECK(done == TRANSFER_SIZE || may_be_short);
+    }
     close(stream[1]);
     return unused;
 }

@@ -7,6 +7,9 @@
 #define UNUSUAL_FLAGS 0x44400
 #define SIG_SETMASK 2
 #define MADV_DONTNEED 4
+#define CONTEXT_RSP 120
+#define CONTEXT_RIP 128
+#define CONTEXT_FLAGS 136
 
         .intel_syntax noprefix
         .text
@@ -139,10 +142,6 @@ GLOBAL(syscall_aborted)
 GLOBAL(syscall_kicked)
         jmp syscall_done
 
-GLOBAL(abort_program_syscall)
-        mov rax, rdi
-        jmp syscall_aborted
-
 /* The child's stack pointer is the program's, or the new one that the kernel has given it. */
 GLOBAL(program_clone)
         push_callee_saved
@@ -210,6 +209,7 @@ GLOBAL(jump_to_call_site)
         load_by_r9 r10, 10
         load_by_r9 r11, 11
         mov rcx, [r9 + THREAD_SCRATCH]
+        mov qword ptr [r9 + THREAD_SCRATCH], 0
         load_by_r9 r9, 9
         jmp rcx
 
@@ -223,6 +223,23 @@ GLOBAL(signal_trampoline)
         clear_unusual_flags
         mov rcx, gs:[THREAD_SELF]
         jmp signal_arrives
+
+/* The registers lie in the order of struct sigcontext. */
+GLOBAL(return_by_iret)
+        mov rsp, rdi
+        mov rax, [rsp + CONTEXT_RSP]
+        mov rcx, [rsp + CONTEXT_FLAGS]
+        mov [rsp + CONTEXT_RIP + 16], rcx
+        mov [rsp + CONTEXT_RIP + 24], rax
+        mov rax, cs
+        mov [rsp + CONTEXT_RIP + 8], rax
+        mov rax, ss
+        mov [rsp + CONTEXT_RIP + 32], rax
+        .irp name, r8, r9, r10, r11, r12, r13, r14, r15, rdi, rsi, rbp, rbx, rdx, rax, rcx
+        pop \name
+        .endr
+        lea rsp, [rsp + 8]
+        iretq
 
 GLOBAL(return_from_signal)
         mov rsp, rdi

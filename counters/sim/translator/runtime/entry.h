@@ -15,9 +15,6 @@ extern const char syscall_window[], syscall_done[], syscall_kicked[], syscall_ab
  * False if a signal came first, or asks for a restart. */
 bool program_syscall(struct thread *thread);
 
-/* From our signal handler, without rt_sigreturn: makes program_syscall return false. */
-_Noreturn void abort_program_syscall(uint64_t rax);
-
 /* The same as program_syscall, for clone and its like. The child goes on in spawn_child_starts. */
 long program_clone(struct thread *thread, struct thread *child);
 
@@ -26,10 +23,13 @@ _Noreturn void jump_by_iret(void);
 
 /* Goes on natively, at or after a syscall instruction, where rcx and r11 are free. `scratch` holds
  * the address, and then 0 or one more system call with three arguments, whose result is added to
- * rax unless it is an error. Before that call, sets the signal mask, if one is given. */
+ * rax unless it is an error. Before that call, sets the signal mask, if one is given. The
+ * address is cleared at the end, for remove_simulator. */
 _Noreturn void jump_to_call_site(struct thread *thread, const uint64_t *mask);
 
+/* rt_sigreturn; and its work for the general registers alone, which it overwrites. */
 _Noreturn void return_from_signal(const void *context);
+_Noreturn void return_by_iret(uint64_t *registers);
 
 /* Discards memory, in which the stack may lie, then ands `word` with `kept_bits`, then exits. */
 _Noreturn void discard_and_exit(uint64_t start, uint64_t size, uint64_t status, uint64_t *word,

@@ -14,7 +14,7 @@
  *   signals/    the program's handlers, masks and signal stacks
  *   leaving/    the way out of the simulator
  *   syscalls/   the program's system calls
- *   start/      the way in, at exec
+ *   start/      the way in, at exec or in a running process
  *   exits.c     what translated code calls, through entry.S */
 #pragma once
 
@@ -28,6 +28,7 @@
 #include "counters/sim/translator/runtime/profile/state.h"
 #include "counters/sim/translator/runtime/signals/state.h"
 #include "counters/sim/translator/runtime/slot/state.h"
+#include "counters/sim/translator/runtime/start/state.h"
 #include "counters/sim/translator/runtime/syscalls/state.h"
 #include "counters/sim/translator/runtime/threads/state.h"
 
@@ -57,6 +58,7 @@ struct thread {
     struct thread_life life;
     struct thread_signals signals;
     struct thread_calls calls;
+    struct thread_joining joining;
     struct thread_code code;
     struct thread_slot slot;
     struct thread_profile profile;
@@ -104,6 +106,7 @@ struct process {
     uint64_t first_sp;
     char name[PROGRAM_NAME_SIZE];
 
+    struct process_joining joining;
     struct process_leaving leaving;
     struct process_signals signals;
     struct process_profile profile;

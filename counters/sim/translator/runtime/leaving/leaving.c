@@ -14,7 +14,6 @@
 #include "counters/sim/translator/runtime/entry.h"
 #include "counters/sim/translator/runtime/go_native.h"
 #include "counters/sim/translator/runtime/leaving/woken_call.h"
-#include "counters/sim/translator/runtime/profile/profile.h"
 #include "counters/sim/translator/runtime/signals/wake_up.h"
 #include "counters/sim/translator/runtime/slot/slot.h"
 #include "counters/sim/translator/runtime/threads/threads.h"
@@ -106,19 +105,6 @@ static bool has_memory_to_itself(const struct thread *thread) {
     return true;
 }
 
-/* What is left is the runtime's code and a few pages for each thread. */
-static void unmap_simulator(struct process *process) {
-    uint64_t cache = (uintptr_t)process->cache;
-    KERNEL(SYS_munmap, cache, process->reservation + process->reservation_size - cache);
-    if ((uintptr_t)process > process->reservation)
-        KERNEL(SYS_munmap, process->reservation, (uintptr_t)process - process->reservation);
-    code_release(process);
-    counting_unmap(process);
-    heap_destroy(process);
-    threads_unmap_unused(process);
-    process->leaving.unmapped = true;
-}
-
 static void lead_group_out(struct thread *thread) {
     bool stopped = wait_for_group(thread);
     for (int rank = 0; stopped && wake_up_candidate(rank); rank++)
@@ -159,6 +145,7 @@ static void wait_for_last_calls(struct group_leaving *leaving) {
  * about to map may lie over them. */
 void go_native_at_once(struct thread *thread, enum native_reason reason) {
     struct group_leaving *leaving = &thread->group->leaving;
+    if (reason == NATIVE_OVERLAP) thread->process->leaving.overlapped = true;
     leave_with_group(thread, reason);
     if (thread->group->shared && (reason == NATIVE_SECCOMP || reason == NATIVE_OVERLAP)) {
         wait_for_last_calls(leaving);
@@ -196,7 +183,6 @@ void leave_at_call(struct thread *thread, enum native_reason reason) {
     if (reason == NATIVE_SECCOMP && LOAD_ACQUIRE(leaving->done) && !thread->pending)
         jump_to_call_site(thread, NULL);
     leave_with_group(thread, reason);
-    if (thread->rip != thread->target) woken_call_prepare_restart(thread);
     woken_call_heed_signals(thread);
     if (!thread->pending) resume_unfinished_call(thread);
     resume_natively(thread, &leaving->finishing);

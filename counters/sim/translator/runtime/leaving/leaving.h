@@ -6,7 +6,15 @@
 #pragma GCC visibility push(hidden)
 
 /* As go_native_at_once, for a thread that has come back from the kernel. It stands after its
- * syscall instruction (at `target`) or, to make the call again, at it. */
+ * syscall instruction or, to make the call again, at it. */
 _Noreturn void leave_at_call(struct thread *thread, enum native_reason reason);
+
+/* When no thread needs them any more: unmaps the cache, the exchange, the model and the tables.
+ * What is left is the runtime's code and a few pages for each thread. */
+void unmap_simulator(struct process *process);
+
+/* For borrowed_call, once papitree has seen every thread run natively: unmaps the rest, and returns
+ * the size of the last part, which starts at `process`. 0 if some of it may still be in use. */
+uint64_t remove_simulator(struct process *process);
 
 #pragma GCC visibility pop

@@ -10,6 +10,10 @@ struct group_leaving {
     uint32_t finishing; /* the threads that are leaving, and have system calls yet to make */
 };
 
+enum { REMOVAL_STACK_SIZE = 4096 };
+
 struct process_leaving {
-    bool unmapped; /* every thread is native, and the cache, exchange and model are gone */
+    bool unmapped;   /* every thread is native, and the cache, exchange and model are gone */
+    bool overlapped; /* the program has taken some of our addresses */
+    _Alignas(16) uint8_t stack[REMOVAL_STACK_SIZE]; /* for remove_simulator */
 };

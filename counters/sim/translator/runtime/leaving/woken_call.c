@@ -18,13 +18,6 @@ static bool find_next_action(struct thread *thread, struct action *action) {
     return true;
 }
 
-/* The kernel may have been about to resume the call, after a ptrace stop, when the wake-up came.
- * Our handler's rt_sigreturn has then dropped the restart block. */
-void woken_call_prepare_restart(struct thread *thread) {
-    if (thread->woken && thread->signals.interruption != CALL_RESUMABLE)
-        thread->registers[RAX] = thread->signals.call;
-}
-
 void woken_call_heed_signals(struct thread *thread) {
     enum interruption interruption = thread->signals.interruption;
     struct action action;

@@ -7,9 +7,6 @@
 
 #pragma GCC visibility push(hidden)
 
-/* For a thread that stands at its syscall instruction. All signals are blocked. */
-void woken_call_prepare_restart(struct thread *thread);
-
 /* A call that is to be made again fails with EINTR instead, if a signal of the program's has come
  * since, and would have ended it. All signals are blocked. */
 void woken_call_heed_signals(struct thread *thread);

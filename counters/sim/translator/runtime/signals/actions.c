@@ -80,6 +80,20 @@ void rearm_handler(const struct thread *thread, int number) {
     KERNEL(SYS_rt_sigaction, number, &real, 0, SIGNAL_SET_SIZE);
 }
 
+void adopt_actions(const struct thread *thread) {
+    struct group_signals *signals = &thread->group->signals;
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        struct action action;
+        if (KERNEL(SYS_rt_sigaction, number, 0, &action, SIGNAL_SET_SIZE) != 0 ||
+            action.handler <= (uintptr_t)SIG_IGN)
+            continue;
+        set_program_action(signals, number, action);
+        signals->caught |= signal_bit(number);
+        action = our_action(action.flags);
+        KERNEL(SYS_rt_sigaction, number, &action, 0, SIGNAL_SET_SIZE);
+    }
+}
+
 void copy_actions(struct thread *thread, struct group_signals *copy) {
     struct group_signals *signals = &thread->group->signals;
     lock_take(&signals->lock, thread);

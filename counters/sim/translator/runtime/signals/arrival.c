@@ -80,7 +80,8 @@ void signal_arrives(int number, siginfo_t *info, void *frame, struct thread *thr
         if (!fix_up_fault(thread, number, rip)) take_fault(thread, info, context);
         return;
     }
-    if (is_wake_up(thread, info)) {
+    bool wakes = is_wake_up(thread, info);
+    if (wakes) {
         wake_up_arrives(thread, context);
     } else if (thread->pending) { /* one of FAULT_SIGNALS, but sent */
         context->mask |= signal_bit(number);
@@ -91,4 +92,5 @@ void signal_arrives(int number, siginfo_t *info, void *frame, struct thread *thr
     }
     if (*rip >= (uintptr_t)syscall_window && *rip < (uintptr_t)syscall_done)
         *rip = (uintptr_t)syscall_aborted;
+    if (wakes) wake_up_return(context);
 }

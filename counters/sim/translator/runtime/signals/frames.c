@@ -220,6 +220,7 @@ void resume_natively(struct thread *thread, uint32_t *finishing) {
     struct signal_frame frame =
         frame_for(thread->signals.mask, thread->signals.stack, vector_state);
     fill_registers(thread, &frame.context);
+    thread->scratch[0] = 0; /* as jump_to_call_site does */
     if (finishing) __atomic_fetch_sub(finishing, 1, __ATOMIC_SEQ_CST);
     return_from_signal(&frame.context);
 }

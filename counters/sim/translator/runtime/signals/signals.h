@@ -58,6 +58,9 @@ struct action our_action(uint64_t flags);
 /* The kernel has delivered a signal that the program is not to get now: undoes SA_RESETHAND. */
 void rearm_handler(const struct thread *thread, int number);
 
+/* In a process that was already running: puts our handler in the place of each of the program's. */
+void adopt_actions(const struct thread *thread);
+
 /* Gives a new handler group the actions of the thread's. */
 void copy_actions(struct thread *thread, struct group_signals *copy);
 void restore_program_handlers(const struct thread *thread);

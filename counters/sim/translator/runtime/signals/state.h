@@ -46,7 +46,6 @@ enum interruption {
     CALL_UNDISTURBED,
     CALL_RESTARTABLE, /* to be made again, unless a handler without SA_RESTART runs first */
     CALL_FRAGILE,     /* to be made again, unless any handler runs first */
-    CALL_RESUMABLE,   /* the same, by restart_syscall(2) */
     CALL_RETURNED,    /* it has a result, which may be short of what was asked for */
 };
 

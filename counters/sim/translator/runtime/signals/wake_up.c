@@ -70,8 +70,7 @@ static bool has_restart_block(const uint64_t *r, uint32_t number) {
     }
 }
 
-/* rt_sigreturn would make the kernel forget the restart block, so this does its work. */
-static _Noreturn void return_keeping_restart_block(const struct signal_context *context) {
+void wake_up_return(struct signal_context *context) {
     const struct frame_format *format = format_of(context);
     if (format_is_xsave(format))
         __asm__ volatile("xrstor64 (%0)"
@@ -82,7 +81,7 @@ static _Noreturn void return_keeping_restart_block(const struct signal_context *
     else
         __asm__ volatile("fxrstor64 (%0)" : : "r"(context->vector_state) : "memory");
     KERNEL(SYS_rt_sigprocmask, SIG_SETMASK, &context->mask, 0, SIGNAL_SET_SIZE);
-    abort_program_syscall(SYS_restart_syscall);
+    return_by_iret(context->registers);
 }
 
 /* The syscall instruction leaves its end in rcx, which tells a call that the kernel has stepped
@@ -106,12 +105,8 @@ void wake_up_arrives(struct thread *thread, struct signal_context *context) {
         signals->interruption = CALL_RETURNED;
         return;
     }
-    if (has_restart_block(thread->registers, number)) {
-        signals->interruption = CALL_RESUMABLE;
-        return_keeping_restart_block(context);
-    }
     signals->interruption = CALL_FRAGILE;
-    cpu[REG_RAX] = number;
+    cpu[REG_RAX] = has_restart_block(thread->registers, number) ? SYS_restart_syscall : number;
     cpu[REG_RIP] = (uintptr_t)syscall_aborted;
 }
 

@@ -27,6 +27,10 @@ bool wake_up_send(struct thread *sleeper, int number);
 bool is_wake_up(const struct thread *thread, const siginfo_t *info);
 void wake_up_arrives(struct thread *thread, struct signal_context *context);
 
+/* Ends the handler as rt_sigreturn would, but that makes the kernel forget the restart block from
+ * which restart_syscall(2) resumes a timed wait. */
+_Noreturn void wake_up_return(struct signal_context *context);
+
 /* For a thread that woke by itself, and has blocked all signals: drops its wake-up. */
 void wake_up_discard(struct thread *thread);
 

@@ -15,7 +15,9 @@
         .intel_syntax noprefix
         .section .entries, "ax"
 GLOBAL(runtime_entries)
-        .irp name, start, boot_stub, boot_stub_end, enter, enter_check, enter_fault, syscall_done, \
+        .irp name, start, boot_stub, boot_stub_end, \
+                borrow_stub, borrow_stub_end, borrowed_call, join_prepare, join_enter, \
+                remove_simulator, enter, enter_check, enter_fault, syscall_done, \
                 syscall_kicked, dispatch_start, dispatch_end, jump, \
                 plain_prefix, plain_prefix_end, plain_call_rcx, plain_call, plain_return, \
                 logged_prefix, logged_prefix_end, logged_call_rcx, logged_call, logged_return

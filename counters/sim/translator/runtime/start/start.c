@@ -16,7 +16,7 @@ static uint64_t map_shared(struct boot *boot, enum boot_file file, uint64_t addr
                            int protection) {
     long fd = boot->receives ? boot->rights.fds[file]
                              : KERNEL(SYS_open, boot->paths[file],
-                                      protection & PROT_WRITE ? O_RDWR : O_RDONLY);
+                                      (protection & PROT_WRITE ? O_RDWR : O_RDONLY) | O_CLOEXEC);
     uint64_t start = KERNEL(SYS_mmap, address, size, protection, MAP_SHARED | MAP_FIXED, fd);
     KERNEL(SYS_close, fd);
     boot->rights.fds[file] = -1;
@@ -25,20 +25,7 @@ static uint64_t map_shared(struct boot *boot, enum boot_file file, uint64_t addr
     return start;
 }
 
-static struct thread *map_private(struct process *process) {
-    profile_reserve(process);
-    if (!counting_map(process)) return NULL;
-    struct thread *thread = thread_create(process);
-    if (thread && thread_settle(thread)) return thread;
-
-    KERNEL(SYS_arch_prctl, ARCH_SET_GS, 0);
-    if (thread) thread_destroy(process, thread->life.number);
-    threads_unmap_unused(process);
-    counting_unmap(process);
-    return NULL;
-}
-
-struct thread *runtime_map(struct boot *boot, uint64_t reservation) {
+struct process *start_process(struct boot *boot, uint64_t reservation) {
     uint64_t image = round_up(reservation, IMAGE_ALIGNMENT);
     struct process *process = (struct process *)(image + IMAGE_PROCESS);
     if (KERNEL(SYS_mprotect, process, IMAGE_RUNTIME, PROT_READ | PROT_WRITE) != 0) return NULL;
@@ -57,7 +44,25 @@ struct thread *runtime_map(struct boot *boot, uint64_t reservation) {
     process->exchange =
         (struct exchange *)map_shared(boot, BOOT_EXCHANGE, image + IMAGE_CACHE + boot->cache_size,
                                       boot->exchange_size, PROT_READ | PROT_WRITE);
-    return process->exchange ? map_private(process) : NULL;
+    if (!process->exchange) return NULL;
+    profile_reserve(process);
+    return counting_map(process) ? process : NULL;
+}
+
+void abandon_process(struct process *process) {
+    threads_unmap_unused(process);
+    threads_unmap_used(process);
+    counting_unmap(process);
+}
+
+struct thread *runtime_map(struct boot *boot, uint64_t reservation) {
+    struct process *process = start_process(boot, reservation);
+    if (!process) return NULL;
+    struct thread *thread = thread_create(process);
+    if (thread && thread_settle(thread)) return thread;
+    KERNEL(SYS_arch_prctl, ARCH_SET_GS, 0);
+    abandon_process(process);
+    return NULL;
 }
 
 void runtime_start(struct thread *thread, const struct boot *boot) {

@@ -18,8 +18,6 @@ enum {
     X32_BIT = 0x40000000,
     ENABLE_SHADOW_STACK = 0x5001, /* ARCH_SHSTK_ENABLE */
     SET_CPUID = 0x1012,           /* ARCH_SET_CPUID */
-    GLIBC_RSEQ_SIGNATURE = 0x53053053,
-    RSEQ_CS_OFFSET = 8,
     RSEQ_UNREGISTER = 1,
 };
 
@@ -64,9 +62,7 @@ static enum native_reason reason_to_leave(const struct thread *thread, uint32_t 
 static void after_success(struct thread *thread, uint32_t number) {
     const uint64_t *r = thread->registers;
     if (number == SYS_arch_prctl && (uint32_t)r[RDI] == ARCH_SET_FS) thread->fs_base = r[RSI];
-    if (number == SYS_rseq)
-        thread->calls.rseq_cs =
-            r[RDX] & RSEQ_UNREGISTER ? NULL : (uint64_t *)(r[RDI] + RSEQ_CS_OFFSET);
+    if (number == SYS_rseq) note_rseq_area(thread, r[RDX] & RSEQ_UNREGISTER ? 0 : r[RDI]);
 }
 
 static bool emulated(struct thread *thread, long result) {

@@ -24,6 +24,7 @@ struct thread_life {
     uint32_t phase;
     uint32_t attention; /* there is a signal, stale code or a reason to leave */
     uint32_t number;    /* from 1: its place in the process's blocks */
+    bool shrunk;        /* by thread_shrink */
     int pid, tid;
     uint64_t pid_namespace; /* equal in the threads whose ids mean the same */
     uint32_t lock_count;

@@ -121,9 +121,21 @@ void thread_destroy_and_exit(struct thread *thread, uint64_t status) {
                      &block_of(thread->process, number)->used, ~bit_of(number));
 }
 
+static uint64_t shrunk_size(void) {
+    return THREAD_OFFSET + round_up(sizeof(struct thread), PAGE_BYTES);
+}
+
 void thread_shrink(struct thread *thread) {
-    uint64_t kept = THREAD_OFFSET + round_up(sizeof *thread, PAGE_BYTES);
-    KERNEL(SYS_munmap, start_of(thread) + kept, thread_size(thread->process) - kept);
+    thread->life.shrunk = true;
+    KERNEL(SYS_munmap, start_of(thread) + shrunk_size(),
+           thread_size(thread->process) - shrunk_size());
+}
+
+void threads_unmap_used(struct process *process) {
+    const struct thread *thread;
+    for (uint32_t number = 0; (thread = threads_next(process, &number));)
+        KERNEL(SYS_munmap, start_of(thread),
+               thread->life.shrunk ? shrunk_size() : thread_size(process));
 }
 
 void threads_unmap_unused(struct process *process) {

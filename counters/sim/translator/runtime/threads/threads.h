@@ -52,9 +52,10 @@ bool thread_holds(const struct thread *thread, const void *address);
 /* Whether any of the addresses are the image's or a thread's. */
 bool threads_overlap(const struct process *process, uint64_t start, uint64_t size);
 
-/* For leaving. The first keeps only struct thread and the stacks; the second unmaps the memory that
- * no thread is using. */
+/* For leaving. The first keeps only struct thread and the stacks. The others unmap the memory
+ * that no thread has, and then what the threads have. */
 void thread_shrink(struct thread *thread);
 void threads_unmap_unused(struct process *process);
+void threads_unmap_used(struct process *process);
 
 #pragma GCC visibility pop

@@ -1,0 +1,3 @@
+ifdef TRANSLATOR
+SOURCES += $(wildcard $(TRANSLATOR)/join/*.c)
+endif

@@ -1,0 +1,16 @@
+/* The part of the runtime's state that start.h looks after. */
+#pragma once
+
+#include "counters/sim/translator/runtime/threads/state.h"
+
+/* For a process that papitree has joined. */
+struct process_joining {
+    bool admitted; /* papitree has sent every thread in */
+    struct lock lock;
+    const struct join_block *block; /* until the first thread to come in has read it */
+};
+
+struct thread_joining {
+    uint64_t ticket;
+    bool stands_at_call; /* it was stopped in a system call, which it has to make again */
+};
