@@ -6,6 +6,7 @@
  *     loads=N        make N loads                  wait  make `ready`, and wait for the file `go`
  *     block          block every signal            catch=N  count signal N in a handler
  *     raise=N        send signal N to itself       exec  become `true`
+ *     switch         send SIGUSR2 to its parent, and stop for the tracer with an ignored signal
  *     state          print the signals that were caught, pending and blocked, and errno */
 #include <errno.h>
 #include <fcntl.h>
@@ -53,6 +54,7 @@ static void run_step(const char *step, long number) {
     if (*step >= '1' && *step <= '9') touch_pages(strtoul(step, NULL, 10));
     if (strcmp(step, "block") == 0) pthread_sigmask(SIG_BLOCK, &all, NULL);
     if (strcmp(step, "state") == 0) print_state();
+    if (strcmp(step, "switch") == 0 && kill(getppid(), SIGUSR2) == 0) raise(SIGCHLD);
     if (strcmp(step, "exec") == 0) execlp("true", "true", (char *)NULL);
     if (strstr(step, "catch=") == step) signal((int)number, count_signal);
     if (strstr(step, "raise=") == step) raise((int)number);
