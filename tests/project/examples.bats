@@ -16,6 +16,7 @@ furnish() {
     printf '#!/bin/sh\nexec %s cache 5\n' "$HAZARDS" >benchmark
     chmod +x benchmark
     ln -s "$BUILD" build
+    tee old.json <"$ROOT/tests/fixtures/saved-by-0.1.0.json" >new.json
 }
 
 teardown() {
