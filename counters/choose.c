@@ -72,13 +72,17 @@ static struct source *count_the_rest(const struct request *request, const struct
     struct source *source = probe_perf(&rest, &error);
     if (!source) return NULL;
 
-    char *instead = xasprintf("cache rates can't be had for %s here, not even by simulation; "
-                              "counting only %s",
-                              request->needs & CAN_COUNT_CPUS     ? "whole CPUs"
-                              : request->needs & CAN_JOIN_RUNNING ? "a running process"
-                              : request->needs & CAN_SPLIT_BY_CPU ? "each CPU"
-                                                                  : "call stacks",
-                              rest.events);
+    char *instead =
+        request->needs & CAN_JOIN_RUNNING && !(request->needs & ~SIM_ABILITIES)
+            ? xasprintf("counting only %s; for cache rates, --source=sim puts the simulator into "
+                        "the running process",
+                        rest.events)
+            : xasprintf("cache rates can't be had for %s here, not even by simulation; "
+                        "counting only %s",
+                        request->needs & CAN_COUNT_CPUS     ? "whole CPUs"
+                        : request->needs & CAN_SPLIT_BY_CPU ? "each CPU"
+                                                            : "call stacks",
+                        rest.events);
     explain_loss(source, obstacle, instead);
     free(instead);
     return source;
@@ -103,7 +107,7 @@ static struct source *fall_back(const struct request *request, const struct even
     if (!only_default && machine_has_pmu() && !bars_every_event(error)) return NULL;
     struct error no_sim;
     struct source *source = simulate(request, error, &no_sim);
-    bool beyond_sim = request->needs & ~SIM_ABILITIES;
+    bool beyond_sim = request->needs & (~SIM_ABILITIES | CAN_JOIN_RUNNING);
     bool may_count_less = list->implied && !request->breakdown;
     if (!source && may_count_less &&
         (beyond_sim || (only_default && (request->needs & CAN_SAMPLE))))

@@ -12,8 +12,7 @@
 const struct source_type source_types[] = {
     {"papi", probe_papi, "PAPI can sample only its own process", PAPI_ABILITIES, .uses_pmu = true},
     {"perf", probe_perf, "it sees no addresses", PERF_ABILITIES, .uses_pmu = true},
-    {"sim", sim_probe, "it sees only the programs that it starts, and no real CPU", SIM_ABILITIES,
-     .takes_sim_options = true},
+    {"sim", sim_probe, "it sees no real CPU", SIM_ABILITIES, .takes_sim_options = true},
     {"none", none_probe, "it counts nothing", NONE_ABILITIES, .uses_pmu = false},
 };
 const size_t source_type_count = LENGTH(source_types);

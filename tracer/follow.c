@@ -3,9 +3,11 @@
 #include <assert.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "tracer/counting/region_message.h"
 #include "tracer/readout.h"
+#include "tracer/start/entry.h"
 #include "tracer/stop.h"
 
 static unsigned long event_message(pid_t tid) {
@@ -26,6 +28,7 @@ static void resume(const struct follower *follower, struct task *task, int signa
     if (!follower->detaching || task->replacement || task->exiting) {
         const struct task_hooks *hooks = task_counts_hooks(&task->counts);
         bool steps = hooks && hooks->wants_syscall_stops(task->counts.counter);
+        if (task->group->awaits_entry) ptrace(PTRACE_INTERRUPT, task->tid, NULL, NULL);
         ptrace(steps ? PTRACE_SYSCALL : PTRACE_CONT, task->tid, NULL, (long)signal);
         return;
     }
@@ -37,7 +40,7 @@ static void on_first_stop(const struct follower *follower, struct task *task) {
     task->started = true;
     task->stacks = stacks_task_create(follower->stacks, task->group->process, task->tid);
     if (task->counts.joined) cpus_count_subtree(follower->execs->cpus, task->tid);
-    if (!exec_awaits_command(task)) task_count(task);
+    if (!exec_awaits_command(task) && !task->group->awaits_entry) task_count(task);
 }
 
 static void on_spawn(const struct follower *follower, struct task *task) {
@@ -59,7 +62,7 @@ static struct task *thread_that_execed(struct tasks *tasks, struct task *leader)
 static void on_exec(const struct follower *follower, struct task *task) {
     task = thread_that_execed(follower->tasks, task);
     struct thread_group *group = task->group;
-    group->leader_gone = false;
+    group->leader_gone = group->awaits_entry = task->held = false;
     if (exec_handle(follower->execs, task) == EXEC_FOLLOWED) {
         resume(follower, task, 0);
         return;
@@ -141,7 +144,10 @@ static void on_group_stop(const struct follower *follower, struct task *task, in
 
 static void on_pause(const struct follower *follower, struct task *task) {
     if (task_is_in_root(task)) job_control_root_stopped(follower->job_control, 0);
-    resume(follower, task, 0);
+    if (task->group->awaits_entry)
+        entry_hold(task);
+    else
+        resume(follower, task, 0);
 }
 
 /* A leader reports after all its threads, unless it had exited before we joined the process. */
@@ -222,6 +228,15 @@ bool follow_next(const struct follower *follower) {
     else
         act_untraced(follower, tid, stop_decode(status));
     return true;
+}
+
+void follow_entries(const struct follower *follower) {
+    enum { PATIENCE_MS = 1000, PAUSE_US = 100 };
+    uint64_t deadline_ns = after_ms(clock_ns(CLOCK_MONOTONIC), PATIENCE_MS);
+    for (bool late = false; entry_advance(follower->execs, follower->tasks, late);) {
+        if (!follow_next(follower)) usleep(PAUSE_US);
+        late = clock_ns(CLOCK_MONOTONIC) > deadline_ns;
+    }
 }
 
 void follow_begin_detach(struct follower *follower) {

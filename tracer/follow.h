@@ -26,3 +26,6 @@ bool follow_next(const struct follower *follower);
 /* Stops every task with PTRACE_INTERRUPT. From then on follow_next detaches each at its next stop.
  */
 void follow_begin_detach(struct follower *follower);
+
+/* After a join: acts on stops until no process awaits entry (start/entry.h). */
+void follow_entries(const struct follower *follower);

@@ -115,13 +115,17 @@ static enum supervision follow_to_end(struct supervisor *self, struct error *err
         .job_control = &job_control,
         .schedule = &self->schedule,
     };
+    follow_entries(&follower);
     loop_run(job, &follower, &self->readout);
     int cause = job->command ? launch_failure(&self->launch) : 0;
     if (cause) return explain_exec_failure(job->command[0], cause, error);
 
     readout_final(&self->readout);
     schedule_finish(&self->schedule);
-    record_doubt_zeros(run, self->recorder.source);
+    struct source *source = self->recorder.source;
+    if (source->ops->finish) source->ops->finish(source);
+    record_copy_notices(run, source);
+    record_doubt_zeros(run, source);
     released_note_unmatched(&self->released, run);
     if (job->interval_ms) intervals_end(self->recorder.intervals, run->elapsed_ns);
     if (job->interval_ms && job->on_interval) job->on_interval(job->context, run);

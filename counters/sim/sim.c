@@ -116,6 +116,11 @@ static void sim_set_idle(struct source *source, bool idle) {
     engine_of(source)->ops->set_idle(engine_of(source), idle);
 }
 
+static void sim_finish(struct source *source) {
+    struct engine *engine = engine_of(source);
+    if (engine->ops->finish) engine->ops->finish(engine);
+}
+
 static void sim_destroy(struct source *source) {
     struct sim *sim = (struct sim *)source;
     sim->engine->ops->destroy(sim->engine);
@@ -132,6 +137,7 @@ static const struct source_ops sim_ops = {
     .drain = sim_drain,
     .drain_all = sim_drain_all,
     .set_idle = sim_set_idle,
+    .finish = sim_finish,
     .destroy = sim_destroy,
 };
 
@@ -145,6 +151,7 @@ static struct translator_option find_translator_option(const struct sim_settings
     if (settings->breakdown)
         return (struct translator_option){"--breakdown and its events",
                                           "estimate where the time goes"};
+    if (settings->joins) return (struct translator_option){"-p", "join a running process"};
     if (settings->fast) return (struct translator_option){"--fast", "simulate in windows"};
     return (struct translator_option){0};
 }
@@ -186,8 +193,9 @@ static bool configure(struct sim *sim, const struct request *request, struct err
     model->vectors = vectors_of_this_cpu();
     model->explain = sim->settings.data = request->needs & CAN_NAME_DATA;
     model->breakdown = sim->settings.breakdown = sim->events.breakdown;
-    sim->settings.working_set = request->working_set;
+    model->traces_reuse = sim->settings.working_set = request->working_set;
     sim->settings.fast = request->fast;
+    sim->settings.joins = request->needs & CAN_JOIN_RUNNING;
     sim->settings.windowed = request->windowed;
 
     credentials_read(getpid(), &sim->settings.credentials);
@@ -250,6 +258,13 @@ static struct source *try_named_engine(const struct request *request, struct err
 /* Where both engines fail, the translator's cause is the one given, and Valgrind's follows it. */
 struct source *sim_probe(const struct request *request, struct error *error) {
     const struct engine_kind *translator = &engines[0], *valgrind = &engines[1];
+    if ((request->needs & CAN_JOIN_RUNNING) &&
+        !(request->source && word_is(request->source, "sim"))) {
+        error_set(error, EINVAL, "the simulator enters a running process (-p) only if it is named");
+        error_classify(error, ERROR_BAD_REQUEST);
+        error_remedy(error, "add --source=sim");
+        return NULL;
+    }
     if (request->sim_engine) return try_named_engine(request, error);
     if (!translator->open) return try_engine(valgrind, request, error);
     struct source *source = try_engine(translator, request, error);

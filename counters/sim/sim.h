@@ -8,4 +8,4 @@
 struct source *sim_probe(const struct request *request, struct error *error);
 
 /* What the source can do, known without probing. */
-enum { SIM_ABILITIES = CAN_SAMPLE | CAN_READ_DEAD | CAN_NAME_DATA };
+enum { SIM_ABILITIES = CAN_SAMPLE | CAN_READ_DEAD | CAN_NAME_DATA | CAN_JOIN_RUNNING };

@@ -125,7 +125,14 @@ mean nothing to --source=perf|--source=perf --sim-only cc1
 EOF
 }
 
-@test "with no PMU, -p says that cache rates can't be had, and gives the rest" {
+@test "only the translator joins a process, and only when the simulator is named" {
+    run -125 "$FAKE_PMU" --sim-cache L1=16K:4 -p 2147483647
+    contains "$output" "add --source=sim"
+    run -125 "$FAKE_PMU" --source=sim --sim-engine=valgrind -p 2147483647
+    contains "$output" "the valgrind engine cannot join a running process"
+}
+
+@test "with no PMU, -p counts software events, and says how to get cache rates" {
     mkfifo go
     # shellcheck disable=SC2016
     timeout 60 sh -c 'echo $$ >pid; read -r _ <go; exec "$0" pages 2000 5000' "$HAZARDS" 3>&- &
@@ -138,7 +145,7 @@ EOF
     eventually grep -q $'^TracerPid:\t[1-9]' "/proc/$(<pid)/status"
     echo >go
     wait $!
-    contains "$(<said)" "cache rates can't be had for a running process"
+    contains "$(<said)" "counting only page-faults; for cache rates, --source=sim"
     between 5000 "$(field '.processes[1].own."page-faults"')" 5050
 }
 
