@@ -40,10 +40,23 @@ const char *const json_source_state_names[] = {
     NULL,
 };
 
+const char *const json_beside_others_names[] = {"l2-misses", "llc-misses", "miss-cost", NULL};
+
 #define TEXT(field)                                                                                \
     { #field, offsetof(struct run, field) }
 const struct json_run_text json_run_texts[] = {
-    TEXT(version),      TEXT(source),    TEXT(domain),        TEXT(recipe), TEXT(geometry),
-    TEXT(sim_engine),   TEXT(sim_model), TEXT(sampled_event), TEXT(host),   TEXT(cpu),
-    TEXT(cpu_features), TEXT(kernel),    {NULL, 0},
+    TEXT(version),
+    TEXT(source),
+    TEXT(domain),
+    TEXT(recipe),
+    TEXT(geometry),
+    TEXT(sim_engine),
+    TEXT(sim_model),
+    TEXT(sampled_event),
+    TEXT(host),
+    TEXT(cpu),
+    TEXT(cpu_features),
+    TEXT(kernel),
+    TEXT(simulated_geometry),
+    {NULL, 0},
 };

@@ -8,11 +8,12 @@
 enum { JSON_FORMAT = 1 };
 
 /* Each list ends with NULL. */
-extern const char *const json_state_names[];        /* by enum count_state */
-extern const char *const json_scope_names[];        /* by enum scope */
-extern const char *const json_data_kind_names[];    /* by enum data_kind */
-extern const char *const json_cause_names[];        /* by enum cause_kind */
-extern const char *const json_source_state_names[]; /* by enum source_state */
+extern const char *const json_state_names[];         /* by enum count_state */
+extern const char *const json_beside_others_names[]; /* the roles of the events that it has */
+extern const char *const json_scope_names[];         /* by enum scope */
+extern const char *const json_data_kind_names[];     /* by enum data_kind */
+extern const char *const json_cause_names[];         /* by enum cause_kind */
+extern const char *const json_source_state_names[];  /* by enum source_state */
 
 /* The run's plain texts. The list ends with a NULL key. */
 extern const struct json_run_text {

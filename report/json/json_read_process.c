@@ -160,6 +160,22 @@ static void read_data(struct reader *reader, const json_t *object, struct proces
     }
 }
 
+static void read_callers(struct reader *reader, const json_t *object, size_t function_count,
+                         struct function_counts *function) {
+    json_t *list = read_list(reader, object, "callers", JSON_OBJECT);
+    struct function_caller *callers =
+        run_alloc(reader->run, json_array_size(list) * sizeof *callers);
+    function->callers = callers;
+    for (size_t i = 0; i < json_array_size(list) && !reader->failed; i++) {
+        const json_t *item = json_array_get(list, i);
+        struct function_caller *caller = &callers[function->caller_count++];
+        caller->function =
+            (size_t)read_number(reader, item, "function", 0, (int64_t)function_count - 1);
+        caller->calls = (uint64_t)read_optional(reader, item, "calls", INT64_MAX, 0);
+        caller->total = read_counts(reader, item, "total", run_counts(reader->run));
+    }
+}
+
 static void read_functions(struct reader *reader, const json_t *object, struct process *process) {
     json_t *list = read_list(reader, object, "functions", JSON_OBJECT);
     if (!json_array_size(list)) return;
@@ -175,38 +191,43 @@ static void read_functions(struct reader *reader, const json_t *object, struct p
         function->own = read_counts(reader, item, "own", run_counts(reader->run));
         function->total =
             read_counts_with_status(reader, item, "total", "total_status", run_counts(reader->run));
+        read_callers(reader, item, json_array_size(list), function);
     }
 }
 
-static const struct working_set *read_working_set(struct reader *reader, const json_t *object) {
-    if (!object) return NULL;
-    struct working_set *working_set = run_alloc(reader->run, sizeof *working_set);
-    working_set->bytes = (uint64_t)read_number(reader, object, "bytes", 0, LARGEST_CACHE_BYTES);
+static void read_working_set(struct reader *reader, const json_t *object, struct process *process) {
+    if (!object) return;
+    process->working_set_bytes =
+        (uint64_t)read_number(reader, object, "bytes", 0, LARGEST_CACHE_BYTES);
     json_t *list = read_list(reader, object, "curve", JSON_OBJECT);
     if (!json_array_size(list)) read_fault(reader, "a working set has no \"curve\"");
-    struct curve_point *curve = run_alloc(reader->run, json_array_size(list) * sizeof *curve);
+    int64_t bytes = 0;
     for (size_t i = 0; i < json_array_size(list) && !reader->failed; i++) {
         const json_t *item = json_array_get(list, i);
-        int64_t least = i ? (int64_t)curve[i - 1].bytes + 1 : 1;
-        curve[i].bytes = (uint64_t)read_number(reader, item, "bytes", least, LARGEST_CACHE_BYTES);
-        curve[i].misses = (uint64_t)read_number(reader, item, "misses", 0, INT64_MAX);
+        bytes = read_number(reader, item, "bytes", bytes + 1, LARGEST_CACHE_BYTES);
+        int64_t misses = read_number(reader, item, "misses", 0, INT64_MAX);
+        *APPEND(process->curve, process->curve_count) = (struct curve_point){
+            (uint64_t)bytes,
+            {.misses = (uint64_t)misses,
+             .lines = (uint64_t)read_optional(reader, item, "lines", INT64_MAX, misses),
+             .l2_cost = (uint64_t)read_optional(reader, item, "l2_cost", INT64_MAX, 0),
+             .llc_cost = (uint64_t)read_optional(reader, item, "llc_cost", INT64_MAX, 0)}};
     }
-    working_set->curve = curve;
-    working_set->point_count = json_array_size(list);
-    return working_set;
 }
 
-/* Each figure is worked out from the process's own count, and is trusted no further. */
+/* The file has only the counts that differ from the process's own. The LLC's accesses are L2's
+ * misses. */
 static struct count *read_beside_others(struct reader *reader, const json_t *object,
                                         const struct count *own) {
     if (!object) return NULL;
     struct count *counts = run_counts(reader->run);
     for (size_t i = 0; i < reader->run->event_count; i++) {
-        int64_t value =
-            read_optional(reader, object, reader->run->events[i].name, INT64_MAX, NOT_MEASURED);
-        if (value == NOT_MEASURED || !count_known(own[i])) continue;
+        const char *role = reader->run->events[i].role;
         counts[i] = own[i];
-        counts[i].value = (uint64_t)value;
+        if (role && strcmp(role, "llc-accesses") == 0) role = "l2-misses";
+        if (role && count_known(own[i]))
+            counts[i].value =
+                (uint64_t)read_optional(reader, object, role, INT64_MAX, (int64_t)own[i].value);
     }
     return counts;
 }
@@ -241,7 +262,9 @@ void read_process(struct reader *reader, const json_t *object) {
     read_regions(reader, object, process);
     read_data(reader, object, process);
     read_functions(reader, object, process);
-    process->working_set = read_working_set(reader, read_object(reader, object, "working_set"));
+    read_working_set(reader, read_object(reader, object, "working_set"), process);
+    process->pinned_cpu = (int)read_optional(reader, object, "pinned_cpu", INT_MAX, NOT_MEASURED);
+    process->turns = (uint64_t)read_optional(reader, object, "turns", INT64_MAX, 0);
     process->beside_others =
         read_beside_others(reader, read_object(reader, object, "beside_others"), process->own);
 }

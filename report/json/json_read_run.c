@@ -111,6 +111,9 @@ void read_header(struct reader *reader, const json_t *header) {
     if (run_is_simulated(run))
         run->sim_revision = (int)read_optional(reader, header, "sim_revision", INT_MAX, 1);
     run->fast = run_is_simulated(run) && json_is_true(json_object_get(header, "fast"));
+    run->breakdown = json_is_true(json_object_get(header, "breakdown"));
+    run->host_cpus = (int)read_optional(reader, header, "host_cpus", LAST_CPU + 1, 0);
+    run->host_llcs = (int)read_optional(reader, header, "host_llcs", LAST_CPU + 1, 0);
     read_windows(reader, header);
 
     const char *scope_name = read_text(reader, header, "scope");

@@ -229,6 +229,17 @@ static json_t *from_data(const struct process *process) {
     return array;
 }
 
+static json_t *from_callers(const struct writer *writer, const struct function_counts *function) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < function->caller_count; i++) {
+        const struct function_caller *caller = &function->callers[i];
+        json_t *object = numbered("function", (json_int_t)caller->function);
+        set(object, "calls", from_unsigned(caller->calls));
+        json_array_append_new(array, with_counts(writer, object, "total", caller->total));
+    }
+    return array;
+}
+
 static json_t *from_functions(const struct writer *writer, const struct process *process) {
     json_t *array = json_array();
     for (size_t i = 0; i < process->function_count; i++) {
@@ -238,26 +249,35 @@ static json_t *from_functions(const struct writer *writer, const struct process 
                       from_text(function->object), "calls", from_unsigned(function->calls));
         set_counts(writer, object, "own", "status", function->own);
         set_counts(writer, object, "total", "total_status", function->total);
+        if (function->caller_count) set(object, "callers", from_callers(writer, function));
         json_array_append_new(array, object);
     }
     return array;
 }
 
-static json_t *from_working_set(const struct working_set *working_set) {
+static json_t *from_working_set(const struct process *process) {
     json_t *curve = json_array();
-    for (size_t i = 0; i < working_set->point_count; i++)
-        json_array_append_new(curve, json_pack("{so so}", "bytes",
-                                               from_unsigned(working_set->curve[i].bytes), "misses",
-                                               from_unsigned(working_set->curve[i].misses)));
-    return json_pack("{so so}", "bytes", from_unsigned(working_set->bytes), "curve", curve);
+    for (size_t i = 0; i < process->curve_count; i++) {
+        const struct curve_point *point = &process->curve[i];
+        json_t *object = json_object();
+        set(object, "bytes", from_unsigned(point->bytes));
+        set(object, "misses", from_unsigned(point->missed.misses));
+        set(object, "lines", from_unsigned(point->missed.lines));
+        set(object, "l2_cost", from_unsigned(point->missed.l2_cost));
+        set(object, "llc_cost", from_unsigned(point->missed.llc_cost));
+        json_array_append_new(curve, object);
+    }
+    return json_pack("{so so}", "bytes", from_unsigned(process->working_set_bytes), "curve", curve);
 }
 
 static json_t *from_beside_others(const struct writer *writer, const struct count *counts) {
     json_t *object = json_object();
-    for (size_t i = 0; i < writer->run->event_count; i++)
-        if (count_known(counts[i]))
-            set(object, json_string_value(json_array_get(writer->names, i)),
-                from_unsigned(counts[i].value));
+    for (size_t i = 0; i < writer->run->event_count; i++) {
+        const char *role = writer->run->events[i].role;
+        for (const char *const *name = json_beside_others_names; role && *name; name++)
+            if (strcmp(role, *name) == 0 && count_known(counts[i]))
+                set(object, *name, from_unsigned(counts[i].value));
+    }
     return object;
 }
 
@@ -286,7 +306,11 @@ static json_t *from_process(const struct writer *writer, size_t id) {
     if (process->region_count) set(object, "regions", from_regions(writer, process));
     if (process->data_count) set(object, "data", from_data(process));
     if (process->function_count) set(object, "functions", from_functions(writer, process));
-    if (process->working_set) set(object, "working_set", from_working_set(process->working_set));
+    if (process->curve_count) set(object, "working_set", from_working_set(process));
+    if (process->pinned_cpu != NOT_MEASURED) {
+        set(object, "pinned_cpu", json_integer(process->pinned_cpu));
+        set(object, "turns", from_unsigned(process->turns));
+    }
     if (process->beside_others)
         set(object, "beside_others", from_beside_others(writer, process->beside_others));
     return object;
@@ -372,6 +396,9 @@ static json_t *from_header(const struct writer *writer) {
     for (const struct json_run_text *text = json_run_texts; text->key; text++)
         set(object, text->key, from_text(*(const char *const *)((const char *)run + text->offset)));
     set(object, "sim_revision", run->simulated ? json_integer(run->sim_revision) : json_null());
+    if (run->host_cpus) set(object, "host_cpus", json_integer(run->host_cpus));
+    if (run->host_llcs) set(object, "host_llcs", json_integer(run->host_llcs));
+    if (run->breakdown) set(object, "breakdown", json_true());
     if (run->fast) set(object, "fast", json_true());
     if (run->windowed) set(object, "windows", from_windows(run));
     set(object, "environment_variables", from_measured(run->environment_variables));

@@ -46,6 +46,7 @@ static void add_processes(struct run *merged, const struct run *run, size_t bran
         copy->threads = duplicate(process->threads, process->thread_count, sizeof *copy->threads);
         copy->regions = duplicate(process->regions, process->region_count, sizeof *copy->regions);
         copy->data = duplicate(process->data, process->data_count, sizeof *copy->data);
+        copy->curve = duplicate(process->curve, process->curve_count, sizeof *copy->curve);
     }
 }
 
@@ -144,6 +145,10 @@ static struct run *create_like(const struct run *first) {
         .exit = first->exit,
         .started_unix_ns = first->started_unix_ns,
         .simulated = first->simulated,
+        .breakdown = first->breakdown,
+        .simulated_geometry = first->simulated_geometry,
+        .host_cpus = first->host_cpus,
+        .host_llcs = first->host_llcs,
         .fast = first->fast,
         .windowed = first->windowed,
         .windows = duplicate(first->windows, first->window_count, sizeof *first->windows),

@@ -53,6 +53,7 @@ void run_destroy(struct run *run) {
         free(run->processes[i]->threads);
         free(run->processes[i]->regions);
         free(run->processes[i]->data);
+        free(run->processes[i]->curve);
     }
     for (size_t i = 0; i < run->interval_count; i++) {
         free(run->intervals[i].processes);
@@ -125,6 +126,7 @@ struct process *run_add_process(struct run *run) {
         .args = &no_args,
         .cpu_ns = NOT_MEASURED,
         .max_rss_kib = NOT_MEASURED,
+        .pinned_cpu = NOT_MEASURED,
         .own = run_counts(run),
     };
     return *APPEND(run->processes, run->process_count) = process;

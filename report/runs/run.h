@@ -1,7 +1,7 @@
 /* The record of one run on one host. Every report is a view of it.
  *
- * The run owns all that it points to. Arrays that are not const (a process's `regions` and
- * `data` too) grow with APPEND, and run_destroy frees them; everything else comes from
+ * The run owns all that it points to. Arrays that are not const (a process's `regions`,
+ * `data` and `curve` too) grow with APPEND, and run_destroy frees them; everything else comes from
  * run_alloc, run_text, run_args and run_counts, and may be shared. A set of counts has one for
  * each event. Times are nanoseconds since the run began. */
 #pragma once
@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "base/count.h"
+#include "base/sim_reuse.h"
 
 #define NO_PARENT SIZE_MAX
 enum { NOT_MEASURED = -1 };
@@ -131,18 +132,26 @@ struct source_file {
     size_t line_count;
 };
 
+/* The calls of a function from one other. */
+struct function_caller {
+    size_t function; /* the caller's index in the same process's functions */
+    uint64_t calls;
+    struct count *total; /* the callee's, with its own callees, during these calls */
+};
+
 /* What a function did, by counting rather than sampling. */
 struct function_counts {
     const char *function, *object; /* as in a frame */
     uint64_t calls;
     struct count *own, *total; /* without and with its callees */
+    const struct function_caller *callers;
+    size_t caller_count;
 };
 
-/* How a process's misses fall as the cache grows, with --working-set. */
-struct working_set {
-    uint64_t bytes; /* the size beyond which little more is gained */
-    const struct curve_point { uint64_t bytes, misses; } * curve; /* in rising order of size */
-    size_t point_count;
+/* What a cache of this size would miss. */
+struct curve_point {
+    uint64_t bytes;
+    struct reuse_counts missed;
 };
 
 struct exec {
@@ -192,9 +201,14 @@ struct process {
     size_t data_count;
     const struct function_counts *functions;
     size_t function_count;
-    const struct working_set *working_set; /* or NULL */
-    /* With --contention, the misses and their cost if it had shared its caches with the processes
-     * that ran beside it; other events are empty. Else NULL. */
+
+    /* With --working-set, in rising order of size. The last point holds for all larger sizes. */
+    struct curve_point *curve;
+    size_t curve_count;
+    uint64_t working_set_bytes; /* with a curve: the size beyond which little more is gained */
+    int pinned_cpu;             /* the only CPU on which it may run, or NOT_MEASURED */
+    uint64_t turns;             /* if it is pinned, its context switches */
+    /* With --contention, its counts if it had shared caches with what ran beside it; else NULL. */
     struct count *beside_others;
 };
 
@@ -244,12 +258,16 @@ struct run {
     int64_t started_unix_ns;
     enum scope scope;
     bool simulated;
-    bool fast;     /* only part of the work was simulated, and the rest is estimated from it */
-    bool windowed; /* only `windows` were counted, which may be none */
+    bool fast;      /* only part of the work was simulated, and the rest is estimated from it */
+    bool breakdown; /* it was counted with --breakdown */
+    bool windowed;  /* only `windows` were counted, which may be none */
 
     const char *source, *domain, *host, *cpu, *kernel, *version;
     const char *recipe, *geometry, *sampled_event; /* each may be NULL */
     const char *sim_engine, *sim_model;            /* NULL unless it is simulated */
+    /* NULL, unless the counts are estimates for `geometry` from a run with these caches. */
+    const char *simulated_geometry;
+    int host_cpus, host_llcs; /* that the command could use; 0 if not recorded */
     int sim_revision; /* rises when a correction moves simulated counts; 0 unless simulated */
     int rank;         /* under a cluster launcher, else NOT_MEASURED */
 

@@ -68,6 +68,7 @@ struct run *slice_create(const struct run *run, const struct interval *interval,
             (struct event){.name = run->events[i].name, .role = run->events[i].role};
     slice->scope = run->scope;
     slice->simulated = run->simulated;
+    slice->breakdown = run->breakdown;
     slice->fast = run->fast;
     slice->totals = interval->totals;
 

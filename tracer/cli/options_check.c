@@ -42,6 +42,7 @@ static const struct {
      "it counts the machine, and follows no processes"},
     {"per-cpu", STACKS, "its counters belong to CPUs, and samples need a process's"},
     {"per-cpu", CURVES, "its counts belong to CPUs, and a working set is a process's"},
+    {"fast", CURVES, "a working set needs every access"},
     {"paused", " delay ", "each says when counting starts"},
     {"pid", " repeat ", "a running process can't be run again"},
 };
