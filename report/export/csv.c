@@ -18,7 +18,7 @@ struct writer {
     FILE *out;
     const struct run *run;
     struct metrics *metrics;
-    struct count *tally;
+    struct count *tally, *total;
 };
 
 static bool could_be_formula(const char *text) {
@@ -74,29 +74,40 @@ static void put_events_in(const struct writer *writer, const struct count *count
 }
 
 /* Columns stand in the order in which releases added them: the first events and rates, those that
- * came with the cpu model, and then each later simulated count with its rates. */
+ * came with the cpu model, each later simulated count with its rates, and the rest. */
 enum {
     FIRST_METRICS,
     CPU_MODEL_METRICS,
-    METRIC_GROUPS = CPU_MODEL_METRICS + 1 + SIM_COUNTS - SIM_MISS_COST
+    LAST_METRICS = CPU_MODEL_METRICS + 1 + SIM_COUNTS - SIM_MISS_COST,
+    METRIC_GROUPS
 };
 
+static int group_of(const struct metrics *metrics, const struct metric *metric) {
+    if (metric->is_share) return LAST_METRICS;
+    if (metric->rate && !metric->of_cpu_model && strcmp(metric->rate->part, "l1i-misses") == 0)
+        return LAST_METRICS;
+    if (metric->rate)
+        return MAX(group_of(metrics, &metrics->items[metric->part]),
+                   group_of(metrics, &metrics->items[metric->whole]));
+    if (!metric->of_cpu_model) return FIRST_METRICS;
+    int after_cpu_model = (int)sim_event_find(metric->role)->count + 1 - SIM_MISS_COST;
+    return CPU_MODEL_METRICS + MAX(after_cpu_model, 0);
+}
+
 static bool is_in(const struct writer *writer, const struct metric *metric, int group) {
-    if (metric->kind < METRIC_COUNT) return false;
-    if (!metric->of_cpu_model) return group == FIRST_METRICS;
-    const struct metric *event = metric->rate ? &writer->metrics->items[metric->part] : metric;
-    int after_cpu_model = (int)sim_event_find(event->role)->count + 1 - SIM_MISS_COST;
-    return group == CPU_MODEL_METRICS + MAX(after_cpu_model, 0);
+    if (metric->of_process)
+        return group == LAST_METRICS && count_known(writer->total[metric->slot]);
+    return metric->kind >= METRIC_COUNT && group_of(writer->metrics, metric) == group;
 }
 
 static void put_keys(const struct writer *writer, int group) {
-    for (const struct metric *metric = writer->metrics->items; metric < writer->metrics->end;
+    for (const struct metric *metric = writer->metrics->items; metric < writer->metrics->curves_end;
          metric++)
         if (is_in(writer, metric, group)) put_text(writer->out, metric->key);
 }
 
 static void put_figures(const struct writer *writer, int group) {
-    for (const struct metric *metric = writer->metrics->items; metric < writer->metrics->end;
+    for (const struct metric *metric = writer->metrics->items; metric < writer->metrics->curves_end;
          metric++) {
         if (!is_in(writer, metric, group)) continue;
         struct count count = writer->tally[metric->slot];
@@ -116,11 +127,15 @@ static void put_heading(const struct writer *writer, const char *first, const ch
     fputs("\r\n", writer->out);
 }
 
-/* Writes the cells from the first event's to that of `rank`. */
-static void put_counts(const struct writer *writer, const struct count *counts,
-                       struct origin origin) {
+/* Writes the cells from the first event's to that of `rank`. `process` is NULL unless these
+ * are its own counts. */
+static void put_counts(const struct writer *writer, const struct process *process,
+                       const struct count *counts, struct origin origin) {
     tally_clear(writer->metrics, writer->tally);
-    tally_add_counts(writer->metrics, writer->tally, counts);
+    if (process)
+        tally_add_process(writer->metrics, writer->tally, process);
+    else
+        tally_add_counts(writer->metrics, writer->tally, counts);
     put_figures(writer, FIRST_METRICS);
     put_events_in(writer, counts, COUNT_ESTIMATED);
     put_events_in(writer, counts, COUNT_PARTIAL);
@@ -152,7 +167,7 @@ static void put_row(const struct writer *writer, const struct process *process,
     put_number(out, !region, process->end_ns);
     put_measured(out, region ? NOT_MEASURED : process->cpu_ns);
     put_measured(out, region ? NOT_MEASURED : process->max_rss_kib);
-    put_counts(writer, region ? region->own : process->own, origin);
+    put_counts(writer, region ? NULL : process, region ? region->own : process->own, origin);
     put_text(out, process->title);
     put_text(out, process->cwd);
     put_text(out, region ? region->name : NULL);
@@ -182,22 +197,25 @@ static void put_cpus(const struct writer *writer) {
     put_heading(writer, "cpu", "");
     for (size_t i = 0; i < run->cpu_count; i++) {
         fprintf(writer->out, "%d", run->cpus[i].cpu);
-        put_counts(writer, run->cpus[i].totals, origin);
+        put_counts(writer, NULL, run->cpus[i].totals, origin);
         end_row(writer);
     }
     if (run->cpu_count) return;
     fputs("all", writer->out);
-    put_counts(writer, run->totals, origin);
+    put_counts(writer, NULL, run->totals, origin);
     end_row(writer);
 }
 
 void csv_write(FILE *out, const struct run *run) {
     struct writer writer = {.out = out, .run = run, .metrics = metrics_create(run)};
     writer.tally = tally_create(writer.metrics);
+    writer.total = tally_create(writer.metrics);
+    tally_add_run(writer.metrics, writer.total, run);
     if (run->scope == SCOPE_TREE)
         put_processes(&writer);
     else
         put_cpus(&writer);
     free(writer.tally);
+    free(writer.total);
     metrics_destroy(writer.metrics);
 }

@@ -32,6 +32,31 @@ static const struct metric resources[] = {
      .kind = METRIC_MEMORY},
 };
 
+static const struct share {
+    struct rate rate;
+    const char *noun;
+} shares[] = {
+    {{"work-share", "WORK", RATE_MISS, "work-cost", "estimated-cycles"}, "the work itself"},
+    {{"miss-share", "MISSES", RATE_MISS, "miss-cost", "estimated-cycles"}, "cache and TLB misses"},
+    {{"branch-share", "BRANCHES", RATE_MISS, "branch-cost", "estimated-cycles"},
+     "mispredicted branches"},
+    {{"code-share", "CODE", RATE_MISS, "code-cost", "estimated-cycles"}, "fetching instructions"},
+    {{"kernel-share", "KERNEL", RATE_MISS, "kernel-cost", "estimated-cycles"},
+     "system calls and page faults"},
+};
+
+static const struct metric working_set = {.key = "working-set",
+                                          .role = "working-set",
+                                          .heading = "WORKING SET",
+                                          .noun = "working set",
+                                          .kind = METRIC_MEMORY,
+                                          .of_process = true};
+static const struct rate beside_hit = {"beside-others", "BESIDE OTHERS", RATE_HIT, "llc-misses",
+                                       "l2-misses"};
+static const struct rate beside_cost = {"cost-beside", "COST BESIDE", RATE_RATIO, "miss-cost",
+                                        "miss-cost"};
+enum { CURVE_METRICS = 3 };
+
 static struct metric *add(struct metrics *metrics, struct metric metric) {
     metric.slot = metrics->slot_count;
     metrics->slot_count += metric.kind == METRIC_RATE ? 2 : 1;
@@ -62,6 +87,7 @@ static void add_event(struct metrics *metrics, const struct run *run, const stru
                                  .is_miss = event_counts_misses(event->name, event->role),
                                  .is_cost = sim_event_traits(role) & SIM_IN_CYCLES,
                                  .of_cpu_model = simulated && !(simulated->traits & SIM_IN_LRU),
+                                 .of_breakdown = simulated && simulated->traits & SIM_IN_BREAKDOWN,
                                  .kind = METRIC_COUNT});
 }
 
@@ -71,22 +97,45 @@ static const struct metric *event_with_role(const struct metrics *metrics, const
     return NULL;
 }
 
-static void add_rate(struct metrics *metrics, const struct rate *rate) {
+static struct metric *add_rate(struct metrics *metrics, const struct rate *rate) {
     const struct metric *part = event_with_role(metrics, rate->part);
     const struct metric *whole = event_with_role(metrics, rate->whole);
-    if (!part || !whole) return;
-    add(metrics, (struct metric){.key = rate->name,
-                                 .role = rate->name,
-                                 .heading = rate->heading,
-                                 .noun = rate->heading,
-                                 .kind = METRIC_RATE,
-                                 .of_cpu_model = part->of_cpu_model,
-                                 .rate = rate,
-                                 .part = part->slot,
-                                 .whole = whole->slot});
+    if (!part || !whole) return NULL;
+    return add(metrics, (struct metric){.key = rate->name,
+                                        .role = rate->name,
+                                        .heading = rate->heading,
+                                        .noun = rate->heading,
+                                        .kind = METRIC_RATE,
+                                        .of_cpu_model = part->of_cpu_model || whole->of_cpu_model,
+                                        .of_breakdown = part->of_breakdown || whole->of_breakdown,
+                                        .rate = rate,
+                                        .part = part->slot,
+                                        .whole = whole->slot});
+}
+
+static void add_shares(struct metrics *metrics) {
+    for (size_t i = 0; i < LENGTH(shares); i++) {
+        struct metric *share = add_rate(metrics, &shares[i].rate);
+        if (!share) continue;
+        share->is_share = true;
+        share->noun = shares[i].noun;
+    }
+}
+
+static void add_curve_metrics(struct metrics *metrics) {
+    size_t count = metrics->count;
+    metrics->working_set = add(metrics, working_set);
+    struct metric *hit = add_rate(metrics, &beside_hit), *cost = add_rate(metrics, &beside_cost);
+    if (hit) hit->of_process = true;
+    if (cost) cost->of_process = cost->is_factor = true;
+    metrics->beside_hit = hit;
+    metrics->beside_cost = cost;
+    metrics->curves_end = metrics->items + metrics->count;
+    metrics->count = count;
 }
 
 static const struct metric *choose_lead(const struct metrics *metrics) {
+    if (metrics->cycles) return metrics->cycles;
     const struct metric *lead =
         metrics->cost ? metrics->cost : event_with_role(metrics, "l1d-misses");
     for (size_t i = 0; !lead && i < metrics->event_count; i++)
@@ -103,15 +152,21 @@ static const struct metric *rate_named(const struct metrics *metrics, const char
 struct metrics *metrics_create(const struct run *run) {
     struct metrics *metrics = xcalloc(1, sizeof *metrics);
     metrics->items =
-        xcalloc(run->event_count + LENGTH(resources) + rate_count, sizeof *metrics->items);
+        xcalloc(run->event_count + LENGTH(resources) + rate_count + LENGTH(shares) + CURVE_METRICS,
+                sizeof *metrics->items);
     metrics->event_count = run->event_count;
     for (size_t i = 0; i < run->event_count; i++) add_event(metrics, run, &run->events[i]);
     metrics->cpu = add(metrics, resources[METRIC_CPU]);
     metrics->elapsed = add(metrics, resources[METRIC_ELAPSED]);
     metrics->memory = add(metrics, resources[METRIC_MEMORY]);
     for (size_t i = 0; i < rate_count; i++) add_rate(metrics, &rates[i]);
+    add_shares(metrics);
     metrics->rates = metrics->memory + 1;
     metrics->end = metrics->items + metrics->count;
+    metrics->curves_end = metrics->end;
+    if (run_is_simulated(run)) add_curve_metrics(metrics);
+    metrics->cycles = event_with_role(metrics, "estimated-cycles");
+    if (!metrics->cycles && run->breakdown) metrics->cycles = event_with_role(metrics, "cycles");
     metrics->miss_cost = event_with_role(metrics, "miss-cost");
     metrics->cost =
         metrics->miss_cost ? metrics->miss_cost : event_with_role(metrics, "memory-cost");
@@ -138,9 +193,9 @@ bool metrics_same_name(const char *a, const char *b) {
 }
 
 const struct metric *metrics_find(const struct metrics *metrics, const char *name) {
-    for (const struct metric *metric = metrics->items; metric < metrics->end; metric++)
+    for (const struct metric *metric = metrics->items; metric < metrics->curves_end; metric++)
         if (metrics_same_name(name, metric->key)) return metric;
-    for (const struct metric *metric = metrics->items; metric < metrics->end; metric++)
+    for (const struct metric *metric = metrics->items; metric < metrics->curves_end; metric++)
         if (metrics_same_name(name, metric->role) || metrics_same_name(name, metric->heading))
             return metric;
     return NULL;
@@ -151,8 +206,17 @@ bool metric_adds_up(const struct metric *metric) {
 }
 
 const char *metric_cycles_phrase(const struct metric *cost) {
-    return strcmp(cost->role, "miss-cost") == 0 ? "lost to cache and TLB misses"
-                                                : "spent on data accesses";
+    static const char *const phrases[][2] = {
+        {"miss-cost", "lost to cache and TLB misses"},
+        {"estimated-cycles", "that the work takes in all"},
+        {"work-cost", "that the instructions take if nothing misses"},
+        {"branch-cost", "lost to mispredicted branches"},
+        {"code-cost", "spent waiting for instructions"},
+        {"kernel-cost", "spent in system calls and page faults"},
+    };
+    for (size_t i = 0; i < LENGTH(phrases); i++)
+        if (strcmp(cost->role, phrases[i][0]) == 0) return phrases[i][1];
+    return "spent on data accesses";
 }
 
 struct value metric_value(const struct metric *metric, const struct count *tally) {
@@ -183,7 +247,8 @@ static void add_to_slot(const struct metrics *metrics, struct count *tally, size
                         struct count part) {
     uint64_t largest = part.value > tally[slot].value ? part.value : tally[slot].value;
     count_add(&tally[slot], part);
-    if (slot == metrics->elapsed->slot || slot == metrics->memory->slot)
+    if (slot == metrics->elapsed->slot || slot == metrics->memory->slot ||
+        (metrics->working_set && slot == metrics->working_set->slot))
         tally[slot].value = largest;
 }
 
@@ -192,15 +257,17 @@ void tally_add(const struct metrics *metrics, struct count *tally, const struct 
         add_to_slot(metrics, tally, slot, other[slot]);
 }
 
+static void add_pair(struct count *halves, struct count part, struct count whole) {
+    if (!count_known(part)) whole = part;
+    if (!count_known(whole)) part = whole;
+    count_add(&halves[0], part);
+    count_add(&halves[1], whole);
+}
+
 static void add_halves(const struct metrics *metrics, struct count *tally,
                        const struct count *counts) {
-    for (const struct metric *rate = metrics->rates; rate < metrics->end; rate++) {
-        struct count part = counts[rate->part], whole = counts[rate->whole];
-        if (!count_known(part)) whole = part;
-        if (!count_known(whole)) part = whole;
-        count_add(&tally[rate->slot], part);
-        count_add(&tally[rate->slot + 1], whole);
-    }
+    for (const struct metric *rate = metrics->rates; rate < metrics->end; rate++)
+        add_pair(&tally[rate->slot], counts[rate->part], counts[rate->whole]);
 }
 
 void tally_add_counts(const struct metrics *metrics, struct count *tally,
@@ -248,10 +315,22 @@ void tally_add_interval(const struct metrics *metrics, struct count *tally,
     add_halves(metrics, tally, rest);
 }
 
+static void add_from_curve(const struct metrics *metrics, struct count *tally,
+                           const struct process *process) {
+    const struct metric *hit = metrics->beside_hit, *cost = metrics->beside_cost;
+    const struct count *beside = process->beside_others;
+    if (metrics->working_set && process->curve_count)
+        add_to_slot(metrics, tally, metrics->working_set->slot,
+                    measured((int64_t)(process->working_set_bytes / 1024)));
+    if (beside && hit) add_pair(&tally[hit->slot], beside[hit->part], beside[hit->whole]);
+    if (beside && cost) add_pair(&tally[cost->slot], beside[cost->part], process->own[cost->whole]);
+}
+
 void tally_add_process(const struct metrics *metrics, struct count *tally,
                        const struct process *process) {
     tally_add_counts(metrics, tally, process->own);
     if (ranks_is_branch(process)) return;
+    add_from_curve(metrics, tally, process);
     uint64_t elapsed_ns =
         process->end_ns > process->start_ns ? process->end_ns - process->start_ns : 0;
     add_to_slot(metrics, tally, metrics->cpu->slot, measured(process->cpu_ns));

@@ -26,6 +26,10 @@ struct metric {
     bool is_miss;            /* an event that counts misses of some cache or predictor */
     bool is_cost;            /* an event that is the simulator's estimate, in cycles */
     bool of_cpu_model;       /* an event that only --sim-model=cpu simulates, or a rate of one */
+    bool of_breakdown;       /* one of those that is counted only if asked for, or a rate of one */
+    bool is_share;           /* a rate that is a part of the estimated cycles */
+    bool is_factor;          /* a ratio that says how many times worse something gets */
+    bool of_process;         /* a thread, an exec or a region has none of its own */
     size_t slot;             /* in a tally; an event's is its index; a rate's whole is the next */
     const struct rate *rate; /* the rest is for rates only */
     size_t part, whole;      /* indexes of events */
@@ -36,12 +40,16 @@ struct metrics {
     size_t count, event_count, slot_count;
     const struct metric *cpu, *elapsed, *memory;
     const struct metric *rates, *end; /* the first rate, and the place after the last */
-    /* What rows are ranked by: `cost`, or else L1d misses, the first kind of miss, the first event
-     * or CPU time. */
+    /* What rows are ranked by: `cycles`, or else `cost`, L1d misses, the first kind of miss, the
+     * first event or CPU time. */
     const struct metric *lead;
     /* Each of the rest may be NULL. */
     const struct metric *miss_cost, *l1d_hit;
     const struct metric *cost;   /* miss-cost or, in a run without it, memory-cost */
+    const struct metric *cycles; /* estimated-cycles or, with --breakdown, measured ones */
+    /* From the miss curves: the working set, and beside others the LLC's hit rate and the growth
+     * of miss-cost. They follow `end`, and are not in `count`. */
+    const struct metric *working_set, *beside_hit, *beside_cost, *curves_end;
     const struct metric *versus; /* behind VS PARENT: `cost` per instruction, or else l1d-hit */
 };
 

@@ -84,6 +84,7 @@ struct quantity quantity_of(const struct metric *metric, double number) {
     case METRIC_COUNT: return metric->is_clock ? quantity_time(number) : quantity_count(number);
     case METRIC_RATE: break;
     }
+    if (metric->is_factor) return quantity_times(number);
     bool percentage = metric->rate->kind == RATE_HIT || metric->rate->kind == RATE_MISS;
     return percentage ? quantity_percent(number) : ratio(number);
 }

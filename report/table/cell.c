@@ -21,7 +21,8 @@ static struct cell with_sign(struct quantity number, struct value value, enum st
 }
 
 struct cell cell_of_metric(const struct metric *metric, struct value value) {
-    if (value.state == COUNT_EMPTY && metric->kind < METRIC_COUNT) return (struct cell){0};
+    if (value.state == COUNT_EMPTY && (metric->kind < METRIC_COUNT || metric->of_process))
+        return (struct cell){0};
     if (value.state == COUNT_EMPTY || value.state == COUNT_NOT_COUNTED)
         return cell_of("", "-", STYLE_FAINT, 0);
     if (!isnan(value.number))

@@ -10,20 +10,6 @@
 #include "report/labels/label.h"
 #include "report/runs/distinct_args.h"
 
-/* If most default events were counted, the table shows their hit rates, and hides the accesses and
- * misses unless the terminal is wide. */
-static const struct default_event {
-    const char *name;
-    bool shown, after_rates;
-    enum importance importance;
-} default_events[] = {
-    {"instructions", true, false, SHOW_BACKGROUND}, {"l1d-accesses", false, true, SHOW_IF_ROOMY},
-    {"l1d-misses", true, true, SHOW_IF_ROOMY},      {"l2-accesses", false, true, SHOW_IF_ROOMY},
-    {"l2-misses", true, true, SHOW_IF_ROOMY},       {"llc-accesses", false, true, SHOW_IF_ROOMY},
-    {"llc-misses", true, true, SHOW_IF_ROOMY},
-};
-enum { MOST_OF_THE_DEFAULT_SET = 5, MOST_OF_THE_CPU_MODEL = 5 };
-
 static const struct {
     const char *key, *heading;
     enum importance importance;
@@ -36,27 +22,16 @@ static const struct {
     [COLUMN_COMMAND] = {"command", "PROGRAM", SHOW_ALWAYS},
 };
 
-struct choice {
-    const struct row_figures *summary;
-    enum subject subject;
-    struct column sort; /* its heading is NULL if there is none */
-    const struct metric *lead;
-    bool compact;         /* most of the default set was counted */
-    bool whole_cpu_model; /* and so were most events that --sim-model=cpu adds to that set */
-    struct column *columns;
-    size_t count;
-};
-
-static bool has_counts(const struct row_figures *summary, enum subject subject) {
+bool columns_have_counts(const struct row_figures *summary, enum subject subject) {
     bool of_processes = subject == SUBJECT_PROCESSES || subject == SUBJECT_PROGRAMS;
     return summary->first->event_count && (!of_processes || summary->first->scope == SCOPE_TREE);
 }
 
 const struct metric *columns_lead(const struct row_figures *summary, enum subject subject) {
-    return has_counts(summary, subject) ? summary->metrics->lead : summary->metrics->cpu;
+    return columns_have_counts(summary, subject) ? summary->metrics->lead : summary->metrics->cpu;
 }
 
-static struct column of_kind(const struct row_figures *summary, enum subject subject,
+struct column column_of_kind(const struct row_figures *summary, enum subject subject,
                              enum column_kind kind) {
     bool of_cpus = subject == SUBJECT_CPUS ||
                    (subject == SUBJECT_INTERVAL && summary->first->scope != SCOPE_TREE);
@@ -64,10 +39,10 @@ static struct column of_kind(const struct row_figures *summary, enum subject sub
     return (struct column){kind, heading, columns_lead(summary, subject), kinds[kind].importance};
 }
 
-static bool applies(const struct row_figures *summary, enum subject subject,
+bool column_applies(const struct row_figures *summary, enum subject subject,
                     enum column_kind kind) {
     if (kind == COLUMN_VS_PARENT)
-        return subject == SUBJECT_PROCESSES && has_counts(summary, subject) &&
+        return subject == SUBJECT_PROCESSES && columns_have_counts(summary, subject) &&
                summary->metrics->versus;
     if (kind == COLUMN_PROCESSES) return subject == SUBJECT_PROGRAMS;
     return kind != COLUMN_NUMBER || subject != SUBJECT_PROGRAMS;
@@ -79,8 +54,11 @@ static bool refuse_key(const struct row_figures *summary, enum subject subject, 
     char *keys = NULL;
     for (size_t i = 0; i < summary->metrics->count; i++)
         words_add(&keys, ", ", summary->metrics->items[i].key);
+    for (const struct metric *metric = summary->metrics->end; metric < summary->metrics->curves_end;
+         metric++)
+        if (column_was_counted(summary, subject, metric)) words_add(&keys, ", ", metric->key);
     for (enum column_kind kind = COLUMN_SHARE; kind < LENGTH(kinds); kind++)
-        if (applies(summary, subject, kind)) words_add(&keys, ", ", kinds[kind].key);
+        if (column_applies(summary, subject, kind)) words_add(&keys, ", ", kinds[kind].key);
     error_remedy(error, "--sort takes %s", keys);
     free(keys);
     return false;
@@ -96,16 +74,17 @@ bool columns_find(const struct row_figures *summary, enum subject subject, const
     for (enum column_kind kind = COLUMN_SHARE; kind < LENGTH(kinds); kind++) {
         bool named =
             metrics_same_name(key, kinds[kind].key) || metrics_same_name(key, kinds[kind].heading);
-        if (!named || !applies(summary, subject, kind)) continue;
-        *column = of_kind(summary, subject, kind);
+        if (!named || !column_applies(summary, subject, kind)) continue;
+        *column = column_of_kind(summary, subject, kind);
         return true;
     }
     return refuse_key(summary, subject, key, error);
 }
 
-static bool was_counted(const struct row_figures *summary, enum subject subject,
+bool column_was_counted(const struct row_figures *summary, enum subject subject,
                         const struct metric *metric) {
-    if (metric->kind >= METRIC_COUNT && !has_counts(summary, subject)) return false;
+    if (!summary->total) return false;
+    if (metric->kind >= METRIC_COUNT && !columns_have_counts(summary, subject)) return false;
     return count_known((struct count){.state = sums_mean(summary, summary->total, metric).state});
 }
 
@@ -114,7 +93,8 @@ bool columns_sort_key(const struct row_figures *summary, enum subject subject,
     struct column found;
     if (!view->sort || !columns_find(summary, subject, view->sort, &found, &(struct error){0}))
         return false;
-    if (found.kind == COLUMN_METRIC && !was_counted(summary, subject, found.metric)) return false;
+    if (found.kind == COLUMN_METRIC && !column_was_counted(summary, subject, found.metric))
+        return false;
     if (found.kind == COLUMN_SPREAD && summary->repeats->count == 1) return false;
     *column = found;
     return true;
@@ -125,131 +105,10 @@ const struct metric *columns_lead_of_view(const struct row_figures *summary, enu
     struct column key;
     if (!columns_sort_key(summary, subject, view, &key)) return columns_lead(summary, subject);
     const struct metric *metric = key.metric;
-    if (metric->rate)
+    if (metric->rate && !metric->of_process)
         return &summary->metrics
                     ->items[metric->rate->kind == RATE_RATIO ? metric->whole : metric->part];
     return metric_adds_up(metric) ? metric : columns_lead(summary, subject);
-}
-
-static bool is_sort_key(const struct choice *choice, enum column_kind kind,
-                        const struct metric *metric) {
-    return choice->sort.heading && choice->sort.kind == kind && choice->sort.metric == metric;
-}
-
-static void add(struct choice *choice, struct column column) {
-    if (is_sort_key(choice, column.kind, column.metric)) column.importance = SHOW_ALWAYS;
-    *APPEND(choice->columns, choice->count) = column;
-}
-
-static void add_kind(struct choice *choice, enum column_kind kind) {
-    if (!applies(choice->summary, choice->subject, kind)) return;
-    struct column column = of_kind(choice->summary, choice->subject, kind);
-    column.metric = choice->lead;
-    add(choice, column);
-}
-
-static void add_metric(struct choice *choice, const struct metric *metric,
-                       enum importance importance) {
-    bool lead = metric == choice->lead;
-    if (metric == columns_lead(choice->summary, choice->subject))
-        importance = MAX(importance, SHOW_COMPARISON);
-    add(choice,
-        (struct column){COLUMN_METRIC, metric->heading, metric, lead ? SHOW_ALWAYS : importance});
-    if (!lead || choice->subject == SUBJECT_INTERVAL) return;
-    if (choice->summary->repeats->count > 1) add_kind(choice, COLUMN_SPREAD);
-    if (choice->subject != SUBJECT_CPUS || choice->summary->first->cpu_count)
-        add_kind(choice, COLUMN_SHARE);
-}
-
-/* One cost stands for the cpu model's figures, unless the user picked among them or sorts by one.
- */
-static bool is_left_out(const struct choice *choice, const struct metric *metric) {
-    return choice->whole_cpu_model && metric->of_cpu_model &&
-           metric != choice->summary->metrics->cost && metric != choice->lead &&
-           !is_sort_key(choice, COLUMN_METRIC, metric);
-}
-
-static const struct default_event *as_default(const char *name) {
-    for (size_t i = 0; i < LENGTH(default_events); i++)
-        if (strcmp(name, default_events[i].name) == 0) return &default_events[i];
-    return NULL;
-}
-
-static void add_events(struct choice *choice, bool after_rates) {
-    const struct metrics *metrics = choice->summary->metrics;
-    for (const struct metric *event = metrics->items; event < metrics->cpu; event++) {
-        struct default_event how = {event->key, !is_left_out(choice, event),
-                                    choice->compact && event->of_cpu_model, SHOW_ASKED_FOR};
-        if (choice->compact && as_default(event->key)) how = *as_default(event->key);
-        if ((how.shown || event == choice->lead) && how.after_rates == after_rates)
-            add_metric(choice, event, how.importance);
-    }
-}
-
-static void add_rates(struct choice *choice) {
-    const struct metrics *metrics = choice->summary->metrics;
-    for (const struct metric *rate = metrics->rates; rate < metrics->end; rate++) {
-        enum importance importance = SHOW_ASKED_FOR;
-        if (rate->rate->kind == RATE_PER_THOUSAND)
-            importance = choice->compact && (as_default(rate->rate->part) || rate->of_cpu_model)
-                             ? SHOW_IF_ROOMY
-                             : SHOW_BACKGROUND;
-        if (!is_left_out(choice, rate)) add_metric(choice, rate, importance);
-    }
-}
-
-/* A simulated process has no CPU time or memory of its own. */
-static void add_resource(struct choice *choice, const struct metric *metric,
-                         enum importance importance) {
-    if (was_counted(choice->summary, choice->subject, metric) || metric == choice->lead)
-        add_metric(choice, metric, importance);
-}
-
-/* Moves the columns that only a wide terminal gets to the right of the usual ones. */
-static void move_extras_right(struct choice *choice) {
-    for (size_t i = choice->count, end = choice->count; i-- > 0;) {
-        struct column column = choice->columns[i];
-        if (column.importance != SHOW_IF_ROOMY || column.metric->kind < METRIC_COUNT) continue;
-        memmove(&choice->columns[i], &choice->columns[i + 1], (--end - i) * sizeof column);
-        choice->columns[end] = column;
-    }
-}
-
-struct column *columns_choose(const struct row_figures *summary, enum subject subject,
-                              const struct view *view) {
-    struct choice choice = {.summary = summary,
-                            .subject = subject,
-                            .lead = columns_lead_of_view(summary, subject, view)};
-    columns_sort_key(summary, subject, view, &choice.sort);
-    size_t defaults = 0, of_cpu_model = 0;
-    for (const struct metric *event = summary->metrics->items; event < summary->metrics->cpu;
-         event++) {
-        defaults += as_default(event->key) != NULL;
-        of_cpu_model += event->of_cpu_model;
-    }
-    choice.compact = defaults >= MOST_OF_THE_DEFAULT_SET;
-    choice.whole_cpu_model = choice.compact && of_cpu_model >= MOST_OF_THE_CPU_MODEL;
-
-    bool of_programs =
-        subject == SUBJECT_PROGRAMS ||
-        (subject == SUBJECT_INTERVAL && view->by_program && summary->first->scope == SCOPE_TREE);
-    add(&choice, of_kind(summary, subject, of_programs ? COLUMN_PROCESSES : COLUMN_NUMBER));
-    if (subject != SUBJECT_CPUS) add_resource(&choice, summary->metrics->cpu, SHOW_TIME);
-    if (subject == SUBJECT_PROCESSES || subject == SUBJECT_PROGRAMS) {
-        enum importance importance = has_counts(summary, subject) ? SHOW_IF_ROOMY : SHOW_TIME;
-        add_resource(&choice, summary->metrics->elapsed, importance);
-        add_resource(&choice, summary->metrics->memory, importance);
-    }
-    if (has_counts(summary, subject)) {
-        add_events(&choice, false);
-        add_rates(&choice);
-        add_events(&choice, true);
-    }
-    if (summary->repeats->tree->process_count > 1 || view->threads || view->execs)
-        add_kind(&choice, COLUMN_VS_PARENT);
-    move_extras_right(&choice);
-    *APPEND(choice.columns, choice.count) = (struct column){0};
-    return choice.columns;
 }
 
 struct value columns_miss_rate(const struct row_figures *summary, const struct count *sums) {
@@ -301,8 +160,8 @@ struct value column_value(const struct row_figures *summary, const struct column
 
 static bool lowest_leads(const struct column *column) {
     const struct rate *rate = column->kind == COLUMN_METRIC ? column->metric->rate : NULL;
-    return column->kind == COLUMN_NUMBER ||
-           (rate && (rate->kind == RATE_HIT || rate->kind == RATE_RATIO));
+    return column->kind == COLUMN_NUMBER || (rate && !column->metric->is_factor &&
+                                             (rate->kind == RATE_HIT || rate->kind == RATE_RATIO));
 }
 
 struct rank_key column_rank_key(const struct row_figures *summary, const struct column *column,

@@ -47,6 +47,18 @@ struct figures {
 
 enum { NO_NUMBER = -1 };
 
+/* Whether the lines have counts, and not only time and memory. */
+bool columns_have_counts(const struct row_figures *summary, enum subject subject);
+
+/* Whether any line has a figure for the metric. */
+bool column_was_counted(const struct row_figures *summary, enum subject subject,
+                        const struct metric *metric);
+
+/* For the kinds other than COLUMN_METRIC: whether such a table can have one, and the column. */
+bool column_applies(const struct row_figures *summary, enum subject subject, enum column_kind kind);
+struct column column_of_kind(const struct row_figures *summary, enum subject subject,
+                             enum column_kind kind);
+
 /* What SHARE is a share of and what --top ranks by, without --sort. */
 const struct metric *columns_lead(const struct row_figures *summary, enum subject subject);
 

@@ -28,7 +28,7 @@ struct table *table_create(struct text_writer *writer, enum subject subject) {
         field->column = *column;
         field->heading = label_fit(column->heading, WIDEST_HEADING, writer->charset);
         field->width = label_width(field->heading);
-        if (column->kind != COLUMN_SHARE) widen(field, NARROWEST);
+        if (column->kind != COLUMN_SHARE && !column->metric->is_share) widen(field, NARROWEST);
     }
     free(columns);
     return table;
