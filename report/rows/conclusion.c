@@ -103,17 +103,34 @@ static double share_of_misses(const struct row_figures *summary) {
     return misses / (misses + sums_mean(summary, summary->total, instructions).number / best_ipc);
 }
 
+static char *largest_share(const struct row_figures *summary) {
+    const struct metric *largest = NULL;
+    double most = 0, sum = 0;
+    for (const struct metric *rate = summary->metrics->rates; rate < summary->metrics->end;
+         rate++) {
+        double share = rate->is_share ? sums_mean(summary, summary->total, rate).number : 0;
+        sum += share;
+        if (share > most) most = share, largest = rate;
+    }
+    /* With -e, a part that was not counted could be larger. */
+    if (!(most > 1 - sum)) return NULL;
+    return xasprintf("The largest part of the cycles, an estimated %s, goes to %s.",
+                     quantity_whole_percent(most).text, largest->noun);
+}
+
 char *conclusion_caveat(const struct row_figures *summary, const struct view *view) {
     if (is_mostly_uncounted(summary, ranked_by(summary, view)))
         return summary->repeats->tree->process_count < 2
                    ? NULL
                    : xstrdup("No process is named as the costliest, since most of the run was not "
                              "counted.");
+    if (summary->metrics->cycles) return largest_share(summary);
     double misses = share_of_misses(summary);
     if (!(misses < small_part)) return NULL;
     return xasprintf(
-        "Misses are a small part of the work here: an estimated %s of the cycles at most.",
-        quantity_whole_percent(misses).text);
+        "Misses are a small part of the work here: an estimated %s of the cycles at most.%s",
+        quantity_whole_percent(misses).text,
+        run_has_translator(summary->first) ? " --breakdown shows where the rest goes." : "");
 }
 
 struct conclusion conclusion_of(const struct row_figures *summary, const struct view *view,

@@ -19,8 +19,9 @@ struct conclusion {
 struct conclusion conclusion_of(const struct row_figures *summary, const struct view *view,
                                 enum charset charset);
 
-/* A sentence to follow that line or to replace it: that most of the run was not counted, or that
- * misses matter little. Plain ASCII, and the caller's to free; NULL if neither is so. */
+/* A sentence to follow that line or to replace it: that most of the run was not counted, where
+ * most of the cycles go, or that misses matter little. Plain ASCII, and the caller's to free; NULL
+ * if there is none. */
 char *conclusion_caveat(const struct row_figures *summary, const struct view *view);
 
 /* A process in a sentence, given its label: "cc1 gun.c (41202)". The caller frees it. */

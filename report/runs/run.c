@@ -156,6 +156,10 @@ bool run_is_advice(const struct run *run, const char *notice) {
     return false;
 }
 
+bool run_has_translator(const struct run *run) {
+    return run->sim_engine && strcmp(run->sim_engine, "translator") == 0;
+}
+
 const char *args_first(const struct args *args) {
     return args->count ? args->text : NULL;
 }

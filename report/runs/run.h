@@ -324,6 +324,9 @@ static inline bool run_is_simulated(const struct run *run) {
     return run->simulated;
 }
 
+/* Whether its engine is the one that has --breakdown and --fast. */
+bool run_has_translator(const struct run *run);
+
 /* One interval of a run as a small run of its own, so that every view can be applied to it. */
 
 enum slice_members {

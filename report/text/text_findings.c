@@ -69,6 +69,12 @@ static void note_how_to_go_deeper(struct text_writer *writer) {
     text_writer_note(writer, STYLE_FAINT, "To see where, run with --stacks (functions)%s.",
                      run_is_simulated(summary->first) ? ", --annotate (lines) or --data"
                                                       : " or --annotate (lines)");
+    const struct run *run = summary->first;
+    if (run_has_translator(run) && summary->metrics->miss_cost && !summary->metrics->cycles &&
+        !column_was_counted(summary, SUBJECT_PROCESSES, summary->metrics->working_set))
+        text_writer_note(
+            writer, STYLE_FAINT,
+            "To see why, --breakdown (all the cycles) or --working-set (the cache needed).");
 }
 
 static bool has_line_numbers(const struct run *run) {

@@ -6,7 +6,7 @@
 #include "report/runs/ranks.h"
 #include "report/text/text_parts.h"
 
-enum { SHORTEST_TITLE = 24 };
+enum { SHORTEST_TITLE = 24, MOST_WINDOWS = 3 };
 
 struct quantity text_pid(const struct process *process) {
     struct quantity pid = {""};
@@ -112,6 +112,29 @@ static char *mode_of(const struct row_figures *summary) {
                      clocks == 1 ? clock->key : "the clocks");
 }
 
+/* Repeats have the same options, so the first one's windows stand for all. */
+static void put_windows(const struct text_writer *writer) {
+    const struct run *run = writer->summary->first;
+    if (!run->window_count)
+        return text_writer_line(writer, STYLE_WARNING, "Nothing was counted: counting never began");
+    char *spans = NULL;
+    double total_ns = 0;
+    for (size_t i = 0; i < run->window_count; i++) {
+        double start_ns = (double)run->windows[i].start_ns, end_ns = (double)run->windows[i].end_ns;
+        char *span =
+            xasprintf("from %s to %s", quantity_time(start_ns).text, quantity_time(end_ns).text);
+        if (i <= MOST_WINDOWS) words_add(&spans, ", ", i < MOST_WINDOWS ? span : "and more");
+        total_ns += end_ns - start_ns;
+        free(span);
+    }
+    if (run->window_count == 1)
+        text_writer_line(writer, STYLE_WARNING, "Counted only %s", spans);
+    else
+        text_writer_line(writer, STYLE_WARNING, "Counted only for %s, in %zu windows: %s",
+                         quantity_time(total_ns).text, run->window_count, spans);
+    free(spans);
+}
+
 void text_method(const struct text_writer *writer) {
     const struct run *run = writer->summary->first;
     char *mode = mode_of(writer->summary);
@@ -119,8 +142,12 @@ void text_method(const struct text_writer *writer) {
                          : run->source           ? run->source
                                                  : "an unknown source";
     if (run_is_simulated(run))
-        text_writer_line(writer, STYLE_WARNING, "Simulated, not measured: %s%s%s", mode,
-                         run->geometry ? ", caches " : "", run->geometry ? run->geometry : "");
+        text_writer_line(writer, STYLE_WARNING, "%s, not measured: %s%s%s",
+                         run->simulated_geometry ? "Estimated from a simulation"
+                         : run->fast             ? "Simulated with --fast"
+                                                 : "Simulated",
+                         mode, run->geometry ? ", caches " : "",
+                         run->geometry ? run->geometry : "");
     else if (!run->event_count)
         text_writer_line(writer, STYLE_PLAIN, "No counters: time and memory only");
     else if (run->recipe)
@@ -128,4 +155,5 @@ void text_method(const struct text_writer *writer) {
     else
         text_writer_line(writer, STYLE_PLAIN, "Counted by %s, %s", source, mode);
     free(mode);
+    if (run->windowed) put_windows(writer);
 }

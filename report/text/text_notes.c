@@ -13,6 +13,10 @@
 
 enum { MOST_REASONS = 8, MOST_NOTICES = 12, MOST_EVENTS_NAMED = 4 };
 
+/* A run that mostly waited would be no quicker with --fast. */
+static const uint64_t long_run_ns = 10000000000;
+static const double long_run_instructions = 2e9;
+
 struct reason {
     enum count_state state;
     const char *text;
@@ -87,6 +91,18 @@ static void note_reason(struct text_writer *writer, const struct reason *reason)
                      reason->text);
 }
 
+static void note_estimates(struct text_writer *writer, double least_coverage) {
+    const struct run *run = writer->summary->first;
+    if (run->simulated_geometry)
+        text_writer_note(writer, STYLE_PLAIN, "~ Estimated from the miss curves of a run with %s.",
+                         run->simulated_geometry);
+    else
+        text_writer_note(
+            writer, STYLE_PLAIN,
+            "~ Estimated: events took turns on the counters, for as little as %s of the time.",
+            quantity_percent(least_coverage).text);
+}
+
 static void note_signs(struct text_writer *writer) {
     struct doubts doubts = {.event_count = writer->summary->first->event_count,
                             .least_coverage = NAN};
@@ -100,11 +116,7 @@ static void note_signs(struct text_writer *writer) {
         text_writer_note(writer, STYLE_PLAIN, "- There are more reasons; --json saves them all.");
     if (writer->signs & SIGN_PARTIAL && !partial_explained)
         text_writer_note(writer, STYLE_PLAIN, "* Covers only the processes that were counted.");
-    if (!isnan(doubts.least_coverage))
-        text_writer_note(
-            writer, STYLE_PLAIN,
-            "~ Estimated: events took turns on the counters, for as little as %s of the time.",
-            quantity_percent(doubts.least_coverage).text);
+    if (!isnan(doubts.least_coverage)) note_estimates(writer, doubts.least_coverage);
     if (writer->signs & SIGN_IMPOSSIBLE)
         text_writer_note(writer, STYLE_WARNING,
                          "! Outside 0 to 100%%: more misses than accesses were counted.");
@@ -162,14 +174,44 @@ static void note_spinning(struct text_writer *writer) {
     }
 }
 
-static void note_simulator(struct text_writer *writer) {
+static void note_columns(struct text_writer *writer) {
     const struct run *run = writer->summary->first;
     const struct metrics *metrics = writer->summary->metrics;
+    if (writer->shares)
+        text_writer_note(writer, STYLE_PLAIN,
+                         "CYCLES, IPC and the shares are estimates, from fixed costs. CODE is "
+                         "fetching instructions; KERNEL is system calls and page faults.");
+    else if (run->breakdown && !run_is_simulated(run))
+        text_writer_note(writer, STYLE_PLAIN,
+                         "Counters don't say what each miss cost, so there are no shares of the "
+                         "cycles; --source=sim estimates them.");
     for (const struct metric *event = metrics->items; event < metrics->cpu; event++)
-        if (writer->costs >> event->slot & 1)
+        if (writer->costs >> event->slot & 1 && !(writer->shares && event == metrics->cycles))
             text_writer_note(writer, STYLE_PLAIN, "%s is an estimate of the cycles %s.",
                              event->heading, metric_cycles_phrase(event));
+    if (writer->beside)
+        text_writer_note(writer, STYLE_PLAIN,
+                         "With the caches shared, BESIDE OTHERS estimates the LLC's hit rate%s.",
+                         metrics->beside_cost ? ", and COST BESIDE the growth of MISS COST" : "");
+}
+
+static void note_long_run(struct text_writer *writer) {
+    const struct row_figures *summary = writer->summary;
+    const struct run *run = summary->first;
+    const struct metric *instructions = metrics_find(summary->metrics, "instructions");
+    if (run_has_translator(run) && !run->fast && !run->windowed && instructions &&
+        run->elapsed_ns >= long_run_ns &&
+        sums_mean(summary, summary->total, instructions).number >= long_run_instructions &&
+        !column_was_counted(summary, SUBJECT_PROCESSES, summary->metrics->working_set))
+        text_writer_note(
+            writer, STYLE_FAINT,
+            "For a quicker answer, --fast simulates part of the work and estimates the rest.");
+}
+
+static void note_simulator(struct text_writer *writer) {
+    const struct run *run = writer->summary->first;
     note_spinning(writer);
+    note_long_run(writer);
     if (run->sim_engine && strcmp(run->sim_engine, "valgrind") == 0)
         text_writer_note(writer, STYLE_PLAIN,
                          "Under Valgrind threads take turns, long double and rounding modes are "
@@ -178,6 +220,7 @@ static void note_simulator(struct text_writer *writer) {
 
 void text_notes(struct text_writer *writer) {
     note_idle_sort(writer);
+    note_columns(writer);
     note_simulator(writer);
     note_signs(writer);
     for (size_t bit = 0; bit < flags_count; bit++)

@@ -12,7 +12,7 @@ enum { TEXT_COMMAND_WIDTH = 56 };
 void text_title(const struct text_writer *writer, const char *before);
 /* "exit 0, 1.46 s, 34 processes" */
 void text_facts(FILE *out, const struct row_figures *summary);
-/* "Counted by PAPI, user mode" */
+/* "Counted by PAPI, user mode", and a line for the windows if it has any */
 void text_method(const struct text_writer *writer);
 void text_processes(struct text_writer *writer);
 void text_critical_path(struct text_writer *writer);

@@ -23,6 +23,8 @@ struct text_writer text_writer_begin(FILE *out, const struct row_figures *summar
 }
 
 void text_writer_note_column(struct text_writer *writer, const struct column *column) {
+    writer->shares |= column->metric->is_share;
+    writer->beside |= column->metric->of_process && column->metric->rate;
     if (column->metric->is_cost) writer->costs |= UINT64_C(1) << column->metric->slot;
 }
 

@@ -14,10 +14,11 @@ struct text_writer {
     const struct view *view;
     const struct screen *screen;
     enum charset charset;
-    unsigned signs;    /* enum sign: those that have been printed */
-    unsigned flags;    /* enum process_flag, likewise */
-    uint64_t costs;    /* a bit for each event that is a cost, and has had a column */
-    bool in_paragraph; /* the next note needs no empty line before it */
+    unsigned signs;      /* enum sign: those that have been printed */
+    unsigned flags;      /* enum process_flag, likewise */
+    uint64_t costs;      /* a bit for each event that is a cost, and has had a column */
+    bool shares, beside; /* the breakdown has had columns, and so has --contention */
+    bool in_paragraph;   /* the next note needs no empty line before it */
 };
 
 struct text_writer text_writer_begin(FILE *out, const struct row_figures *summary,

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "report/figures/metrics.h"
 #include "report/table/view.h"
 #include "tracer/cli/options.h"
 #include "tracer/cli/output/outputs.h"
@@ -18,6 +19,15 @@ static bool check_stacks(const struct saved_runs *set, const struct view *view,
                                              : "--stacks");
     }
     return true;
+}
+
+static bool check_breakdown(const struct saved_runs *set, struct error *error) {
+    struct metrics *metrics = metrics_create(set->saved[0].run);
+    bool has_cycles = metrics->cycles || metrics_find(metrics, "ipc");
+    metrics_destroy(metrics);
+    if (has_cycles) return true;
+    error_set(error, EINVAL, "%.300s holds no cycles to break down", set->saved[0].name);
+    return error_remedy(error, "run the command again with --breakdown");
 }
 
 static bool write_all(struct outputs *outputs, const struct gathered *gathered) {
@@ -49,7 +59,8 @@ int mode_load(const struct options *options) {
     struct error error;
     for (size_t i = 0; i < options->operand_count; i++) saved_runs_add(&set, options->operands[i]);
     bool loaded = saved_runs_load(&set, &error) &&
-                  (!options->stacks || check_stacks(&set, &options->view, &error));
+                  (!options->stacks || check_stacks(&set, &options->view, &error)) &&
+                  (!options->view.breakdown || check_breakdown(&set, &error));
     int status = loaded ? report(options, &set.gathered) : say_error(&error);
     saved_runs_destroy(&set);
     return status;

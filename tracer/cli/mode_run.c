@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/sim_counts.h"
@@ -85,8 +86,13 @@ static void announce(const struct session *session) {
         !session->options->request.sim_cache)
         say_before_tracing("--benchmark holds misses under this machine's cache sizes; give "
                            "--sim-cache, or the figures will jump when CI's CPU changes");
-    if (!session->job.command)
+    if (session->options->paused) {
+        char *line = xasprintf("paused; `kill -USR2 %d` switches counting on and off", getpid());
+        say_before_tracing(line);
+        free(line);
+    } else if (!session->job.command && !session->options->duration_ms) {
         say_before_tracing("counting; press Ctrl-C to stop and see the report");
+    }
 }
 
 static void fail(struct session *session, int status) {

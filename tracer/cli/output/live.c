@@ -1,5 +1,6 @@
 #include "tracer/cli/output/live.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <termios.h>
@@ -8,6 +9,7 @@
 #include "base/memory.h"
 #include "report/formats.h"
 #include "report/labels/label.h"
+#include "report/table/cell.h"
 #include "report/text/text_writer.h"
 #include "tracer/cli/output/spool.h"
 #include "tracer/cli/say.h"
@@ -79,7 +81,7 @@ void live_say_dropped(const struct live *live) {
 #define OPEN_LINE_ABOVE "\033D\033[A\0337\033[L\r\033[0m"
 #define RETURN_BELOW "\0338\033[B"
 
-enum { SHORTEST_LABEL = 8 };
+enum { SHORTEST_LABEL = 10 };
 
 bool progress_possible(void) {
     const char *terminal = getenv("TERM");
@@ -91,6 +93,28 @@ static bool terminal_is_free(void) {
     struct termios mode;
     return tcgetpgrp(STDERR_FILENO) == getpgrp() && tcgetattr(STDERR_FILENO, &mode) == 0 &&
            (mode.c_lflag & ICANON) && (mode.c_lflag & ECHO);
+}
+
+/* The hit rates so far, the last level's first, and as many as have room. The caller frees it. */
+static char *figures_so_far(const struct run *run, size_t room) {
+    static const char *const keys[] = {"llc-hit", "l2-hit", "l1d-hit"};
+    struct metrics *metrics = metrics_create(run);
+    struct count *tally = tally_create(metrics);
+    tally_add_counts(metrics, tally, run->totals);
+    char *text = xstrdup("");
+    for (size_t i = 0; i < LENGTH(keys); i++) {
+        const struct metric *metric = metrics_find(metrics, keys[i]);
+        struct value value = metric ? metric_value(metric, tally) : (struct value){.number = NAN};
+        if (isnan(value.number) || value.few) continue;
+        char *longer =
+            xasprintf("  %s %s%s", metric->heading, cell_of_metric(metric, value).text, text);
+        bool fits = strlen(longer) <= room;
+        free(fits ? text : longer);
+        if (fits) text = longer;
+    }
+    free(tally);
+    metrics_destroy(metrics);
+    return text;
 }
 
 void progress_show(const struct run *run) {
@@ -111,10 +135,13 @@ void progress_show(const struct run *run) {
         head, sizeof head, "papitree: %llu s simulating, %zu done, %zu running: ",
         (unsigned long long)run->elapsed_ns / 1000000000, run->process_count - running, running);
     if (used + SHORTEST_LABEL >= screen.width) return;
-    char *label = label_short(newest->args, screen.width - used - 1,
+    size_t room = screen.width - used - 1;
+    char *figures = figures_so_far(run, room - SHORTEST_LABEL);
+    char *label = label_short(newest->args, room - strlen(figures),
                               screen.utf8 ? CHARSET_UTF8 : CHARSET_ASCII);
-    char *line = xasprintf(OPEN_LINE_ABOVE "%s%s" RETURN_BELOW, head, label);
+    char *line = xasprintf(OPEN_LINE_ABOVE "%s%s%s" RETURN_BELOW, head, label, figures);
     spool_offer(spool, line);
     free(line);
     free(label);
+    free(figures);
 }
