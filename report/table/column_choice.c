@@ -28,7 +28,7 @@ static const struct pick {
 } estimated_breakdown[] =
     {
         {"instructions", SHOW_BACKGROUND}, {"estimated-cycles", SHOW_ALWAYS},
-        {"estimated-ipc", SHOW_ASKED_FOR}, {"work-share", SHOW_ALWAYS},
+        {"estimated-ipc", SHOW_ALWAYS}, {"work-share", SHOW_ALWAYS},
         {"miss-share", SHOW_ALWAYS},       {"branch-share", SHOW_ALWAYS},
         {"code-share", SHOW_ALWAYS},       {"kernel-share", SHOW_ALWAYS},
         {"l1i-hit", SHOW_BACKGROUND},      {"branch-miss-rate", SHOW_BACKGROUND},
@@ -111,6 +111,7 @@ static void add_metric(struct choice *choice, const struct metric *metric,
 /* One cost stands for the cpu model's figures, unless the user picked among them or sorts by one.
  */
 static bool is_left_out(const struct choice *choice, const struct metric *metric) {
+    if (metric->is_share) return !is_sort_key(choice, COLUMN_METRIC, metric);
     return choice->whole_cpu_model && metric->of_cpu_model && !metric->of_breakdown &&
            metric != choice->summary->metrics->cost && metric != choice->lead &&
            !is_sort_key(choice, COLUMN_METRIC, metric);

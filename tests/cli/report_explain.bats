@@ -44,8 +44,8 @@ broken_down() {
 
 @test "the breakdown keeps its shares on a narrow terminal, and gains the column that it is sorted by" {
     broken_down
-    on_terminal 80 --load run.json >out
-    contains "$(line PID <out)" "WORK MISSES BRANCHES CODE KERNEL"
+    NO_COLOR=1 on_terminal 80 --load run.json >out
+    contains "$(line PID <out)" "IPC WORK MISSES BRANCHES CODE KERNEL"
     (($(widest <out) <= 80))
     contains "$(report --sort llc-hit | line PID)" "LLC HIT"
     equal "$(report --top 1 --sort work | pids) $(report --top 1 --sort kernel | pids)" "100 101"
