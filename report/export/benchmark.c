@@ -31,6 +31,11 @@ static const char *unit_of(const struct row_figures *summary, const struct metri
     return run_is_simulated(summary->first) ? "simulated events" : "events";
 }
 
+static const char *estimated_how(const struct run *run) {
+    if (run->simulated_geometry) return "from the miss curves of other caches";
+    return run->fast ? "by --fast" : "from part of the time";
+}
+
 static json_t *extra_of(const struct row_figures *summary, struct value value) {
     const struct run *run = summary->first;
     char *extra = NULL;
@@ -39,7 +44,7 @@ static json_t *extra_of(const struct row_figures *summary, struct value value) {
         run->sim_model ? xasprintf("model %s", run->sim_model) : NULL,
         run->geometry ? xasprintf("caches %s", run->geometry) : NULL,
         summary->repeats->count > 1 ? xasprintf("mean of %zu runs", summary->repeats->count) : NULL,
-        value.state == COUNT_ESTIMATED ? xstrdup("estimated from part of the time") : NULL,
+        value.state == COUNT_ESTIMATED ? xasprintf("estimated %s", estimated_how(run)) : NULL,
         value.state == COUNT_PARTIAL ? xstrdup("only partly counted") : NULL,
     };
     for (size_t i = 0; i < LENGTH(facts); i++) {
@@ -65,6 +70,7 @@ static void add_figures(json_t *array, const struct row_figures *summary, const 
             "{so ss so}", "name", name_of(metric, region), "unit", unit_of(summary, metric),
             "value", whole ? json_integer((json_int_t)value.number) : json_real(value.number));
         double deviation = sums_spread(summary, sums, metric).deviation;
+        if (value.error > 0) deviation = fmax(deviation, value.error);
         if (!isnan(deviation)) json_out_set(entry, "range", json_sprintf("± %.0f", deviation));
         json_out_set(entry, "extra", extra_of(summary, value));
         json_array_append_new(array, entry);

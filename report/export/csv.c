@@ -111,11 +111,36 @@ static void put_figures(const struct writer *writer, int group) {
          metric++) {
         if (!is_in(writer, metric, group)) continue;
         struct count count = writer->tally[metric->slot];
-        double number = metric_value(metric, writer->tally).number;
+        struct value value = metric_value(metric, writer->tally);
+        double number = value.swamped ? NAN : value.number;
         if (metric->rate && !isnan(number))
             fprintf(writer->out, ",%.6f", number);
         else
             put_number(writer->out, !isnan(number), count.value);
+    }
+}
+
+static bool has_error_column(const struct writer *writer, const struct metric *metric) {
+    return writer->run->fast && metric->kind >= METRIC_COUNT;
+}
+
+static void put_error_keys(const struct writer *writer) {
+    for (const struct metric *metric = writer->metrics->items; metric < writer->metrics->end;
+         metric++) {
+        if (!has_error_column(writer, metric)) continue;
+        char *key = xasprintf("%s-error", metric->key);
+        put_text(writer->out, key);
+        free(key);
+    }
+}
+
+static void put_errors(const struct writer *writer) {
+    for (const struct metric *metric = writer->metrics->items; metric < writer->metrics->end;
+         metric++) {
+        if (!has_error_column(writer, metric)) continue;
+        struct value value = metric_value(metric, writer->tally);
+        fputc(',', writer->out);
+        if (!isnan(value.number)) fprintf(writer->out, "%.*f", metric->rate ? 6 : 0, value.error);
     }
 }
 
@@ -124,6 +149,7 @@ static void put_heading(const struct writer *writer, const char *first, const ch
     put_keys(writer, FIRST_METRICS);
     fprintf(writer->out, ",estimated,partial,source,host,rank%s", later);
     for (int group = CPU_MODEL_METRICS; group < METRIC_GROUPS; group++) put_keys(writer, group);
+    put_error_keys(writer);
     fputs("\r\n", writer->out);
 }
 
@@ -146,6 +172,7 @@ static void put_counts(const struct writer *writer, const struct process *proces
 
 static void end_row(const struct writer *writer) {
     for (int group = CPU_MODEL_METRICS; group < METRIC_GROUPS; group++) put_figures(writer, group);
+    put_errors(writer);
     fputs("\r\n", writer->out);
 }
 

@@ -50,8 +50,10 @@ static void put_figures(const struct printer *printer, const struct figures *fig
         if (!is_shown(column)) continue;
         struct cell cell = cell_of_column(printer->notes->summary, column, figures);
         printer->notes->signs |= cell.sign;
+        char *text = xasprintf("%s%s%s", cell.text, *cell.error.text ? "±" : "", cell.error.text);
         markdown_figure(printer->out,
-                        figures->is_total && column->kind == COLUMN_NUMBER ? "" : cell.text);
+                        figures->is_total && column->kind == COLUMN_NUMBER ? "" : text);
+        free(text);
     }
     fputc('\n', printer->out);
 }

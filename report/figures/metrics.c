@@ -18,6 +18,9 @@ static const struct caption {
     {"itlb-misses", NULL, "iTLB misses"}, {"branch-misses", NULL, "branch misses"},
 };
 
+/* The error beyond which a percentage, and any other rate, is not shown. */
+static const double swamping_points = 0.1, swamping_part = 0.5;
+
 static const struct metric resources[] = {
     {.key = "cpu", .role = "cpu-time", .heading = "CPU", .noun = "CPU time", .kind = METRIC_CPU},
     {.key = "elapsed",
@@ -205,6 +208,10 @@ bool metric_adds_up(const struct metric *metric) {
     return metric->kind == METRIC_COUNT || metric->kind == METRIC_CPU;
 }
 
+bool metric_is_percentage(const struct metric *metric) {
+    return metric->rate && (metric->rate->kind == RATE_HIT || metric->rate->kind == RATE_MISS);
+}
+
 const char *metric_cycles_phrase(const struct metric *cost) {
     static const char *const phrases[][2] = {
         {"miss-cost", "lost to cache and TLB misses"},
@@ -224,14 +231,21 @@ struct value metric_value(const struct metric *metric, const struct count *tally
     struct value value = {.number = NAN, .state = part.state};
     if (!count_known(part)) return value;
     value.number = (double)part.value;
+    value.error = count_error(part);
     if (metric->kind != METRIC_RATE) return value;
 
     struct count whole = tally[metric->slot + 1];
-    bool percentage = metric->rate->kind == RATE_HIT || metric->rate->kind == RATE_MISS;
+    bool percentage = metric_is_percentage(metric);
     value.number = rate_value(metric->rate, part.value, whole.value);
     if (whole.state > part.state) value.state = whole.state;
     value.impossible = percentage && part.value > whole.value;
     value.few = whole.value < METRIC_FEW;
+    if (value.error == 0 && count_error(whole) == 0) return value;
+
+    double ratio = (double)part.value / (double)whole.value;
+    value.error = (value.error + ratio * count_error(whole)) / (double)whole.value;
+    if (metric->rate->kind == RATE_PER_THOUSAND) value.error *= 1000;
+    value.swamped = !(value.error <= (percentage ? swamping_points : swamping_part * value.number));
     return value;
 }
 

@@ -59,6 +59,8 @@ enum { METRIC_FEW = 1000 };
 struct value {
     double number; /* NaN if not counted, and for a rate of no accesses */
     enum count_state state;
+    double error;    /* under --fast, in the unit of `number`; else 0 */
+    bool swamped;    /* a rate whose error leaves it no meaning */
     bool impossible; /* a percentage outside 0..100 */
     bool few;        /* a rate of fewer than METRIC_FEW accesses */
 };
@@ -74,6 +76,8 @@ bool metrics_same_name(const char *a, const char *b);
 
 /* Whether the figure of several processes is the sum of theirs, so that each has a share of it. */
 bool metric_adds_up(const struct metric *metric);
+
+bool metric_is_percentage(const struct metric *metric);
 
 /* Which cycles a cost is an estimate of: "lost to cache and TLB misses". */
 const char *metric_cycles_phrase(const struct metric *cost);

@@ -85,8 +85,18 @@ struct quantity quantity_of(const struct metric *metric, double number) {
     case METRIC_RATE: break;
     }
     if (metric->is_factor) return quantity_times(number);
-    bool percentage = metric->rate->kind == RATE_HIT || metric->rate->kind == RATE_MISS;
-    return percentage ? quantity_percent(number) : ratio(number);
+    return metric_is_percentage(metric) ? quantity_percent(number) : ratio(number);
+}
+
+/* Errors are floats, whose last digits must not round a whole number up. */
+static double rounded_up(double number) {
+    return ceil(number * (1 - 1e-6));
+}
+
+struct quantity quantity_error(const struct metric *metric, struct value value) {
+    if (metric_is_percentage(metric)) return tenths(rounded_up(1000 * value.error) / 10, "");
+    if (value.error >= value.number) return quantity_of(metric, value.error);
+    return written("%.0f%%", rounded_up(100 * value.error / value.number));
 }
 
 struct quantity quantity_outcome(struct outcome outcome) {

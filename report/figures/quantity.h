@@ -19,5 +19,8 @@ struct quantity quantity_times(double factor);           /* 0.6x, 120x */
 /* In the metric's own unit. */
 struct quantity quantity_of(const struct metric *metric, double number);
 
+/* Rounded up. Of a percentage it is in points, "0.2"; of anything else a part of it, "3%". */
+struct quantity quantity_error(const struct metric *metric, struct value value);
+
 /* "exit 2", "killed by SIGSEGV" or "exit status unknown" */
 struct quantity quantity_outcome(struct outcome outcome);

@@ -156,6 +156,15 @@ struct outcome read_outcome(struct reader *reader, const json_t *object) {
     return signal ? (struct outcome){OUTCOME_SIGNAL, signal} : (struct outcome){OUTCOME_CODE, code};
 }
 
+static float read_error(struct reader *reader, const json_t *status, const char *key) {
+    const json_t *value = json_object_get(status, key);
+    double error = json_number_value(value);
+    if (is_absent(value) || (json_is_number(value) && error >= 0 && error <= 0x1p63))
+        return (float)error;
+    read_fault(reader, "\"%s\" must be a count, at least 0", key);
+    return 0;
+}
+
 static void read_status(struct reader *reader, const json_t *status, const char *name,
                         struct count *count) {
     size_t state =
@@ -168,6 +177,8 @@ static void read_status(struct reader *reader, const json_t *status, const char 
         read_fault(reader, "\"%.80s\" is %s, so it %s be null", name, json_state_names[state],
                    has_number ? "must" : "can't");
     count->reason = read_text(reader, status, "reason");
+    count->bias = read_error(reader, status, "bias");
+    count->noise = fmaxf(read_error(reader, status, "error") - count->bias, 0);
     if (count->state != COUNT_ESTIMATED) return;
 
     const json_t *coverage = json_object_get(status, "coverage");

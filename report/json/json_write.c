@@ -93,6 +93,10 @@ static json_t *from_status(struct count count) {
         set(status, "coverage", json_real(count.coverage));
     else
         set(status, "reason", from_text(count.reason));
+    if (count_error(count) > 0) {
+        set(status, "error", json_real(count_error(count)));
+        set(status, "bias", json_real(count.bias));
+    }
     return status;
 }
 

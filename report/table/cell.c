@@ -13,6 +13,7 @@ static struct cell cell_of(const char *prefix, const char *text, enum style styl
 }
 
 static struct cell with_sign(struct quantity number, struct value value, enum style style) {
+    if (value.swamped) return cell_of("~", "?", STYLE_FAINT, SIGN_SWAMPED);
     if (value.few) style = STYLE_FAINT;
     if (value.impossible) return cell_of("!", number.text, STYLE_WARNING, SIGN_IMPOSSIBLE);
     if (value.state == COUNT_PARTIAL) return cell_of("*", number.text, style, SIGN_PARTIAL);
@@ -25,8 +26,11 @@ struct cell cell_of_metric(const struct metric *metric, struct value value) {
         return (struct cell){0};
     if (value.state == COUNT_EMPTY || value.state == COUNT_NOT_COUNTED)
         return cell_of("", "-", STYLE_FAINT, 0);
-    if (!isnan(value.number))
-        return with_sign(quantity_of(metric, value.number), value, STYLE_PLAIN);
+    if (!isnan(value.number) || value.swamped) {
+        struct cell cell = with_sign(quantity_of(metric, value.number), value, STYLE_PLAIN);
+        if (value.error > 0 && !value.swamped) cell.error = quantity_error(metric, value);
+        return cell;
+    }
     if (value.impossible) return cell_of("!", "n/a", STYLE_WARNING, SIGN_IMPOSSIBLE);
     return cell_of("", "n/a", STYLE_FAINT, SIGN_NO_ACCESSES);
 }

@@ -133,6 +133,7 @@ static struct value share_of(const struct row_figures *summary, const struct cou
 
 static struct value versus(struct value own, struct value parent) {
     struct value ratio = derived(own.number / parent.number, MAX(own.state, parent.state));
+    ratio.swamped = own.swamped || parent.swamped;
     ratio.few = own.few || parent.few;
     ratio.impossible = ratio.state != COUNT_EMPTY && (own.impossible || parent.impossible);
     return ratio;
@@ -170,7 +171,7 @@ struct rank_key column_rank_key(const struct row_figures *summary, const struct 
     if (column->kind == COLUMN_COMMAND) return (struct rank_key){.args = args, .index = index};
     struct value value = column_value(summary, column, figures);
     if (!isfinite(value.number)) return (struct rank_key){.class = 2, .index = index};
-    return (struct rank_key){.class = value.few || value.impossible,
+    return (struct rank_key){.class = value.few || value.impossible || value.swamped,
                              .key = lowest_leads(column) ? value.number : -value.number,
                              .index = index};
 }

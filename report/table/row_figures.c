@@ -66,8 +66,9 @@ struct value sums_mean(const struct row_figures *summary, const struct count *su
     alone.slot = 0;
     struct value mean = metric_value(&alone, halves);
     mean.few = few;
-    if (known && metric->kind != METRIC_RATE)
-        mean.number /= (double)(metric_adds_up(metric) ? runs : known);
+    if (!known || metric->kind == METRIC_RATE) return mean;
+    mean.number /= (double)(metric_adds_up(metric) ? runs : known);
+    mean.error /= (double)runs;
     return mean;
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "report/labels/label.h"
@@ -10,6 +11,7 @@
 enum {
     NARROWEST = 6,
     WIDEST_USUAL = 7, /* a pid, or "~999.9M" */
+    WIDEST_USUAL_ERROR = 5,
     WIDEST_HEADING = 48,
     ROOMY = 64, /* what must be left for commands before a column is added unasked */
 };
@@ -40,13 +42,30 @@ void table_destroy(struct table *table) {
     free(table);
 }
 
+static const char *plus_minus(const struct table *table) {
+    return table->writer->charset == CHARSET_UTF8 ? "±" : "+-";
+}
+
+static size_t error_width(const struct table *table, const struct cell *cell) {
+    return *cell->error.text ? label_width(plus_minus(table)) + strlen(cell->error.text) : 0;
+}
+
 void table_measure(struct table *table, const struct figures *figures) {
-    for (struct field *field = table->fields; field < table->fields + table->count; field++)
-        widen(field, strlen(cell_of_column(table->writer->summary, &field->column, figures).text));
+    for (struct field *field = table->fields; field < table->fields + table->count; field++) {
+        struct cell cell = cell_of_column(table->writer->summary, &field->column, figures);
+        field->figure_width = MAX(field->figure_width, strlen(cell.text));
+        field->error_width = MAX(field->error_width, error_width(table, &cell));
+        widen(field, field->figure_width + field->error_width);
+    }
 }
 
 void table_make_room(struct table *table) {
-    for (size_t i = 0; i < table->count; i++) widen(&table->fields[i], WIDEST_USUAL);
+    for (struct field *field = table->fields; field < table->fields + table->count; field++) {
+        if (table->writer->summary->first->fast && field->column.kind == COLUMN_METRIC &&
+            strcmp(field->column.metric->role, "instructions") != 0)
+            field->error_width = WIDEST_USUAL_ERROR;
+        widen(field, WIDEST_USUAL + field->error_width);
+    }
 }
 
 size_t table_width(const struct table *table) {
@@ -98,8 +117,9 @@ static size_t print_cells(const struct table *table, const struct figures *figur
     for (const struct field *field = table->fields; field < table->fields + table->count; field++) {
         if (field->hidden) continue;
         struct cell cell = cell_of_column(table->writer->summary, &field->column, figures);
-        size_t length = strlen(cell.text);
-        owed += field->width > length ? field->width - length : 0;
+        size_t length = strlen(cell.text), error = error_width(table, &cell);
+        size_t room = field->width - field->error_width;
+        owed += room > length ? room - length : 0;
         if (length) {
             text_writer_pad(table->writer, owed);
             text_writer_put(table->writer,
@@ -107,6 +127,11 @@ static size_t print_cells(const struct table *table, const struct figures *figur
             table->writer->signs |= cell.sign;
             owed = 0;
         }
+        if (error) {
+            text_writer_put(table->writer, STYLE_FAINT, plus_minus(table));
+            text_writer_put(table->writer, STYLE_FAINT, cell.error.text);
+        }
+        owed += field->error_width > error ? field->error_width - error : 0;
         owed += TABLE_GAP;
     }
     return owed;

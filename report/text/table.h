@@ -12,6 +12,8 @@ struct table {
         struct column column;
         char *heading;
         size_t width;
+        size_t figure_width,
+            error_width; /* the widest of each; an error stands right of its figure */
         bool hidden;
     } * fields;
     size_t count;

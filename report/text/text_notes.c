@@ -96,6 +96,12 @@ static void note_estimates(struct text_writer *writer, double least_coverage) {
     if (run->simulated_geometry)
         text_writer_note(writer, STYLE_PLAIN, "~ Estimated from the miss curves of a run with %s.",
                          run->simulated_geometry);
+    else if (run->fast)
+        text_writer_note(
+            writer, STYLE_PLAIN,
+            "~ Estimated by --fast, from as little as %s of a process's work. The exact "
+            "figure is within the error beside it, 9 times in 10.",
+            quantity_whole_percent(least_coverage).text);
     else
         text_writer_note(
             writer, STYLE_PLAIN,
@@ -117,6 +123,9 @@ static void note_signs(struct text_writer *writer) {
     if (writer->signs & SIGN_PARTIAL && !partial_explained)
         text_writer_note(writer, STYLE_PLAIN, "* Covers only the processes that were counted.");
     if (!isnan(doubts.least_coverage)) note_estimates(writer, doubts.least_coverage);
+    if (writer->signs & SIGN_SWAMPED)
+        text_writer_note(writer, STYLE_PLAIN,
+                         "~? Too uncertain to show as a rate: run without --fast.");
     if (writer->signs & SIGN_IMPOSSIBLE)
         text_writer_note(writer, STYLE_WARNING,
                          "! Outside 0 to 100%%: more misses than accesses were counted.");

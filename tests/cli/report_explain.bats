@@ -158,3 +158,37 @@ translated() {
     refused "--duration needs a time" --duration 0 -- true
     refused "--delay needs a time" --delay soon -- true
 }
+
+# Each of two processes has 10,000 L1d misses in 100,000 accesses, give or take 500, of which 200 is
+# bias. Their 1,000 LLC misses in 5,000 are uncertain by 2,000.
+sampled() {
+    made_run run.json '
+        def roughly($error; $bias): {state: "estimated", coverage: 0.1, error: $error, bias: $bias};
+        (process(null; ["a"]; costly(1e6; 2e6) + {"miss-cost": 1e6})
+         | .status = {"l1d-misses": roughly(500; 200), "llc-misses": roughly(2000; 0),
+                      "miss-cost": roughly(3e4; 0)})
+        | [., .parent = 0] | run | simulated | .fast = true | '"${1:-.}"
+}
+
+@test "the estimates of --fast have their errors, and a swamped rate is not shown" {
+    sampled
+    report >out
+    contains "$(line '^ +100' <out)" "100 1.0M ~90.0%±0.5 50.0% ~? ~1.0M±3% ~50.0%"
+    # The noise of the sum is 300 times the root of 2, and its bias 400: 824 in 200,000.
+    contains "$(line total <out)" "~90.0%±0.5"
+    contains "$(<out)" "~ Estimated by --fast, from as little as 10% of"
+    contains "$(<out)" "~? Too uncertain"
+    contains "$(LC_ALL=C report)" "~90.0%+-0.5"
+    contains "$(report -q --markdown -)" "90.0%±0.5"
+    equal "$(report -q --benchmark - | jq -r '.[] | select(.name == "l1d-misses").range')" "± 824"
+    report -q --json again.json
+    equal "$(jq -c '.processes[0].status["l1d-misses"] | [.error, .bias] | map(round)' again.json)" "[500,200]"
+}
+
+@test "the CSV of a --fast run ends with the errors, and leaves a swamped rate empty" {
+    sampled
+    report -q --csv out.csv
+    equal "$(tr -d '\r' <out.csv | awk -F , 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+        NR == 2 { print $at["l1d-misses-error"], $at["l1d-hit-error"], "[" $at["llc-hit"] "]",
+                  (at["instructions-error"] > at["miss-cost-pki"]) }')" "500 0.005000 [] 1"
+}
