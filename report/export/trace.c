@@ -54,6 +54,7 @@ static char *figure_name(const struct trace *trace, const struct metric *metric,
 static json_t *figure(const struct metric *metric, const struct count *tally) {
     struct value value = metric_value(metric, tally);
     if (isnan(value.number)) return json_string("not counted");
+    if (value.swamped) return json_string("too uncertain");
     if (metric->kind == METRIC_RATE) return json_real(value.number);
     return json_integer((json_int_t)(tally[metric->slot].value & INT64_MAX));
 }
@@ -73,9 +74,13 @@ static json_t *slice_arguments(const struct trace *trace, const struct process *
     for (size_t i = 0; i < trace->metrics->count; i++) {
         const struct metric *metric = &trace->metrics->items[i];
         if (!units[metric->kind]) continue;
-        enum count_state state = metric_value(metric, trace->tally).state;
-        char *name = figure_name(trace, metric, state, units[metric->kind]);
+        struct value value = metric_value(metric, trace->tally);
+        char *name = figure_name(trace, metric, value.state, units[metric->kind]);
         json_out_set(arguments, name, figure(metric, trace->tally));
+        free(name);
+        if (!(value.error > 0) || !isfinite(value.error)) continue;
+        name = figure_name(trace, metric, value.state, " error");
+        json_out_set(arguments, name, json_real(value.error));
         free(name);
     }
     return arguments;
@@ -158,8 +163,9 @@ static void emit_track(struct trace *trace, const struct metric *metric, size_t 
     char *name = track_name(trace, metric, place);
     for (size_t i = 0; i < run->interval_count; i++) {
         uint64_t start_ns = i ? run->intervals[i - 1].end_ns : 0, end_ns = run->intervals[i].end_ns;
-        double number = interval_value(trace, metric, &run->intervals[i], place).number;
-        if (isnan(number) || end_ns <= start_ns) continue;
+        struct value value = interval_value(trace, metric, &run->intervals[i], place);
+        double number = value.number;
+        if (isnan(number) || value.swamped || end_ns <= start_ns) continue;
         if (!metric->rate) number *= 1e9 / (double)(end_ns - start_ns);
         emit_point(trace, name, start_ns, number);
         if (i + 1 == run->interval_count) emit_point(trace, name, end_ns, number);

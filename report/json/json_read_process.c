@@ -253,6 +253,10 @@ void read_process(struct reader *reader, const json_t *object) {
         (uint64_t)read_number(reader, object, "end_ns", (int64_t)process->start_ns, INT64_MAX);
     process->cpu_ns = read_optional(reader, object, "cpu_ns", INT64_MAX, NOT_MEASURED);
     process->max_rss_kib = read_optional(reader, object, "max_rss_kib", INT64_MAX, NOT_MEASURED);
+    process->simulator_cpu_ns =
+        (uint64_t)read_optional(reader, object, "simulator_cpu_ns", INT64_MAX, 0);
+    process->simulator_rss_kib =
+        (uint64_t)read_optional(reader, object, "simulator_rss_kib", INT64_MAX, 0);
     process->flags = read_flags(reader, object);
     read_counts(reader, object, "own", process->own);
     read_execs(reader, object, process);

@@ -300,6 +300,10 @@ static json_t *from_process(const struct writer *writer, size_t id) {
     set(object, "end_ns", from_unsigned(process->end_ns));
     set(object, "cpu_ns", from_measured(process->cpu_ns));
     set(object, "max_rss_kib", from_measured(process->max_rss_kib));
+    if (process->simulator_cpu_ns)
+        set(object, "simulator_cpu_ns", from_unsigned(process->simulator_cpu_ns));
+    if (process->simulator_rss_kib)
+        set(object, "simulator_rss_kib", from_unsigned(process->simulator_rss_kib));
     set(object, "flags", from_flags(process->flags));
     with_counts(writer, object, "own", process->own);
     set(object, "execs", from_execs(writer, process));

@@ -90,6 +90,8 @@ struct cause {
     double share;
     uint64_t stride_bytes;
     struct frame writers[2];
+    /* Of false sharing in a shared mapping, the same in every process; else 0. It is not saved. */
+    uint32_t shared_line;
 };
 
 /* The samples of one source line that fell on a data object. */
@@ -187,6 +189,8 @@ struct process {
     struct outcome exit;
     uint64_t start_ns, end_ns;   /* a process that is still running ends with the run */
     int64_t cpu_ns, max_rss_kib; /* or NOT_MEASURED */
+    /* The same of a simulated process, with the simulator's own share; 0 if not measured. */
+    uint64_t simulator_cpu_ns, simulator_rss_kib;
     struct count *own;
     struct exec *execs;
     size_t exec_count;
