@@ -107,9 +107,10 @@ char *data_in_words(const struct data_list *list, const struct data_object *obje
 }
 
 static char *false_sharing(const struct cause *cause) {
-    char *text = xasprintf("false sharing: %s of this cost is threads writing different bytes of "
-                           "one line",
-                           quantity_whole_percent(cause->share).text);
+    char *text = xasprintf(
+        "false sharing: %s of this cost is threads or processes writing different bytes of "
+        "one line",
+        quantity_whole_percent(cause->share).text);
     const struct frame *first = &cause->writers[0], *second = &cause->writers[1];
     if (!first->function) return text;
     bool same = second->function && first->line == second->line &&
