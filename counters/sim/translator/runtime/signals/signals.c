@@ -30,7 +30,8 @@ void unblock_signals(const struct thread *thread) {
 }
 
 static uint64_t read_word(uint64_t address, uint64_t otherwise) {
-    return is_readable(address, sizeof(uint64_t)) ? *(const uint64_t *)address : otherwise;
+    return address && is_readable(address, sizeof(uint64_t)) ? *(const uint64_t *)address
+                                                             : otherwise;
 }
 
 /* 0 if the call has no mask of its own. */
