@@ -1,4 +1,5 @@
 #include <criterion/criterion.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tracer/cli/options.h"
@@ -79,4 +80,21 @@ Test(options, the_request_says_what_the_run_needs) {
     cr_assert_eq(options.request.needs, CAN_SPLIT_BY_CPU | CAN_JOIN_RUNNING);
     cr_assert(PARSE("--folded", "out", "true"));
     cr_assert_eq(options.request.needs, CAN_SAMPLE);
+}
+
+Test(options, only_the_option_simulates_a_running_process) {
+    setenv("PAPITREE_SOURCE", "Sim", 1);
+    cr_assert(PARSE("-p", "1") && !options.request.source);
+    cr_assert(PARSE("true"));
+    cr_assert_str_eq(options.request.source, "Sim");
+    cr_assert(PARSE("--source=sim", "-p", "1"));
+    cr_assert_str_eq(options.request.source, "sim");
+}
+
+Test(options, the_options_of_depth_and_time_reach_the_request) {
+    cr_assert(PARSE("--contention", "--breakdown", "--delay", "1.5s", "--duration=2m", "true"));
+    cr_assert(options.request.working_set && options.request.breakdown && options.request.windowed);
+    cr_assert(options.delay_ms == 1500 && options.duration_ms == 120000);
+    cr_assert(PARSE("--fast", "--delay", "0", "true"));
+    cr_assert(options.request.fast && !options.request.windowed);
 }

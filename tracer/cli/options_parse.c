@@ -227,6 +227,8 @@ static bool take_words(struct options *options, int argc, char **argv, struct te
 static void complete_request(struct options *options) {
     struct request *request = &options->request;
     const char *preferred = getenv("PAPITREE_SOURCE");
+    /* Simulating a running process writes to it, which nobody should get from a setting. */
+    if (options->pid && preferred && word_is(preferred, "sim")) preferred = NULL;
     if (!request->source && preferred && *preferred) request->source = preferred;
     if (options->files[FILE_FOLDED] || options->files[FILE_FOLDED_MERGED] ||
         options->files[FILE_CALLGRIND])
