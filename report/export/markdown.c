@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "report/caches/text_caches.h"
 #include "report/export/markdown_out.h"
 #include "report/figures/profile.h"
 #include "report/labels/distinct_labels.h"
@@ -149,6 +150,7 @@ static void put_other_tables(FILE *out, struct text_writer *notes) {
     markdown_quote_begin(&quote, summary, notes->view);
     if (summary->repeats->tree->process_count && notes->view->critical_path)
         text_critical_path(&quote.writer);
+    if (notes->view->working_set) text_caches(&quote.writer);
     if (summary->first->scope != SCOPE_TREE) text_cpus(&quote.writer);
     if (summary->repeats->count > 1) text_spread(&quote.writer);
     notes->signs |= quote.writer.signs;
@@ -169,6 +171,7 @@ void markdown_write(FILE *out, struct run *const *runs, size_t count, const stru
     markdown_quote_begin(&quote, summary, view);
     if (summary->repeats->tree->process_count) put_processes(out, &quote.writer);
     put_other_tables(out, &quote.writer);
+    if (!view->working_set) text_caches(&quote.writer);
     text_notes(&quote.writer);
     markdown_quote_as_paragraphs(&quote, out);
     row_figures_destroy(summary);

@@ -1,5 +1,6 @@
 #include "report/formats.h"
 
+#include "report/caches/text_caches.h"
 #include "report/text/text_findings.h"
 #include "report/text/text_parts.h"
 
@@ -15,7 +16,8 @@ static void put_heading(const struct text_writer *writer) {
 static bool wants_table(const struct view *view, const struct run *run) {
     return !view->critical_path || view->threads || view->execs || view->subtree ||
            view->by_program || view->sort || view->top || view->depth != ANY_DEPTH ||
-           view->annotate || view->data || run->sampled_event;
+           view->annotate || view->data || view->breakdown || view->working_set ||
+           run->sampled_event;
 }
 
 void text_write(FILE *out, struct run *const *runs, size_t count, const struct view *view,
@@ -25,6 +27,7 @@ void text_write(FILE *out, struct run *const *runs, size_t count, const struct v
     put_heading(&writer);
     bool has_processes = summary->repeats->tree->process_count;
     if (has_processes && wants_table(view, runs[0])) text_processes(&writer);
+    if (has_processes && wants_table(view, runs[0])) text_caches(&writer);
     if (has_processes && view->critical_path) text_critical_path(&writer);
     if (!wants_table(view, runs[0])) text_note_crashes(&writer, NULL);
     if (runs[0]->scope != SCOPE_TREE) text_cpus(&writer);

@@ -66,8 +66,9 @@ static int load_and_compare(const struct options *options, struct saved_runs sid
 
     struct error error;
     struct outputs *outputs = outputs_create(&expanded, &error);
-    bool loaded =
-        outputs && saved_runs_load(&sides[OLD], &error) && saved_runs_load(&sides[NEW], &error);
+    bool loaded = outputs != NULL;
+    for (enum side side = OLD; loaded && side < SIDES; side++)
+        loaded = saved_runs_read(&sides[side], &error) && saved_runs_gather(&sides[side], &error);
     int status = loaded ? compare(outputs, sides, gates) : say_error(&error);
     outputs_destroy(outputs);
     free(expanded.operands);

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/sim_counts.h"
+#include "report/caches/caches.h"
 #include "report/table/view.h"
 #include "tracer/cli/options.h"
 #include "tracer/cli/output/live.h"
@@ -103,6 +104,8 @@ static void complete_record(const struct options *options, struct run *run) {
     run->rank = surroundings_rank();
     if (run_is_simulated(run)) run->sim_revision = SIM_REVISION;
     run->fast = run_is_simulated(run) && options->request.fast;
+    if (options->view.data) caches_pair_writers(run);
+    if (options->view.contention) contention_estimate(run);
     if (options->operand_count) surroundings_record_environment(run);
     if (options->files[FILE_JSON]) surroundings_record_cpu_features(run);
 }

@@ -96,12 +96,16 @@ bool saved_runs_divide(char *const *operands, size_t count, struct saved_runs *o
     return true;
 }
 
-bool saved_runs_load(struct saved_runs *set, struct error *error) {
+bool saved_runs_read(struct saved_runs *set, struct error *error) {
     set->saved = xcalloc(set->count, sizeof *set->saved);
     for (size_t i = 0; i < set->count; i++) {
         set->saved[i] = (struct saved){set->names[i], load_file(set->names[i], error)};
         if (!set->saved[i].run) return false;
     }
+    return true;
+}
+
+bool saved_runs_gather(struct saved_runs *set, struct error *error) {
     return gather(set->saved, set->count, &set->gathered, error);
 }
 

@@ -6,7 +6,7 @@
 struct saved_runs {
     char **names; /* owned */
     size_t count;
-    struct saved *saved; /* set by saved_runs_load, like `gathered` */
+    struct saved *saved; /* set by saved_runs_read */
     struct gathered gathered;
 };
 
@@ -19,8 +19,9 @@ void saved_runs_add(struct saved_runs *set, const char *name);
 bool saved_runs_divide(char *const *operands, size_t count, struct saved_runs *old,
                        struct saved_runs *new, struct error *error);
 
-/* Reads the files, and refuses runs that don't belong together. */
-bool saved_runs_load(struct saved_runs *set, struct error *error);
+/* In this order: read the files; merge the ranks, and refuse runs that don't belong together. */
+bool saved_runs_read(struct saved_runs *set, struct error *error);
+bool saved_runs_gather(struct saved_runs *set, struct error *error);
 
 /* Of a zeroed set too, and after any failure. */
 void saved_runs_destroy(struct saved_runs *set);
