@@ -104,6 +104,7 @@ static void complete_record(const struct options *options, struct run *run) {
     run->rank = surroundings_rank();
     if (run_is_simulated(run)) run->sim_revision = SIM_REVISION;
     run->fast = run_is_simulated(run) && options->request.fast;
+    run->breakdown = options->request.breakdown;
     if (options->view.data) caches_pair_writers(run);
     if (options->view.contention) contention_estimate(run);
     if (options->operand_count) surroundings_record_environment(run);
