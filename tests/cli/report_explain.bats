@@ -90,7 +90,7 @@ crowded() {
     equal "$(line '^ +101' <out)" "101 11.0 MiB 50.0% 80.0% 20.0% 1.0M 33.3% 2.4x ├─ cc1 a.c"
     equal "$(report --by-program | line cc1)" "2 11.0 MiB 50.0% 80.0% 50.0% 2.0M 66.7% 1.7x cc1"
     for key in working-set beside-others cost-beside; do
-        equal "$(report --top 1 --sort "$key" | pids)" 101
+        equal "$(report --top 1 --sort "$key" | sed "/total/q" | pids)" 101
     done
     report -q --csv out.csv
     contains "$(head -n 1 out.csv)" $',working-set,beside-others,cost-beside\r'
