@@ -1,10 +1,11 @@
 #include "counters/sim/translator/join/sweep.h"
 
 #include <dirent.h>
-#include <errno.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -147,17 +148,22 @@ static bool sweep_image(struct sweep *sweep) {
     return find_image(sweep->pid, sweep->image - 1) != sweep->image;
 }
 
-bool sweep_process(pid_t pid) {
+/* The memory of a vfork child is its parent's. */
+static bool may_be_swept(pid_t pid) {
     struct proc_status status;
+    return proc_status_read(pid, &status) && !status.tracer &&
+           syscall(SYS_kcmp, pid, status.parent, KCMP_VM, 0, 0) != 0;
+}
+
+bool sweep_process(pid_t pid) {
     bool clean = true;
     for (uint64_t image = 0; (image = find_image(pid, image));) {
         struct sweep sweep = {.pid = pid,
                               .image = image,
                               .stub = boot_stub_address(pid),
                               .deadline_ns = after_ms(clock_ns(CLOCK_MONOTONIC), PATIENCE_MS)};
-        clean &= proc_status_read(pid, &status) && !status.tracer && has_our_runtime(pid, image) &&
-                 sweep_image(&sweep);
+        clean &= may_be_swept(pid) && has_our_runtime(pid, image) && sweep_image(&sweep);
         free(sweep.outside);
     }
-    return clean || is_dead(pid);
+    return clean || !find_image(pid, 0);
 }

@@ -23,10 +23,11 @@ void unmap_simulator(struct process *process) {
 
 /* papitree can see that no thread of this process is in our code. It can't see another process
  * that shares the memory, or a handler that will return to jump_to_call_site. */
-static bool may_be_in_use(const struct thread *thread, int pid) {
+static bool may_be_in_use(const struct process *process, const struct thread *thread, int pid) {
     if (thread->calls.exited || thread_has_ended(thread)) return false;
-    return thread->calls.is_process || (thread->life.pid && thread->life.pid != pid) ||
-           thread->scratch[0];
+    /* Once all have left, another pid only means that we are the child of a native fork. */
+    bool is_foreign = !process->leaving.unmapped && thread->life.pid && thread->life.pid != pid;
+    return thread->calls.is_process || is_foreign || thread->scratch[0];
 }
 
 uint64_t remove_simulator(struct process *process) {
@@ -34,7 +35,7 @@ uint64_t remove_simulator(struct process *process) {
     if (process->leaving.overlapped) return 0;
     struct thread *thread;
     for (uint32_t number = 0; (thread = threads_next(process, &number));)
-        if (may_be_in_use(thread, pid)) return 0;
+        if (may_be_in_use(process, thread, pid)) return 0;
     if (!process->leaving.unmapped) unmap_simulator(process);
     threads_unmap_used(process);
     return IMAGE_CACHE - IMAGE_PROCESS;
