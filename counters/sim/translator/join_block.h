@@ -36,5 +36,5 @@ struct join_block {
 
 /* The end of borrow_stub in start/joining.S. */
 struct borrowed_state {
-    uint64_t rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11, rip, signal_mask;
+    uint64_t rax, rcx, rdx, rbx, rbp, rsi, rdi, r8, r9, r10, r11, rip, signal_mask;
 };

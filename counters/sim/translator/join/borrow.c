@@ -44,8 +44,19 @@ static bool write_stub(const struct borrowed *borrowed) {
     const struct runtime_entries *entries = runtime_image();
     struct user_regs_struct r = borrowed->registers;
     registers_restart_call(&r);
-    struct borrowed_state state = {
-        r.rax, r.rcx, r.rdx, r.rsi, r.rdi, r.r8, r.r9, r.r10, r.r11, r.rip, borrowed->signal_mask};
+    struct borrowed_state state = {r.rax,
+                                   r.rcx,
+                                   r.rdx,
+                                   r.rbx,
+                                   r.rbp,
+                                   r.rsi,
+                                   r.rdi,
+                                   r.r8,
+                                   r.r9,
+                                   r.r10,
+                                   r.r11,
+                                   r.rip,
+                                   borrowed->signal_mask};
     uint8_t stub[BOOT_STUB_ROOM];
     size_t size = entries->borrow_stub_end - entries->borrow_stub;
     memcpy(stub, (const char *)entries + entries->borrow_stub, size);
@@ -71,6 +82,8 @@ bool borrow_begin(struct borrowed *borrowed, pid_t tid, uint64_t stub) {
 static long run(struct borrowed *borrowed, struct user_regs_struct registers) {
     pid_t tid = borrowed->tid;
     registers.orig_rax = UINT64_MAX;
+    registers.rbp = borrowed->undo_start;
+    registers.rbx = borrowed->undo_size;
     if (borrowed->disturbed) return -ESRCH;
     borrowed->disturbed =
         ptrace(PTRACE_SETREGS, tid, NULL, &registers) != 0 || !set_signal_mask(tid, UINT64_MAX);

@@ -15,6 +15,8 @@ struct borrowed {
     struct user_regs_struct registers;
     uint64_t signal_mask, stub;
     uint8_t under_stub[BOOT_STUB_ROOM];
+    /* What the thread unmaps if papitree dies. A start of 0 stands for the next call's result. */
+    uint64_t undo_start, undo_size;
     bool disturbed; /* it has been stopped or killed by someone else, and makes no more calls */
 };
 

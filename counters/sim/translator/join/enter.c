@@ -97,6 +97,7 @@ static long start_runtime(struct setup *setup, const struct compartment *compart
     if (result < 0) return result;
     if (!write_block(setup)) return -errno;
     result = map_runtime(setup, compartment);
+    setup->borrowed.undo_size = 0; /* from here on, a sweep can find the runtime */
     if (result == 0) {
         borrowed_call(&setup->borrowed, setup->image + IMAGE_RUNTIME, runtime_image()->join_prepare,
                       setup->at, setup->at);
@@ -117,11 +118,12 @@ static bool set_up(struct setup *setup, const struct compartment *compartment,
         aligned(sizeof *block + threads_size(block) + block->memory_count * sizeof *block->memory,
                 PAGE_BYTES);
     uint64_t size = block->boot.reservation_size += STACK_SIZE + block_size;
+    setup->borrowed.undo_size = size;
     long result = BORROWED_SYSCALL(&setup->borrowed, SYS_mmap, 0, size, PROT_NONE,
                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, UINT64_MAX);
     bool locks_memory = result == -EAGAIN;
     if (result >= 0) {
-        block->reservation = (uint64_t)result;
+        block->reservation = setup->borrowed.undo_start = (uint64_t)result;
         setup->image = aligned(block->reservation, IMAGE_ALIGNMENT);
         setup->at = block->reservation + size - block_size;
         result = BORROWED_SYSCALL(&setup->borrowed, SYS_madvise, setup->image, PAGE_BYTES,

@@ -46,7 +46,10 @@ static uint64_t find_image(pid_t pid, uint64_t above) {
 static bool has_our_runtime(pid_t pid, uint64_t image) {
     size_t size = runtime_image_size();
     char *theirs = xcalloc(size, 1);
-    bool same = task_memory_read(pid, image + IMAGE_RUNTIME, theirs, size) == size &&
+    bool is_whole = false;
+    task_memory_read(pid, image + IMAGE_PROCESS + offsetof(struct process, joining.is_whole),
+                     &is_whole, sizeof is_whole);
+    bool same = is_whole && task_memory_read(pid, image + IMAGE_RUNTIME, theirs, size) == size &&
                 memcmp(theirs, runtime_image(), size) == 0;
     free(theirs);
     return same;

@@ -10,8 +10,16 @@
         .text
 
 /* papitree copies this over the unused end of the vDSO, and stops the thread again after the first
- * instruction. Nothing here uses the stack, or changes a flag. */
+ * instruction. Should papitree have died, it unmaps rbx bytes at rbp, or else at the address that
+ * the call has returned. Nothing here uses the stack, or changes a flag. */
 GLOBAL(borrow_stub)
+        syscall
+        mov rcx, rbp
+        jrcxz 1f
+        mov rax, rbp
+1:      mov rdi, rax
+        mov rsi, rbx
+        mov eax, __NR_munmap
         syscall
         mov edi, SIG_SETMASK
         lea rsi, [rip + saved_mask]
@@ -19,11 +27,11 @@ GLOBAL(borrow_stub)
         mov r10d, 8
         mov eax, __NR_rt_sigprocmask
         syscall
-        .irp name, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+        .irp name, rax, rcx, rdx, rbx, rbp, rsi, rdi, r8, r9, r10, r11
         mov \name, [rip + saved_\name]
         .endr
         jmp qword ptr [rip + saved_rip]
-        .irp name, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11, rip, mask
+        .irp name, rax, rcx, rdx, rbx, rbp, rsi, rdi, r8, r9, r10, r11, rip, mask
 saved_\name:
         .quad 0
         .endr

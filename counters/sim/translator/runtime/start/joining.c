@@ -66,6 +66,7 @@ uint64_t join_prepare(struct join_block *block) {
     heap_create(process);
     counting_start_process(thread_by_number(process, 1));
     process->joining.block = block;
+    process->joining.is_whole = true;
     return 0;
 }
 

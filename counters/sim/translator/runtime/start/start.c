@@ -72,6 +72,7 @@ void runtime_start(struct thread *thread, const struct boot *boot) {
     thread->registers[RSP] = boot->stack;
     thread->flags = FLAGS_AT_EXEC;
     thread->rip = boot->entry;
+    thread->process->joining.is_whole = true;
     signals_start(thread);
     lookup_start(thread);
     heap_create(thread->process);

@@ -3,8 +3,9 @@
 
 #include "counters/sim/translator/runtime/threads/state.h"
 
-/* For a process that papitree has joined. */
 struct process_joining {
+    bool is_whole; /* all of it has been mapped, so remove_simulator may run */
+    /* For a process that papitree has joined: */
     bool admitted; /* papitree has sent every thread in */
     struct lock lock;
     const struct join_block *block; /* until the first thread to come in has read it */
