@@ -84,7 +84,8 @@ struct batch {
     _Alignas(SIM_LINE) uint32_t keys[BATCH_LINES + LIST_PADDING];
     uint32_t origins[BATCH_LINES + LIST_PADDING];
     uint32_t scratch[BATCH_LINES + LIST_PADDING];
-    struct miss misses[BATCH_LINES + BATCH_RECORDS + LIST_PADDING]; /* with the sharing misses */
+    struct miss
+        misses[BATCH_LINES + 2 * BATCH_RECORDS + LIST_PADDING]; /* with the sharing misses */
 };
 
 static inline enum record_kind kind_of(uint32_t high) {

@@ -34,4 +34,5 @@ void lru_play_misses(struct model_thread *thread) {
         for (int level = 1; level < SIM_LEVELS && count; level++)
             count = play_level(thread, level, misses, list, count);
     }
+    if (thread->reuse) reuse_play_lru(thread->reuse, batch);
 }

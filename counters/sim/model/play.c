@@ -81,7 +81,7 @@ static void add_hits(const struct model_thread *thread, uint64_t hits, uint64_t 
 /* For a batch whose lines have been listed. */
 static void play_batch(struct model_thread *thread, uint64_t instructions, uint64_t *counts) {
     enum { MOST_INSTRUCTIONS = 1 << 23 }; /* keeps the division to 32 bits, where it is fast */
-    const struct model_process *process = thread->process;
+    struct model_process *process = thread->process;
     struct batch *batch = &thread->batch;
     play_l1(thread);
     /* Every access costs a hit. One that is chained, or misses, adds to that. */
@@ -98,6 +98,8 @@ static void play_batch(struct model_thread *thread, uint64_t instructions, uint6
     }
     if (process->config.explain) explain_batch(&thread->explainer, batch, thread->caches);
     if (process->threads_alive > 1) sharing_play(&thread->sharer, batch);
+    if (process->shared_mappings.count)
+        sharing_play_mappings(&thread->process_sharer, &process->shared_mappings, batch);
     uint64_t miss_cost = AVX2_STAGE(process->config.vectors, add_misses, batch, counts);
     counts[SIM_MISS_COST] += miss_cost;
     counts[SIM_COST] += miss_cost;
@@ -130,4 +132,5 @@ void model_play(struct model_thread *thread, const struct model_input *input,
         instructions -= share;
     }
     thread->instructions += instructions;
+    if (thread->reuse) reuse_report(thread->reuse, tally);
 }

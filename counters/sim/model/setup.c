@@ -23,14 +23,22 @@ static void core_caches_init(struct core_caches *caches, char *memory,
     caches->l1 = cache_at(memory + cache_size(config->levels[1]), config->levels[0]);
 }
 
-size_t model_process_size(const struct model_config *config) {
+static size_t process_caches_end(const struct model_config *config) {
     return whole_pages(sizeof(struct model_process)) + cache_size(config->levels[2]) +
            (config->kind == MODEL_LRU ? core_caches_size(config) : 0);
 }
 
-size_t model_thread_size(const struct model_config *config) {
+static size_t thread_caches_end(const struct model_config *config) {
     return whole_pages(sizeof(struct model_thread)) +
            (config->kind == MODEL_CPU ? cache_size(second_tlb) + core_caches_size(config) : 0);
+}
+
+size_t model_process_size(const struct model_config *config) {
+    return process_caches_end(config) + (config->traces_reuse ? reuse_process_size() : 0);
+}
+
+size_t model_thread_size(const struct model_config *config) {
+    return thread_caches_end(config) + (config->traces_reuse ? reuse_thread_size() : 0);
 }
 
 struct model_process *model_process_init(void *memory, const struct model_config *config,
@@ -38,6 +46,8 @@ struct model_process *model_process_init(void *memory, const struct model_config
     struct model_process *process = memory;
     char *tags = (char *)memory + whole_pages(sizeof *process);
     process->config = *config;
+    if (config->traces_reuse)
+        process->reuse = reuse_process_init((char *)memory + process_caches_end(config));
     process->llc = cache_at(tags, config->levels[2]);
     if (config->kind == MODEL_LRU) {
         core_caches_init(&process->lru_caches, tags + cache_size(config->levels[2]), config);
@@ -54,6 +64,9 @@ struct model_process *model_process_init(void *memory, const struct model_config
 struct model_thread *model_thread_init(void *memory, struct model_process *process) {
     struct model_thread *thread = memory;
     thread->process = process;
+    if (process->reuse)
+        thread->reuse =
+            reuse_thread_init((char *)memory + thread_caches_end(&process->config), process->reuse);
     thread->caches = &process->lru_caches;
     if (process->config.kind == MODEL_LRU) return thread;
 
@@ -70,7 +83,12 @@ struct model_thread *model_thread_init(void *memory, struct model_process *proce
     return thread;
 }
 
+void model_share_lines(struct model_process *process, struct shared_lines *lines) {
+    process->shared_mappings.lines = lines;
+}
+
 void model_thread_waits(struct model_thread *thread) {
+    if (thread->process->shared_mappings.count) sharing_pause(&thread->process_sharer);
     if (thread->process->threads_alive > 1) sharing_pause(&thread->sharer);
 }
 
@@ -82,6 +100,9 @@ void model_thread_exit(struct model_thread *thread) {
 
 void model_forked(struct model_thread *thread) {
     if (thread->process->threads_alive > 1) thread->process->threads_alive = 1;
+    if (thread->process->shared_mappings.sharer_id)
+        thread->process->shared_mappings.sharer_id = thread->process_sharer.id = 0;
+    if (thread->reuse) reuse_forked(thread->reuse);
 }
 
 bool model_needs_lock(const struct model_config *config) {
@@ -112,12 +133,13 @@ static void remap(struct model_thread *thread, const struct memory_change *chang
 void model_change_memory(struct model_thread *thread, const struct memory_change *change) {
     uint64_t start = change->start, size = change->size;
     if (thread->process->config.kind == MODEL_LRU || !is_valid_range(start, size)) return;
+    shared_mappings_change(&thread->process->shared_mappings, change);
     if (change->event == MEMORY_FILLED)
         warm_fill(thread,
                   address_of(moved_low(thread->process->stack, start, start >> 32), start >> 32),
                   size);
     else if (change->event == MEMORY_REMAPPED)
         remap(thread, change);
-    else
+    else if (change->event != MEMORY_SHARED)
         pages_map(&thread->process->pages, change->event, start, size);
 }

@@ -7,6 +7,7 @@
 #include "counters/sim/model/cpu/miss_group.h"
 #include "counters/sim/model/cpu/prefetchers.h"
 #include "counters/sim/model/cpu/sharing.h"
+#include "counters/sim/model/reuse.h"
 
 struct model_process {
     struct model_config config;
@@ -14,6 +15,8 @@ struct model_process {
     struct cache llc;
     struct core_caches lru_caches;
     uint32_t threads_made, threads_alive;
+    struct reuse_process *reuse; /* NULL without --working-set */
+    struct shared_mappings shared_mappings;
     struct pages pages;
     struct shared_lines shared;
 };
@@ -24,6 +27,7 @@ struct model_thread {
     struct batch batch;
     struct model_process *process;
     struct core_caches *caches, own_caches;
+    struct reuse_thread *reuse; /* NULL without --working-set */
     struct cache second_tlb;
     uint32_t first_tlb[FIRST_TLB_ENTRIES]; /* direct-mapped */
     uint32_t last_missed_line;
@@ -32,7 +36,7 @@ struct model_thread {
     /* `instructions` at the last demand miss of L2 and of the LLC, and at the last page walk. */
     uint64_t l2_missed_at, llc_missed_at, walked_at;
     struct prefetchers prefetchers;
-    struct sharer sharer;
+    struct sharer sharer, process_sharer;
     struct explainer explainer;
 };
 

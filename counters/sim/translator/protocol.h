@@ -3,6 +3,7 @@
 #pragma once
 
 #include "counters/sim/channel/channel.h"
+#include "counters/sim/model/cpu/sharing_lines.h"
 #include "counters/sim/translator/boot_block.h"
 #include "counters/sim/translator/layout.h"
 #include "counters/sim/translator/requests.h"
@@ -51,7 +52,8 @@ struct exchange {
     uint32_t awaited;               /* a hint: 1 + the address in the latest request, or 0 */
     uint64_t asked[MAX_SLOTS / 64]; /* a bit for each slot that has a request */
     uint64_t written_files[512];    /* see requests.h */
-    struct slot slots[];            /* as many as the file's size allows; rings follow */
+    struct shared_lines shared_lines;
+    struct slot slots[]; /* as many as the file's size allows; rings follow */
 };
 
 static inline struct channel_shape exchange_shape(const struct run_settings *settings) {

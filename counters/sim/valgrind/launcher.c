@@ -58,7 +58,8 @@ void launcher_configure(struct launcher *launcher, int channel_fd, int translati
         add_option(launcher, "--level=%u:%u", settings->model.levels[i].sets,
                    settings->model.levels[i].ways);
     add_option(launcher, "--sampled-count=%d", settings->sampled_count);
-    add_option(launcher, "--model=%d:%d", settings->model.kind, settings->model.vectors);
+    add_option(launcher, "--model=%d:%d:%d", settings->model.kind, settings->model.vectors,
+               settings->model.traces_reuse);
     add_option(launcher, "--always-huge=%d", huge_pages_are_always_on());
 }
 

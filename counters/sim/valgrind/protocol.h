@@ -2,6 +2,7 @@
 #pragma once
 
 #include "counters/sim/channel/channel.h"
+#include "counters/sim/model/cpu/sharing_lines.h"
 
 /* The simulator's command line ends with PROGRAM EXECFN ARGV...; the program sees only ARGV. */
 enum { SIM_EXTRA_ARGUMENTS = 2 };
@@ -32,6 +33,7 @@ struct valgrind_header {
     struct used_file {
         uint32_t hash, first_image;
     } used_files[1 << SIM_FILE_BITS];
+    struct shared_lines shared_lines;
 };
 
 /* Rings are large, since each sample has a copy of the stack. A crash needs one without --stacks.

@@ -10,7 +10,9 @@ void sender_publish(const struct sender *sender) {
     struct channel_slot *slot = sender->slot;
     const uint64_t *words = (const uint64_t *)&sender->tally;
     uint64_t version = slot->version + 1;
-    for (size_t i = 0; i < TALLY_WORDS; i++)
+    size_t count =
+        sender->tally.has_reuse ? TALLY_WORDS : offsetof(struct model_tally, reuse) / sizeof *words;
+    for (size_t i = 0; i < count; i++)
         __atomic_store_n(&slot->tallies[version % 2][i], words[i], __ATOMIC_RELEASE);
     __atomic_store_n(&slot->version, version, __ATOMIC_RELEASE);
 }

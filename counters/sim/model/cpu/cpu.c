@@ -163,6 +163,7 @@ void cpu_play_misses(struct model_thread *thread) {
         thread->last_missed_line = group.frame_lines[group.count - 1];
         play_caches(thread, &group);
         play_tlb(thread, &group);
+        if (thread->reuse) reuse_play_group(thread->reuse, &group);
     }
     if (batch->hint_count) discount_prefetches(batch);
 }

@@ -19,6 +19,7 @@ static void bring(const struct model_thread *thread, const struct cache *cache, 
 static void bring_to_llc(const struct model_thread *thread, struct physical_line first,
                          size_t count) {
     bring(thread, &thread->process->llc, llc_line(first), first.tag, count);
+    if (thread->reuse) reuse_warm(thread->reuse, first, count);
 }
 
 static void bring_to_l2(const struct model_thread *thread, struct physical_line first,

@@ -28,7 +28,8 @@ static Bool take_option(const HChar *option) {
         options.translations = value;
     } else if ((value = value_of(option, "--model="))) {
         options.model.kind = VG_(strtoll10)(value, &end);
-        options.model.vectors = VG_(strtoll10)(end + 1, NULL);
+        options.model.vectors = VG_(strtoll10)(end + 1, &end);
+        options.model.traces_reuse = VG_(strtoll10)(end + 1, NULL);
     } else if ((value = value_of(option, "--always-huge="))) {
         options.always_huge = VG_(strtoll10)(value, NULL);
     } else if ((value = value_of(option, "--sampled-count="))) {

@@ -73,7 +73,14 @@ void models_after_call(ThreadId tid, const struct call *made) {
                                  .result = machine_guest_result(tid),
                                  .always_huge = huge_pages_always};
     for (int i = 0; i < CALL_ARGUMENTS; i++) call.arguments[i] = made->arguments[i];
-    call.file_was_used = call_maps_file(&call) && note_file(VG_(am_find_nsegment)(call.result));
+    const NSegment *segment = call_maps_file(&call) || call_attaches_segment(&call)
+                                  ? VG_(am_find_nsegment)(call.result)
+                                  : NULL;
+    call.file_was_used = note_file(segment);
+    if (segment) {
+        call.file = call_file_number(segment->mode, segment->dev, segment->ino);
+        call.segment_size = segment->end + 1 - segment->start;
+    }
     struct memory_change changes[MAX_CALL_EFFECTS];
     for (size_t i = 0, count = call_effects(&call, changes); i < count; i++)
         model_change_memory(models_of(tid), &changes[i]);
@@ -84,6 +91,7 @@ void models_init(const struct model_config *chosen, bool always_huge, Addr first
     config = *chosen;
     process =
         model_process_init(map_zeroes(model_process_size(&config)), &config, first_stack_pointer);
+    model_share_lines(process, tasks_shared_lines());
     VG_(atfork)(NULL, NULL, on_fork);
     VG_(track_new_mem_startup)(on_first_mapping);
 }

@@ -21,6 +21,10 @@ void tasks_open(const char *path) {
     image = __atomic_add_fetch(&header->images, 1, __ATOMIC_RELAXED);
 }
 
+struct shared_lines *tasks_shared_lines(void) {
+    return header ? &header->shared_lines : NULL;
+}
+
 static uint32_t hash_of(uint64_t file) {
     return file * 0x9e3779b97f4a7c15 >> 32 | 1;
 }

@@ -13,6 +13,9 @@ struct task {
 
 void tasks_open(const char *channel_path);
 
+/* NULL if the channel could not be opened. */
+struct shared_lines *tasks_shared_lines(void);
+
 /* Whether another program of the run has mapped code from a file; and notes that this one has.
  * `file` is made of the device and the inode. */
 bool tasks_file_is_used(uint64_t file);

@@ -1,3 +1,4 @@
+#include <sys/shm.h>
 #include <sys/stat.h>
 
 #include "counters/sim/channel/task/call_effects.h"
@@ -76,6 +77,7 @@ void counting_start_process(struct thread *thread) {
     model_enter(thread);
     process->counting.model =
         model_process_init(process->counting.model, &process->settings.model, process->first_sp);
+    model_share_lines(process->counting.model, &process->exchange->shared_lines);
     model_leave(thread);
 }
 
@@ -120,12 +122,19 @@ void tell_model(struct thread *thread, enum model_memory_event event, uint64_t s
     change_memory(thread, &(struct memory_change){.event = event, .start = start, .size = size}, 1);
 }
 
-/* Whether any process of the run has executed code from an open file. */
-static bool was_used(const struct process *process, uint64_t fd) {
+/* A file was used if any process of the run has executed code from it. */
+static void describe_file(const struct process *process, struct finished_call *call) {
     struct stat status;
-    if (KERNEL(SYS_fstat, fd, &status) != 0) return false;
+    if (KERNEL(SYS_fstat, call->arguments[4], &status) != 0) return;
     struct file_identity file = file_identity_of(&status);
-    return cache_knows_file(process->cache, &file);
+    call->file_was_used = cache_knows_file(process->cache, &file);
+    call->file = call_file_number(status.st_mode, status.st_dev, status.st_ino);
+}
+
+static void describe_segment(struct finished_call *call) {
+    struct shmid_ds status;
+    if (KERNEL(SYS_shmctl, call->arguments[0], IPC_STAT, &status) == 0)
+        call->segment_size = status.shm_segsz;
 }
 
 void counting_after_call(struct thread *thread, uint32_t number) {
@@ -134,7 +143,8 @@ void counting_after_call(struct thread *thread, uint32_t number) {
                                  .arguments = {r[RDI], r[RSI], r[RDX], r[R10], r[R8], r[R9]},
                                  .result = r[RAX],
                                  .always_huge = thread->process->settings.always_huge};
-    call.file_was_used = call_maps_file(&call) && was_used(thread->process, call.arguments[4]);
+    if (call_maps_file(&call)) describe_file(thread->process, &call);
+    if (call_attaches_segment(&call)) describe_segment(&call);
     struct memory_change changes[MAX_CALL_EFFECTS];
     change_memory(thread, changes, call_effects(&call, changes));
 }
