@@ -25,7 +25,8 @@ unsigned sim_event_traits(const char *name) {
 const char *sim_revision_change(unsigned revision) {
     static const char *const changes[SIM_REVISION + 1] = {
         [2] = "the cpu model now counts a rep instruction once, with an access for each line, and "
-              "follows mremap, clflush, streaming stores, AVX-512 masks and AMX tiles",
+              "follows mremap, clflush, streaming stores, AVX-512 masks, AMX tiles and sharing "
+              "between processes",
     };
     return revision <= SIM_REVISION ? changes[revision] : NULL;
 }
