@@ -11,25 +11,24 @@ static void add(struct sim_events *events, const char *name, const struct sim_ev
     events->events[events->count] = (struct source_event){
         .name = name, .role = event->name, .terms = &event->name, .term_count = 1};
     events->counts[events->count++] = event->count;
+    events->breakdown |= (event->traits & SIM_IN_BREAKDOWN) != 0;
 }
 
-/* The events that have all of these traits, with commas between them. */
-static const char *list_events(unsigned traits, char text[LIST_SIZE]) {
+static const char *list_events(char text[LIST_SIZE]) {
     size_t used = 0;
     for (size_t i = 0; i < sim_event_count && used < LIST_SIZE; i++)
-        if ((sim_events[i].traits & (traits | SIM_IN_BREAKDOWN)) == traits)
-            used += snprintf(text + used, LIST_SIZE - used, "%s%s", used ? ", " : "",
-                             sim_events[i].name);
+        used +=
+            snprintf(text + used, LIST_SIZE - used, "%s%s", used ? ", " : "", sim_events[i].name);
     return text;
 }
 
 static bool add_typed(struct sim_events *events, const char *name, enum model_kind model,
                       struct error *error) {
     const struct sim_event *event = sim_event_find(event_role(name));
-    if (!event || (event->traits & SIM_IN_BREAKDOWN)) {
+    if (!event) {
         char list[LIST_SIZE];
         error_set(error, 0, "cannot simulate the event '%s': the simulator has only %s", name,
-                  list_events(0, list));
+                  list_events(list));
         error_classify(error, ERROR_BAD_REQUEST);
         return error_remedy(error, "count other events in a run of their own, with --source=perf");
     }
@@ -57,6 +56,21 @@ static void add_implied(struct sim_events *events) {
     }
 }
 
+static bool add_breakdown(struct sim_events *events, enum model_kind model, struct error *error) {
+    if (model == MODEL_LRU) {
+        error_set(error, 0, "the lru cache model cannot say where the time goes (--breakdown)");
+        error_classify(error, ERROR_BAD_REQUEST);
+        return error_remedy(error, "drop --breakdown, or use --sim-model=cpu");
+    }
+    for (size_t i = 0; i < sim_event_count && events->count < MAX_EVENTS; i++) {
+        const struct sim_event *event = &sim_events[i];
+        bool needed = (event->traits & SIM_IN_BREAKDOWN) || event->count == SIM_INSTRUCTIONS ||
+                      event->count == SIM_MISS_COST;
+        if (needed && !with_role(events, event->name)) add(events, event->name, event);
+    }
+    return true;
+}
+
 /* The cost of misses, or else the whole cost, or else the first event that can be sampled. */
 static bool choose_sampled(struct sim_events *events, struct error *error) {
     events->sampled = with_role(events, "miss-cost");
@@ -81,5 +95,6 @@ bool sim_events_choose(struct sim_events *events, const struct request *request,
     for (size_t i = 0; i < events->names.count; i++)
         if (!add_typed(events, events->names.names[i], model, error)) return false;
     if (model == MODEL_CPU && events->names.implied) add_implied(events);
+    if (request->breakdown && !add_breakdown(events, model, error)) return false;
     return !(request->needs & CAN_SAMPLE) || choose_sampled(events, error);
 }

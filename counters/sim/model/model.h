@@ -10,6 +10,7 @@
 #include "base/sim_counts.h"
 #include "base/sim_reuse.h"
 #include "counters/sample.h"
+#include "counters/sim/model/block.h"
 #include "counters/sim/model/record.h"
 
 enum { SIM_LEVELS = 3, SIM_MAX_WAYS = 64 };
@@ -80,9 +81,16 @@ unsigned model_most_per_record(enum sim_count count);
 
 enum { MODEL_RECORD_PADDING = 16 };
 
-/* What a thread has done since it last called model_play. What is no access, and too frequent for
- * a hint among the records, such as code addresses or branches, belongs in a list of its own here.
- */
+enum { MODEL_CUT_WORDS = (SIM_COUNTS + 3) & -4 };
+
+/* A point in the input at which the engine wants to know the counts. It fills in `record` and the
+ * instructions, and model_play the rest, without the input's `hits`. */
+struct model_cut {
+    uint32_t record;                  /* how many records come before it */
+    uint32_t counts[MODEL_CUT_WORDS]; /* their growth since the input's start */
+};
+
+/* What a thread has done since it last called model_play. */
 struct model_input {
     const uint64_t *records; /* the model reads MODEL_RECORD_PADDING more, and ignores them */
     size_t record_count;     /* any number, taken to be spread evenly over the instructions */
@@ -90,11 +98,28 @@ struct model_input {
     /* Accesses without a record: the engine knows that they hit L1, change no cache and are not
      * chained. No sample falls on them. */
     uint64_t hits;
+    struct model_cut *cuts; /* in order */
+    size_t cut_count;
+    /* For the breakdown, as block.h describes. The model reads one more word, and ignores it. */
+    const uint64_t *path;
+    size_t path_length;
+    const void *blocks;
 };
 
 /* Adds to the tally. `sampler` may be NULL. */
 void model_play(struct model_thread *thread, const struct model_input *input,
                 struct model_tally *tally, struct model_sampler *sampler);
+
+/* How many words at the path's end model_play leaves, since it can't tell yet where their last
+ * branch went. The next input's path has to start with them. */
+size_t model_path_unplayed(const struct model_input *input);
+
+/* For the breakdown. It uses no vector register. */
+static inline void model_count_kernel(struct model_tally *tally, unsigned calls, uint64_t cycles) {
+    tally->counts[SIM_SYSTEM_CALLS] += calls;
+    tally->counts[SIM_KERNEL_COST] += cycles;
+    tally->counts[SIM_CYCLES] += cycles;
+}
 
 enum model_memory_event {
     MEMORY_MAPPED_FILE,      /* from a file that the run has not used yet */
@@ -104,6 +129,10 @@ enum model_memory_event {
     MEMORY_FILLED,           /* by read(2) and its like */
     MEMORY_REMAPPED,         /* by mremap(2), which keeps the pages' frames */
     MEMORY_SHARED,           /* by MAP_SHARED or shmat(2); it follows any MEMORY_MAPPED_ event */
+    MEMORY_PRESENT,          /* before the simulation began: its pages are cold, but don't fault */
+    /* These two only make pages fault again, for the breakdown. */
+    MEMORY_RELEASED, /* by MADV_DONTNEED */
+    MEMORY_HEAP_END, /* brk(2) has put it at `start` */
 };
 
 /* What the kernel did to the program's memory. */

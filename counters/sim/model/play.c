@@ -112,6 +112,8 @@ void model_play(struct model_thread *thread, const struct model_input *input,
     uint64_t *counts = tally->counts, instructions = input->instructions;
     counts[SIM_INSTRUCTIONS] += instructions;
     add_hits(thread, input->hits, counts);
+    struct ledger ledger;
+    if (thread->breakdown) ledger_open(&ledger, input);
     for (size_t first = 0; first < input->record_count; first += batch->record_count) {
         size_t left = input->record_count - first;
         batch->records = (const struct record_halves *)(input->records + first);
@@ -122,6 +124,7 @@ void model_play(struct model_thread *thread, const struct model_input *input,
             batch->record_count == left ? instructions : instructions * batch->record_count / left;
         uint64_t before = sampler ? counts[sampler->count] : 0;
         play_batch(thread, share, counts);
+        if (thread->breakdown) faults_play(thread, first, &ledger);
         thread->expects_evictions = collected && evictions_apply(&evictions, thread);
         if (sampler) {
             int64_t grown = (int64_t)(counts[sampler->count] - before);
@@ -133,4 +136,7 @@ void model_play(struct model_thread *thread, const struct model_input *input,
     }
     thread->instructions += instructions;
     if (thread->reuse) reuse_report(thread->reuse, tally);
+    if (!thread->breakdown) return;
+    stretches_play(thread, input, &ledger);
+    ledger_close(&ledger, counts);
 }

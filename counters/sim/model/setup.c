@@ -33,12 +33,29 @@ static size_t thread_caches_end(const struct model_config *config) {
            (config->kind == MODEL_CPU ? cache_size(second_tlb) + core_caches_size(config) : 0);
 }
 
+static size_t process_reuse_end(const struct model_config *config) {
+    return whole_pages(process_caches_end(config) +
+                       (config->traces_reuse ? reuse_process_size() : 0));
+}
+
+static size_t thread_reuse_end(const struct model_config *config) {
+    return whole_pages(thread_caches_end(config) +
+                       (config->traces_reuse ? reuse_thread_size() : 0));
+}
+
 size_t model_process_size(const struct model_config *config) {
-    return process_caches_end(config) + (config->traces_reuse ? reuse_process_size() : 0);
+    return process_reuse_end(config) + (config->breakdown ? sizeof(struct faults) : 0);
 }
 
 size_t model_thread_size(const struct model_config *config) {
-    return thread_caches_end(config) + (config->traces_reuse ? reuse_thread_size() : 0);
+    return thread_reuse_end(config) +
+           (config->breakdown ? whole_pages(sizeof(struct breakdown)) + fetcher_size(config) : 0);
+}
+
+static struct breakdown *breakdown_init(void *memory, const struct model_config *config) {
+    struct breakdown *breakdown = memory;
+    fetcher_init(&breakdown->fetcher, (char *)memory + whole_pages(sizeof *breakdown), config);
+    return breakdown;
 }
 
 struct model_process *model_process_init(void *memory, const struct model_config *config,
@@ -48,6 +65,7 @@ struct model_process *model_process_init(void *memory, const struct model_config
     process->config = *config;
     if (config->traces_reuse)
         process->reuse = reuse_process_init((char *)memory + process_caches_end(config));
+    if (config->breakdown) process->faults = (void *)((char *)memory + process_reuse_end(config));
     process->llc = cache_at(tags, config->levels[2]);
     if (config->kind == MODEL_LRU) {
         core_caches_init(&process->lru_caches, tags + cache_size(config->levels[2]), config);
@@ -67,6 +85,9 @@ struct model_thread *model_thread_init(void *memory, struct model_process *proce
     if (process->reuse)
         thread->reuse =
             reuse_thread_init((char *)memory + thread_caches_end(&process->config), process->reuse);
+    if (process->config.breakdown)
+        thread->breakdown =
+            breakdown_init((char *)memory + thread_reuse_end(&process->config), &process->config);
     thread->caches = &process->lru_caches;
     if (process->config.kind == MODEL_LRU) return thread;
 
@@ -133,6 +154,10 @@ static void remap(struct model_thread *thread, const struct memory_change *chang
 void model_change_memory(struct model_thread *thread, const struct memory_change *change) {
     uint64_t start = change->start, size = change->size;
     if (thread->process->config.kind == MODEL_LRU || !is_valid_range(start, size)) return;
+    if (change->event >= MEMORY_RELEASED) {
+        if (thread->breakdown) faults_change(thread->process, change);
+        return;
+    }
     shared_mappings_change(&thread->process->shared_mappings, change);
     if (change->event == MEMORY_FILLED)
         warm_fill(thread,

@@ -2,6 +2,7 @@
  * tags of the caches follow each struct. Most of each is never touched by a short process. */
 #pragma once
 
+#include "counters/sim/model/breakdown/breakdown.h"
 #include "counters/sim/model/cache.h"
 #include "counters/sim/model/cpu/explain.h"
 #include "counters/sim/model/cpu/miss_group.h"
@@ -16,6 +17,7 @@ struct model_process {
     struct core_caches lru_caches;
     uint32_t threads_made, threads_alive;
     struct reuse_process *reuse; /* NULL without --working-set */
+    struct faults *faults;       /* NULL without --breakdown */
     struct shared_mappings shared_mappings;
     struct pages pages;
     struct shared_lines shared;
@@ -27,7 +29,8 @@ struct model_thread {
     struct batch batch;
     struct model_process *process;
     struct core_caches *caches, own_caches;
-    struct reuse_thread *reuse; /* NULL without --working-set */
+    struct reuse_thread *reuse;  /* NULL without --working-set */
+    struct breakdown *breakdown; /* NULL without --breakdown */
     struct cache second_tlb;
     uint32_t first_tlb[FIRST_TLB_ENTRIES]; /* direct-mapped */
     uint32_t last_missed_line;

@@ -32,6 +32,7 @@
 #define THREAD_LANES 0x140          /* and its mask */
 #define THREAD_SCRATCH 0x160        /* five words, for the routines of entry.S */
 #define THREAD_MASKS 0x188          /* the next free entry of the log of AVX-512 masks */
+#define THREAD_PATH 0x190           /* the next free word of the path (model/block.h) */
 
 /* Arrays behind struct thread. A key is the complement of a program address, so that zeroed memory
  * matches none. The two return arrays are indexed by the low 16 bits of the stack pointer, and are

@@ -86,8 +86,10 @@ size_t call_effects(const struct finished_call *call,
                                             .old_size = whole_pages(arguments[1])};
         return 1;
     case SYS_madvise:
-        changes[0] = change(MEMORY_HUGE_PAGES, arguments[0], arguments[1]);
-        return arguments[2] == MADV_HUGEPAGE;
+        changes[0] = change(arguments[2] == MADV_HUGEPAGE ? MEMORY_HUGE_PAGES : MEMORY_RELEASED,
+                            arguments[0], arguments[1]);
+        return arguments[2] == MADV_HUGEPAGE || arguments[2] == MADV_DONTNEED;
+    case SYS_brk: changes[0] = change(MEMORY_HEAP_END, call->result, 1); return 1;
     default: return 0;
     }
 }

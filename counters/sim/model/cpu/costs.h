@@ -24,6 +24,14 @@ enum {
     TRANSFER_SECOND_TLB = 1,
 };
 
+/* For the breakdown, in cycles. */
+enum {
+    COST_MISPREDICTION = 20, /* to resolve the branch, and then to fill the pipeline again */
+    COST_UNKNOWN_BRANCH = 6, /* a direct one, which only the decoder finds */
+    COST_FAULT = 2500,       /* to allocate, zero, map and later free a page */
+    COST_SHARED_FAULT = 400,
+};
+
 enum {
     OVERLAP_WINDOW = 128, /* instructions that a core runs ahead of a miss */
     PARALLEL_MISSES = 8,

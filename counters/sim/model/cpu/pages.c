@@ -125,6 +125,11 @@ bool pages_has_leaf(struct pages *pages, uint64_t address) {
     return find_leaf(pages, address >> HUGE_PAGE_BITS) != 0;
 }
 
+bool pages_is_present(struct pages *pages, uint64_t address) {
+    const uint32_t *page = find_page(pages, address >> PAGE_BITS);
+    return page && (*page & PAGE_PRESENT);
+}
+
 bool pages_move(struct pages *pages, uint64_t from, uint64_t to, struct moved_page *moved) {
     uint32_t *old = find_page(pages, from >> PAGE_BITS);
     if (!old || !(*old & PAGE_PRESENT)) return false;

@@ -89,6 +89,8 @@ enum model_memory_event pages_kind_at(const struct pages *pages, uint64_t addres
 /* Whether any page has been touched in the 2 MiB range that holds the address. */
 bool pages_has_leaf(struct pages *pages, uint64_t address);
 
+bool pages_is_present(struct pages *pages, uint64_t address);
+
 /* The first line of a page, before and after pages_move. */
 struct moved_page {
     struct physical_line before, after;

@@ -111,6 +111,11 @@ static void add_register(struct instruction *instruction, const ZydisDecodedInst
     instruction->high_byte |= name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
     if (written) instruction->writes |= bit_of(gpr);
     if (operand->actions != ZYDIS_OPERAND_ACTION_WRITE) instruction->reads |= bit_of(gpr);
+    if (name >= ZYDIS_REGISTER_XMM0 && name <= ZYDIS_REGISTER_ZMM31) {
+        uint32_t bit = 1U << (name - ZYDIS_REGISTER_XMM0) % 32;
+        if (written) instruction->vector_writes |= bit;
+        if (operand->actions != ZYDIS_OPERAND_ACTION_WRITE) instruction->vector_reads |= bit;
+    }
     if (gpr != R11) return;
     if (operand->encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG)
         add_renaming(renaming, decoded->raw.modrm.offset, 1 << 3);
@@ -305,6 +310,8 @@ static void describe(struct instruction *instruction, const ZydisDecodedInstruct
                      const ZydisDecodedOperand *operands) {
     instruction->length = decoded->length;
     instruction->kind = kind_of(decoded);
+    instruction->mnemonic = (uint16_t)decoded->mnemonic;
+    instruction->locked = decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK;
     if (instruction->kind == KIND_NOP) return;
     if (instruction->kind == KIND_NATIVE || is_odd_branch(instruction, decoded)) {
         set_native(instruction, NATIVE_SPECIAL_INSTRUCTION);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "counters/sim/translator/codegen/block_cost.h"
 #include "counters/sim/translator/codegen/emit_access.h"
 #include "counters/sim/translator/codegen/emit_guards.h"
 
@@ -40,6 +41,7 @@ struct unit_writer {
     struct side_exit side_exits[MAX_UNIT_INSTRUCTIONS];
     size_t forward_count, outward_count, side_exit_count, guard_count;
     struct guard guards[3 * MAX_UNIT_INSTRUCTIONS];
+    struct block_costs costs;
     struct unit_output output;
 };
 
@@ -328,6 +330,7 @@ static bool emit_steps(struct unit_writer *writer) {
             emit_check(emitter, step, &writer->guards[writer->guard_count++]);
         if (step->compared_bytes)
             emit_comparison(emitter, step, &writer->guards[writer->guard_count++]);
+        if (emitter->breakdown) emit_path_word(&writer->costs, emitter, plan, i);
         struct guard *quick = NULL;
         if (step->check == CHECK_QUICK)
             emit_check(emitter, step, quick = &writer->guards[writer->guard_count++]);
@@ -380,6 +383,7 @@ const struct unit_output *emit_unit(struct unit_writer *writer, struct emitter *
     emit_side_exits(writer);
     emit_stubs(writer);
     for (size_t i = 0; i < writer->guard_count; i++) emit_guard_exit(emitter, &writer->guards[i]);
+    if (emitter->breakdown) emit_blocks(&writer->costs, emitter, plan);
     return &writer->output;
 }
 

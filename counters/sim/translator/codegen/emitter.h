@@ -17,6 +17,7 @@ struct emitter {
     const struct runtime_entries *entries;
     const struct branch_routines *routines;
     bool marks; /* --stacks: each record is marked with its instruction */
+    bool breakdown;
 
     unsigned module;
     uint64_t fixed_base; /* the address of offset 0; or 0 if it differs between processes */

@@ -63,11 +63,14 @@ struct instruction {
     uint8_t target_register;               /* of an indirect branch, or NO_GPR */
     uint16_t reads, writes;                /* bits of enum gpr; `reads` leaves out addresses */
     uint16_t addresses;                    /* the registers in its memory operands */
-    bool relative;                         /* it has a rip-relative operand, if only for lea */
-    bool high_byte;                        /* it names ah, bh, ch or dh, and so can't take REX */
-    bool sets_all_flags;                   /* and reads none, and can't fault */
-    bool reads_flags, writes_flags;        /* any of the arithmetic ones */
-    bool pushes;                           /* a store that is not among the operands */
+    uint32_t vector_reads, vector_writes;  /* bits of the registers' numbers */
+    uint16_t mnemonic;                     /* a ZydisMnemonic */
+    bool locked;
+    bool relative;                  /* it has a rip-relative operand, if only for lea */
+    bool high_byte;                 /* it names ah, bh, ch or dh, and so can't take REX */
+    bool sets_all_flags;            /* and reads none, and can't fault */
+    bool reads_flags, writes_flags; /* any of the arithmetic ones */
+    bool pushes;                    /* a store that is not among the operands */
     bool stores;
     bool zeroes;          /* xor or sub of a register with itself */
     uint8_t element_size; /* of a string, gather or masked instruction */

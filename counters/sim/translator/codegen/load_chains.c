@@ -7,8 +7,6 @@
 
 enum { CHAINED_DEPTH = 3, LONGEST_LOOP = 96, FRAME_SLOTS = 32 };
 
-enum { CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15 };
-
 struct depths {
     uint8_t registers[GPR_COUNT];
     uint8_t flags;              /* which cmov and setcc turn into values, as in a binary search */

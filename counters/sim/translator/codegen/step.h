@@ -5,6 +5,8 @@
 
 enum { NO_STEP = -1 };
 
+enum { CALLEE_SAVED = 1 << RBX | 1 << RBP | 1 << R12 | 1 << R13 | 1 << R14 | 1 << R15 };
+
 enum check {
     CHECK_NONE,
     CHECK_QUICK,     /* a cmp, just before an instruction that overwrites the flags anyway */

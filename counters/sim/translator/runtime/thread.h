@@ -49,6 +49,7 @@ struct thread {
     uint8_t indexes[64], lanes[32];
     uint64_t scratch[5];
     struct mask_entry *masks_end;
+    uint64_t *path_end;
 
     /* Where the program stands. If this is 0 and `resume` is not, locate_program works it out. */
     uint64_t rip;
@@ -85,6 +86,7 @@ IS_AT(lanes, THREAD_LANES);
 IS_AT(caller_sp, THREAD_CALLER_SP);
 IS_AT(scratch, THREAD_SCRATCH);
 IS_AT(masks_end, THREAD_MASKS);
+IS_AT(path_end, THREAD_PATH);
 #undef IS_AT
 _Static_assert(sizeof(struct thread) <= THREAD_RETURN_KEYS, "the arrays follow struct thread");
 

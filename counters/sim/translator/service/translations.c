@@ -99,6 +99,7 @@ static bool begin_unit(struct translations *translations, size_t bytes, size_t p
     emitter->entries = runtime_image();
     emitter->routines = translations->routines;
     emitter->marks = translations->samples;
+    emitter->breakdown = translations->cache->header->settings.model.breakdown;
     return true;
 }
 

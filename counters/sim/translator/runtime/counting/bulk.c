@@ -40,6 +40,13 @@ static void append_line(struct thread *thread, struct span *span, bool backwards
     append(thread, start, (unsigned)(end - start), span->kind, site, position);
 }
 
+/* For the breakdown. The instruction's block has paid for its start. */
+static void add_string_cycles(struct thread *thread, uint64_t cycles) {
+    enum { MOST_CYCLES = UINT32_MAX >> PATH_CYCLES_SHIFT };
+    *thread->path_end++ = thread->cursor >> PATH_TIME_SHIFT << PATH_TIME_SHIFT | PATH_CYCLES |
+                          (cycles < MOST_CYCLES ? cycles : MOST_CYCLES) << PATH_CYCLES_SHIFT;
+}
+
 /* Records each line of each operand, and returns the number of rounds. The lru model counts as
  * Cachegrind does, with an access for each element: all but the first in a line are hits. */
 static uint64_t record_rounds(struct thread *thread, uint32_t exit, uint32_t position) {
@@ -61,6 +68,9 @@ static uint64_t record_rounds(struct thread *thread, uint32_t exit, uint32_t pos
             records++;
         }
     if (is_lru(thread) && accesses > records) thread->counting.more_hits += accesses - records;
+    /* Microcode moves and fills whole lines, but compares and searches an element at a time. */
+    if (thread->process->settings.model.breakdown)
+        add_string_cycles(thread, access.stores ? records : accesses);
     return rounds;
 }
 

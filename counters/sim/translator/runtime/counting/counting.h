@@ -18,6 +18,9 @@ void counting_forked(struct thread *thread);
 /* Run by every new task. It gets a model, unless it has inherited or borrowed one. */
 void counting_start_thread(struct thread *thread, uint64_t ticket);
 
+/* Adds what the kernel did for an exec to the breakdown. */
+void counting_count_exec(struct thread *thread);
+
 /* `thread` is the caller. `ended` is the same, or a thread whose task is gone. */
 void counting_end_thread(struct thread *thread, struct thread *ended);
 

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "counters/sim/channel/task/call_effects.h"
+#include "counters/sim/translator/runtime/counting/call_costs.h"
 #include "counters/sim/translator/runtime/counting/counting.h"
 #include "counters/sim/translator/runtime/go_native.h"
 #include "counters/sim/translator/runtime/profile/profile.h"
@@ -48,7 +49,7 @@ void counting_abandon(struct thread *thread) {
 /* No thread exists yet to hold the vector registers. The model's setup code is built for plain
  * x86-64, so fxsave covers all that it can touch. */
 bool counting_map(struct process *process) {
-    enum { MOST_MASKS = BATCH_INSTRUCTIONS + 3 * MAX_UNIT_INSTRUCTIONS, FXSAVE_SIZE = 512 };
+    enum { MOST_INSTRUCTIONS = BATCH_INSTRUCTIONS + 3 * MAX_UNIT_INSTRUCTIONS, FXSAVE_SIZE = 512 };
     const struct model_config *config = &process->settings.model;
     struct process_counting *counting = &process->counting;
     _Alignas(16) uint8_t vectors[FXSAVE_SIZE];
@@ -58,7 +59,11 @@ bool counting_map(struct process *process) {
     counting->model_size = model_process_size(config);
     __asm__ volatile("fxrstor64 %0" : : "m"(vectors) : "memory");
     counting->thread_model_offset = threads_reserve(process, thread_model_size);
-    counting->masks_offset = threads_reserve(process, MOST_MASKS * sizeof(struct mask_entry));
+    counting->masks_offset =
+        threads_reserve(process, MOST_INSTRUCTIONS * sizeof(struct mask_entry));
+    /* A rep instruction adds two words to the path, and the last stretch may have been kept. */
+    size_t most_words = config->breakdown ? 2 * MOST_INSTRUCTIONS + MAX_UNIT_INSTRUCTIONS : 0;
+    counting->path_offset = threads_reserve(process, most_words * sizeof(uint64_t));
     counting->model = map_memory(process, counting->model_size);
     return counting->model;
 }
@@ -97,8 +102,18 @@ void counting_start_thread(struct thread *thread, uint64_t ticket) {
     }
     thread->counting.masks = (struct mask_entry *)((char *)thread + counting->masks_offset);
     thread->masks_end = thread->counting.masks;
+    thread->path_end = thread->counting.path = (uint64_t *)((char *)thread + counting->path_offset);
     profile_start(thread);
     slot_take(thread, ticket);
+}
+
+static void count_kernel(struct thread *thread, unsigned calls, uint64_t cycles) {
+    if (thread->process->settings.model.breakdown)
+        model_count_kernel(&thread->slot.sender.tally, calls, cycles);
+}
+
+void counting_count_exec(struct thread *thread) {
+    count_kernel(thread, 0, COST_EXEC);
 }
 
 void counting_end_thread(struct thread *thread, struct thread *ended) {
@@ -145,6 +160,7 @@ void counting_after_call(struct thread *thread, uint32_t number) {
                                  .always_huge = thread->process->settings.always_huge};
     if (call_maps_file(&call)) describe_file(thread->process, &call);
     if (call_attaches_segment(&call)) describe_segment(&call);
+    count_kernel(thread, 0, call_copy_cost(&call));
     struct memory_change changes[MAX_CALL_EFFECTS];
     change_memory(thread, changes, call_effects(&call, changes));
 }
@@ -159,15 +175,25 @@ static struct model_input take_input(struct thread *thread) {
         .instructions = (cursor >> CURSOR_INSTRUCTIONS_SHIFT) + counting->more_instructions,
         .hits = (cursor % (1ULL << CURSOR_INSTRUCTIONS_SHIFT) >> CURSOR_HITS_SHIFT) +
                 counting->more_hits,
+        .path = counting->path,
+        .path_length = (size_t)(thread->path_end - counting->path),
+        .blocks = thread->process->cache,
     };
     if (thread->process->settings.model.kind == MODEL_CPU) masks_apply(thread, input.record_count);
     thread->cursor = THREAD_JOURNAL;
     thread->masks_end = counting->masks;
+    thread->path_end = counting->path;
     counting->more_instructions = counting->more_hits = 0;
     return input;
 }
 
-static void flush(struct thread *thread, bool will_wait) {
+/* The words lose their time, which is now before the journal's start. */
+static void keep_unplayed_path(struct thread *thread, const struct model_input *input) {
+    for (size_t i = input->path_length - model_path_unplayed(input); i < input->path_length; i++)
+        *thread->path_end++ = (uint32_t)input->path[i];
+}
+
+static void flush(struct thread *thread, bool before_call) {
     if (!is_followed(thread)) {
         locate_program(thread);
         go_native_at_once(thread, NATIVE_LET_GO);
@@ -180,9 +206,11 @@ static void flush(struct thread *thread, bool will_wait) {
     model_enter(thread);
     model_play(thread->counting.model, &input, tally,
                sampled >= 0 ? &thread->profile.clock.sampler : NULL);
-    if (will_wait) model_thread_waits(thread->counting.model);
+    keep_unplayed_path(thread, &input);
+    if (before_call) model_thread_waits(thread->counting.model);
     model_leave(thread);
     if (sampled >= 0) profile_batch(thread, tally->counts[sampled] - before);
+    if (before_call) count_kernel(thread, 1, call_cost((uint32_t)thread->registers[RAX]));
     sender_publish(&thread->slot.sender);
 }
 

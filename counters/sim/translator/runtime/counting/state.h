@@ -9,6 +9,7 @@ enum { VECTOR_STATE_SIZE = 2688 }; /* xsave's layout, up to the end of AVX-512's
 struct thread_counting {
     struct model_thread *model;
     struct mask_entry *masks; /* the log, which ends at THREAD_MASKS */
+    uint64_t *path;           /* for --breakdown; it ends at THREAD_PATH */
     /* Under lru, what rep instructions have done beyond the cursor's counts since the last flush.
      */
     uint64_t more_instructions, more_hits;
@@ -19,7 +20,7 @@ struct thread_counting {
 struct process_counting {
     struct model_process *model;
     uint64_t model_size;
-    uint64_t thread_model_offset, masks_offset; /* from struct thread */
+    uint64_t thread_model_offset, masks_offset, path_offset; /* from struct thread */
     bool model_is_shared;
     struct lock model_lock;
 };

@@ -78,5 +78,6 @@ void runtime_start(struct thread *thread, const struct boot *boot) {
     heap_create(thread->process);
     counting_start_process(thread);
     counting_start_thread(thread, boot->ticket);
+    counting_count_exec(thread);
     for (uint64_t i = 0; i < boot->region_count; i++) code_add_at_exec(thread, &boot->regions[i]);
 }
