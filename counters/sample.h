@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/sim_counts.h"
 #include "base/task_maps.h"
 
 /* Registers go by their DWARF numbers: 0 to 15 on x86-64, 0 to 31 on arm64. */
@@ -27,6 +28,7 @@ struct sample_access {
     uint64_t address;
     int64_t stride;          /* its instruction's steady step in bytes, or 0 if it has none */
     uint32_t evidence;       /* enum access_evidence */
+    uint32_t shared_line;    /* in a shared mapping, a number that all processes agree on; else 0 */
     uint16_t cost, tlb_cost; /* in cycles; the first includes the second */
     uint8_t size;
     uint8_t line_bytes_used; /* of its line, between this fetch and its eviction; 0 if unknown */
@@ -72,6 +74,18 @@ struct sample {
     uint64_t stack_id;                  /* for PLACE_STACK: tells the stacks of a process apart */
 };
 
+/* What a task has done so far in one function under one caller, by enum sim_count. `total` has the
+ * callees too, and leaves out calls that were made while the function was already on the stack. */
+struct edge_counts {
+    uint64_t calls, jumps;
+    uint64_t own[SIM_COUNTS], total[SIM_COUNTS];
+};
+
+enum edge_flaw {
+    EDGES_MISSING = 1 << 0,         /* there was no room for all of them */
+    EDGES_CALLERS_UNKNOWN = 1 << 1, /* as after a switch of stacks: only own counts are right */
+};
+
 /* Takes one task's records, in the order in which they happened. */
 struct sample_sink {
     /* Executable code that the program has mapped. It replaces whatever was at those addresses. */
@@ -86,5 +100,11 @@ struct sample_sink {
      * LEAST_ALLOCATION_FRAMES as one that had. Either may be NULL. */
     void (*data_mapping)(void *context, const struct mapping *);
     void (*site_totals)(void *context, const struct allocation_site *);
+    /* From a source that counts by function: a new edge of the call graph, numbered from 0 for each
+     * counter, with an address in each function (0 for no caller); an edge's counts so far; and
+     * bits of enum edge_flaw. The last two come only when a counter is drained by itself. */
+    void (*edge)(void *context, size_t number, uint64_t caller, uint64_t callee);
+    void (*edge_counts)(void *context, size_t number, const struct edge_counts *);
+    void (*edge_flaws)(void *context, unsigned flaws);
     void *context;
 };

@@ -14,6 +14,7 @@ static void forget_process(struct sampled_processes *all, struct sampled_process
     data_profile_clear(&owner->data);
     free(owner->generated.places.items);
     histogram_clear(&owner->histogram);
+    function_table_clear(&owner->functions);
     free(owner->crash);
     free(owner);
 }
@@ -57,6 +58,8 @@ static void publish_process(struct sampled_processes *all, struct sampled_proces
     name_generated_code(all, owner);
     if (owner->histogram.entries || owner->histogram.lost_samples)
         process->profile = histogram_profile(&owner->histogram, all->code, all->run);
+    if (owner->task_count) function_table_set_floor(&owner->functions, all->run, all->counted);
+    function_table_publish(&owner->functions, all->code, all->run, process);
     if (owner->crash) publish_crash(all, owner);
     if (owner->data.entries) data_profile_publish(&owner->data, all->code, all->run, process);
     if (all->sources && process->profile) source_lines_want(all->sources, process, all->code);
@@ -128,6 +131,8 @@ void sampled_process_remove_task(struct sampled_processes *all, struct sampled_p
     assert(owner->task_count > 0);
     if (--owner->task_count) return;
     sampled_process_end_program(all, owner);
+    function_table_set_floor(&owner->functions, all->run, all->counted);
+    function_table_shrink(&owner->functions, all->code);
     leave_root(all, owner->root);
     if (!owner->unpublished) forget_process(all, owner);
 }

@@ -3,6 +3,7 @@
 
 #include "base/hash_table.h"
 #include "tracer/stacks/data/data_profile.h"
+#include "tracer/stacks/functions/function_table.h"
 #include "tracer/stacks/histogram.h"
 #include "tracer/stacks/names/perf_map.h"
 #include "tracer/stacks/source_lines.h"
@@ -18,6 +19,7 @@ struct sampled_process {
     struct generated_code generated;
     struct perf_map_writer perf_map_writer; /* known once there is generated code */
     struct histogram histogram;
+    struct function_table functions;
     struct data_profile data;
     struct call_stack *crash;
     bool unpublished;
@@ -31,6 +33,7 @@ struct sampled_processes {
     struct source_lines *sources; /* NULL without --annotate */
     struct process_roots roots;
     struct sampled_process *table;
+    uint64_t counted[SIM_COUNTS]; /* in the functions of all processes so far */
 };
 
 void sampled_processes_publish(struct sampled_processes *all);

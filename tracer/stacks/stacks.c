@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/sim_counts.h"
+#include "tracer/stacks/functions/task_edges.h"
 #include "tracer/stacks/runtime_advice.h"
 #include "tracer/stacks/sampled_process.h"
 #include "tracer/stacks/unwind/cursor.h"
@@ -23,6 +24,7 @@ struct stacks_task {
     struct sample_sink sink;
     struct stacks *stacks;
     struct sampled_process *owner;
+    struct task_edges edges;
     pid_t tid;
 };
 
@@ -123,6 +125,29 @@ static void on_sample(void *context, const struct sample *sample) {
     sampled_process_note_stack(&task->stacks->processes, owner);
 }
 
+static void on_edge(void *context, size_t number, uint64_t caller, uint64_t callee) {
+    struct stacks_task *task = context;
+    struct address_space space = space_of(task, PRECISION_FUNCTION);
+    task_edges_add(&task->edges, number, &task->owner->functions, &space, caller, callee);
+    sampled_process_note_stack(&task->stacks->processes, task->owner);
+}
+
+static void on_edge_counts(void *context, size_t number, const struct edge_counts *counts) {
+    struct stacks_task *task = context;
+    struct edge_counts growth;
+    struct function_edge *edge = task_edges_update(&task->edges, number, counts, &growth);
+    if (!edge || task->stacks->paused) return;
+    function_table_add(&task->owner->functions, edge, &growth);
+    for (size_t i = 0; i < SIM_COUNTS; i++) task->stacks->processes.counted[i] += growth.own[i];
+    task->owner->unpublished = true;
+}
+
+static void on_edge_flaws(void *context, unsigned flaws) {
+    struct stacks_task *task = context;
+    task->owner->functions.flaws |= flaws;
+    task->owner->unpublished = true;
+}
+
 static void keep_crash(struct stacks_task *task, const struct call_stack *stack) {
     struct sampled_process *owner = task->owner;
     if (owner->crash || !stack->depth) return;
@@ -169,6 +194,9 @@ struct stacks_task *stacks_task_create(struct stacks *stacks, struct process *pr
                  .crash = on_crash,
                  .data_mapping = on_data_mapping,
                  .site_totals = on_site_totals,
+                 .edge = on_edge,
+                 .edge_counts = on_edge_counts,
+                 .edge_flaws = on_edge_flaws,
                  .context = task},
         .stacks = stacks,
         .owner = owner,
@@ -191,5 +219,6 @@ void stacks_task_exec(struct stacks_task *task) {
 void stacks_task_destroy(struct stacks_task *task) {
     if (!task) return;
     sampled_process_remove_task(&task->stacks->processes, task->owner);
+    task_edges_clear(&task->edges);
     free(task);
 }

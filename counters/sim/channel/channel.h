@@ -23,13 +23,22 @@ struct channel_slot {
     uint64_t tallies[2][TALLY_WORDS];
     uint64_t lost_samples;
     uint32_t ring; /* the index of the last ring that it tried to claim */
+    uint32_t edge_ring, edge_count, edge_flaws; /* edges.h; the ring is the first of a chain */
 };
 
 /* Messages from the one task that has claimed it. The two positions only grow. */
 struct ring {
     _Alignas(64) uint64_t owner; /* a ticket, or 0 */
     uint64_t written, taken;
+    uint32_t next; /* in a chain of rings that hold edges */
 };
+
+static inline bool ring_claim(struct ring *ring, uint64_t ticket) {
+    uint64_t nobody = 0;
+    return !__atomic_load_n(&ring->owner, __ATOMIC_RELAXED) &&
+           __atomic_compare_exchange_n(&ring->owner, &nobody, ticket, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_RELAXED);
+}
 
 enum message_kind {
     MESSAGE_CODE,   /* a mapping; the tail is its path with a NUL, and is empty if it has no file */
@@ -50,6 +59,7 @@ struct message {
     union {
         struct {
             uint64_t start, end, file_offset, inode, device;
+            uint64_t edge_count; /* so many edges are older, and have addresses from before it */
         } mapping;
         struct allocation_site site;
         struct {
@@ -72,7 +82,7 @@ static inline size_t message_size(const struct message *message) {
 
 /* What an engine asks for. Sizes are multiples of 64, and a ring's is a power of two. */
 struct channel_shape {
-    uint32_t header_size, slot_size, ring_size, most_rings;
+    uint32_t header_size, slot_size, ring_size, most_rings, most_edge_rings;
 };
 
 /* Where the parts lie in one process's mapping. */
@@ -80,11 +90,12 @@ struct channel {
     char *slots, *ring_bytes;
     struct ring *rings;
     uint32_t slot_size, slot_count, ring_size, ring_count;
+    uint32_t edge_ring_count; /* these follow the rings for messages */
 };
 
 static inline uint64_t channel_full_size(struct channel_shape shape) {
     return shape.header_size + (uint64_t)MAX_SLOTS * shape.slot_size +
-           shape.most_rings * (sizeof(struct ring) + shape.ring_size);
+           (shape.most_rings + shape.most_edge_rings) * (sizeof(struct ring) + shape.ring_size);
 }
 
 /* If RLIMIT_FSIZE has made the file smaller than that, rings get three quarters of it. */
@@ -93,14 +104,16 @@ static inline struct channel channel_at(void *memory, uint64_t size, struct chan
     uint64_t slots = (shape.most_rings ? room / 4 : room) / shape.slot_size;
     if (slots > MAX_SLOTS) slots = MAX_SLOTS;
     uint64_t rings = (room - slots * shape.slot_size) / (sizeof(struct ring) + shape.ring_size);
-    if (rings > shape.most_rings) rings = shape.most_rings;
+    uint64_t edge_rings = rings / 2 < shape.most_edge_rings ? rings / 2 : shape.most_edge_rings;
+    rings = rings - edge_rings < shape.most_rings ? rings - edge_rings : shape.most_rings;
     struct channel channel = {.slots = (char *)memory + shape.header_size,
                               .slot_size = shape.slot_size,
                               .slot_count = (uint32_t)slots,
                               .ring_size = shape.ring_size,
-                              .ring_count = (uint32_t)rings};
+                              .ring_count = (uint32_t)rings,
+                              .edge_ring_count = (uint32_t)edge_rings};
     channel.rings = (struct ring *)(channel.slots + slots * shape.slot_size);
-    channel.ring_bytes = (char *)(channel.rings + rings);
+    channel.ring_bytes = (char *)(channel.rings + rings + edge_rings);
     return channel;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
+#include "counters/sim/channel/edge_reader.h"
 
 enum { READ_ATTEMPTS = 1000 };
 
@@ -66,6 +67,7 @@ void receiver_stop_listening(const struct slot_lease *lease) {
 void receiver_take_back(struct receiver *receiver, const struct slot_lease *lease) {
     receiver_stop_listening(lease);
     receiver->free_slots[receiver->free_count++] = lease->ticket % MAX_SLOTS;
+    edges_take_back(receiver, lease);
     struct ring *ring = ring_of(receiver, lease);
     if (!ring) return;
     ring->written = ring->taken = 0;
@@ -168,6 +170,8 @@ static void drain_ring(struct receiver *receiver, struct slot_lease *lease, stru
         receiver->tail[message.tail_size] = '\0';
         lease->taken += size;
         __atomic_store_n(&ring->taken, lease->taken, __ATOMIC_RELEASE);
+        if (message.kind == MESSAGE_CODE)
+            edges_announce(receiver, lease, message.mapping.edge_count, sink);
         pass_on(receiver, &message, sink);
     }
     lease->taken = written;
@@ -176,8 +180,11 @@ static void drain_ring(struct receiver *receiver, struct slot_lease *lease, stru
 
 void receiver_drain(struct receiver *receiver, struct slot_lease *lease,
                     const struct sample_sink *sink) {
+    /* Read first, so that the mappings of these edges are in the ring. */
+    uint32_t edge_count = __atomic_load_n(&lease->slot->edge_count, __ATOMIC_ACQUIRE);
     struct ring *ring = ring_of(receiver, lease);
     if (ring) drain_ring(receiver, lease, ring, sink);
+    edges_announce(receiver, lease, edge_count, sink);
     uint64_t lost = __atomic_load_n(&lease->slot->lost_samples, __ATOMIC_RELAXED);
     if (lost <= lease->lost_samples) return;
     sink->lost(sink->context, lost - lease->lost_samples);

@@ -8,6 +8,7 @@ struct receiver {
     struct shared_file file; /* starts with the engine's header */
     struct channel channel;
     bool names_data;     /* --data: samples describe their access */
+    bool breakdown;      /* edges have every count */
     uint32_t used_count; /* slots from here on have never been lent. */
     uint32_t *free_slots, free_count;
     uint64_t last_serial;
@@ -21,6 +22,7 @@ struct slot_lease {
     struct model_tally tally; /* as last read */
     bool published;           /* the task has published a tally */
     uint64_t taken, lost_samples;
+    size_t edge_count; /* of which the sink has been told */
 };
 
 bool receiver_create(struct receiver *receiver, const char *name, struct channel_shape shape,

@@ -2,6 +2,7 @@
 #include "counters/sim/model/model.h"
 
 #include "counters/sim/model/cpu/evictions.h"
+#include "counters/sim/model/cuts.h"
 #include "counters/sim/model/stages.h"
 
 unsigned model_most_per_record(enum sim_count count) {
@@ -114,6 +115,8 @@ void model_play(struct model_thread *thread, const struct model_input *input,
     add_hits(thread, input->hits, counts);
     struct ledger ledger;
     if (thread->breakdown) ledger_open(&ledger, input);
+    struct cutter cutter;
+    cuts_begin(&cutter, input, counts);
     for (size_t first = 0; first < input->record_count; first += batch->record_count) {
         size_t left = input->record_count - first;
         batch->records = (const struct record_halves *)(input->records + first);
@@ -125,6 +128,7 @@ void model_play(struct model_thread *thread, const struct model_input *input,
         uint64_t before = sampler ? counts[sampler->count] : 0;
         play_batch(thread, share, counts);
         if (thread->breakdown) faults_play(thread, first, &ledger);
+        if (cutter.next != cutter.end) cuts_fill(&cutter, thread, first, counts);
         thread->expects_evictions = collected && evictions_apply(&evictions, thread);
         if (sampler) {
             int64_t grown = (int64_t)(counts[sampler->count] - before);
@@ -134,6 +138,7 @@ void model_play(struct model_thread *thread, const struct model_input *input,
         thread->instructions += share;
         instructions -= share;
     }
+    cuts_finish(&cutter);
     thread->instructions += instructions;
     if (thread->reuse) reuse_report(thread->reuse, tally);
     if (!thread->breakdown) return;

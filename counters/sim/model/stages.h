@@ -25,7 +25,13 @@ DECLARE_STAGES(plain);
  * several belong to one access, they are first merged into the last by miss_absorb. */
 uint64_t plain_add_misses(struct batch *, uint64_t *counts);
 
+/* For each record, counts the earlier ones that `chained_lines` counts, and adds KIND_COUNT_HINT
+ * for each earlier hint. `kinds` has room for LIST_PADDING more. */
+enum { KIND_COUNT_HINT = 1 << 16 };
+void plain_count_kinds(const struct batch *, uint32_t *kinds);
+
 #ifdef __x86_64__
+void avx2_count_kinds(const struct batch *, uint32_t *kinds);
 uint64_t avx2_add_misses(struct batch *, uint64_t *counts);
 DECLARE_STAGES(avx2);
 DECLARE_STAGES(avx512);

@@ -134,6 +134,25 @@ VECTOR_CODE void avx2_list_changes(struct batch *batch, uint32_t latest[LINES_PE
     batch->line_count = kept;
 }
 
+VECTOR_CODE void avx2_count_kinds(const struct batch *batch, uint32_t *kinds) {
+    const struct stack_move stack = batch->stack;
+    const struct record_halves *records = batch->records;
+    __m256i carried = _mm256_setzero_si256(), earlier = carried;
+    for (size_t i = 0, count = batch->record_count; i < count; i += LANES) {
+        struct lines lines = lines_of(records + i, stack, earlier);
+        __m256i chained = _mm256_srli_epi32(lines.high, __builtin_ctz(HIGH_CHAINED)) & each(1);
+        __m256i own = _mm256_andnot_si256(lines.stays | lines.hints, chained) |
+                      (lines.hints & each(KIND_COUNT_HINT));
+        __m256i sums = _mm256_add_epi32(own, _mm256_slli_si256(own, 4));
+        sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
+        __m256i halves = _mm256_shuffle_epi32(sums, 0xff);
+        sums = _mm256_add_epi32(sums, _mm256_permute2x128_si256(halves, halves, 0x08));
+        store(kinds + i, _mm256_add_epi32(carried, _mm256_sub_epi32(sums, own)));
+        carried = _mm256_add_epi32(carried, _mm256_permutevar8x32_epi32(sums, each(LANES - 1)));
+        earlier = lines.first_keys;
+    }
+}
+
 /* Leaves in `found` two bits for the way that held each tag.
  *
  * The next lookup may be waiting for this set, so nothing here crosses a vector's halves or leaves

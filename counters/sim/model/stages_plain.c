@@ -46,6 +46,18 @@ __attribute__((nonnull)) void plain_list_changes(struct batch *batch,
     list_lines(batch, latest);
 }
 
+void plain_count_kinds(const struct batch *batch, uint32_t *kinds) {
+    uint32_t sum = 0, last_key = 0;
+    for (size_t i = 0; i < batch->record_count; i++) {
+        uint32_t high = batch->records[i].high;
+        uint32_t key = line_key(moved_low(batch->stack, batch->records[i].low, high), high);
+        kinds[i] = sum;
+        sum +=
+            kind_of(high) == RECORD_HINT ? KIND_COUNT_HINT : key != last_key && high & HIGH_CHAINED;
+        last_key = key;
+    }
+}
+
 static bool hits(uint32_t *set, uint32_t ways, uint32_t tag) {
     uint32_t moving = tag;
     for (uint32_t way = 0; way < ways; way++) {

@@ -12,6 +12,7 @@ bool exchange_create(struct exchange_file *exchange, const struct run_settings *
     if (!receiver_create(receiver, "papitree-exchange", exchange_shape(settings), error))
         return false;
     receiver->names_data = settings->data;
+    receiver->breakdown = settings->model.breakdown;
     exchange->shared = receiver->file.memory;
     exchange->tids = xcalloc(receiver->channel.slot_count, sizeof *exchange->tids);
     return true;

@@ -72,20 +72,25 @@
 #define EXIT_RETURN 7  /* as EXIT_CHECK, in a return to THREAD_TARGET */
 #define EXIT_READY 8   /* the runtime itself has set up the thread's state */
 
-/* With --stacks, each call and return adds a struct log_entry to the call log. */
+/* With --stacks, each call and return adds a struct log_entry to the call log. So does each jump out
+ * of a unit, if functions are counted. */
 #define LOG_CURSOR 0
-#define LOG_KIND 4
-#define LOG_SP 8
-#define LOG_VALUE 16
-#define LOG_SECOND_VALUE 24
-#define LOG_FRAME_POINTER 32
-#define LOG_ENTRY_SIZE 40
+#define LOG_KIND 8
+#define LOG_UNIT 12 /* the position of the unit that is left, if functions are counted */
+#define LOG_SP 16
+#define LOG_VALUE 24
+#define LOG_SECOND_VALUE 32
+#define LOG_FRAME_POINTER 40
+#define LOG_ENTRY_SIZE 48
+
+#define LOG_UNIT_STUB 0 /* the unit is an entry of a PLT */
 
 #define LOG_CALL 0     /* the value is the return address */
 #define LOG_RETURN 1   /* the value is rax, and the second is the address that it returns to */
-#define LOG_ALLOCATE 2 /* an allocator is entered; the value is the size */
-#define LOG_ALLOCATE_ARRAY 3 /* the size is the product of the two values */
-#define LOG_ALLOCATE_INTO 4  /* posix_memalign: the second value is where the pointer goes */
+#define LOG_JUMP 2     /* has no values */
+#define LOG_ALLOCATE 3 /* an allocator is entered; the value is the size */
+#define LOG_ALLOCATE_ARRAY 4 /* the size is the product of the two values */
+#define LOG_ALLOCATE_INTO 5  /* posix_memalign: the second value is where the pointer goes */
 
 /* What rbx holds across clone(2), until papitree puts the new task's ticket there. */
 #define CLONE_COOKIE 0x7061706974726565

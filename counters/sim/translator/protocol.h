@@ -60,5 +60,6 @@ static inline struct channel_shape exchange_shape(const struct run_settings *set
     return (struct channel_shape){.header_size = offsetof(struct exchange, slots),
                                   .slot_size = sizeof(struct slot),
                                   .ring_size = 256 << 10,
-                                  .most_rings = settings->sampled_count >= 0 ? 2048 : 0};
+                                  .most_rings = settings->sampled_count >= 0 ? 2048 : 0,
+                                  .most_edge_rings = settings->functions ? 2048 : 0};
 }

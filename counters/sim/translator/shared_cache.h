@@ -123,6 +123,7 @@ struct run_settings {
     struct model_config model;
     int32_t sampled_count; /* an enum sim_count, or negative without --stacks */
     bool data;             /* --data */
+    bool functions;        /* --stacks also counts every event by function */
     bool has_xsave;
     bool always_huge; /* transparent huge pages are enabled for every mapping */
 };

@@ -15,6 +15,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/proc_status.h"
+#include "counters/sim/channel/edge_reader.h"
 #include "counters/sim/engine.h"
 #include "counters/sim/geometry.h"
 #include "counters/sim/translator/boot.h"
@@ -257,14 +258,18 @@ static void translator_plan_exec(struct engine *engine, const struct image *imag
 
 static void translator_drain(struct engine_counter *base) {
     struct translator_counter *counter = (struct translator_counter *)base;
-    if (counter->sink)
-        receiver_drain(&counter->compartment->exchange.receiver, &counter->lease, counter->sink);
+    struct receiver *receiver = &counter->compartment->exchange.receiver;
+    if (!counter->sink) return;
+    receiver_drain(receiver, &counter->lease, counter->sink);
+    edges_read(receiver, &counter->lease, counter->sink);
 }
 
 static void translator_drain_all(struct engine *engine) {
     struct translator_counter *counter;
     DL_FOREACH (((struct translator *)engine)->counters, counter)
-        translator_drain(&counter->counter);
+        if (counter->sink)
+            receiver_drain(&counter->compartment->exchange.receiver, &counter->lease,
+                           counter->sink);
 }
 
 /* ---- Hooks ---- */
@@ -369,8 +374,11 @@ struct engine *translator_engine_open(struct source *source, const struct sim_se
     struct translator *translator = xcalloc(1, sizeof *translator);
     translator->engine = (struct engine){&translator_ops, &translator_hooks};
     translator->source = source;
-    translator->settings = (struct run_settings){
-        .model = settings->model, .sampled_count = settings->sampled_count, .data = settings->data};
+    translator->settings =
+        (struct run_settings){.model = settings->model,
+                              .sampled_count = settings->sampled_count,
+                              .data = settings->data,
+                              .functions = settings->sampled_count >= 0 && !settings->fast};
     if (describe_machine(&translator->settings, error) &&
         compartments_create(&translator->compartments, &translator->settings,
                             &settings->credentials, error))

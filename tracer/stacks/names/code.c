@@ -36,6 +36,14 @@ struct place {
     UT_hash_handle hh;
 };
 
+struct named_function {
+    struct {
+        const char *function, *object;
+    } key;
+    uint32_t place;
+    UT_hash_handle hh;
+};
+
 struct known_file {
     struct object object;
     struct file_key key;
@@ -56,6 +64,7 @@ struct code {
     struct known_file *open[MAX_OPEN_FILES];
     struct place *place_table, **places;
     size_t place_count;
+    struct named_function *functions;
     uint64_t uses, last_serial;
 };
 
@@ -84,6 +93,7 @@ void code_destroy(struct code *code) {
     HASH_FREE_ALL(code->files);
     for (size_t i = 0; i < code->place_count; i++) free(code->places[i]->location.inlined);
     HASH_FREE_ALL(code->place_table);
+    HASH_FREE_ALL(code->functions);
     free(code->places);
     free(code);
 }
@@ -302,6 +312,18 @@ struct frame *code_frames(const struct code *code, const uint32_t *places, size_
         *next++ = location->frame;
     }
     return frames;
+}
+
+uint32_t code_function_of(struct code *code, uint32_t place) {
+    const struct frame *frame = &code->places[place]->location.frame;
+    if (!frame->function) return place;
+    struct named_function wanted = {.key = {frame->function, frame->object}, .place = place},
+                          *found;
+    HASH_FIND(hh, code->functions, &wanted.key, sizeof wanted.key, found);
+    if (found) return found->place;
+    found = memcpy(xcalloc(1, sizeof wanted), &wanted, sizeof wanted);
+    HASH_ADD(hh, code->functions, key, sizeof wanted.key, found);
+    return place;
 }
 
 const struct global *code_global(struct code *code, struct object *object, uint64_t address) {

@@ -59,6 +59,10 @@ void code_leave_root(struct code *code, const struct process_root *root);
 struct frame *code_frames(const struct code *code, const uint32_t *places, size_t place_count,
                           size_t *frame_count);
 
+/* The first place to be asked about of those that have this one's function and object; or the place
+ * itself, while it has no name. */
+uint32_t code_function_of(struct code *code, uint32_t place);
+
 /* The variable or section at an address of an open object's own tables, or NULL. */
 const struct global *code_global(struct code *code, struct object *object, uint64_t address);
 

@@ -124,6 +124,23 @@ struct code_range *address_space_find(const struct address_space *space, uint64_
     return range;
 }
 
+bool code_range_address(const struct code_range *range, uint64_t ip, uint64_t *address) {
+    return range && range->object && range->object->binary &&
+           object_file_address_of(range->object->binary, code_range_offset(range, ip), address);
+}
+
+uint64_t address_space_function(const struct address_space *space, uint64_t ip) {
+    const struct code_range *range = address_space_find(space, ip);
+    uint64_t address, start;
+    if (!code_range_address(range, ip, &address)) return 0;
+    const struct object *object = range->object;
+    struct go_frame frame;
+    if (go_table_frame(&object->go_table, object->binary, address, &frame))
+        return ip - (address - frame.function);
+    bool found = unwind_table_find(&object->table, object->binary, address, &start);
+    return found && !object_file_is_plt(object->binary, address) ? ip - (address - start) : 0;
+}
+
 const struct code_range *address_space_find_file(const struct address_space *space,
                                                  struct code_map *files, uint64_t address) {
     struct task_maps_reader reader;

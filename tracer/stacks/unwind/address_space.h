@@ -29,3 +29,10 @@ struct object *address_space_object(const struct address_space *space, struct co
 
 uint32_t address_space_place(const struct address_space *space, struct code_range *range,
                              uint64_t address);
+
+/* The address in the binary's own tables. False for generated code, and for an unreadable file. */
+bool code_range_address(const struct code_range *range, uint64_t ip, uint64_t *address);
+
+/* Where the function around an instruction starts in the process, or 0 if no table tells. A stub in
+ * the PLT counts as no function, since it runs in the frame of the one that it jumps to. */
+uint64_t address_space_function(const struct address_space *space, uint64_t ip);

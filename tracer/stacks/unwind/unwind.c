@@ -32,12 +32,6 @@ static struct code_range *push_code(struct walk *walk, uint64_t address) {
     return range;
 }
 
-/* The address in the binary's own tables. False for generated code, and for an unreadable file. */
-static bool address_in_binary(const struct code_range *range, uint64_t ip, uint64_t *address) {
-    return range && range->object && range->object->binary &&
-           object_file_address_of(range->object->binary, code_range_offset(range, ip), address);
-}
-
 #if defined(__x86_64__)
 /* Most just-in-time compilers write no .eh_frame, but do keep frame pointers. */
 static enum step follow_frame_pointers(struct walk *walk) {
@@ -136,7 +130,8 @@ static enum step take_step(struct walk *walk, enum step arrival) {
     if (!range) return leave_unknown_code(walk, arrival);
     struct object *object = range->object;
     if (!object) return leave_generated_code(walk, arrival);
-    if (!address_in_binary(range, ip, &address) || gelf_getclass(object->binary->elf) != ELFCLASS64)
+    if (!code_range_address(range, ip, &address) ||
+        gelf_getclass(object->binary->elf) != ELFCLASS64)
         return STEP_FAILED;
 
     struct go_frame frame;
@@ -165,25 +160,11 @@ static void copy_callers(struct walk *walk, const struct sample *sample) {
     if (done < sample->caller_count) push_label(walk, "[truncated]");
 }
 
-/* Where the function around an instruction starts in the process, or 0 if no table tells. A stub in
- * the PLT counts as no function, since it runs in the frame of the one that it jumps to. */
-static uint64_t function_start(const struct walk *walk, uint64_t ip) {
-    const struct code_range *range = address_space_find(walk->space, ip);
-    uint64_t address, start;
-    if (!address_in_binary(range, ip, &address)) return 0;
-    const struct object *object = range->object;
-    struct go_frame frame;
-    if (go_table_frame(&object->go_table, object->binary, address, &frame))
-        return ip - (address - frame.function);
-    bool found = unwind_table_find(&object->table, object->binary, address, &start);
-    return found && !object_file_is_plt(object->binary, address) ? ip - (address - start) : 0;
-}
-
 /* The registers are from after the access. They tell nothing of its callers if its function has
  * since jumped to another, or returned to another's start: that is how stacks are switched. */
 static void walk_from_access(struct walk *walk, const struct sample *sample) {
-    uint64_t accessing = function_start(walk, sample->access_ip);
-    uint64_t later = function_start(walk, sample->ip);
+    uint64_t accessing = address_space_function(walk->space, sample->access_ip);
+    uint64_t later = address_space_function(walk->space, sample->ip);
     if (!push_code(walk, sample->access_ip)) push_label(walk, "[unknown]");
     if (sample->has_returned) {
         walk_stack(walk, later == sample->ip ? STEP_FAILED : STEP_CALLER);

@@ -21,12 +21,9 @@ void sender_publish(const struct sender *sender) {
 static bool claim_ring(struct sender *sender) {
     for (uint32_t i = 0; !sender->ring && i < sender->channel.ring_count; i++) {
         struct ring *ring = &sender->channel.rings[i];
-        uint64_t nobody = 0;
         if (__atomic_load_n(&ring->owner, __ATOMIC_RELAXED)) continue;
         __atomic_store_n(&sender->slot->ring, i, __ATOMIC_RELAXED);
-        if (__atomic_compare_exchange_n(&ring->owner, &nobody, sender->ticket, false,
-                                        __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
-            sender->ring = ring;
+        if (ring_claim(ring, sender->ticket)) sender->ring = ring;
     }
     return sender->ring != NULL;
 }

@@ -8,6 +8,7 @@
 #include "counters/sim/translator/codegen/block_cost.h"
 #include "counters/sim/translator/codegen/emit_access.h"
 #include "counters/sim/translator/codegen/emit_guards.h"
+#include "counters/sim/translator/codegen/emit_log.h"
 
 enum { ALWAYS = 16 };
 
@@ -95,6 +96,7 @@ static void align_field(struct emitter *emitter) {
 
 static void emit_outward(struct unit_writer *writer, int64_t target) {
     struct emitter *emitter = writer->emitter;
+    emit_log_jump(emitter, &writer->plan->source);
     uint32_t entry = known_entry(emitter, target);
     if (entry) {
         put_jump(&emitter->at, emitter->cache + (entry & ~ENTRY_CALLABLE));
@@ -215,6 +217,7 @@ static void emit_call(struct unit_writer *writer, const struct step *step) {
     emit_mark(emitter);
     prepare_to_leave(emitter, instruction, 1);
     emitter->lag = no_lag;
+    emit_log_unit(emitter);
     emit_program_address(emitter, R10, instruction->offset + instruction->length);
 
     uint32_t entry = direct ? known_entry(emitter, instruction->target) : 0;
@@ -232,6 +235,7 @@ static void emit_call(struct unit_writer *writer, const struct step *step) {
 
 static void emit_return(struct emitter *emitter, const struct instruction *instruction) {
     prepare_to_leave(emitter, instruction, 1);
+    emit_log_unit(emitter);
     put_load(&emitter->at, R10, at_register(RSP, 0));
     emit_stack_record(emitter);
     if (instruction->target)
@@ -239,8 +243,10 @@ static void emit_return(struct emitter *emitter, const struct instruction *instr
     put_jump(&emitter->at, in_runtime(emitter, emitter->routines->ret));
 }
 
-static void emit_indirect_jump(struct emitter *emitter, const struct step *step) {
+static void emit_indirect_jump(struct unit_writer *writer, const struct step *step) {
+    struct emitter *emitter = writer->emitter;
     prepare_to_leave(emitter, &step->instruction, step->instruction.access_count);
+    emit_log_jump(emitter, &writer->plan->source);
     emit_target_in_r10(emitter, step);
     put_jump(&emitter->at, in_runtime(emitter, emitter->entries->jump));
 }
@@ -287,7 +293,7 @@ static void emit_instruction(struct unit_writer *writer, const struct step *step
     case KIND_CALL:
     case KIND_INDIRECT_CALL: emit_call(writer, step); break;
     case KIND_SYSCALL: emit_syscall(emitter, instruction->offset + instruction->length); break;
-    case KIND_INDIRECT_JUMP: emit_indirect_jump(emitter, step); break;
+    case KIND_INDIRECT_JUMP: emit_indirect_jump(writer, step); break;
     case KIND_RETURN: emit_return(emitter, instruction); break;
     case KIND_TRAP: emit_trap(emitter, instruction); break;
     case KIND_NATIVE: emit_native(emitter, instruction); break;
@@ -350,7 +356,7 @@ static void emit_allocator_log(struct emitter *emitter, struct allocator allocat
     static const enum gpr arguments[] = {RDI, RSI, RDX};
     uint8_t **at = &emitter->at;
     put_load(at, R10, in_thread(THREAD_LOG));
-    put_operation(at, WIDTH_32, OP_MOV_RM_REG, R11, at_register(R10, LOG_CURSOR));
+    put_store(at, at_register(R10, LOG_CURSOR), R11);
     put_store_32(at, at_register(R10, LOG_KIND), allocator.log_kind);
     put_store(at, at_register(R10, LOG_SP), RSP);
     put_store(at, at_register(R10, LOG_VALUE), arguments[allocator.value]);

@@ -191,6 +191,7 @@ void plan_plt_entry(struct source_code *source) {
     if (bytes[0] != OP_GROUP5_RM || (bytes[1] != MODRM(MOD_NO_DISPLACEMENT, GROUP5_JMP, RM_RIP) &&
                                      bytes[1] != MODRM(MOD_NO_DISPLACEMENT, GROUP5_PUSH, RM_RIP)))
         return;
+    source->is_stub = true;
     source->whole = source->bytes[JUMP_LENGTH] == OP_PUSH_IMM32;
     if (source->whole && source->length > ENTRY_LENGTH) source->length = ENTRY_LENGTH;
 }

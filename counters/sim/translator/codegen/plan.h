@@ -18,6 +18,7 @@ struct source_code {
     uint32_t length; /* no instruction starts beyond so many of the bytes */
     bool whole;      /* take all of those; else stop where control can't go further */
     bool changeable;
+    bool is_stub;     /* an entry of a PLT */
     bool records_all; /* with --stacks, where a sample must be able to fall on any access */
     /* Set for code that no task has asked for: where to read 1 + the offset that one has. */
     const uint32_t *awaited;

@@ -15,7 +15,7 @@
 /* Uses rcx. */
 .macro log kind, value
         mov rcx, gs:[THREAD_LOG]
-        mov [rcx + LOG_CURSOR], r11d
+        mov [rcx + LOG_CURSOR], r11
         mov dword ptr [rcx + LOG_KIND], \kind
         mov [rcx + LOG_SP], rsp
         mov [rcx + LOG_VALUE], \value

@@ -36,6 +36,7 @@ static void prepare_to_resume(struct thread *thread) {
 void handle_exit(struct thread *thread) {
     uint32_t exit = thread->exit, kind = exit & 0xff;
     uint32_t position = position_of(thread->process, thread->resume);
+    thread->profile.functions.position = position;
     if (kind != EXIT_READY)
         thread->rip = kind == EXIT_LOOKUP || kind == EXIT_RETURN ? thread->target : 0;
     switch (kind) {
@@ -74,6 +75,7 @@ static void take_state(struct thread *thread, const struct point *point, uint64_
 static void recover_state(struct thread *thread, uint32_t position, const uint64_t *registers) {
     const struct unit *unit;
     const struct point *point = cache_locate(thread->process->cache, position, &unit);
+    thread->profile.functions.position = position;
     take_state(thread, point, point_address(thread->process, unit, point), registers);
     if (point->flags & POINT_STRING) record_unfinished_string(thread, thread->exit, position);
 }

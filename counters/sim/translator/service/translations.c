@@ -100,6 +100,7 @@ static bool begin_unit(struct translations *translations, size_t bytes, size_t p
     emitter->routines = translations->routines;
     emitter->marks = translations->samples;
     emitter->breakdown = translations->cache->header->settings.model.breakdown;
+    emitter->logs_units = translations->cache->header->settings.functions;
     return true;
 }
 

@@ -77,7 +77,10 @@ static uint64_t record_rounds(struct thread *thread, uint32_t exit, uint32_t pos
 /* The cursor has counted the instruction once. Under lru, each round is an instruction. */
 void record_string(struct thread *thread, uint32_t exit, uint32_t position) {
     uint64_t rounds = record_rounds(thread, exit, position);
-    if (is_lru(thread)) thread->counting.more_instructions += rounds - (rounds > 0);
+    if (!is_lru(thread)) return;
+    thread->counting.more_instructions += rounds - (rounds > 0);
+    /* What the cursor has not counted goes to the function in which the batch ends. */
+    if (thread->process->settings.functions) journal_flush(thread);
 }
 
 void record_unfinished_string(struct thread *thread, uint32_t exit, uint32_t position) {

@@ -5,6 +5,7 @@
 #include "counters/sim/translator/runtime/counting/call_costs.h"
 #include "counters/sim/translator/runtime/counting/counting.h"
 #include "counters/sim/translator/runtime/go_native.h"
+#include "counters/sim/translator/runtime/profile/functions.h"
 #include "counters/sim/translator/runtime/profile/profile.h"
 #include "counters/sim/translator/runtime/slot/slot.h"
 #include "counters/sim/translator/runtime/threads/lock.h"
@@ -203,9 +204,11 @@ static void flush(struct thread *thread, bool before_call) {
     int32_t sampled = thread->process->settings.sampled_count;
     uint64_t before = sampled >= 0 ? tally->counts[sampled] : 0;
 
+    functions_before_play(thread, &input);
     model_enter(thread);
     model_play(thread->counting.model, &input, tally,
                sampled >= 0 ? &thread->profile.clock.sampler : NULL);
+    functions_after_play(thread);
     keep_unplayed_path(thread, &input);
     if (before_call) model_thread_waits(thread->counting.model);
     model_leave(thread);

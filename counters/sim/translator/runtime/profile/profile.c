@@ -6,13 +6,13 @@
 
 #include <sys/uio.h>
 
+#include "counters/sim/translator/runtime/profile/functions.h"
 #include "counters/sim/translator/runtime/profile/shadow_stack.h"
 #include "counters/sim/translator/runtime/slot/slot.h"
 #include "counters/sim/translator/runtime/threads/threads.h"
 
 enum {
     LEAST_BATCH_INSTRUCTIONS = 128,
-    LOG_ENTRIES = 4 * BATCH_INSTRUCTIONS,
     COPIED_STACK_WORDS = 1024,
     DWARF_RBP = 6,
     DWARF_RSP = 7,
@@ -25,11 +25,13 @@ void profile_reserve(struct process *process) {
     threads_reserve(process, JOURNAL_TO_MARKS);
     process->profile.log_offset = threads_reserve(
         process, LOG_ENTRIES * sizeof(struct log_entry) + MAX_FRAMES * sizeof(struct shadow_frame));
+    functions_reserve(process);
 }
 
 /* The threads of a program that switches stacks may do so before they show any sign of it. */
 void profile_inherit(struct thread *child, const struct thread *parent) {
     child->profile.stack = (struct shadow_stack){.switches = parent->profile.stack.switches};
+    child->profile.functions = (struct thread_functions){0};
 }
 
 uint32_t profile_batch_limit(const struct thread *thread) {
@@ -46,6 +48,7 @@ void profile_start(struct thread *thread) {
     if (!profile->stack.top)
         shadow_stack_start(&profile->stack, (struct shadow_frame *)(profile->log + LOG_ENTRIES));
     profile->allocation.kind = 0;
+    functions_start(thread);
     sample_clock_start(&profile->clock, thread->process->settings.sampled_count);
 }
 
@@ -66,6 +69,7 @@ static struct log_entry *follow_allocations(struct thread *thread, struct log_en
                                             struct log_entry *end) {
     struct log_entry *call = &thread->profile.allocation;
     for (struct log_entry *entry = first; entry < end; entry++) {
+        if (entry->kind == LOG_JUMP) continue;
         bool allocates = entry->kind >= LOG_ALLOCATE;
         if (call->kind ? entry->sp < call->sp + allocates : !allocates) continue;
         if (call->kind && entry->kind == LOG_RETURN && entry->sp == call->sp) {
@@ -82,6 +86,11 @@ static struct log_entry *follow_allocations(struct thread *thread, struct log_en
 static void replay(struct thread *thread, struct log_entry *first, struct log_entry *end) {
     if (thread->process->profile.heap) first = follow_allocations(thread, first, end);
     shadow_stack_apply(thread, first, end);
+}
+
+void profile_push_frame(struct thread *thread, uint64_t sp, uint64_t return_address) {
+    shadow_stack_enter_handler(&thread->profile.stack, sp, return_address);
+    functions_enter_handler(thread, sp);
 }
 
 /* The first entry that was made after a record of the journal. */
@@ -107,7 +116,7 @@ static struct log_entry present_state(const struct thread *thread) {
 
 /* The next call or return shows the registers of the function that was sampled. */
 static struct log_entry next_state(const struct thread *thread, const struct log_entry *entry) {
-    while (entry < thread->log_end && entry->kind >= LOG_ALLOCATE) entry++;
+    while (entry < thread->log_end && entry->kind > LOG_RETURN) entry++;
     return entry < thread->log_end ? *entry : present_state(thread);
 }
 
@@ -126,7 +135,7 @@ static void undo_entries(const struct log_entry *first, const struct log_entry *
                          uint64_t address, uint64_t *words, size_t count) {
     for (const struct log_entry *entry = end; entry-- > first;) {
         uint64_t index = (entry->sp - address) / sizeof *words;
-        if (index >= count || entry->kind >= LOG_ALLOCATE) continue;
+        if (index >= count || entry->kind > LOG_RETURN) continue;
         words[index] = entry->kind == LOG_RETURN ? entry->second_value : NO_CODE;
         if (index > 0 && entry->kind == LOG_RETURN) words[index - 1] = entry->frame_pointer;
     }

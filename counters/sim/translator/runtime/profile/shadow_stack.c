@@ -1,7 +1,5 @@
 #include "counters/sim/translator/runtime/profile/shadow_stack.h"
 
-#include "counters/sim/translator/runtime/profile/profile.h"
-
 enum {
     /* Calls that are further apart may be on different stacks. musl gives a thread 128 KiB. */
     LARGEST_FRAME = 96 << 10,
@@ -59,6 +57,7 @@ apply_unusual_call(struct thread *thread, struct shadow_frame *top, const struct
 __attribute__((noinline)) static struct shadow_frame *
 apply_unusual_return(struct shadow_stack *stack, struct shadow_frame *top,
                      const struct log_entry *entry) {
+    if (top->is_signal && is_returned_from(top, entry)) return top - 1;
     if (!is_returned_from(top, entry)) top = drop_frames(stack, top, entry->sp - 1);
     return top > stack->frames && is_returned_from(top, entry) ? drop_frames(stack, top, entry->sp)
                                                                : start_anew(stack);
@@ -85,8 +84,7 @@ void shadow_stack_apply(struct thread *thread, const struct log_entry *first,
 }
 
 /* The handler may run on a stack of its own, anywhere. */
-void profile_push_frame(struct thread *thread, uint64_t sp, uint64_t return_address) {
-    struct shadow_stack *stack = &thread->profile.stack;
+void shadow_stack_enter_handler(struct shadow_stack *stack, uint64_t sp, uint64_t return_address) {
     if (stack->top == stack->frames + MAX_FRAMES - 1) start_anew(stack);
     stack->top[1] = (struct shadow_frame){sp, return_address, stack->top->linked + 1, true};
     stack->top++;

@@ -22,6 +22,8 @@ void shadow_stack_start(struct shadow_stack *stack, struct shadow_frame *frames)
 void shadow_stack_apply(struct thread *thread, const struct log_entry *first,
                         const struct log_entry *end);
 
+void shadow_stack_enter_handler(struct shadow_stack *stack, uint64_t sp, uint64_t return_address);
+
 /* Whether it has every caller of the function that makes the next entry, and no others. */
 bool shadow_stack_is_whole(const struct thread *thread, const struct log_entry *next);
 

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "counters/sim/channel/task/sample_clock.h"
+#include "counters/sim/translator/layout.h"
 #include "counters/sim/translator/runtime/threads/state.h"
 
+enum { LOG_ENTRIES = 4 * BATCH_INSTRUCTIONS };
+
 struct log_entry {
-    uint32_t cursor, kind;
+    uint64_t cursor;
+    uint32_t kind, unit;
     uint64_t sp, value, second_value, frame_pointer;
 };
 
@@ -23,7 +27,26 @@ struct shadow_stack {
     bool switches; /* the thread has been seen to run on more than one stack */
 };
 
+struct call_graph {
+    struct link *links, **buckets;
+    uint32_t link_count, bucket_bits, edge_count;
+    uint32_t ring; /* that has the last edge */
+};
+
+struct thread_functions {
+    struct call_graph graph;
+    struct model_cut *cuts;         /* one for each entry of the log */
+    struct open_call *calls, *top;  /* the first is no call */
+    size_t inherited;               /* open calls of the parent's, until the first batch */
+    uint64_t call_sp;               /* of a call whose callee is not known yet; or 0 */
+    uint32_t position;              /* where translated code last left for the runtime */
+    uint32_t flaws;                 /* enum edge_flaw */
+    uint64_t before[SIM_COUNTS];    /* the tally at the batch's start */
+    uint64_t last[MODEL_CUT_WORDS]; /* 1 + the counts that have been given to some function */
+};
+
 struct thread_profile {
+    struct thread_functions functions;
     struct log_entry *log;
     struct shadow_stack stack;
     struct sample_clock clock;
@@ -32,7 +55,7 @@ struct thread_profile {
 };
 
 struct process_profile {
-    uint64_t log_offset; /* from struct thread */
-    struct heap *heap;   /* with --data */
+    uint64_t log_offset, functions_offset; /* from struct thread */
+    struct heap *heap;                     /* with --data */
     struct lock heap_lock;
 };

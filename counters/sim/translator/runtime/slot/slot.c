@@ -54,7 +54,8 @@ void send_mapping(struct thread *thread, enum message_kind kind, const struct co
     struct message message = {
         .kind = kind,
         .tail_size = (uint32_t)length + 1,
-        .mapping = {code->start, code->end, code->file_offset, code->file.inode, code->file.device},
+        .mapping = {code->start, code->end, code->file_offset, code->file.inode, code->file.device,
+                    thread->profile.functions.graph.edge_count},
     };
     send_message(thread, &message, path);
 }
