@@ -22,7 +22,7 @@ static const struct rule {
     {"@(div??|fdiv*)", 13, CYCLES(4)},
     {"@(sqrt??|fsqrt)", 18, CYCLES(6)},
     {"@(f?(n)m@(add|sub)*|mul??|pmul*|pmadd*|pclmul*|aes*|sha[12]*|rcp*|rsqrt*|cvt*|fmul*)", 4, 2},
-    {"@(add??|sub??|fadd*|fsub*|min??|max??|cmp[ps][sd]|?(u)comis?|round??)", 3, 2},
+    {"@(add??|sub??|fadd*|fsub*|min??|max??|cmp[ps][sd]|?(u)comis?|round*)", 3, 2},
     {"@(perm*|*broadcast*|?(p)ext*|?(p)ins*|*movmsk*|mov[dq]|kmov?|ptest|psadbw)", 3, 2},
     {"@(hadd*|hsub*|phadd*|phsub*|dpp?|pcmp[ei]str?)", 8, CYCLES(3)},
     {"@(fsin*|fcos|f*tan|fyl2x*|f2xm1|fprem*|fscale)", 80, CYCLES(80)},
