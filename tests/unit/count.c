@@ -2,9 +2,9 @@
 
 #include "base/count.h"
 
-static const struct count exact = {300, NULL, 0, COUNT_EXACT};
-static const struct count estimated = {100, NULL, 0.2F, COUNT_ESTIMATED};
-static const struct count missing = {0, "no descriptors", 0, COUNT_NOT_COUNTED};
+static const struct count exact = {.value = 300, .state = COUNT_EXACT};
+static const struct count estimated = {.value = 100, .coverage = 0.2F, .state = COUNT_ESTIMATED};
+static const struct count missing = {.reason = "no descriptors", .state = COUNT_NOT_COUNTED};
 
 static struct count sum(struct count a, struct count b) {
     count_add(&a, b);

@@ -66,7 +66,7 @@ static struct task start_task(void) {
 }
 
 static void set_up(void) {
-    struct channel_shape one_small_ring = {64, sizeof(struct channel_slot), 4096, 1};
+    struct channel_shape one_small_ring = {64, sizeof(struct channel_slot), 4096, 1, 0};
     struct error error;
     cr_assert(receiver_create(&receiver, "test", one_small_ring, &error), "%s", error.cause);
 }

@@ -184,7 +184,7 @@ Test(sim_mechanisms, what_the_kernel_has_just_touched_is_in_the_caches) {
 
 static void remap(uint64_t from, uint64_t old_size, uint64_t to, uint64_t size) {
     model_change_memory(subject.threads[0],
-                        &(struct memory_change){MEMORY_REMAPPED, to, size, from, old_size});
+                        &(struct memory_change){MEMORY_REMAPPED, to, size, from, old_size, 0, 0});
 }
 
 Test(sim_mechanisms, pages_that_mremap_has_moved_are_as_warm_as_they_were_and_added_ones_are_new) {
