@@ -23,7 +23,9 @@ struct joined_thread {
 
 struct joined_memory {
     struct code_region code;
-    bool executable;
+    bool executable, shared;
+    bool is_segment; /* of System V, whose shmid stands in for an inode */
+    uint64_t device, inode;
 };
 
 struct join_block {

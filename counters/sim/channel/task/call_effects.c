@@ -29,6 +29,10 @@ uint64_t call_file_number(uint32_t mode, uint64_t device, uint64_t inode) {
     return S_ISCHR(mode) ? 0 : device << 32 ^ inode;
 }
 
+uint64_t call_segment_number(uint32_t shmid) {
+    return segment_mark | shmid;
+}
+
 static struct memory_change shared(const struct finished_call *call, uint64_t size, uint64_t object,
                                    uint64_t offset) {
     return (struct memory_change){.event = MEMORY_SHARED,
@@ -76,7 +80,7 @@ size_t call_effects(const struct finished_call *call,
         return count + ((arguments[3] & MAP_SHARED) != 0);
     }
     case SYS_shmat:
-        changes[0] = shared(call, call->segment_size, segment_mark | (uint32_t)arguments[0], 0);
+        changes[0] = shared(call, call->segment_size, call_segment_number((uint32_t)arguments[0]), 0);
         return 1;
     case SYS_mremap:
         changes[0] = (struct memory_change){.event = MEMORY_REMAPPED,

@@ -23,6 +23,7 @@ bool call_attaches_segment(const struct finished_call *call);
 
 /* What tells a file from others, from its stat(2). 0 for a device. */
 uint64_t call_file_number(uint32_t mode, uint64_t device, uint64_t inode);
+uint64_t call_segment_number(uint32_t shmid);
 
 /* Returns how many changes there are, for model_change_memory. */
 size_t call_effects(const struct finished_call *call,

@@ -37,6 +37,7 @@ void counting_after_call(struct thread *thread, uint32_t number);
 /* The same for what exec has mapped. */
 void tell_model(struct thread *thread, enum model_memory_event event, uint64_t start,
                 uint64_t size);
+void tell_model_change(struct thread *thread, const struct memory_change *change);
 
 /* Each takes the instruction's exit word, and a position in the code cache inside its translation.
  * The first is for a rep instruction that is done, and the second for one that has faulted. The

@@ -138,6 +138,10 @@ void tell_model(struct thread *thread, enum model_memory_event event, uint64_t s
     change_memory(thread, &(struct memory_change){.event = event, .start = start, .size = size}, 1);
 }
 
+void tell_model_change(struct thread *thread, const struct memory_change *change) {
+    change_memory(thread, change, 1);
+}
+
 /* A file was used if any process of the run has executed code from it. */
 static void describe_file(const struct process *process, struct finished_call *call) {
     struct stat status;
@@ -208,12 +212,12 @@ static void flush(struct thread *thread, bool before_call) {
     model_enter(thread);
     model_play(thread->counting.model, &input, tally,
                sampled >= 0 ? &thread->profile.clock.sampler : NULL);
+    if (before_call) count_kernel(thread, 1, call_cost((uint32_t)thread->registers[RAX]));
     functions_after_play(thread);
     keep_unplayed_path(thread, &input);
     if (before_call) model_thread_waits(thread->counting.model);
     model_leave(thread);
     if (sampled >= 0) profile_batch(thread, tally->counts[sampled] - before);
-    if (before_call) count_kernel(thread, 1, call_cost((uint32_t)thread->registers[RAX]));
     sender_publish(&thread->slot.sender);
 }
 
