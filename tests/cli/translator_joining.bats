@@ -117,6 +117,23 @@ END
     done
 }
 
+@test "memory that was there before the join has no faults, and may be shared" {
+    start env READS=200000 "$FAITHFUL" reads-at-random
+    "$PAPITREE" -q --source=sim -e kernel-cost --json run.json -p "$target" 3>&- &
+    eventually is_simulated
+    touch go
+    wait $!
+    holds '.totals["kernel-cost"] | . > 0 and . < 4096 * 500' # its pages, at a fraction of a fault
+
+    start "$FAITHFUL" takes-turns
+    "$PAPITREE" -q --source=sim -e sharing-misses --json run.json -p "$target" 3>&- &
+    eventually is_simulated
+    target=$(pgrep -P "$target") eventually is_simulated
+    touch go
+    wait $!
+    holds '.processes | length == 2 and all(.own["sharing-misses"] >= 150)'
+}
+
 @test "children that a joined process has, forks and execs are all simulated" {
     # shellcheck disable=SC2016
     start sh -c '"$0" reads-at-random; /bin/true; :' "$FAITHFUL"

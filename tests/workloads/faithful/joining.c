@@ -101,6 +101,21 @@ static void reads_at_random(void) {
     }
 }
 
+/* A parent and a child take 200 turns each at a line that they have shared since before "ready". */
+static void takes_turns(void) {
+    volatile int *turn = mmap(NULL, 2 * sizeof *turn, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    need(turn != MAP_FAILED);
+    int side = fork() == 0;
+    if (!side) await_go();
+    for (int round = 0; round < 200; round++) {
+        while (*turn % 2 != side) usleep(100);
+        for (int i = 0; i < 1000; i++) turn[1]++;
+        ++*turn;
+    }
+    if (side) _exit(0);
+    wait(NULL);
+}
+
 const struct probe joining_probes[] = {
     {"awkward-threads", awkward_threads},
     {"sleepers-joined", sleepers_joined},
@@ -108,5 +123,6 @@ const struct probe joining_probes[] = {
     {"has-filter", has_filter},
     {"locks-memory", locks_memory},
     {"reads-at-random", reads_at_random},
+    {"takes-turns", takes_turns},
     {0},
 };

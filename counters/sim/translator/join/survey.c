@@ -98,6 +98,10 @@ static struct joined_memory describe(pid_t tid, const struct mapping *mapping, u
                  .file_start = mapping->start,
                  .file_end = mapping->end},
         .executable = mapping->executable && mapping->readable,
+        .shared = mapping->shared,
+        .is_segment = strncmp(mapping->path, "/SYSV", strlen("/SYSV")) == 0,
+        .device = mapping->device,
+        .inode = mapping->inode,
     };
     struct mapped_file file;
     if (mapping->start == vdso) {

@@ -1,6 +1,7 @@
 /* Sets up a process that is already running, in two steps. First, while papitree holds every thread
  * in a ptrace stop, one of them maps all that the runtime needs; the program can't tell. Then
  * papitree points each thread at join_thread, and sets `admitted` once it has done so for all. */
+#include "counters/sim/channel/task/call_effects.h"
 #include "counters/sim/translator/runtime/code/code.h"
 #include "counters/sim/translator/runtime/counting/counting.h"
 #include "counters/sim/translator/runtime/entry.h"
@@ -43,14 +44,25 @@ static bool create_threads(struct process *process, struct join_block *block) {
     return true;
 }
 
-/* To the model, memory that has been there all along is like a file that nothing has read. */
+static void describe_shared(struct thread *thread, const struct joined_memory *memory) {
+    const struct code_region *code = &memory->code;
+    uint64_t object = memory->is_segment ? call_segment_number((uint32_t)memory->inode)
+                                         : call_file_number(0, memory->device, memory->inode);
+    tell_model_change(thread, &(struct memory_change){.event = MEMORY_SHARED,
+                                                      .start = code->start,
+                                                      .size = code->end - code->start,
+                                                      .object = object,
+                                                      .offset = code->file_offset});
+}
+
 static void describe_memory(struct thread *thread, const struct join_block *block) {
     for (const struct joined_memory *memory = block->memory;
          memory < block->memory + block->memory_count; memory++) {
         const struct code_region *code = &memory->code;
         if (memory->executable) code_add_at_exec(thread, code);
         if (!code->from_file)
-            tell_model(thread, MEMORY_MAPPED_FILE, code->start, code->end - code->start);
+            tell_model(thread, MEMORY_PRESENT, code->start, code->end - code->start);
+        if (memory->shared) describe_shared(thread, memory);
     }
 }
 
