@@ -55,10 +55,22 @@ static struct html_columns summable_columns(const struct row_figures *summary) {
     struct html_columns columns = count_columns(summary);
     for (size_t i = 0; i < columns.count; i++) {
         const struct metric *metric = columns.items[i].metric;
-        if (!metric->rate) continue;
+        if (!metric->rate || metric->of_process) continue;
         add_if_absent(&columns, &summary->metrics->items[metric->part]);
         add_if_absent(&columns, &summary->metrics->items[metric->whole]);
     }
+    return columns;
+}
+
+static bool is_estimated_ipc(const struct metrics *metrics, const struct metric *metric) {
+    return metric->rate && metric->rate->kind == RATE_RATIO && !metric->is_factor &&
+           metrics->items[metric->whole].is_cost;
+}
+
+static struct html_columns breakdown_columns(const struct metrics *metrics) {
+    struct html_columns columns = {0};
+    for (const struct metric *metric = metrics->rates; metric < metrics->end; metric++)
+        if (metric->is_share || is_estimated_ipc(metrics, metric)) add_if_absent(&columns, metric);
     return columns;
 }
 
@@ -67,6 +79,7 @@ struct html_cells html_cells_begin(const struct row_figures *summary) {
                                .of_processes = process_columns(summary),
                                .of_counts = count_columns(summary),
                                .to_sum = summable_columns(summary),
+                               .of_breakdown = breakdown_columns(summary->metrics),
                                .tally = sums_create(summary),
                                .notes = json_object()};
 }
@@ -75,6 +88,7 @@ void html_cells_end(struct html_cells *cells) {
     free(cells->of_processes.items);
     free(cells->of_counts.items);
     free(cells->to_sum.items);
+    free(cells->of_breakdown.items);
     free(cells->tally);
     json_decref(cells->notes);
 }
@@ -85,8 +99,10 @@ static const char *kind_of(const struct column *column) {
                                              [RATE_RATIO] = "ratio",
                                              [RATE_PER_THOUSAND] = "per-thousand"};
     if (column->kind != COLUMN_METRIC) return column->kind == COLUMN_SHARE ? "share" : "vs-parent";
+    if (column->metric->is_factor) return "factor";
     if (column->metric->rate) return rate_kinds[column->metric->rate->kind];
     if (column->metric->is_clock) return "clock";
+    if (column->metric->kind == METRIC_MEMORY) return "memory";
     return column->metric->kind == METRIC_COUNT ? "count" : column->metric->key;
 }
 
@@ -100,7 +116,10 @@ static void describe_metric(json_t *object, const struct html_cells *cells,
     if (metric->is_cost)
         json_out_set(object, "estimate",
                      json_sprintf("an estimate of the cycles %s", metric_cycles_phrase(metric)));
-    if (!metric->rate) return;
+    if (metric->is_share) json_out_set(object, "cyclesOf", json_out_escaped(metric->noun));
+    if (is_estimated_ipc(metrics, metric)) json_out_set(object, "isIpc", json_true());
+    if (metric->of_process) json_out_set(object, "ofProcess", json_true());
+    if (!metric->rate || metric->of_process) return;
     json_out_set(object, "part",
                  json_integer((json_int_t)column_of(columns, &metrics->items[metric->part])));
     json_out_set(object, "whole",
@@ -125,6 +144,10 @@ static char *note_on(const struct metric *metric, const struct count *sums, stru
     struct count count = sums[metric->slot];
     if (metric->rate && sums[metric->slot + 1].state > count.state) count = sums[metric->slot + 1];
     if (value.impossible) return xstrdup("More misses than accesses were counted");
+    if (value.swamped) return xstrdup("Too uncertain to show as a rate; run without --fast");
+    if (count.state == COUNT_ESTIMATED && value.error > 0)
+        return xstrdup(
+            "Estimated by --fast, and within its \u00b1 of the exact figure 9 times in 10");
     if (count.state == COUNT_ESTIMATED)
         return xasprintf("Estimated from %s of the time", quantity_percent(count.coverage).text);
     if (count.state >= COUNT_PARTIAL)
@@ -140,24 +163,40 @@ static json_t *from_number(double number) {
     return whole ? json_integer((json_int_t)number) : json_real(round(number * 1e9) / 1e9);
 }
 
+/* What js/sums.js needs of a metric's figure besides its value. */
+static void add_summands(json_t *extras, const struct metric *metric, const struct count *sums) {
+    const struct count *count = &sums[metric->slot];
+    if (metric->rate && metric->of_process && count_known(*count))
+        json_out_set(extras, "halves",
+                     json_pack("[oo]", from_number((double)count[0].value),
+                               from_number((double)count[1].value)));
+    if (metric->rate || count_error(*count) == 0) return;
+    json_out_set(extras, "noise", from_number(count->noise));
+    json_out_set(extras, "bias", from_number(count->bias));
+}
+
 static json_t *from_cell(struct html_cells *cells, const struct column *column,
                          const struct figures *figures) {
     struct value value = column_value(cells->summary, column, figures);
     struct cell cell = cell_of_column(cells->summary, column, figures);
     cells->signs |= cell.sign;
-    json_t *array = json_pack("[so]", cell.text, from_number(value.number));
-    char *doubt =
-        column->kind == COLUMN_METRIC ? note_on(column->metric, figures->sums, value) : NULL;
-    json_t *note = doubt ? json_integer((json_int_t)html_number_text(cells->notes, doubt)) : NULL;
     static const char *const doubtful_states[] = {[COUNT_ESTIMATED] = "estimated",
                                                   [COUNT_PARTIAL] = "partial",
                                                   [COUNT_NOT_COUNTED] = "not-counted"};
-    const char *state = doubtful_states[value.state];
-    bool has_sign = cell.sign & (SIGN_ESTIMATED | SIGN_PARTIAL | SIGN_IMPOSSIBLE);
-    if (note || state || value.few || has_sign)
-        json_array_append_new(array,
-                              json_pack("{ss* so* sb sb}", "state", state, "note", note, "weak",
-                                        value.few || value.impossible, "signed", has_sign));
+    json_t *extras = json_pack("{ss* ss*}", "state", doubtful_states[value.state], "error",
+                               *cell.error.text ? cell.error.text : NULL);
+    if (value.few || value.impossible) json_out_set(extras, "weak", json_true());
+    if (cell.sign & ~SIGN_NO_ACCESSES) json_out_set(extras, "signed", json_true());
+    if (column->kind == COLUMN_METRIC) {
+        char *note = note_on(column->metric, figures->sums, value);
+        if (note)
+            json_out_set(extras, "note",
+                         json_integer((json_int_t)html_number_text(cells->notes, note)));
+        add_summands(extras, column->metric, figures->sums);
+    }
+    json_t *array = json_pack("[soO*]", cell.text, from_number(value.swamped ? NAN : value.number),
+                              json_object_size(extras) ? extras : NULL);
+    json_decref(extras);
     return array;
 }
 

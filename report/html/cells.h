@@ -15,6 +15,7 @@ struct html_cells {
     struct html_columns of_processes; /* for a process or a region */
     struct html_columns of_counts;    /* for a CPU, an interval, a thread or an exec */
     struct html_columns to_sum;       /* those, and then the counts behind their rates */
+    struct html_columns of_breakdown; /* the parts of the estimated cycles, and the IPC; or none */
     struct count *tally;
     json_t *notes;  /* the cells' notes, for html_number_text */
     unsigned signs; /* enum sign: those that the cells so far have */

@@ -24,7 +24,8 @@ EMBED(html_run_body, INCLUDED("run.html"));
 EMBED(html_run_scripts,
       SCRIPT("cells") SCRIPT("run") SCRIPT("sums") SCRIPT("search") SCRIPT("explain") SCRIPT("heat")
       SCRIPT("outline") SCRIPT("fit") SCRIPT("grid") SCRIPT("axis") SCRIPT("timeline_paint")
-      SCRIPT("timeline") SCRIPT("critical_path") SCRIPT("charts") SCRIPT("functions") SCRIPT("details")
+      SCRIPT("timeline") SCRIPT("critical_path") SCRIPT("charts") SCRIPT("breakdown")
+      SCRIPT("curve") SCRIPT("functions") SCRIPT("details")
       SCRIPT("run_flame") SCRIPT("header") SCRIPT("run_page"));
 
 EMBED(html_comparison_style, INCLUDED("comparison.css"));

@@ -154,6 +154,16 @@ static json_t *from_regions(struct html_cells *cells, const struct process *proc
     return unless_empty(array);
 }
 
+/* For js/curve.js. */
+static json_t *from_curve(const struct process *process) {
+    if (!process->curve_count) return NULL;
+    json_t *points = json_array();
+    for (size_t i = 0; i < process->curve_count; i++)
+        json_array_append_new(points, json_pack("[ff]", (double)process->curve[i].bytes,
+                                                (double)process->curve[i].missed.misses));
+    return json_pack("{sf so}", "bytes", (double)process->working_set_bytes, "points", points);
+}
+
 static void set_names(json_t *object, const struct html_processes *all,
                       const struct process *process) {
     json_out_set(object, "pid", json_integer(process->pid));
@@ -195,6 +205,7 @@ json_t *html_process(struct html_processes *processes, size_t id) {
     }
     set_names(object, processes, process);
     set_outcome(object, process);
+    json_out_set(object, "curve", from_curve(process));
     json_out_set(object, "execs", from_execs(processes->cells, process));
     json_out_set(object, "threads", from_threads(processes->cells, process));
     json_out_set(object, "regions", from_regions(processes->cells, process));

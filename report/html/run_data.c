@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "report/caches/caches.h"
 #include "report/export/json_out.h"
 #include "report/figures/critical_path.h"
 #include "report/html/words.h"
@@ -82,6 +83,33 @@ static json_t *from_sampled_event(const struct writer *writer) {
     return json_out_escaped(metric ? metric->noun : name);
 }
 
+/* NULL if the whole run was counted. */
+static json_t *from_windows(const struct run *run) {
+    json_t *array = run->windowed ? json_array() : NULL;
+    for (size_t i = 0; array && i < run->window_count; i++)
+        json_array_append_new(array, json_pack("{sf sf}", "start", (double)run->windows[i].start_ns,
+                                               "end", (double)run->windows[i].end_ns));
+    return array;
+}
+
+/* The simulated caches that a miss curve covers. */
+static json_t *from_caches(const struct run *run) {
+    struct cache_sizes sizes = cache_sizes_of(run->geometry);
+    return json_pack("[{ss sf} {ss sf}]", "name", "L2", "bytes", sizes.l2, "name", "LLC", "bytes",
+                     sizes.llc);
+}
+
+static json_t *from_contention(const struct row_figures *summary) {
+    const struct metric *beside = summary->metrics->beside_hit;
+    json_t *array = json_array();
+    bool contends = beside && column_was_counted(summary, SUBJECT_PROCESSES, beside);
+    char **findings = caches_findings(summary->first, contends);
+    for (char **finding = findings; *finding; finding++)
+        json_array_append_new(array, html_text(*finding));
+    free(findings);
+    return array;
+}
+
 static json_t *from_machine(const struct run *run) {
     time_t started = (time_t)(run->started_unix_ns / 1000000000);
     struct tm parts;
@@ -105,11 +133,15 @@ static json_t *from_run(struct writer *writer) {
     json_out_set(object, "criticalPath", from_critical_path(run));
     json_out_set(object, "conclusion", from_conclusion(writer));
     json_out_set(object, "caveat", html_text(conclusion_caveat(writer->summary, &view_plain)));
+    json_out_set(object, "windows", from_windows(run));
+    json_out_set(object, "caches", from_caches(run));
+    json_out_set(object, "contention", from_contention(writer->summary));
     json_out_set(object, "machine", from_machine(run));
     json_out_set(object, "columns", html_columns_json(cells, &cells->of_processes));
     json_out_set(object, "total", html_cells_of(cells, &cells->of_processes, &total));
     json_out_set(object, "countColumns", html_columns_json(cells, &cells->of_counts));
     json_out_set(object, "columnsToSum", html_columns_json(cells, &cells->to_sum));
+    json_out_set(object, "breakdownColumns", html_columns_json(cells, &cells->of_breakdown));
     json_out_set(object, "countTotal", html_cells_of(cells, &cells->of_counts, &total));
     json_out_set(object, "cpus", from_cpus(writer, run->cpus, run->cpu_count));
     json_out_set(object, "notes", html_text_section(writer->summary, cells->signs, text_notes));

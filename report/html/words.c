@@ -38,8 +38,12 @@ json_t *html_numbered_texts(json_t *numbers) {
 
 json_t *html_metric_words(const struct metrics *metrics, const struct metric *metric) {
     if (!metric->rate) return json_out_escaped(metric->noun);
+    if (metric->is_share) return html_text(xasprintf("part of the cycles for %s", metric->noun));
+    if (metric == metrics->beside_hit) return json_string("LLC hit rate beside others");
     const char *part = metrics->items[metric->part].noun;
     const char *whole = metrics->items[metric->whole].noun;
+    if (metric == metrics->beside_cost)
+        return html_text(xasprintf("growth of %s beside others", part));
     int cache = (int)strcspn(metric->heading, " ");
     switch (metric->rate->kind) {
     case RATE_HIT: return json_sprintf("%.*s hit rate", cache, metric->heading);

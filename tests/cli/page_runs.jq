@@ -66,3 +66,23 @@ def profiled: build
   | .[4] |= sampled({"main;parse;lex": 149000, "main;parse;parse;lex": 29800, "main;emit": 89400, "main": 29800})
   | .[3] |= sampled({"main;spawn": 2000})
   | run | .sampled_event = "l1d-misses";
+
+def translated: run | simulated | .sim_engine = "translator" | .sim_model = "cpu";
+
+# The events of --breakdown for a million instructions, from the five parts of the cycles.
+def timed($work; $miss; $branch; $code; $kernel): modelled(4000; 500000)
+  + {"miss-cost": $miss, "estimated-cycles": ($work + $miss + $branch + $code + $kernel),
+     "work-cost": $work, "branch-cost": $branch, "code-cost": $code, "kernel-cost": $kernel};
+
+# Two packers and their parent. Each of the children takes 2M cycles, and the parent 1M.
+def broken_down: [
+  process(null; ["make"]; timed(500000; 0; 0; 0; 500000)),
+  (process(0; ["pack", "a"]; timed(600000; 200000; 1100000; 20000; 80000))
+   | .regions = [{name: "sort", calls: 1, own: timed(100000; 300000; 600000; 0; 0)}]),
+  process(0; ["pack", "b"]; timed(600000; 1400000; 0; 0; 0))
+  ] | translated | .breakdown = true;
+
+# Gives a process a miss curve from {"KIB": MISSES}, and the last size as its working set.
+def curved($misses): .working_set = ([$misses | to_entries[]
+  | {bytes: (.key | tonumber * 1024), misses: .value, lines: .value, l2_cost: 0, llc_cost: 0}]
+  | {bytes: .[-1].bytes, curve: .});

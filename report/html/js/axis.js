@@ -6,8 +6,9 @@ const AXIS_MARGIN = 10,
   TICK_SPACING = 70;
 
 class Axis {
-  constructor(length, onChange) {
-    this.length = Math.max(length, SHORTEST_SPAN_NS);
+  constructor({elapsed, windows}, onChange) {
+    this.windows = windows;
+    this.length = Math.max(elapsed, SHORTEST_SPAN_NS);
     this.onChange = onChange;
     this.from = 0;
     this.span = this.length;
@@ -51,6 +52,17 @@ class Axis {
 
   time(x, width) {
     return this.from + ((x - AXIS_MARGIN) / (width - 2 * AXIS_MARGIN)) * this.span;
+  }
+
+  /* Greys out the time during which counting was off. */
+  drawUncounted(context, width, height) {
+    if (!this.windows) return;
+    const x = time => clamp(this.x(time, width), AXIS_MARGIN, width - AXIS_MARGIN);
+    context.fillStyle = themeColour('uncounted');
+    [...this.windows, {start: this.length}].forEach(({start}, i) => {
+      const left = x(this.windows[i - 1]?.end ?? 0);
+      context.fillRect(left, 0, x(start) - left, height - AXIS_HEIGHT);
+    });
   }
 
   /* Draws grid lines, and their times in the bottom AXIS_HEIGHT pixels. */

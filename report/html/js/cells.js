@@ -1,12 +1,19 @@
-/* A cell is [text, value, doubts], as cells.c writes it. `doubts` is absent for an exact figure,
- * and may have `state` (estimated, partial or not-counted), `note` (an index into run.cellNotes),
- * `weak` (not to be ranked) and `signed` (the text starts with ~, * or !). */
+/* A cell is [text, value, extras], as cells.c writes it. `extras` is absent for a plain, exact
+ * figure, and may have:
+ *   state        estimated, partial or not-counted
+ *   note         an index into run.cellNotes
+ *   weak         it is not to be ranked
+ *   signed       the text starts with ~, * or !
+ *   error        under --fast, what follows the figure's plus-or-minus sign
+ *   noise, bias  the two parts of a count's error
+ *   halves       the two counts of a rate that has no columns for them */
 
 const NO_CELL = ['', null];
 
 const cellText = cell => cell[0];
 const cellValue = cell => cell[1];
 const cellSign = cell => (cell[2]?.signed ? cellText(cell)[0] : '');
+const cellError = cell => (cell[2]?.error ? `\u00b1${cell[2].error}` : '');
 const cellNote = (run, cell) => run.cellNotes[cell[2]?.note];
 
 /* Null for a figure that has no place in a ranking, such as a rate from a handful of accesses. */
@@ -14,6 +21,7 @@ const cellRank = cell => (cell[2]?.weak ? null : cell[1]);
 
 function cellElement(run, selector, cell, column, attributes = {}) {
   const made = element(selector, {title: cellNote(run, cell), ...attributes}, cellText(cell));
+  if (cellError(cell)) made.append(element('span.error', {}, cellError(cell)));
   if (cellValue(cell) != null && cellSign(cell)) made.classList.add('inexact');
   else if (cellValue(cell) == null || cell[2]?.weak) made.classList.add('dim');
   if (column.kind === 'share') addMeter(made, cellValue(cell) ?? 0);
@@ -26,11 +34,11 @@ function addMeter(target, part) {
   return target;
 }
 
-/* Leaves out CPU time, elapsed time and memory if none of the sets of cells has them. */
+/* Leaves out the figures that only processes have, if none of the sets of cells has them. */
 const measuredColumns = (columns, sets) =>
   columns.filter(
     column =>
-      !['cpu', 'elapsed', 'memory', 'vs-parent'].includes(column.kind) ||
+      !(column.ofProcess || ['cpu', 'elapsed', 'memory', 'vs-parent'].includes(column.kind)) ||
       sets.some(cells => cellValue(cells[column.index]) != null),
   );
 

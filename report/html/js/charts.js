@@ -23,11 +23,11 @@ function figureOf({start, end}, cells, column) {
   const cell = cells?.[column.index];
   if (!cell) return null;
   if (!isAmount(column) || cellValue(cell) == null)
-    return {cell, value: cellRank(cell), text: cellText(cell)};
+    return {cell, value: cellRank(cell), text: cellText(cell) + cellError(cell)};
   if (end <= start) return null;
   const value = (cellValue(cell) * 1e9) / (end - start);
   const rate = cellSign(cell) + quantityText(column, value);
-  return {cell, value, text: `${cellText(cell)} (${rate}/s)`};
+  return {cell, value, text: `${cellText(cell)}${cellError(cell)} (${rate}/s)`};
 }
 
 class Charts {
@@ -205,6 +205,7 @@ class Charts {
     scaleLabel.textContent = '';
     reading.textContent = figures[this.marked]?.text || '-';
     axis.draw(context, width, canvas.clientHeight);
+    axis.drawUncounted(context, width, canvas.clientHeight);
     const [markLeft, markRight] = this.edges(marked, width);
     Object.assign(context, {fillStyle: themeColour('text'), globalAlpha: 0.12});
     context.fillRect(markLeft, 0, Math.max(markRight - markLeft, 1), bottom);

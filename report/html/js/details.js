@@ -169,6 +169,13 @@ function showDetails(page, item) {
   fill($('details'), [
     aboutSection(page, item),
     findings.length > 0 ? element('div.findings', {}, findings) : null,
-    element('div.measures', {}, dataSection(page, scope), figureSection(page, item)),
+    element(
+      'div.measures',
+      {},
+      breakdownSection(run, page.outline.cells(item)),
+      curveSection(page, item),
+      dataSection(page, scope),
+      figureSection(page, item),
+    ),
   ]);
 }

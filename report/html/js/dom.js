@@ -23,11 +23,15 @@ function link(text, action) {
   return Object.assign(element('button.link', {type: 'button'}, text), {onclick: action});
 }
 
-/* How a run ended and how it was counted, as html_set_title gives them. */
-const factElements = ({facts, method, simulated}) => [
-  element('span', {}, facts),
-  element(simulated ? 'span.badge' : 'span', {}, method.trim()),
-];
+/* How a run ended, and how and when it was counted, as html_set_title gives them. */
+function factElements({facts, method, simulated}) {
+  const [source, ...windows] = method.trim().split('\n');
+  return [
+    element('span', {}, facts),
+    element(simulated ? 'span.badge' : 'span', {}, source),
+    windows.map(line => element('span.badge', {}, line)),
+  ];
+}
 
 /* Scrolls to a part of the page that is no control, so that Tab goes on from there. */
 function focusOn(part) {

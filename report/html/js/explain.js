@@ -19,6 +19,7 @@ function columnMeaning(run, column) {
   if (column.kind === 'share') return `its part of the whole run's ${run.lead.noun}`;
   if (column.kind === 'vs-parent')
     return `its ${VERSUS_WORDS[run.versus.kind].noun}, as a multiple of its parent's`;
+  if (column.cyclesOf || column.ofProcess) return `the estimated ${column.noun}`;
   return column.estimate;
 }
 

@@ -10,7 +10,10 @@ const CHARACTER_WIDTH = 7.25;
 /* Room for its heading with the sorting arrow, and for any of its figures in the total's bold. */
 function columnWidth(run, {heading, index}) {
   const shapes = new Set();
-  const add = cells => shapes.add(cellText(cells?.[index] ?? NO_CELL).replace(/\d/g, '0'));
+  const add = cells => {
+    const cell = cells?.[index] ?? NO_CELL;
+    shapes.add((cellText(cell) + cellError(cell)).replace(/\d/g, '0'));
+  };
   add(run.total);
   for (const process of run.processes) [process.own, process.subtree].forEach(add);
   const context = document.createElement('canvas').getContext('2d');

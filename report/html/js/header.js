@@ -50,7 +50,7 @@ function longestStep(page) {
 
 function showHeader(page) {
   const {run} = page,
-    [facts, method] = factElements(run),
+    [facts, ...method] = factElements(run),
     notes = run.notes.split('\n').filter(Boolean);
   document.title = `${run.command} \u2013 papitree`;
   $('command').textContent = $('command').title = run.command;
@@ -73,6 +73,10 @@ function showHeader(page) {
   );
   fill($('conclusion'), conclusion(page));
   $('caveat').textContent = run.caveat ?? '';
+  fill(
+    $('contention'),
+    run.contention.map(finding => element('p', {}, finding)),
+  );
   fill($('longest-step'), longestStep(page));
   fill($('failures'), failures(page));
   fill(

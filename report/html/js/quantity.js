@@ -44,7 +44,13 @@ function ratioText(number) {
   return number < 99.995 ? number.toFixed(2) : countText(Math.round(number));
 }
 
+function factorText(factor) {
+  if (factor > 0 && factor < 0.05) return '<0.1x';
+  return factor < 99.95 ? tenths(factor, 'x') : `${Math.round(factor)}x`;
+}
+
 const TEXT_BY_KIND = {
+  factor: factorText,
   count: countText,
   clock: timeText,
   cpu: timeText,

@@ -14,7 +14,7 @@ function withDescendants(process) {
 function readRun(json) {
   const {run: summary, ...lists} = JSON.parse(json);
   const run = {...summary, ...lists, roots: []};
-  for (const columns of [run.columns, run.countColumns, run.columnsToSum])
+  for (const columns of [run.columns, run.countColumns, run.columnsToSum, run.breakdownColumns])
     columns.forEach((column, i) => (column.index = i));
   run.lead = run.columns.find(column => column.leads);
   run.versus = run.columns.find(column => column.versus);

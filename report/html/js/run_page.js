@@ -11,7 +11,7 @@ class Page {
     this.allFigures = false; /* whether the details have the rarer figures too */
     this.listScope = 'row'; /* whose functions and data they have: 'row', 'program' or 'run' */
     this.withCallees = false;
-    this.axis = new Axis(run.elapsed, () => this.drawPictures());
+    this.axis = new Axis(run, () => this.drawPictures());
     followTheme(() => this.recolour());
     showHeader(this);
     const hasProcesses = run.processes.length > 0;
@@ -47,6 +47,7 @@ class Page {
     $('colour').selectedIndex = this.colourable.indexOf(defaultHeatColumn(run));
     $('colour').onchange = () => this.recolour();
     $('failure-key').hidden = !run.failures.some(process => !process.crashed);
+    $('window-key').hidden = !run.windows;
     $('crash-key').hidden = !run.failures.some(process => process.crashed);
     if (regions.size === 0) $('by-region').remove();
     this.chooseHeat();
@@ -68,6 +69,7 @@ class Page {
     if (this.heat) this.chooseHeat();
     this.grid?.draw();
     this.flame?.graph.drawSoon();
+    this.curve?.draw();
     this.drawPictures();
   }
 

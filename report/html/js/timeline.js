@@ -270,6 +270,7 @@ class Timeline {
     const boxes = this.boxes(selected.members ?? [selected]);
     if (boxes.length === 1) shade(boxes[0].x - 1, boxes[0].width + 2, 0.14);
     context.drawImage(this.barLayer, 0, 0, this.width, height);
+    axis.drawUncounted(context, this.width, height);
     Object.assign(context, {strokeStyle: themeColour('accent'), lineWidth: 2});
     for (const box of boxes)
       context.strokeRect(box.x - 1, box.y - 1, box.width + 2, box.height + 2);
