@@ -45,10 +45,18 @@ static void read_status(struct task *task) {
     title_read_arguments(&group->title, run_of(task), group->process, task->tid);
 }
 
+static void read_pinning(const struct task *task) {
+    const struct counter *counter = task->counts.counter;
+    struct proc_status status;
+    if (counter && counter->reuse && proc_status_read(task->tid, &status))
+        usage_note_pinning(&task->group->usage, task->group->process, &status);
+}
+
 void readout_exit_stop(struct task *task) {
     bool is_leader = task->tid == task->group->pid;
     task->group->leader_gone |= is_leader;
     if (task->group->leader_gone) read_status(task);
+    read_pinning(task);
     if (is_leader) read_thread_time(task); /* if another thread execs, it leaves no zombie */
     task_counts_flush(&task->counts);
     task->counts.final = true;
@@ -73,6 +81,7 @@ static void read_live(struct task *task) {
         read_status(task);
     else
         read_name(task);
+    read_pinning(task);
     read_thread_time(task);
 }
 

@@ -215,7 +215,7 @@ const char *task_count(struct task *task) {
     struct target target = {TARGET_TASK, task->tid, ANY_CPU, stacks_task_sink(task->stacks)};
     const char *reason = task_counts_attach(&task->counts, &target);
     if (task->counts.counter && task->counts.recorder->source->simulated)
-        usage_abandon(&task->group->usage, task->group->process);
+        usage_note_simulated(&task->group->usage, task->group->process);
     return reason;
 }
 

@@ -3,10 +3,45 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "report/caches/caches.h"
 #include "report/caches/estimate.h"
+
+static double counted_ns(const struct run *run, uint64_t ns) {
+    if (!run->windowed) return (double)ns;
+    double counted = 0;
+    for (const struct window *window = run->windows;
+         window < run->windows + run->window_count && window->start_ns < ns; window++)
+        counted += (double)MIN(ns, window->end_ns) - (double)window->start_ns;
+    return counted;
+}
+
+static size_t number_host(const char ***hosts, size_t *count, const char *host) {
+    size_t number = 0;
+    while (number < *count && strcmp((*hosts)[number], host) != 0) number++;
+    if (number == *count) *APPEND(*hosts, *count) = host;
+    return number;
+}
+
+/* Among merged ranks, each rank's processes follow its heading. */
+struct life *lives_of(const struct run *run) {
+    struct life *lives = xcalloc(run->process_count, sizeof *lives);
+    const char **hosts = NULL;
+    size_t host_count = 0;
+    double origin = 0;
+    for (size_t id = 0; id < run->process_count; id++) {
+        const struct process *process = run->processes[id];
+        if (process->branch && process->branch->host)
+            origin = (double)run->elapsed_ns *
+                     (double)number_host(&hosts, &host_count, process->branch->host);
+        lives[id] = (struct life){origin + counted_ns(run, process->start_ns),
+                                  origin + counted_ns(run, process->end_ns)};
+    }
+    free(hosts);
+    return lives;
+}
 
 /* A process that starts as another ends did not run beside it. */
 static int compare_moments(const void *one, const void *other) {
@@ -18,12 +53,15 @@ static int compare_moments(const void *one, const void *other) {
 
 struct moment *moments_of(const struct run *run, process_filter *filter, const void *context) {
     struct moment *moments = xcalloc(2 * run->process_count + 1, sizeof *moments), *end = moments;
+    struct life *lives = lives_of(run);
     for (size_t id = 0; id < run->process_count; id++) {
         const struct process *process = run->processes[id];
-        if (process->end_ns <= process->start_ns || !filter(run, process, context)) continue;
-        *end++ = (struct moment){process->start_ns, process, 1};
-        *end++ = (struct moment){process->end_ns, process, -1};
+        double lifetime_ns = lives[id].end_ns - lives[id].start_ns;
+        if (lifetime_ns <= 0 || !filter(run, process, context)) continue;
+        *end++ = (struct moment){lives[id].start_ns, lifetime_ns, process, 1};
+        *end++ = (struct moment){lives[id].end_ns, lifetime_ns, process, -1};
     }
+    free(lives);
     qsort(moments, end - moments, sizeof *moments, compare_moments);
     return moments;
 }

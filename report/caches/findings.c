@@ -12,14 +12,15 @@
 
 enum { MOST_SUFFERERS = 3, KIB = 1 << 10 };
 
-/* A process suffers if its misses cost this much more, and that is this share of the whole run's.
- */
+/* A process suffers if its misses cost this much more, and that is this share of the whole run's;
+ * or among more than ten processes, of what ten of them have on average. */
 static const double least_slowdown = 0.1, least_share = 0.01;
 
 struct findings {
     const struct run *run;
     struct cache_sizes sizes;
     struct contention *results;
+    struct life *lives;
     char **sentences;
     size_t count;
 };
@@ -30,17 +31,18 @@ static void say(struct findings *findings, char *sentence) {
 
 /* ---- The plain report ---- */
 
-/* Most of it is the model's tables and the pages of translated code. */
-static double program_bytes(const struct process *process) {
-    enum { SIMULATOR_KIB = 4096 };
-    return fmax(0, (double)process->simulator_rss_kib - SIMULATOR_KIB) * KIB;
+/* Its peak memory, less what either engine takes for the smallest of programs. */
+static double program_bytes(const struct run *run, const struct process *process) {
+    enum { TRANSLATOR_KIB = 4096, VALGRIND_KIB = 16384 };
+    double engine_kib = run_has_translator(run) ? TRANSLATOR_KIB : VALGRIND_KIB;
+    return fmax(0, (double)process->simulator_rss_kib - engine_kib) * KIB;
 }
 
 static bool did_some_work(const struct run *run, const struct process *process,
                           const void *context) {
     enum { LEAST_INSTRUCTIONS = 10 * 1000 * 1000 };
     (void)context;
-    return program_bytes(process) > 0 &&
+    return program_bytes(run, process) > 0 &&
            !(estimate_counted(run, process->own, SIM_INSTRUCTIONS) < LEAST_INSTRUCTIONS);
 }
 
@@ -50,7 +52,7 @@ static bool is_crowded(const struct run *run, double llc_bytes) {
     struct moment *moments = moments_of(run, did_some_work, NULL);
     double bytes = 0;
     for (const struct moment *moment = moments; moment->process && bytes <= llc_bytes; moment++)
-        bytes += moment->sign * fmin(program_bytes(moment->process), most_of_llc * llc_bytes);
+        bytes += moment->sign * fmin(program_bytes(run, moment->process), most_of_llc * llc_bytes);
     free(moments);
     return bytes > llc_bytes;
 }
@@ -93,8 +95,8 @@ static size_t find_sufferers(const struct findings *findings,
     return count;
 }
 
-static double overlap_ns(const struct process *a, const struct process *b) {
-    return fmax(0, (double)MIN(a->end_ns, b->end_ns) - (double)MAX(a->start_ns, b->start_ns));
+static double overlap_ns(struct life a, struct life b) {
+    return fmax(0, fmin(a.end_ns, b.end_ns) - fmax(a.start_ns, b.start_ns));
 }
 
 enum shared_level { SHARED_L2, SHARED_LLC };
@@ -106,13 +108,15 @@ static const struct process *find_cause(const struct findings *findings,
     double most = 0;
     for (size_t id = 0; id < findings->run->process_count; id++) {
         const struct process *other = findings->run->processes[id];
+        struct life life = findings->lives[id];
         double held = findings->results[id].llc_held;
         if (level == SHARED_L2)
             held = other->curve_count && other->pinned_cpu == sufferer->pinned_cpu
-                       ? (double)other->curve->missed.lines / lifetime_ns(other)
+                       ? (double)other->curve->missed.lines / (life.end_ns - life.start_ns)
                        : 0;
-        if (other == sufferer || !(held * overlap_ns(sufferer, other) > most)) continue;
-        most = held * overlap_ns(sufferer, other);
+        double beside = held * overlap_ns(findings->lives[sufferer->id], life);
+        if (other == sufferer || !(beside > most)) continue;
+        most = beside;
         cause = other;
     }
     return cause;
@@ -122,21 +126,34 @@ static char *name_of(const struct process *process) {
     return xasprintf("%.40s (%d)", distinct_labels_program(process), process->pid);
 }
 
+/* What follows a sentence on the L2, for which the table has no column. */
+static char *l2_rates_of(const struct findings *findings, const struct process *process) {
+    double accesses = estimate_counted(findings->run, process->own, SIM_L1_MISSES);
+    double hits = accesses - estimate_counted(findings->run, process->own, SIM_L2_MISSES);
+    double left = fmax(0, hits - findings->results[process->id].l2.misses);
+    if (!(hits > 0)) return xstrdup("");
+    return xasprintf(": its L2 hit rate falls from %s to %s",
+                     quantity_percent(hits / accesses).text,
+                     quantity_percent(left / accesses).text);
+}
+
 static void say_who_suffers(struct findings *findings, const struct process *sufferer) {
     struct harm harm = harm_to(findings, sufferer);
     enum shared_level level = harm.l2 > harm.llc ? SHARED_L2 : SHARED_LLC;
     const struct process *cause = find_cause(findings, sufferer, level);
     if (!cause) return;
     char *name = name_of(sufferer), *other = name_of(cause);
+    char *fall = l2_rates_of(findings, sufferer);
     if (level == SHARED_L2)
-        say(findings, xasprintf("%s loses lines from the L2 of CPU %d, most of all to %s.", name,
-                                sufferer->pinned_cpu, other));
+        say(findings, xasprintf("%s loses lines from the L2 of CPU %d, most of all to %s%s.", name,
+                                sufferer->pinned_cpu, other, fall));
     else
         say(findings,
             xasprintf("%s loses lines from the LLC, most of all to %s, which holds %s.", name,
                       other, quantity_bytes(findings->results[cause->id].llc_held).text));
     free(name);
     free(other);
+    free(fall);
 }
 
 static bool is_as_large(const struct run *run, const struct process *process, const void *job) {
@@ -179,7 +196,7 @@ static void say_how_many_fit(struct findings *findings, const struct process *jo
     char *name = name_of(job);
     char *caches = llcs > 1 ? xasprintf("the %d LLCs of %s", llcs, size.text)
                             : xasprintf("the %s LLC", size.text);
-    char *how_many = fit ? xasprintf("Up to %.0f", fit) : xstrdup("No");
+    char *how_many = fit > 1 ? xasprintf("Up to %.0f", fit) : xstrdup(fit ? "Only 1" : "No");
     char *cpus = run->host_cpus > 0
                      ? xasprintf(", on %d CPU%s", run->host_cpus, run->host_cpus > 1 ? "s" : "")
                      : xstrdup("");
@@ -195,6 +212,7 @@ static void say_how_many_fit(struct findings *findings, const struct process *jo
 
 static void say_contention(struct findings *findings) {
     findings->results = contention_find(findings->run);
+    findings->lives = lives_of(findings->run);
     const struct process *worst[MOST_SUFFERERS];
     size_t count = find_sufferers(findings, worst);
     for (size_t i = 0; i < MIN(count, MOST_SUFFERERS); i++) say_who_suffers(findings, worst[i]);
@@ -204,6 +222,7 @@ static void say_contention(struct findings *findings) {
     const struct process *job = find_neediest(findings);
     if (job) say_how_many_fit(findings, job);
     free(findings->results);
+    free(findings->lives);
 }
 
 char **caches_findings(const struct run *run, bool contention) {

@@ -32,14 +32,16 @@ static double footprint_in(const double bytes[WINDOWS], double ns) {
 }
 
 /* Goes through the lines that the L2 held for the process alone, in slices of their distance. */
-static struct missed lost_to(const struct level *l2, const double others[WINDOWS]) {
+static struct missed lost_to(const struct level *l2, double lifetime_ns,
+                             const double others[WINDOWS]) {
     enum { SLICES = 32 };
     const struct process *process = l2->process;
-    double turns = fmax(1, (double)process->turns), slice = l2->bytes / SLICES;
+    double counted = lifetime_ns / (double)(process->end_ns - process->start_ns);
+    double turns = fmax(1, counted * (double)process->turns), slice = l2->bytes / SLICES;
     struct missed lost = {0};
     for (int i = 0; i < SLICES; i++) {
         double low = i * slice, turns_apart = turns * curve_fill_time(process, low + slice / 2);
-        double between = footprint_in(others, fmax(1, turns_apart) * lifetime_ns(process) / turns);
+        double between = footprint_in(others, fmax(1, turns_apart) * lifetime_ns / turns);
         double evicted = fmin(1, (low + slice + between - l2->bytes) / slice);
         if (evicted <= 0) continue;
         struct missed held =
@@ -54,17 +56,17 @@ static void pass_moment(const struct run *run, struct sweep *sweep, const struct
     const struct process *process = moment->process;
     double own[WINDOWS], others[WINDOWS], l2_bytes = cache_sizes_of(run->geometry).l2;
     double **at_start = &sweep->at_start[process->id];
-    contention_footprints(process, lifetime_ns(process), own);
+    contention_footprints(process, moment->lifetime_ns, own);
     if (moment->sign > 0) *at_start = xcalloc(WINDOWS, sizeof **at_start);
     for (size_t i = 0; i < WINDOWS; i++) {
         own[i] = fmin(own[i], l2_bytes);
         sweep->footprints[i] += moment->sign * own[i];
         if (moment->sign > 0) (*at_start)[i] = sweep->integrals[i];
-        others[i] = round((sweep->integrals[i] - (*at_start)[i]) / lifetime_ns(process) - own[i]);
+        others[i] = round((sweep->integrals[i] - (*at_start)[i]) / moment->lifetime_ns - own[i]);
     }
     if (moment->sign > 0) return;
     struct level l2 = estimate_l2(run, process);
-    result->l2 = lost_to(&l2, others);
+    result->l2 = lost_to(&l2, moment->lifetime_ns, others);
     free(*at_start);
 }
 
@@ -79,7 +81,7 @@ void contention_share_l2(const struct run *run, struct contention *results) {
             sweep = (struct sweep){.at_start = sweep.at_start};
         else
             for (size_t i = 0; i < WINDOWS; i++)
-                sweep.integrals[i] += sweep.footprints[i] * (double)(moment->ns - moment[-1].ns);
+                sweep.integrals[i] += sweep.footprints[i] * (moment->ns - moment[-1].ns);
         pass_moment(run, &sweep, moment, &results[moment->process->id]);
     }
     free(sweep.at_start);

@@ -51,25 +51,26 @@ static void widen_view(struct view *view, const struct run *run) {
     }
 }
 
-/* This comes before ranks are merged, since each has the caches of its own host. */
-static bool use_curves(const struct options *options, const struct saved *saved,
-                       struct error *error) {
+static bool use_curves(const struct options *options, struct run *run, struct error *error) {
     const char *sim_cache = options->request.sim_cache;
     if (!sim_cache && !options->view.working_set) return true;
-    struct view view = options->view;
-    widen_view(&view, saved->run);
-    if (!caches_check(saved->run, error) || (sim_cache && !resize(saved->run, sim_cache, error)))
-        return false;
-    if (view.contention) contention_estimate(saved->run);
-    return true;
+    return caches_check(run, error) && (!sim_cache || resize(run, sim_cache, error));
 }
 
-static bool load(const struct options *options, struct saved_runs *set, struct error *error) {
+/* Contention is estimated once the ranks are merged, since those of one host share its caches. */
+static bool load(struct options *options, struct saved_runs *set, struct error *error) {
     if (!saved_runs_read(set, error)) return false;
+    struct view wide = options->view;
+    widen_view(&wide, set->saved[0].run);
     for (size_t i = 0; i < set->count; i++)
-        if (!use_curves(options, &set->saved[i], error)) return false;
-    return saved_runs_gather(set, error) &&
-           (!options->stacks || check_stacks(set, &options->view, error)) &&
+        if (!use_curves(options, set->saved[i].run, error)) return false;
+    if (!saved_runs_gather(set, error)) return false;
+    bool changed = options->request.sim_cache || set->gathered.count < set->count;
+    bool estimates = options->view.contention || (wide.contention && changed);
+    options->view = wide;
+    for (size_t i = 0; estimates && i < set->gathered.count; i++)
+        contention_estimate(set->gathered.repeats[i]);
+    return (!options->stacks || check_stacks(set, &options->view, error)) &&
            (!options->view.breakdown || check_breakdown(set, error));
 }
 
@@ -84,11 +85,8 @@ static bool write_all(struct outputs *outputs, const struct gathered *gathered) 
 }
 
 static int report(const struct options *options, const struct gathered *gathered) {
-    struct options repeated = *options;
-    repeated.repeat = gathered->count;
-    widen_view(&repeated.view, gathered->repeats[0]);
     struct error error;
-    struct outputs *outputs = outputs_create(&repeated, &error);
+    struct outputs *outputs = outputs_create(options, &error);
     int status = EXIT_OWN_FAILURE;
     if (!outputs || !view_check(gathered->repeats[0], &options->view, &error))
         say_error(&error);
@@ -98,11 +96,14 @@ static int report(const struct options *options, const struct gathered *gathered
     return status;
 }
 
-int mode_load(const struct options *options) {
+int mode_load(const struct options *given) {
+    struct options options = *given;
     struct saved_runs set = {0};
     struct error error;
-    for (size_t i = 0; i < options->operand_count; i++) saved_runs_add(&set, options->operands[i]);
-    int status = load(options, &set, &error) ? report(options, &set.gathered) : say_error(&error);
+    for (size_t i = 0; i < options.operand_count; i++) saved_runs_add(&set, options.operands[i]);
+    bool loaded = load(&options, &set, &error);
+    options.repeat = set.gathered.count;
+    int status = loaded ? report(&options, &set.gathered) : say_error(&error);
     saved_runs_destroy(&set);
     return status;
 }

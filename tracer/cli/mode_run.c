@@ -106,6 +106,7 @@ static void complete_record(const struct options *options, struct run *run) {
     run->fast = run_is_simulated(run) && options->request.fast;
     run->breakdown = options->request.breakdown;
     if (options->view.data) caches_pair_writers(run);
+    if (options->view.working_set) surroundings_record_cpus(run, (pid_t)options->pid);
     if (options->view.contention) contention_estimate(run);
     if (options->operand_count) surroundings_record_environment(run);
     if (options->files[FILE_JSON]) surroundings_record_cpu_features(run);

@@ -69,3 +69,7 @@ int surroundings_rank(void);
 void surroundings_record_environment(struct run *run);
 
 void surroundings_record_cpu_features(struct run *run);
+
+/* How many CPUs and LLCs a process may use, or with 0 papitree and so its command. A rank is often
+ * bound to a part of its host, and records the whole, which it shares with the other ranks. */
+void surroundings_record_cpus(struct run *run, pid_t pid);

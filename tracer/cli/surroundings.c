@@ -2,11 +2,13 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "report/labels/label.h"
 
@@ -59,4 +61,33 @@ void surroundings_record_cpu_features(struct run *run) {
     run->cpu_features = run_text(run, features);
     free(features);
     free(flags);
+}
+
+/* The first of the CPUs that share this one's last cache, or 0 if sysfs has no caches. */
+static int first_cpu_of_llc(int cpu) {
+    char list[32];
+    int first = 0;
+    for (int index = 0;
+         file_read(list, sizeof list, "/sys/devices/system/cpu/cpu%d/cache/index%d/shared_cpu_list",
+                   cpu, index) > 0;
+         index++)
+        first = (int)strtol(list, NULL, 10);
+    return first;
+}
+
+void surroundings_record_cpus(struct run *run, pid_t pid) {
+    cpu_set_t allowed, llcs;
+    bool is_bound =
+        run->rank == NOT_MEASURED && (sched_getaffinity(pid, sizeof allowed, &allowed) == 0 ||
+                                      sched_getaffinity(0, sizeof allowed, &allowed) == 0);
+    size_t count = 0;
+    int *online = cpu_list_read(CPU_LIST_ONLINE, &count);
+    CPU_ZERO(&llcs);
+    for (size_t i = 0; online && i < count; i++) {
+        if (is_bound && !CPU_ISSET(online[i], &allowed)) continue;
+        run->host_cpus++;
+        CPU_SET(first_cpu_of_llc(online[i]), &llcs);
+    }
+    run->host_llcs = CPU_COUNT(&llcs);
+    free(online);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/caches/curve.h"
 #include "tracer/counting/intervals.h"
 
 static size_t events_per_task(const struct run *run) {
@@ -35,6 +36,8 @@ struct task_counts task_counts_create(const struct recorder *recorder, struct pr
 static void release_counter(struct task_counts *counts) {
     if (counts->counter) counts->recorder->source->ops->release(counts->counter);
     counts->counter = NULL;
+    free(counts->reuse);
+    counts->reuse = NULL;
 }
 
 void task_counts_close(struct task_counts *counts) {
@@ -55,6 +58,14 @@ const struct task_hooks *task_counts_hooks(const struct task_counts *counts) {
     return counts->counter ? counts->recorder->source->hooks : NULL;
 }
 
+static void read_curve(struct task_counts *counts) {
+    const struct reuse_histogram *now = counts->counter ? counts->counter->reuse : NULL;
+    if (!now) return;
+    if (!counts->reuse) counts->reuse = xcalloc(1, sizeof *counts->reuse);
+    if (!counts->recorder->paused) curve_add(counts->process, now, counts->reuse);
+    *counts->reuse = *now;
+}
+
 void task_counts_read(struct task_counts *counts) {
     if (!counts->in_span || counts->final) return;
     const struct recorder *recorder = counts->recorder;
@@ -70,6 +81,7 @@ void task_counts_read(struct task_counts *counts) {
     if (task_counts_hooks(counts) && now[0].state >= COUNT_PARTIAL)
         counts->process->flags |= PROCESS_NOT_SIMULATED;
 
+    read_curve(counts);
     struct reading before[MAX_EVENTS];
     memcpy(before, counts->latest, events * sizeof *before);
     recorder_keep(recorder, counts->latest, counts->raw, now);

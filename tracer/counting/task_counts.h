@@ -14,12 +14,13 @@ struct task_counts {
     size_t thread; /* its index among the process's threads */
     bool joined;   /* it was running before the run began */
     bool in_span;
-    bool final;              /* it was read at its exit stop, and is not read again */
-    struct counter *counter; /* NULL in a span that is not counted */
-    struct reading *raw;     /* the counter's last, or why there is no counter */
-    struct reading *latest;  /* of this span, within the windows */
-    struct reading *flushed; /* how much of this span the process's execs already hold */
-    struct count *earlier;   /* the sum of the spans before */
+    bool final;                    /* it was read at its exit stop, and is not read again */
+    struct counter *counter;       /* NULL in a span that is not counted */
+    struct reading *raw;           /* the counter's last, or why there is no counter */
+    struct reading *latest;        /* of this span, within the windows */
+    struct reading *flushed;       /* how much of this span the process's execs already hold */
+    struct count *earlier;         /* the sum of the spans before */
+    struct reuse_histogram *reuse; /* with --working-set, the counter's at its last read */
 };
 
 /* Adds a thread to the process. */

@@ -1,5 +1,7 @@
 #include "tracer/counting/usage.h"
 
+#include <sys/param.h>
+
 #include "tracer/counting/intervals.h"
 #include "tracer/proc.h"
 
@@ -10,9 +12,26 @@ void usage_abandon(struct usage *usage, struct process *process) {
     for (size_t i = 0; i < process->thread_count; i++) process->threads[i].cpu_ns = NOT_MEASURED;
 }
 
+void usage_note_simulated(struct usage *usage, struct process *process) {
+    usage_abandon(usage, process);
+    usage->simulated = true;
+}
+
+static void read_simulator_time(struct usage *usage, const struct recorder *recorder,
+                                struct process *process) {
+    int64_t new_ns =
+        proc_cpu_ns(process->pid) - usage->cpu_before_ns - (int64_t)process->simulator_cpu_ns;
+    if (new_ns > 0 && recorder->paused)
+        usage->cpu_before_ns += new_ns;
+    else if (new_ns > 0)
+        process->simulator_cpu_ns += (uint64_t)new_ns;
+}
+
 bool usage_read_cpu_time(struct usage *usage, const struct recorder *recorder,
                          struct process *process) {
-    if (usage->abandoned || usage->cpu_before_ns == NOT_MEASURED) return true;
+    if (usage->cpu_before_ns == NOT_MEASURED) return true;
+    if (usage->simulated) read_simulator_time(usage, recorder, process);
+    if (usage->abandoned) return true;
     int64_t known_ns = process->cpu_ns == NOT_MEASURED ? 0 : process->cpu_ns;
     int64_t new_ns = proc_cpu_ns(process->pid) - usage->cpu_before_ns - known_ns;
     if (new_ns < 0) return true;
@@ -39,6 +58,17 @@ void usage_read_thread_time(const struct usage *usage, const struct recorder *re
 }
 
 void usage_note_peak(const struct usage *usage, struct process *process, uint64_t peak_rss_kib) {
+    if (usage->simulated)
+        process->simulator_rss_kib = MAX(process->simulator_rss_kib, peak_rss_kib);
     if (!usage->abandoned && peak_rss_kib > 0 && (int64_t)peak_rss_kib > process->max_rss_kib)
         process->max_rss_kib = (int64_t)peak_rss_kib;
+}
+
+void usage_note_pinning(struct usage *usage, struct process *process,
+                        const struct proc_status *status) {
+    int cpu = status->affinity.first_cpu;
+    usage->roams |= !status->affinity.pinned ||
+                    (process->pinned_cpu != NOT_MEASURED && process->pinned_cpu != cpu);
+    process->pinned_cpu = usage->roams ? NOT_MEASURED : cpu;
+    process->turns = MAX(process->turns, status->voluntary_switches + status->forced_switches);
 }

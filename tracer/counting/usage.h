@@ -2,17 +2,24 @@
  * memory. Each read keeps the figure that the record had if the kernel no longer tells. */
 #pragma once
 
+#include "base/proc_status.h"
 #include "tracer/counting/recorder.h"
 
 /* One process's. A zeroed one measures from the process's birth. */
 struct usage {
     int64_t cpu_before_ns; /* what it used before the run or outside the windows, or NOT_MEASURED */
     bool abandoned;
+    bool simulated; /* it is abandoned, and the figures are kept as the simulator's */
+    bool roams;     /* its threads are not all pinned to one CPU */
 };
 
-/* Takes the figures out of the record for good. A simulated process's would be the simulator's,
- * and a released one's would lack the descendants that its row stands for. */
+/* Takes the figures out of the record for good. A released process's would lack the descendants
+ * that its row stands for. */
 void usage_abandon(struct usage *usage, struct process *process);
+
+/* The same for a simulated process, whose figures go on in simulator_cpu_ns and simulator_rss_kib.
+ */
+void usage_note_simulated(struct usage *usage, struct process *process);
 
 /* A dead process can be read until it is reaped. Returns false if it is known to have been idle
  * since the last read. */
@@ -25,3 +32,7 @@ void usage_read_thread_time(const struct usage *usage, const struct recorder *re
                             struct thread *thread, pid_t tid, int64_t *before_ns);
 
 void usage_note_peak(const struct usage *usage, struct process *process, uint64_t peak_rss_kib);
+
+/* For --contention, from the status of each of the process's threads. */
+void usage_note_pinning(struct usage *usage, struct process *process,
+                        const struct proc_status *status);

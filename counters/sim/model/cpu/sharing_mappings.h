@@ -33,3 +33,10 @@ static inline struct record_halves shared_mappings_place(const struct shared_map
     }
     return (struct record_halves){.high = HIGH_KIND};
 }
+
+/* A number for the access's line that all processes agree on, or 0 outside shared mappings. */
+static inline uint32_t shared_mappings_line(const struct shared_mappings *mappings,
+                                            struct record_halves record) {
+    struct record_halves placed = shared_mappings_place(mappings, record);
+    return kind_of(placed.high) == RECORD_HINT ? 0 : line_key(placed.low, placed.high);
+}
