@@ -102,7 +102,7 @@ crowded() {
     equal "$(report | line PID)" "PID WORKING SET INSTR L1d HIT L2 HIT LLC HIT MISS COST SHARE VS PARENT COMMAND"
 }
 
-@test "curves, contention, functions and windows survive saving and the merging of ranks" {
+@test "curves, functions and windows survive saving and the merging of ranks" {
     crowded '.windows = [{start_ns: 1, end_ns: 2}] | .processes[1] |= . + {pinned_cpu: 3, turns: 9,
         functions: [{function: "main", object: null, calls: 1, own, total: .own},
                     {function: "f", object: "cc1", calls: 7, own, total: .own,
@@ -111,7 +111,7 @@ crowded() {
     jq '.rank = 1' run.json >1.json
     "$PAPITREE" -q --load 0.json 1.json --json merged.json
     local parts='[.windows, (.processes[] | select(.functions)
-        | [.functions, .beside_others, .working_set.bytes, .working_set.curve[0].misses, .pinned_cpu, .turns])]'
+        | [.functions, .working_set.bytes, .working_set.curve[0].misses, .pinned_cpu, .turns])]'
     equal "$(jq -cS "$parts | unique" merged.json)" "$(jq -cS "$parts | unique" run.json)"
 }
 

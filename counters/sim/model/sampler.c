@@ -52,6 +52,8 @@ static void describe(const struct model_thread *thread, size_t record, struct mi
         .address = address_of(low, high),
         .stride = stride_of(thread, record),
         .evidence = miss.evidence | (kind_of(high) == RECORD_STORE ? ACCESS_STORE : 0),
+        .shared_line =
+            shared_mappings_line(&thread->process->shared_mappings, batch->records[record]),
         .cost = config->kind == MODEL_CPU ? cost_of(batch, record, miss, sampler->count) : 0,
         .tlb_cost = miss.tlb_cost,
         .size = size_of(high),
