@@ -47,23 +47,32 @@ static void close_window(struct schedule *schedule) {
     schedule->open_due_ns = schedule->close_due_ns = NEVER;
 }
 
+static bool warms_later(const struct job *job) {
+    return job->delay_ms > WARM_UP_BEFORE_DELAY_MS;
+}
+
 struct schedule schedule_create(const struct job *job, struct recorder *recorder,
                                 const struct readout *readout, struct signals *signals) {
     struct schedule schedule = {job, recorder, readout, signals, NEVER, NEVER, NEVER};
     recorder->run->windowed = job->paused || job->delay_ms || job->duration_ms;
     if (!recorder->run->windowed) return schedule;
 
-    bool warms_later = job->delay_ms > WARM_UP_BEFORE_DELAY_MS;
     set_paused(&schedule, true);
-    set_idle(&schedule, job->paused || warms_later);
-    if (warms_later)
-        schedule.warm_due_ns =
-            after_ms(recorder->origin_ns, job->delay_ms - WARM_UP_BEFORE_DELAY_MS);
-    if (job->delay_ms)
-        schedule.open_due_ns = after_ms(recorder->origin_ns, job->delay_ms);
-    else if (!job->paused)
-        open_window(&schedule, recorder->origin_ns);
+    set_idle(&schedule, job->paused || warms_later(job));
+    if (!job->delay_ms && !job->paused) open_window(&schedule, recorder->origin_ns);
+    schedule.close_due_ns = NEVER;
     return schedule;
+}
+
+void schedule_start(struct schedule *schedule) {
+    const struct job *job = schedule->job;
+    uint64_t start_ns = job->pid ? now() : schedule->recorder->origin_ns;
+    if (warms_later(job))
+        schedule->warm_due_ns = after_ms(start_ns, job->delay_ms - WARM_UP_BEFORE_DELAY_MS);
+    if (job->delay_ms)
+        schedule->open_due_ns = after_ms(start_ns, job->delay_ms);
+    else if (job->duration_ms && !job->paused)
+        schedule->close_due_ns = after_ms(start_ns, job->duration_ms);
 }
 
 static void toggle(struct schedule *schedule) {

@@ -22,6 +22,10 @@ struct schedule {
 struct schedule schedule_create(const struct job *job, struct recorder *recorder,
                                 const struct readout *readout, struct signals *signals);
 
+/* Sets the deadlines. With -p they run from now, when every process has been joined: that can take
+ * longer than a short window. */
+void schedule_start(struct schedule *schedule);
+
 /* Acts on SIGUSR2, and on the deadlines that have passed. */
 void schedule_run(struct schedule *schedule);
 uint64_t schedule_next_due(const struct schedule *schedule);

@@ -116,6 +116,7 @@ static enum supervision follow_to_end(struct supervisor *self, struct error *err
         .schedule = &self->schedule,
     };
     follow_entries(&follower);
+    schedule_start(&self->schedule);
     loop_run(job, &follower, &self->readout);
     int cause = job->command ? launch_failure(&self->launch) : 0;
     if (cause) return explain_exec_failure(job->command[0], cause, error);
