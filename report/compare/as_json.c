@@ -126,17 +126,22 @@ static json_t *from_processes(const struct findings *findings) {
                      from_list(findings, &findings->unmatched[OLD], from_process));
 }
 
+static json_t *from_samples(const struct function_changes *functions, uint64_t samples) {
+    return functions->counted ? json_null() : json_integer((json_int_t)samples);
+}
+
 static json_t *from_functions(const struct function_changes *functions) {
     if (!functions->pair) return json_null();
     json_t *array = json_array();
     for (size_t i = 0; i < functions->count; i++) {
         const struct function_change *function = &functions->items[i];
-        json_array_append_new(array, json_pack("{so so sI sI so}", "name",
-                                               json_out_escaped(function->name), "program",
-                                               json_out_escaped(function->program), "old_samples",
-                                               (json_int_t)function->samples[OLD], "new_samples",
-                                               (json_int_t)function->samples[NEW], "figure",
-                                               from_change(&function->change)));
+        json_t *object =
+            json_pack("{so so so*}", "name", json_out_escaped(function->name), "program",
+                      json_out_escaped(function->program), "via", json_out_escaped(function->via));
+        json_out_set(object, "old_samples", from_samples(functions, function->samples[OLD]));
+        json_out_set(object, "new_samples", from_samples(functions, function->samples[NEW]));
+        json_out_set(object, "figure", from_change(&function->change));
+        json_array_append_new(array, object);
     }
     return array;
 }

@@ -140,18 +140,17 @@ static void put_functions(struct printer *printer) {
     const struct function_changes *functions = &printer->findings->functions;
     size_t listed = phrase_listed(printer->view, functions->count, MOST_LISTED);
     markdown_paragraph(printer->out, listed ? "#### " : "", phrase_functions(functions));
-    if (listed) put_table_head(printer->out, "Function", "Program");
+    if (listed) put_table_head(printer->out, "Function", functions->counted ? "Figure" : "Program");
     for (size_t i = 0; i < listed; i++) {
         const struct function_change *function = &functions->items[i];
-        char *name = printer->view->full_args
-                         ? xstrdup(function->name)
-                         : function_name_short(function->name, FUNCTION_NAME_LONG);
+        char *name = function_change_name(function,
+                                          printer->view->full_args ? SIZE_MAX : FUNCTION_NAME_LONG);
         fputs("| ", printer->out);
         markdown_code(printer->out, name, MARKDOWN_CELL);
-        fputs(" | ", printer->out);
+        fputs(functions->counted ? " in " : " | ", printer->out);
         markdown_code(printer->out, function->program, MARKDOWN_CELL);
         fputs(" |", printer->out);
-        put_figures(printer, &function->change);
+        (functions->counted ? put_change : put_figures)(printer, &function->change);
         free(name);
     }
     put_rest(printer->out, functions->count - listed);

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/memory.h"
 #include "report/compare/findings.h"
@@ -107,12 +108,26 @@ static void put_region(struct printer *printer, const struct finding *region, en
     put_changes(printer, region->changes, region->change_count);
 }
 
-static void put_function(struct text_writer *writer, const struct function_change *function) {
-    size_t room = text_room(writer, 2 * NUMBER_WIDTH + CHANGE_WIDTH + INDENT, NUMBER_WIDTH);
+/* Counted functions differ in their events, which stand in a column of this width; else it is 0. */
+static size_t event_width(const struct function_changes *functions, size_t listed) {
+    size_t width = 0;
+    for (size_t i = 0; functions->counted && i < listed; i++)
+        width = MAX(width, INDENT + strlen(functions->items[i].change.pair->metrics[NEW]->role));
+    return width;
+}
+
+static void put_function(struct text_writer *writer, const struct function_change *function,
+                         size_t width) {
+    size_t room = text_room(writer, width + 2 * NUMBER_WIDTH + CHANGE_WIDTH + INDENT, NUMBER_WIDTH);
     bool whole = writer->view->full_args;
-    char *name = whole ? xstrdup(function->name) : function_name_short(function->name, room / 2);
+    char *name = function_change_name(function, whole ? SIZE_MAX : room / 2);
     char *both = xasprintf("%s in %s", name, function->program);
     char *label = label_fit(both, whole ? SIZE_MAX : room, writer->charset);
+    if (width) {
+        char *event = label_escape(function->change.pair->metrics[NEW]->role, writer->charset);
+        fprintf(writer->out, "%*s%-*s", INDENT, "", (int)width - INDENT, event);
+        free(event);
+    }
     put_figures(writer, &function->change);
     fprintf(writer->out, "%*s%s\n", INDENT, "", label);
     free(label);
@@ -125,11 +140,13 @@ static void put_functions(struct text_writer *writer, const struct function_chan
     if (heading) fputc('\n', writer->out);
     put_line(writer, functions->pair ? STYLE_BOLD : STYLE_PLAIN, heading);
     if (!functions->count) return;
+    size_t listed = phrase_listed(writer->view, functions->count, MOST_FUNCTIONS);
+    size_t width = event_width(functions, listed);
+    text_writer_pad(writer, width);
     put_figure_headings(writer);
     text_writer_put(writer, STYLE_BOLD, "  FUNCTION");
     fputc('\n', writer->out);
-    size_t listed = phrase_listed(writer->view, functions->count, MOST_FUNCTIONS);
-    for (size_t i = 0; i < listed; i++) put_function(writer, &functions->items[i]);
+    for (size_t i = 0; i < listed; i++) put_function(writer, &functions->items[i], width);
     put_rest(writer, functions->count - listed);
 }
 

@@ -40,8 +40,8 @@ static double student_t(size_t freedom) {
 }
 
 /* The margin of the difference of two means, from their pooled variance. */
-static double noise_of(const struct comparison *comparison, double allowance,
-                       const double deviations[SIDES]) {
+double change_noise_given(const struct comparison *comparison, double allowance,
+                          const double deviations[SIDES]) {
     double squares = 0, inverse_counts = 0;
     size_t freedom = 0;
     for (enum side side = OLD; side < SIDES; side++) {
@@ -58,7 +58,8 @@ static double noise_of(const struct comparison *comparison, double allowance,
 
 double change_noise(const struct comparison *comparison, const struct pair *pair, double size,
                     const double deviations[SIDES]) {
-    return noise_of(comparison, allowance_for(comparison, pair->metrics[NEW], size), deviations);
+    return change_noise_given(comparison, allowance_for(comparison, pair->metrics[NEW], size),
+                              deviations);
 }
 
 static struct count sum_of_repeats(const struct row_figures *summary, struct count *sums,
@@ -108,7 +109,8 @@ struct change change_between(const struct comparison *comparison, const struct p
     if (isnan(old.number) || isnan(new.number) ||
         (old.state == COUNT_PARTIAL) != (new.state == COUNT_PARTIAL))
         return change;
-    change.noise = noise_of(comparison, allowance_of(comparison, &change, sums), deviations);
+    change.noise =
+        change_noise_given(comparison, allowance_of(comparison, &change, sums), deviations);
     change.verdict = fabs(new.number - old.number) > change.noise ? VERDICT_CHANGED : VERDICT_NOISE;
     return change;
 }

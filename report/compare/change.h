@@ -31,6 +31,10 @@ struct change change_of_process(const struct comparison *comparison, const struc
 double change_noise(const struct comparison *comparison, const struct pair *pair, double size,
                     const double deviations[SIDES]);
 
+/* The same, given what is allowed between two single runs. */
+double change_noise_given(const struct comparison *comparison, double allowance,
+                          const double deviations[SIDES]);
+
 /* The new figure less the old; a missing figure counts as 0. */
 double change_difference(const struct change *change);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/runs/distinct_args.h"
 #include "report/runs/match.h"
 
 const char *const side_names[SIDES] = {"old", "new"};
@@ -102,4 +103,10 @@ const struct pair *compare_find(const struct comparison *comparison, const char 
         pair_of(comparison, OLD, metrics_find(comparison->sides[OLD]->metrics, name));
     return pair ? pair
                 : pair_of(comparison, NEW, metrics_find(comparison->sides[NEW]->metrics, name));
+}
+
+const char *compare_program(const struct comparison *comparison, enum side side, size_t id) {
+    if (side == OLD && comparison->counterparts[OLD][id] != NO_MATCH)
+        return compare_program(comparison, NEW, comparison->counterparts[OLD][id]);
+    return distinct_args_program(comparison->sides[side]->repeats->tree->processes[id]->args);
 }

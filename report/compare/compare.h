@@ -34,5 +34,8 @@ const struct pair *compare_find(const struct comparison *comparison, const char 
 const struct metric *compare_counterpart(const struct comparison *comparison, enum side side,
                                          const struct metric *metric);
 
+/* The program that a process ran: on the new side, if it is there. */
+const char *compare_program(const struct comparison *comparison, enum side side, size_t id);
+
 /* Whether the sides' cache models differ, and give this metric different meanings. */
 bool compare_model_decides(const struct comparison *comparison, const struct metric *metric);

@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "report/compare/counted.h"
 #include "report/compare/sampling.h"
 #include "report/figures/profile.h"
+#include "report/labels/label.h"
 
 /* GCC adds these to a function that it has specialised or split, and an offset stands for code
  * without a symbol. Any change to the program can move both. */
@@ -28,6 +30,19 @@ char *function_lasting_name(const char *function) {
     size_t length = lasting_length(function);
     bool unnamed = length && strncmp(function + length - 1, "+0x", 3) == 0;
     return xasprintf("%.*s%s", (int)length - unnamed, function, unnamed ? " (no symbol)" : "");
+}
+
+static char *shortened(const char *function, size_t length) {
+    return length == SIZE_MAX ? xstrdup(function) : function_name_short(function, length);
+}
+
+char *function_change_name(const struct function_change *function, size_t length) {
+    char *name = shortened(function->name, length);
+    if (!function->via) return name;
+    char *via = shortened(function->via, length);
+    words_add(&name, " via ", via);
+    free(via);
+    return name;
 }
 
 /* A library's inlined code, such as an intrinsic, counts in the function that has it. The user's
@@ -53,15 +68,14 @@ static int by_name(const void *left, const void *right) {
     return order ? order : strcmp(a->sampled.program, b->sampled.program);
 }
 
-static int by_difference(const void *left, const void *right) {
+static int by_size(const void *left, const void *right) {
     const struct function_change *a = left, *b = right;
-    double x = fabs(change_difference(&a->change)), y = fabs(change_difference(&b->change));
-    if (x != y) return x < y ? 1 : -1;
+    if (a->size != b->size) return a->size < b->size ? 1 : -1;
     int order = strcmp(a->name, b->name);
     return order ? order : strcmp(a->program, b->program);
 }
 
-static void find_changed(struct function_changes *changes, const struct comparison *comparison) {
+static void find_in_samples(struct function_changes *changes, const struct comparison *comparison) {
     struct sampling *sampling = sampling_create(comparison);
     struct sampled_stack *stacks = sampling->stacks;
     struct named_stack *named = xcalloc(sampling->count, sizeof *named);
@@ -79,10 +93,9 @@ static void find_changed(struct function_changes *changes, const struct comparis
         function.change = sampling_judge(sampling, changes->pair, stacks + first, stacks + end);
         if (function.change.verdict != VERDICT_CHANGED) continue;
         function.name = function_lasting_name(named[first].name);
+        function.size = fabs(change_difference(&function.change));
         *APPEND(changes->items, changes->count) = function;
     }
-    if (changes->items)
-        qsort(changes->items, changes->count, sizeof *changes->items, by_difference);
     free(named);
     sampling_destroy(sampling);
 }
@@ -113,22 +126,34 @@ struct function_changes function_changes_find(const struct comparison *compariso
     const struct pair *pair = old ? compare_find(comparison, old) : NULL;
     struct function_changes changes = {0};
     if (!old && !new) return changes;
+    const struct pair *cycles = compare_find(comparison, "estimated-cycles");
+    const struct pair *lead = cycles ? cycles : pair;
+    bool counted = lead && counted_on_both_sides(comparison, lead);
     if (!old || !new)
         changes.why_not = xasprintf(NOT_COMPARED "the %s run was made without --stacks.",
                                     side_names[old ? NEW : OLD]);
     else if (!pair || pair != compare_find(comparison, new))
         changes.why_not =
             xasprintf(NOT_COMPARED "the runs sampled unlike events: %s, then %s.", old, new);
-    else if (lost_every_sample(old_runs) || lost_every_sample(new_runs))
+    else if (!counted && (lost_every_sample(old_runs) || lost_every_sample(new_runs)))
         changes.why_not = xstrdup(NOT_COMPARED "a run lost all its samples.");
     else
         changes.pair = pair;
-    if (changes.pair) find_changed(&changes, comparison);
+    if (!changes.pair) return changes;
+    changes.counted = counted;
+    if (counted)
+        counted_find_changed(&changes, comparison, lead);
+    else
+        find_in_samples(&changes, comparison);
+    if (changes.items) qsort(changes.items, changes.count, sizeof *changes.items, by_size);
     return changes;
 }
 
 void function_changes_destroy(struct function_changes *changes) {
-    for (size_t i = 0; i < changes->count; i++) free(changes->items[i].name);
+    for (size_t i = 0; i < changes->count; i++) {
+        free(changes->items[i].name);
+        free(changes->items[i].via);
+    }
     free(changes->items);
     free(changes->why_not);
 }

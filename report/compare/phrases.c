@@ -110,6 +110,9 @@ char *phrase_calls(const struct finding *region) {
 
 char *phrase_functions(const struct function_changes *functions) {
     if (!functions->pair) return functions->why_not ? xstrdup(functions->why_not) : NULL;
+    if (functions->counted)
+        return xstrdup(functions->count ? "Functions that changed, by their own counts"
+                                        : "No function's counts changed beyond noise.");
     const char *noun = functions->pair->metrics[NEW]->noun;
     if (!functions->count)
         return xasprintf("No function's %s changed beyond sampling noise.", noun);

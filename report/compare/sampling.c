@@ -6,17 +6,9 @@
 
 #include "base/memory.h"
 #include "report/figures/profile.h"
-#include "report/runs/distinct_args.h"
-#include "report/runs/match.h"
 
 /* Hundreds of functions are tested at once, so two or three would let some through by chance. */
 static const double standard_errors = 4;
-
-static const char *program_of(const struct comparison *comparison, enum side side, size_t id) {
-    if (side == OLD && comparison->counterparts[OLD][id] != NO_MATCH)
-        return program_of(comparison, NEW, comparison->counterparts[OLD][id]);
-    return distinct_args_program(comparison->sides[side]->repeats->tree->processes[id]->args);
-}
 
 static double heaviest_period(const struct profile *profile) {
     double period = 0;
@@ -52,7 +44,7 @@ static void add_side(struct sampling *sampling, enum side side) {
     const struct repeats *repeats = sampling->comparison->sides[side]->repeats;
     size_t first = sampling->count;
     for (size_t id = 0; id < repeats->tree->process_count; id++) {
-        const char *program = program_of(sampling->comparison, side, id);
+        const char *program = compare_program(sampling->comparison, side, id);
         for (size_t run = 0; run < repeats->count; run++) {
             const struct process *process = repeats_process(repeats, id, run);
             if (process && process->profile)

@@ -2,25 +2,16 @@
  * made-up function that calls its outermost frames, so the callers lead back to it. */
 #include "report/formats.h"
 
-#include <ctype.h>
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "report/figures/profile.h"
+#include "report/export/callgrind_counted.h"
+#include "report/figures/function_list.h"
 #include "report/labels/distinct_labels.h"
 
 enum { PROCESS_LABEL_WIDTH = 60 };
-
-/* Each kind of name has its own numbers. */
-enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION, NAME_KINDS };
-
-struct writer {
-    FILE *out;
-    json_t *numbers[NAME_KINDS]; /* from each name that has been written to its number */
-};
 
 /* Events in `frame` itself, or in its calls of `callee`. Both are indexes of frames. */
 struct cost {
@@ -29,20 +20,6 @@ struct cost {
 };
 
 #define OWN_COST SIZE_MAX
-
-/* "fn=(7) name" the first time, and "fn=(7)" after. A name may then itself start like "(7)". */
-static void put_name(struct writer *writer, const char *key, enum name_kind kind,
-                     const char *name) {
-    if (!name || !name[strspn(name, " ")]) name = "???";
-    json_t *numbers = writer->numbers[kind], *known = json_object_get(numbers, name);
-    json_int_t number =
-        known ? json_integer_value(known) : (json_int_t)json_object_size(numbers) + 1;
-    char *label = known ? NULL : label_escape(name, CHARSET_UTF8);
-    fprintf(writer->out, "%s=(%lld)%s%s\n", key, (long long)number, known ? "" : " ",
-            known ? "" : label);
-    if (!known) json_object_set_new_nocheck(numbers, name, json_integer(number));
-    free(label);
-}
 
 static int compare_texts(const char *a, const char *b) {
     return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
@@ -99,19 +76,7 @@ static struct cost *list_costs(const struct profile *profile, size_t *count) {
     return costs;
 }
 
-static int line_of(const struct frame *frame) {
-    return frame->file && frame->line > 0 ? frame->line : 0;
-}
-
-/* A reader takes "calls=0" for no call at all. */
-static void put_call(struct writer *writer, const struct frame *callee, uint64_t samples) {
-    put_name(writer, "cob", NAME_OBJECT, callee->object);
-    put_name(writer, "cfi", NAME_FILE, callee->file);
-    put_name(writer, "cfn", NAME_FUNCTION, callee->function);
-    fprintf(writer->out, "calls=%" PRIu64 " %d\n", samples ? samples : 1, line_of(callee));
-}
-
-static void put_profile(struct writer *writer, const struct profile *profile,
+static void put_profile(struct callgrind_out *writer, const struct profile *profile,
                         const struct frame *process) {
     size_t count = 0, current = SIZE_MAX;
     struct cost *costs = list_costs(profile, &count);
@@ -124,40 +89,19 @@ static void put_profile(struct writer *writer, const struct profile *profile,
         const struct frame *frame =
             cost->frame == profile->frame_count ? process : &profile->frames[cost->frame];
         if (cost->frame != current) {
-            fputc('\n', writer->out);
-            put_name(writer, "ob", NAME_OBJECT, frame->object);
-            put_name(writer, "fl", NAME_FILE, frame->file);
-            put_name(writer, "fn", NAME_FUNCTION, frame->function);
-            /* callgrind_annotate fails on a source file that has calls but no cost line. */
-            fprintf(writer->out, "%d 0\n", line_of(frame));
+            callgrind_put_function(writer, frame);
             current = cost->frame;
         }
         if (cost->callee != OWN_COST)
-            put_call(writer, &profile->frames[cost->callee], cost->samples);
-        fprintf(writer->out, "%d %" PRIu64 "\n", line_of(frame), cost->weight);
+            callgrind_put_call(writer, &profile->frames[cost->callee], cost->samples);
+        fprintf(writer->out, "%d %" PRIu64 "\n", callgrind_line(frame), cost->weight);
     }
     free(costs);
 }
 
-/* The grammar allows only letters and digits, so l1d-misses becomes L1dMisses. */
-static void put_event_name(FILE *out, const char *event) {
-    if (!isalpha((unsigned char)*event)) fputs("Event", out);
-    for (const char *at = event; *at; at++) {
-        bool starts_word = at == event || !isalnum((unsigned char)at[-1]);
-        if (isalnum((unsigned char)*at))
-            fputc(starts_word ? toupper((unsigned char)*at) : *at, out);
-    }
-}
-
-static void put_header(FILE *out, const struct run *run, struct profile_totals totals) {
-    const char *event = run->sampled_event ? run->sampled_event : "events";
-    char *command = label_full(run->command, CHARSET_UTF8),
-         *name = label_escape(event, CHARSET_UTF8);
+static void put_header(FILE *out, const struct run *run) {
+    char *command = label_full(run->command, CHARSET_UTF8);
     fprintf(out, "# callgrind format\nversion: 1\ncreator: papitree\ncmd: %s\n", command);
-    fprintf(out, "desc: Costs: %s%s, estimated from %" PRIu64 " samples\n",
-            run_is_simulated(run) ? "simulated " : "", name, totals.samples);
-    if (totals.lost_samples)
-        fprintf(out, "desc: Lost: %" PRIu64 " more samples\n", totals.lost_samples);
     for (size_t i = 0; i < run->event_count; i++) {
         if (!count_known(run->totals[i])) continue;
         char *counted = label_escape(run->events[i].name, CHARSET_UTF8);
@@ -168,29 +112,74 @@ static void put_header(FILE *out, const struct run *run, struct profile_totals t
                 run->totals[i].value, counted);
         free(counted);
     }
-    fputs("desc: Calls: not counted; each number of calls is a number of samples\n", out);
-    fputs("positions: line\nevent: ", out);
-    put_event_name(out, event);
-    fprintf(out, " : %s\nevents: ", name);
-    put_event_name(out, event);
-    fprintf(out, "\nsummary: %" PRIu64 "\n", totals.weight);
     free(command);
+}
+
+static void put_sampled_header(FILE *out, const struct run *run) {
+    struct profile_totals totals = profile_totals(run);
+    const char *event = run->sampled_event ? run->sampled_event : "events";
+    char *name = label_escape(event, CHARSET_UTF8);
+    fprintf(out, "desc: Costs: %s%s, estimated from %" PRIu64 " samples\n",
+            run_is_simulated(run) ? "simulated " : "", name, totals.samples);
+    if (totals.lost_samples)
+        fprintf(out, "desc: Lost: %" PRIu64 " more samples\n", totals.lost_samples);
+    fputs("desc: Calls: not counted; each number of calls is a number of samples\n", out);
+    fputs("positions: line\n", out);
+    callgrind_describe_event(out, event);
+    fputs("events: ", out);
+    callgrind_put_event(out, event);
     free(name);
 }
 
+static void put_counted_header(FILE *out, const struct run *run,
+                               const struct callgrind_events *events) {
+    char *name = label_escape(run->sampled_event ? run->sampled_event : "none", CHARSET_UTF8);
+    fputs("desc: Costs: simulated, and counted for each function and each caller\n", out);
+    fprintf(out, "desc: Lines: %s by samples; all else is at a function's first line\n", name);
+    fputs("positions: line\n", out);
+    for (size_t i = 0; i < events->count; i++)
+        callgrind_describe_event(out, run->events[events->indexes[i]].name);
+    fputs("events:", out);
+    for (size_t i = 0; i < events->count; i++) {
+        fputc(' ', out);
+        callgrind_put_event(out, run->events[events->indexes[i]].name);
+    }
+    free(name);
+}
+
+/* A run without counted functions has no `events`. */
+static void put_sums(FILE *out, const char *key, const struct run *run,
+                     const struct callgrind_events *events) {
+    fprintf(out, "\n%s:", key);
+    if (!events->count) fprintf(out, " %" PRIu64, profile_totals(run).weight);
+    for (size_t i = 0; i < events->count; i++)
+        fprintf(out, " %" PRIu64, functions_sum(process_set_of_run(run), events->indexes[i]));
+    fputc('\n', out);
+}
+
 void callgrind_write(FILE *out, const struct run *run) {
-    struct writer writer = {out, {json_object(), json_object(), json_object()}};
-    struct profile_totals totals = profile_totals(run);
+    struct callgrind_out writer = callgrind_out_create(out);
+    bool counted = function_list_is_counted(run, process_set_of_run(run), COST_OWN);
+    struct callgrind_events events =
+        counted ? callgrind_events_of(run) : (struct callgrind_events){0};
     char **labels = distinct_labels_of_run(run, PROCESS_LABEL_WIDTH, CHARSET_UTF8);
-    put_header(out, run, totals);
+    put_header(out, run);
+    if (counted)
+        put_counted_header(out, run, &events);
+    else
+        put_sampled_header(out, run);
+    put_sums(out, "summary", run, &events);
     for (size_t id = 0; id < run->process_count; id++) {
         const struct process *process = run->processes[id];
-        if (!process->profile) continue;
         char *name = xasprintf("process %s (%d)", labels[id], process->pid);
-        put_profile(&writer, process->profile, &(struct frame){.function = name});
+        struct frame root = {.function = name};
+        if (counted && process->function_count)
+            callgrind_put_counted(&writer, run, &events, process, &root);
+        else if (process->profile)
+            put_profile(&writer, process->profile, &root);
         free(name);
     }
-    fprintf(out, "\ntotals: %" PRIu64 "\n", totals.weight);
+    put_sums(out, "totals", run, &events);
     distinct_labels_free(labels, run->process_count);
-    for (size_t kind = 0; kind < NAME_KINDS; kind++) json_decref(writer.numbers[kind]);
+    callgrind_out_destroy(&writer);
 }

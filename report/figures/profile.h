@@ -38,6 +38,8 @@ struct hot_function {
     const struct frame *function, *frame; /* the site that has the most events */
     /* For a library's function, the user's site that led to these samples; else both are NULL. */
     const struct frame *via_function, *via;
+    /* What the compiler made of it: a library's function, if `function` was inlined into one. */
+    const struct frame *compiled;
     uint64_t samples;
     double share;     /* of all the events, from 0 to 1 */
     double own_share; /* the same without its callees */
@@ -56,7 +58,10 @@ enum function_cost { COST_OWN, COST_WITH_CALLEES };
 /* Fills `top` with up to `limit` functions, the largest share first, and returns how many. */
 size_t profile_rank(struct process_set processes, enum function_cost cost, struct hot_function *top,
                     size_t limit);
-/* The same for one profile, without callees. */
+/* All the rows, where none spans two compiled functions. The caller frees them. */
+struct hot_function *profile_rank_compiled(struct process_set processes, enum function_cost cost,
+                                           size_t *count);
+/* The same as profile_rank for one profile, without callees. */
 size_t profile_top(const struct profile *profile, struct hot_function *top, size_t limit);
 
 /* Whether it is code of a system library, or was compiled into the user's program from a library's

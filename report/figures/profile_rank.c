@@ -81,6 +81,7 @@ static size_t depth_without_startup(const struct walk *walk) {
 struct entry {
     struct site site, via;
     const struct frame *caller; /* NULL for the outermost function */
+    const struct frame *compiled;
     size_t stack_number;
     size_t callers; /* the number of frames outside it */
     uint64_t samples, weight, own_weight;
@@ -109,6 +110,12 @@ static int by_function_and_via(const void *left, const void *right) {
     const struct entry *a = left, *b = right;
     int order = compare_functions(a->site.function, b->site.function);
     return order ? order : compare_functions(a->via.function, b->via.function);
+}
+
+static int by_compiled_function(const void *left, const void *right) {
+    const struct entry *a = left, *b = right;
+    int order = by_function_and_via(a, b);
+    return order ? order : compare_functions(a->compiled, b->compiled);
 }
 
 static int by_function_and_stack(const void *left, const void *right) {
@@ -156,8 +163,12 @@ static struct entry *split(const struct entry *whole, comparison *compare, size_
     for (size_t i = 0; i < whole->member_count; i++) {
         struct entry *member = &whole->members[i];
         if (i == 0 || compare(member - 1, member) != 0)
-            *APPEND(parts, *count) = (struct entry){member->site, member->via, member->caller,
-                                                    .callers = member->callers, .members = member};
+            *APPEND(parts, *count) = (struct entry){member->site,
+                                                    member->via,
+                                                    member->caller,
+                                                    member->compiled,
+                                                    .callers = member->callers,
+                                                    .members = member};
         struct entry *part = &parts[*count - 1];
         if (member->callers < part->callers) part->callers = member->callers;
         part->samples += member->samples;
@@ -187,6 +198,7 @@ static struct hot_function describe(const struct entry *function, const struct e
                                site.line,
                                via.function,
                                via.line,
+                               function->compiled,
                                function->samples,
                                .share = share_of(function->weight, all),
                                .own_share = share_of(function->own_weight, all)};
@@ -207,6 +219,7 @@ static struct entry entry_at(const struct walk *walk, size_t level) {
     return (struct entry){
         .site = site_at(walk, level),
         .caller = above < walk->stack->depth ? frame_at(walk, owner_level(walk, above)) : NULL,
+        .compiled = frame_at(walk, real_level(walk, level)),
         .samples = walk->stack->samples,
         .weight = walk->stack->weight,
         .own_weight = level == 0 ? walk->stack->weight : 0,
@@ -262,13 +275,19 @@ static void join_light_vias(struct entry *all) {
     free(parts);
 }
 
-size_t profile_rank(struct process_set processes, enum function_cost cost, struct hot_function *top,
-                    size_t limit) {
+/* The caller frees its members. */
+static struct entry gather(struct process_set processes, enum function_cost cost) {
     struct entry all = {0};
     for (size_t i = 0; i < processes.count; i++)
         if (processes.items[i]->profile) add_profile(&all, processes.items[i]->profile, cost);
+    if (all.members) (cost == COST_OWN ? join_light_vias : discount_recursion)(&all);
+    return all;
+}
+
+size_t profile_rank(struct process_set processes, enum function_cost cost, struct hot_function *top,
+                    size_t limit) {
+    struct entry all = gather(processes, cost);
     if (!all.members) return 0;
-    (cost == COST_OWN ? join_light_vias : discount_recursion)(&all);
     size_t count;
     struct entry *functions = split(&all, by_function_and_via, &count);
     if (count > limit) count = limit;
@@ -276,6 +295,19 @@ size_t profile_rank(struct process_set processes, enum function_cost cost, struc
     free(functions);
     free(all.members);
     return count;
+}
+
+struct hot_function *profile_rank_compiled(struct process_set processes, enum function_cost cost,
+                                           size_t *count) {
+    struct entry all = gather(processes, cost);
+    *count = 0;
+    if (!all.members) return NULL;
+    struct entry *functions = split(&all, by_compiled_function, count);
+    struct hot_function *rows = xcalloc(*count, sizeof *rows);
+    for (size_t i = 0; i < *count; i++) rows[i] = describe(&functions[i], &all);
+    free(functions);
+    free(all.members);
+    return rows;
 }
 
 size_t profile_top(const struct profile *profile, struct hot_function *top, size_t limit) {

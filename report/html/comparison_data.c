@@ -110,6 +110,16 @@ static json_t *from_list(struct writer *writer, const struct finding_list *list,
     return array;
 }
 
+/* " via parse in tool: instructions" */
+static char *function_suffix(const struct function_changes *functions,
+                             const struct function_change *function) {
+    char *via = function->via ? html_function_name(function->via) : NULL;
+    char *suffix = xasprintf("%s%s in %s", via ? " via " : "", via ? via : "", function->program);
+    if (functions->counted) words_add(&suffix, ": ", function->change.pair->metrics[NEW]->noun);
+    free(via);
+    return suffix;
+}
+
 static json_t *from_functions(struct writer *writer) {
     const struct function_changes *functions = &writer->findings->functions;
     json_t *array = json_array();
@@ -117,7 +127,7 @@ static json_t *from_functions(struct writer *writer) {
         const struct function_change *function = &functions->items[i];
         append(array,
                json_pack("{so so sb so}", "name", html_text(html_function_name(function->name)),
-                         "suffix", html_text(xasprintf(" in %s", function->program)), "isFunction",
+                         "suffix", html_text(function_suffix(functions, function)), "isFunction",
                          true, "change", from_change(writer, &function->change)));
     }
     return array;

@@ -8,10 +8,10 @@
 #include "report/export/json_out.h"
 #include "report/figures/annotation.h"
 #include "report/figures/data_objects.h"
-#include "report/figures/profile.h"
 #include "report/figures/quantity.h"
 #include "report/html/words.h"
 #include "report/labels/distinct_labels.h"
+#include "report/table/function_columns.h"
 
 /* A build has thousands of small processes, whose long lists would be most of the page. */
 enum { LONG_LIST = 30, SHORT_LIST = 8, MOST_ANNOTATED = 12, MOST_USES = 4 };
@@ -21,6 +21,7 @@ struct listing {
     const struct run *run;
     struct process_set processes;
     struct data_list data;
+    struct metrics *metrics;
     size_t length;
 };
 
@@ -85,12 +86,13 @@ static json_t *from_annotation(const struct listing *listing, const struct annot
 }
 
 /* NULL unless --annotate looked for the function's source, and no function above has shown it. */
-static json_t *from_sources(const struct listing *listing, const struct hot_function *top,
+static json_t *from_sources(const struct listing *listing, const struct function_row *top,
                             size_t rank) {
     if (!listing->run->source_file_count || rank >= MOST_ANNOTATED) return NULL;
     for (size_t i = 0; i < rank; i++)
-        if (annotation_is_same(&top[i], &top[rank])) return NULL;
-    struct annotations annotations = annotations_of(listing->run, listing->processes, &top[rank]);
+        if (annotation_is_same(&top[i].hot, &top[rank].hot)) return NULL;
+    struct annotations annotations =
+        annotations_of(listing->run, listing->processes, &top[rank].hot);
     json_t *files = NULL;
     for (size_t i = 0; i < annotations.count; i++) {
         if (!annotations.files[i].file) continue;
@@ -107,29 +109,51 @@ static json_t *from_hot_function(const struct hot_function *hot) {
                                                  from_function(hot->callers[i].function), "share",
                                                  from_share(hot->callers[i].share)));
     json_out_set(object, "share", from_share(hot->share));
-    json_out_set(object, "samples", json_real((double)hot->samples));
     json_out_set(object, "callers", callers);
     if (hot->via) json_out_set(object, "via", from_site(hot->via_function, hot->via));
     return object;
 }
 
+/* "177.2k miss cost, 11.4M instructions, 100 calls" */
+static json_t *from_counts(const struct listing *listing, const struct function_row *row) {
+    struct function_columns columns = function_columns_of(listing->run, listing->metrics);
+    char *text = NULL;
+    for (size_t i = 0; i < columns.count; i++) {
+        const struct metric *metric = columns.items[i];
+        words_add(&text, ", ", function_cell(&columns, i, row).text);
+        words_add(&text, " ", metric ? metric->noun : row->calls == 1 ? "call" : "calls");
+    }
+    return html_text(text);
+}
+
 static json_t *from_functions(const struct listing *listing, enum function_cost cost) {
-    struct hot_function top[LONG_LIST];
-    size_t count = profile_rank(listing->processes, cost, top, listing->length);
+    struct function_list list = function_list_create(listing->run, listing->processes, cost);
     json_t *array = json_array();
-    for (size_t i = 0; i < count; i++) {
-        json_t *object = from_hot_function(&top[i]);
+    for (size_t i = 0; i < list.count && i < listing->length; i++) {
+        const struct hot_function *hot = &list.rows[i].hot;
+        json_t *object = from_hot_function(hot);
         json_array_append_new(array, object);
+        if (list.rows[i].counts)
+            json_out_set(object, "counts", from_counts(listing, &list.rows[i]));
+        else
+            json_out_set(object, "samples", json_real((double)hot->samples));
         if (cost == COST_WITH_CALLEES) {
-            json_out_set(object, "ownShare", from_share(top[i].own_share));
+            json_out_set(object, "ownShare", from_share(hot->own_share));
             continue;
         }
-        const struct frame *line = top[i].via ? top[i].via : top[i].frame;
-        json_t *sources = from_sources(listing, top, i);
+        const struct frame *line = hot->via ? hot->via : hot->frame;
+        json_t *sources = from_sources(listing, list.rows, i);
         json_out_set(object, "sources", sources);
         if (!sources) json_out_set(object, "touches", from_links(listing, line->file, line->line));
     }
+    function_list_destroy(&list);
     return array;
+}
+
+/* What ranks a counted list; NULL for one that is sampled. */
+static json_t *from_counted_event(const struct listing *listing, enum function_cost cost) {
+    if (!function_list_is_counted(listing->run, listing->processes, cost)) return NULL;
+    return json_out_escaped(listing->metrics->items[function_list_event(listing->run)].noun);
 }
 
 static json_t *from_uses(const struct data_object *object) {
@@ -167,12 +191,15 @@ json_t *html_profile(const struct run *run, struct process_set processes, uint64
     if (processes.count == 1 && !is_sampled(processes.items[0])) return NULL;
     struct profile_totals totals = profile_totals_of(processes);
     bool is_large = (double)totals.weight >= least_share_for_long_list * (double)run_weight;
-    struct listing listing = {run, processes, data_list_merge(processes),
+    struct listing listing = {run, processes, data_list_merge(processes), metrics_create(run),
                               is_large ? LONG_LIST : SHORT_LIST};
     json_t *object = json_pack(
         "{sf sf so so so}", "samples", (double)totals.samples, "lost", (double)totals.lost_samples,
         "functions", from_functions(&listing, COST_OWN), "withCallees",
         from_functions(&listing, COST_WITH_CALLEES), "data", from_data(&listing));
+    json_out_set(object, "countedOwn", from_counted_event(&listing, COST_OWN));
+    json_out_set(object, "countedWithCallees", from_counted_event(&listing, COST_WITH_CALLEES));
+    metrics_destroy(listing.metrics);
     data_list_destroy(&listing.data);
     return object;
 }

@@ -172,7 +172,9 @@ static void read_callers(struct reader *reader, const json_t *object, size_t fun
         caller->function =
             (size_t)read_number(reader, item, "function", 0, (int64_t)function_count - 1);
         caller->calls = (uint64_t)read_optional(reader, item, "calls", INT64_MAX, 0);
-        caller->total = read_counts(reader, item, "total", run_counts(reader->run));
+        caller->own = read_counts(reader, item, "own", run_counts(reader->run));
+        caller->total =
+            read_counts_with_status(reader, item, "total", "total_status", run_counts(reader->run));
     }
 }
 
@@ -185,8 +187,7 @@ static void read_functions(struct reader *reader, const json_t *object, struct p
     for (size_t i = 0; i < json_array_size(list) && !reader->failed; i++) {
         const json_t *item = json_array_get(list, i);
         struct function_counts *function = &functions[process->function_count++];
-        function->function = read_required_text(reader, item, "function");
-        function->object = read_text(reader, item, "object");
+        function->frame = read_frame(reader, item);
         function->calls = (uint64_t)read_optional(reader, item, "calls", INT64_MAX, 0);
         function->own = read_counts(reader, item, "own", run_counts(reader->run));
         function->total =

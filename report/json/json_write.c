@@ -239,7 +239,9 @@ static json_t *from_callers(const struct writer *writer, const struct function_c
         const struct function_caller *caller = &function->callers[i];
         json_t *object = numbered("function", (json_int_t)caller->function);
         set(object, "calls", from_unsigned(caller->calls));
-        json_array_append_new(array, with_counts(writer, object, "total", caller->total));
+        set_counts(writer, object, "own", "status", caller->own);
+        set_counts(writer, object, "total", "total_status", caller->total);
+        json_array_append_new(array, object);
     }
     return array;
 }
@@ -248,9 +250,8 @@ static json_t *from_functions(const struct writer *writer, const struct process 
     json_t *array = json_array();
     for (size_t i = 0; i < process->function_count; i++) {
         const struct function_counts *function = &process->functions[i];
-        json_t *object =
-            json_pack("{so so so}", "function", from_text(function->function), "object",
-                      from_text(function->object), "calls", from_unsigned(function->calls));
+        json_t *object = from_frame(&function->frame);
+        set(object, "calls", from_unsigned(function->calls));
         set_counts(writer, object, "own", "status", function->own);
         set_counts(writer, object, "total", "total_status", function->total);
         if (function->caller_count) set(object, "callers", from_callers(writer, function));

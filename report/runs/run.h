@@ -138,12 +138,12 @@ struct source_file {
 struct function_caller {
     size_t function; /* the caller's index in the same process's functions */
     uint64_t calls;
-    struct count *total; /* the callee's, with its own callees, during these calls */
+    struct count *own, *total; /* the callee's during these calls, without and with its callees */
 };
 
 /* What a function did, by counting rather than sampling. */
 struct function_counts {
-    const char *function, *object; /* as in a frame */
+    struct frame frame; /* of its first instruction */
     uint64_t calls;
     struct count *own, *total; /* without and with its callees */
     const struct function_caller *callers;

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "report/figures/data_objects.h"
-#include "report/figures/profile.h"
+#include "report/figures/function_list.h"
 #include "report/figures/quantity.h"
 #include "report/labels/distinct_labels.h"
 #include "report/rows/conclusion.h"
@@ -55,9 +55,13 @@ static const struct run *annotated_run(const struct text_writer *writer,
 
 void text_samples(const struct text_writer *writer, const struct process *process,
                   const char *indent) {
-    struct function_listing listing = {writer->out, writer->view, writer->screen,
-                                       annotated_run(writer, process), indent};
-    if (process->profile) text_profile(&listing, process);
+    struct function_listing listing = {writer->out,
+                                       writer->view,
+                                       writer->screen,
+                                       writer->summary->first,
+                                       annotated_run(writer, process),
+                                       indent};
+    if (process->profile || process->function_count) text_profile(&listing, process);
     text_data(writer, process, indent);
 }
 
@@ -128,26 +132,62 @@ static void note_unsampled_time(struct text_writer *writer, uint64_t weight) {
                      run->domain, quantity_whole_percent(part < 1 ? part : 1).text, event->key);
 }
 
+static void print_run_functions(struct text_writer *writer, bool counted) {
+    const struct run *run = writer->summary->first;
+    uint64_t samples = profile_totals(run).samples;
+    if (counted)
+        text_writer_note(writer, STYLE_PLAIN, "In all processes together:");
+    else
+        text_writer_note(writer, STYLE_PLAIN,
+                         "In all processes together, from %" PRIu64 " sample%s%s:", samples,
+                         text_writer_plural(samples, "s"),
+                         writer->view->callees ? ", with callees and without" : "");
+    struct function_listing listing = {
+        writer->out, writer->view, writer->screen, run, annotated_run(writer, NULL), "  "};
+    text_functions(&listing, process_set_of_run(run));
+    text_data_of_run(writer, run, "  ");
+}
+
+static bool has_counted_process(const struct run *run, const struct view *view) {
+    struct process_set all = process_set_of_run(run);
+    for (size_t id = 0; id < all.count; id++)
+        if (function_list_is_counted(run, (struct process_set){&all.items[id], 1},
+                                     view->callees ? COST_WITH_CALLEES : COST_OWN))
+            return true;
+    return false;
+}
+
+static void note_counted(struct text_writer *writer, const char *which_run) {
+    const struct run *run = writer->summary->first;
+    struct profile_totals totals = profile_totals(run);
+    text_writer_note(
+        writer, STYLE_PLAIN,
+        "Functions are ranked by their counts of %s%s%s. Lines, and shares with ~, are "
+        "from %" PRIu64 " sample%s of %s.",
+        run->events[function_list_event(run)].name,
+        writer->view->callees ? " with their callees'" : "", which_run, totals.samples,
+        text_writer_plural(totals.samples, "s"), run->sampled_event);
+    if (totals.lost_samples)
+        text_writer_note(writer, STYLE_PLAIN, "%" PRIu64 " more samples were lost.",
+                         totals.lost_samples);
+}
+
 void text_note_samples(struct text_writer *writer, double listed) {
     const struct run *run = writer->summary->first;
     struct profile_totals totals = profile_totals(run);
     uint64_t kept = totals.samples, lost = totals.lost_samples;
-    if (kept && listed < 0.5 && run->sampled_event) {
-        text_writer_note(writer, STYLE_PLAIN,
-                         "In all processes together, from %" PRIu64 " sample%s%s:", kept,
-                         text_writer_plural(kept, "s"),
-                         writer->view->callees ? ", with callees and without" : "");
-        struct function_listing listing = {writer->out, writer->view, writer->screen,
-                                           annotated_run(writer, NULL), "  "};
-        text_functions(&listing, process_set_of_run(run));
-        text_data_of_run(writer, run, "  ");
-    }
+    bool counted = function_list_is_counted(run, process_set_of_run(run),
+                                            writer->view->callees ? COST_WITH_CALLEES : COST_OWN);
+    const char *which_run = writer->summary->repeats->count > 1 ? ", in one of the runs" : "";
+    if ((kept || counted) && listed < 0.5 && run->sampled_event)
+        print_run_functions(writer, counted);
     note_absences(writer);
     if (!run->sampled_event) return note_how_to_go_deeper(writer);
+    if (counted) return note_counted(writer, which_run);
     if (kept)
-        text_writer_note(writer, STYLE_PLAIN, "Functions are ranked by samples of %s%s.",
-                         run->sampled_event,
-                         writer->summary->repeats->count > 1 ? ", in one of the runs" : "");
+        text_writer_note(writer, STYLE_PLAIN, "Functions%s are ranked by samples of %s%s.",
+                         has_counted_process(run, writer->view) ? " under a number of samples" : "",
+                         run->sampled_event, which_run);
     if (kept) note_unsampled_time(writer, totals.weight);
     if (kept && lost)
         text_writer_note(writer, STYLE_PLAIN,

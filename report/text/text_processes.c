@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "report/figures/profile.h"
+#include "report/figures/function_list.h"
 #include "report/labels/distinct_labels.h"
 #include "report/rows/rows.h"
 #include "report/runs/ranks.h"
@@ -39,7 +39,8 @@ struct printer {
     size_t levels;   /* that there is room to draw */
     bool *continues; /* by depth: a later sibling is still to come */
     bool *shown;     /* by id */
-    double sampled;  /* the events that the first run's samples stand for */
+    bool counted;    /* the first run's functions are counted, and not only sampled */
+    double whole;    /* the events that those have */
     double listed;   /* the share of those events whose functions stand under a row */
 };
 
@@ -118,10 +119,12 @@ static void print_stacks(struct printer *printer, const struct process *process)
     static const char indent[] = "          ";
     struct text_writer *writer = printer->writer;
     if (process->crash_depth) text_crash(writer->out, process, indent, writer->screen);
-    double share =
-        process->profile ? (double)profile_weight(process->profile) / printer->sampled : 0;
+    bool has_functions = process->profile || process->function_count;
+    uint64_t weight = function_list_weight(writer->summary->first,
+                                           (struct process_set){&process, 1}, printer->counted);
+    double share = weight ? (double)weight / printer->whole : 0;
     bool worth_lines = share >= significant_samples || writer->view->all_rows || writer->view->top;
-    if (process->profile && !worth_lines) return;
+    if (has_functions && !worth_lines) return;
     text_samples(writer, process, indent);
     printer->listed += share;
 }
@@ -199,6 +202,7 @@ static void print_table(struct printer *printer) {
 }
 
 void text_processes(struct text_writer *writer) {
+    const struct run *first = writer->summary->first;
     struct view view = *writer->view;
     view.regions = true;
     struct printer printer = {
@@ -206,8 +210,9 @@ void text_processes(struct text_writer *writer) {
         .rows = rows_create(writer->summary, &view, writer->screen),
         .table = table_create(writer, view.by_program ? SUBJECT_PROGRAMS : SUBJECT_PROCESSES),
         .shown = xcalloc(writer->summary->repeats->tree->process_count, sizeof *printer.shown),
-        .sampled = (double)profile_totals(writer->summary->first).weight,
+        .counted = function_list_is_counted(first, process_set_of_run(first), COST_OWN),
     };
+    printer.whole = (double)function_list_weight(first, process_set_of_run(first), printer.counted);
     lay_out(&printer);
     print_table(&printer);
 

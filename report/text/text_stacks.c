@@ -11,6 +11,7 @@
 #include "report/figures/quantity.h"
 #include "report/labels/label.h"
 #include "report/runs/distinct_args.h"
+#include "report/table/function_columns.h"
 
 enum {
     TOP_FUNCTIONS = 5,
@@ -18,6 +19,7 @@ enum {
     TOP_SINGLES = 3,
     CRASH_LINES = 24,
     NARROWEST = 40, /* a line is never cut to less, however deep its indent */
+    LEAST_NAME_ROOM = 18,
     LONGEST_NAME = 200,
     LONGEST_SOURCE_LINE = 160,
 };
@@ -102,19 +104,24 @@ static void put_via(struct line *line, const struct hot_function *hot) {
     if (put(line, xstrdup(" via "))) put_site(line, hot->via_function, hot->via);
 }
 
-/* One sample says little, but it is all that a very short process has. */
-static bool is_worth_a_line(const struct hot_function *hot, size_t rank) {
-    return rank == 0 || (hot->share >= LEAST_SHARE && (hot->samples > 1 || rank < TOP_SINGLES));
-}
-
 struct ranking {
     const struct function_listing *listing;
     struct process_set processes;
     struct data_list data;
-    struct hot_function *top;
+    struct function_list list;
+    size_t shown;
     int digits;   /* of a number of samples */
     char *deeper; /* the indent of what stands under a function */
+    /* For a counted list: */
+    struct function_columns columns;
+    int widths[MOST_FUNCTION_COLUMNS];
 };
+
+/* One sample says little, but it is all that a very short process has. */
+static bool is_worth_a_line(const struct function_row *row, size_t rank) {
+    return rank == 0 || (row->hot.share >= LEAST_SHARE &&
+                         (row->counts || row->hot.samples > 1 || rank < TOP_SINGLES));
+}
 
 static struct line start_deeper(const struct ranking *ranking) {
     return start_line(ranking->listing->out, ranking->deeper, ranking->listing->screen);
@@ -178,12 +185,12 @@ static void print_source(const struct ranking *ranking, const struct annotation 
 /* Under the first function, and under any other that has much itself: its source and its data. */
 static void print_details(const struct ranking *ranking, size_t rank) {
     const struct function_listing *listing = ranking->listing;
-    const struct hot_function *hot = &ranking->top[rank];
+    const struct hot_function *hot = &ranking->list.rows[rank].hot;
     const struct frame *place = hot->via ? hot->via : hot->frame;
     if ((rank > 0 || listing->view->callees) && hot->own_share < LEAST_ANNOTATED_SHARE) return;
     if (!listing->annotated) return print_links(ranking, place->file, place->line, "that line: ");
     for (size_t i = 0; i < rank; i++)
-        if (annotation_is_same(&ranking->top[i], hot)) return;
+        if (annotation_is_same(&ranking->list.rows[i].hot, hot)) return;
     struct annotations annotations = annotations_of(listing->annotated, ranking->processes, hot);
     for (size_t i = 0; i < annotations.count; i++) {
         const struct annotation *file = &annotations.files[i];
@@ -193,12 +200,33 @@ static void print_details(const struct ranking *ranking, size_t rank) {
     }
 }
 
-static void print_function(const struct ranking *ranking, const struct hot_function *hot) {
+static void put_counts(const struct ranking *ranking, struct line *line,
+                       const struct function_row *row) {
+    char *share = xasprintf("%s%.1f%%", row->counts ? "" : "~", 100 * row->hot.share);
+    put(line, xasprintf("%6s  ", share));
+    free(share);
+    if (ranking->listing->view->callees)
+        put(line, xasprintf("%5.1f%%  ", 100 * row->hot.own_share));
+    for (size_t i = 0; i < ranking->columns.count; i++)
+        put(line,
+            xasprintf("%*s  ", ranking->widths[i], function_cell(&ranking->columns, i, row).text));
+}
+
+static void put_samples(const struct ranking *ranking, struct line *line,
+                        const struct hot_function *hot) {
+    put(line, xasprintf("%5.1f%%  ", 100 * hot->share));
+    if (ranking->listing->view->callees) put(line, xasprintf("%5.1f%%  ", 100 * hot->own_share));
+    put(line, xasprintf("%*" PRIu64 "  ", ranking->digits, hot->samples));
+}
+
+static void print_function(const struct ranking *ranking, const struct function_row *row) {
     const struct function_listing *listing = ranking->listing;
+    const struct hot_function *hot = &row->hot;
     struct line line = start_line(listing->out, listing->indent, listing->screen);
-    put(&line, xasprintf("%5.1f%%  ", 100 * hot->share));
-    if (listing->view->callees) put(&line, xasprintf("%5.1f%%  ", 100 * hot->own_share));
-    put(&line, xasprintf("%*" PRIu64 "  ", ranking->digits, hot->samples));
+    if (ranking->list.counted)
+        put_counts(ranking, &line, row);
+    else
+        put_samples(ranking, &line, hot);
     if (hot->via) {
         put_via(&line, hot);
     } else {
@@ -208,50 +236,85 @@ static void print_function(const struct ranking *ranking, const struct hot_funct
     fputc('\n', listing->out);
 }
 
-/* --functions may ask for far more rows than the frames and stacks can give. */
-static size_t most_functions(const struct view *view, struct process_set processes) {
-    if (!view->functions) return view->callees ? TOP_WITH_CALLEES : TOP_FUNCTIONS;
-    size_t rows = 0;
-    for (size_t i = 0; i < processes.count; i++) {
-        const struct profile *profile = processes.items[i]->profile;
-        if (profile) rows += profile->frame_count + profile->stack_count;
+/* On a narrow screen, the last columns make way for the names. */
+static void print_headings(struct ranking *ranking) {
+    const struct function_listing *listing = ranking->listing;
+    struct line line = start_line(listing->out, listing->indent, listing->screen);
+    put(&line, xstrdup(listing->view->callees ? " SHARE     OWN  " : " SHARE  "));
+    for (size_t i = 0; i < ranking->columns.count; i++) {
+        char *heading = label_escape(function_column_heading(&ranking->columns, i), line.charset);
+        size_t width = label_width(heading);
+        for (size_t rank = 0; rank < ranking->shown; rank++)
+            width = MAX(
+                width, strlen(function_cell(&ranking->columns, i, &ranking->list.rows[rank]).text));
+        ranking->widths[i] = (int)width;
+        if (line.room < width + LEAST_NAME_ROOM)
+            ranking->columns.count = i;
+        else
+            put(&line, xasprintf("%*s  ", (int)width, heading));
+        free(heading);
     }
-    return MIN(view->functions, rows);
+    fputs("FUNCTION\n", listing->out);
 }
 
-void text_functions(const struct function_listing *listing, struct process_set processes) {
+static struct ranking ranking_create(const struct function_listing *listing,
+                                     struct process_set processes) {
     const struct view *view = listing->view;
-    size_t most = most_functions(view, processes);
     struct ranking ranking = {
         .listing = listing,
         .processes = processes,
         .data = data_list_merge(processes),
-        .top = xcalloc(most, sizeof *ranking.top),
+        .list = function_list_create(listing->run, processes,
+                                     view->callees ? COST_WITH_CALLEES : COST_OWN),
         .digits = snprintf(NULL, 0, "%" PRIu64, profile_totals_of(processes).samples),
     };
-    ranking.deeper =
-        xasprintf("%s%*s", listing->indent, ranking.digits + (int)strlen("100.0%  "), "");
-    size_t count =
-        profile_rank(processes, view->callees ? COST_WITH_CALLEES : COST_OWN, ranking.top, most);
-    for (size_t i = 0; i < count && (view->functions || is_worth_a_line(&ranking.top[i], i)); i++) {
-        print_function(&ranking, &ranking.top[i]);
-        print_details(&ranking, i);
+    size_t most = view->functions ? view->functions
+                  : view->callees ? TOP_WITH_CALLEES
+                                  : TOP_FUNCTIONS;
+    while (ranking.shown < MIN(most, ranking.list.count) &&
+           (view->functions || is_worth_a_line(&ranking.list.rows[ranking.shown], ranking.shown)))
+        ranking.shown++;
+    int margin = (int)strlen("100.0%  ") + (ranking.list.counted ? 0 : ranking.digits);
+    ranking.deeper = xasprintf("%s%*s", listing->indent, margin, "");
+    return ranking;
+}
+
+static void print_and_destroy(struct ranking *ranking) {
+    struct metrics *metrics = NULL;
+    if (ranking->list.counted && ranking->shown) {
+        metrics = metrics_create(ranking->listing->run);
+        ranking->columns = function_columns_of(ranking->listing->run, metrics);
+        print_headings(ranking);
     }
-    data_list_destroy(&ranking.data);
-    free(ranking.deeper);
-    free(ranking.top);
+    for (size_t i = 0; i < ranking->shown; i++) {
+        print_function(ranking, &ranking->list.rows[i]);
+        print_details(ranking, i);
+    }
+    if (metrics) metrics_destroy(metrics);
+    data_list_destroy(&ranking->data);
+    function_list_destroy(&ranking->list);
+    free(ranking->deeper);
 }
 
 void text_profile(const struct function_listing *listing, const struct process *process) {
-    uint64_t samples = profile_samples(process->profile), lost = process->profile->lost_samples;
-    fprintf(listing->out, "%s%" PRIu64 " sample%s", listing->indent, samples,
-            samples == 1 ? "" : "s");
-    if (lost) fprintf(listing->out, ", and %" PRIu64 " lost", lost);
-    fputs(!samples                 ? "\n"
-          : listing->view->callees ? ", with callees and without:\n"
-                                   : ":\n",
-          listing->out);
-    text_functions(listing, (struct process_set){&process, 1});
+    struct ranking ranking = ranking_create(listing, (struct process_set){&process, 1});
+    struct profile_totals totals = profile_totals_of(ranking.processes);
+    if (!ranking.list.counted && process->profile) {
+        fprintf(listing->out, "%s%" PRIu64 " sample%s", listing->indent, totals.samples,
+                totals.samples == 1 ? "" : "s");
+        if (totals.lost_samples)
+            fprintf(listing->out, ", and %" PRIu64 " lost", totals.lost_samples);
+        fputs(!totals.samples          ? "\n"
+              : listing->view->callees ? ", with callees and without:\n"
+                                       : ":\n",
+              listing->out);
+    }
+    print_and_destroy(&ranking);
+}
+
+void text_functions(const struct function_listing *listing, struct process_set processes) {
+    struct ranking ranking = ranking_create(listing, processes);
+    print_and_destroy(&ranking);
 }
 
 static bool same_frame(const struct frame *a, const struct frame *b) {

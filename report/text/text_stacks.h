@@ -10,14 +10,16 @@ struct function_listing {
     FILE *out;
     const struct view *view;
     const struct screen *screen;
+    const struct run *run;       /* has the events */
     const struct run *annotated; /* has the source lines; NULL to show none */
     const char *indent;
 };
 
-/* A sampled process's number of samples, and its top functions with their lines and data. */
+/* A process's top functions with their lines and data, under the number of samples if they are not
+ * counted. */
 void text_profile(const struct function_listing *listing, const struct process *process);
 
-/* The top functions of several processes together, without a heading. */
+/* The top functions of several processes together, without the number of samples. */
 void text_functions(const struct function_listing *listing, struct process_set processes);
 
 void text_crash(FILE *out, const struct process *process, const char *indent,

@@ -51,8 +51,9 @@ add_up() {
 
 @test "longjmp and exceptions end the calls that they leave" {
     count_shapes longjmps
-    has catcher 100 500 600
-    has passer 100 0 100
+    near "$(of catcher .own.instructions)" 5000000 0.1
+    near "$(of catcher .total.instructions)" 6000000 0.5
+    near "$(of passer .total.instructions)" 1000000 2
     need_program c++
     cat >throws.cc <<'END'
 #define APART extern "C" __attribute__((noinline))

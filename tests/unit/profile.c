@@ -67,9 +67,9 @@ Test(profile, a_run_sums_the_kept_and_the_lost_samples_of_its_processes) {
 static void print(size_t width) {
     free(text);
     FILE *out = open_memstream(&text, &text_size);
-    text_profile(
-        &(struct function_listing){out, &view_plain, &(struct screen){.width = width}, NULL, "> "},
-        &(struct process){.profile = &profile});
+    text_profile(&(struct function_listing){out, &view_plain, &(struct screen){.width = width},
+                                            &(struct run){0}, NULL, "> "},
+                 &(struct process){.profile = &profile});
     fclose(out);
 }
 
@@ -90,7 +90,7 @@ Test(profile, a_run_ranks_each_function_over_all_its_processes) {
     run_add_process(run)->profile = &profile;
     run_add_process(run)->profile = &loader;
     FILE *out = open_memstream(&text, &text_size);
-    text_functions(&(struct function_listing){out, &view_plain, &(struct screen){0}, NULL, ""},
+    text_functions(&(struct function_listing){out, &view_plain, &(struct screen){0}, run, NULL, ""},
                    process_set_of_run(run));
     fclose(out);
     run_destroy(run);

@@ -124,7 +124,7 @@ function functionEntry(page, scope, hot) {
         'div.dim.callers',
         {},
         hot.ownShare && `${cellText(hot.ownShare)} without its callees, `,
-        plural(hot.samples, 'sample', 'samples'),
+        hot.counts ?? plural(hot.samples, 'sample', 'samples'),
         callers,
       ),
       touchedData(scope.profile, 'That line: ', hot.touches),
@@ -173,7 +173,9 @@ function functionSection(page, item, scope) {
     return section('functions', 'Top functions', element('p.dim', {}, NO_SAMPLES_BY_REGION));
   const {samples = 0, lost = 0, functions = [], withCallees = []} = scope.profile ?? {};
   const sampled = `${plural(samples, 'sample', 'samples')} of ${page.run.sampledEvent}`;
-  const about = `(${sampled}${lost > 0 ? `, ${everyDigit(lost)} more lost` : ''})`;
+  const counted = scope.profile?.[page.withCallees ? 'countedWithCallees' : 'countedOwn'];
+  const method = counted ? `by their counts of ${counted}; lines from ${sampled}` : sampled;
+  const about = `(${method}${lost > 0 ? `, ${everyDigit(lost)} more lost` : ''})`;
   const title = element('h3', {}, 'Top functions ', element('span.dim', {}, about));
   const listed = page.withCallees ? withCallees : functions;
   return element(

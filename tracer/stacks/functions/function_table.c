@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "report/figures/functions.h"
+#include "report/figures/function_sums.h"
 
 enum { PARTS_OF_PROCESS = 100, PARTS_OF_RUN = 100000 };
 
@@ -210,8 +210,7 @@ static struct function_counts describe(const struct publisher *publisher, const 
     struct frame *frames = code_frames(code, &function->place, 1, &depth),
                  frame = frames[depth - 1];
     free(frames);
-    return (struct function_counts){.function = frame.function,
-                                    .object = frame.object,
+    return (struct function_counts){.frame = frame,
                                     .calls = function->counts.calls,
                                     .own = counts_of(publisher, function->counts.own),
                                     .total = total_of(publisher, function, frame.function)};
@@ -231,6 +230,7 @@ static void add_callers(const struct publisher *publisher, struct function *func
             (struct function_caller){
                 .function = find_function(&functions, edge->ends.caller)->index,
                 .calls = calls_of(edge),
+                .own = counts_of(publisher, edge->counts.own),
                 .total = counts_of(publisher, is_inner(edge) ? nothing : edge->counts.total)};
     }
 }
