@@ -21,17 +21,22 @@ enum block_kind {
     BLOCK_INDIRECT_CALL,
 };
 
+/* Sums over blocks, two to a word. They may wrap around, since only their differences are used. */
+struct block_sums {
+    uint32_t slots_and_pauses;
+    /* The second is the cycles along the chain of dependent instructions that sets the pace. */
+    uint32_t branches_and_chain;
+};
+
+enum { SUM_OF_PAUSES = 1 << 24, SUM_OF_CHAIN = 1 << 14 }; /* the unit of each upper field */
+
 /* Instructions that are entered at the first and left after the last. Blocks that follow each other
- * in the program do so in an array, which has one more at its end. The `_before` fields are sums
- * over the earlier blocks of that array, and may wrap around. */
+ * in the program do so in an array, which has one more at its end. */
 struct block {
-    uint32_t address; /* the same in every run, with the true offset in its page */
-    uint32_t slots_before;
-    uint16_t chain_before; /* cycles along the chain of dependent instructions that sets the pace */
-    uint16_t branches_before;
+    struct block_sums before; /* over the earlier blocks of the array */
+    uint32_t address;         /* the same in every run, with the true offset in its page */
     uint16_t size;
-    uint8_t pauses_before;
-    uint8_t kind; /* enum block_kind */
+    uint16_t kind; /* enum block_kind */
 };
 
 /* The lower half of a word of the path is the block's distance in bytes from model_input's

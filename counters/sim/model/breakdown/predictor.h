@@ -1,92 +1,61 @@
 /* The branch predictor. Like a CPU's front end, it is asked once for each address that a taken
  * branch leads to, and says which branch will be taken next and, if that is indirect, where to.
  * The answer comes from tagged tables that are indexed by ever longer histories of taken branches,
- * as in TAGE. */
+ * as in TAGE. The first has no history, and is the branch target buffer. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "counters/sim/model/block.h"
 
-enum { PREDICTOR_TABLES = 4, PREDICTOR_INDEX_BITS = 13, RETURN_STACK_DEPTH = 32 };
-
-/* An entry is a tag, an outcome and a confidence, from its top down. An outcome is a hash of the
- * target, above the number of blocks that are run through before the one that is left. */
 enum {
-    MOST_CONFIDENCE = 3,
-    OUTCOME_SHIFT = 2,
-    OUTCOME_BLOCKS = 1 << 8,
-    OUTCOME_TARGET_BITS = 10,
-    OUTCOMES = OUTCOME_BLOCKS << OUTCOME_TARGET_BITS,
-    ENTRY_TAG = -(OUTCOMES << OUTCOME_SHIFT),
-    NO_OUTCOME = OUTCOMES, /* no table knows the address */
+    PREDICTOR_TABLES = 3,
+    PREDICTOR_INDEX_BITS = 13,
+    HISTORY_GROWTH = 6, /* so the histories are of 6 and 36 branches */
+    HISTORY_REACH = 32, /* how far back a history takes the next shorter one */
+    RETURN_STACK_DEPTH = 32,
+    CALLING_KINDS = 1 << BLOCK_CALL | 1 << BLOCK_INDIRECT_CALL,
 };
 
-/* Each taken branch shifts a history by so many of its 64 bits, so that it holds the last 4, 13 or
- * 64. The first table has no history, and is the branch target buffer. */
-struct histories {
-    uint64_t of_table[PREDICTOR_TABLES];
-};
+/* An outcome is a hash of the target, above the number of blocks that are run through before the
+ * one that is left. */
+enum { OUTCOME_BLOCKS = 32, OUTCOME_TARGET_BITS = 9 };
+
+/* A key is a table's number, an index and a tag of 16 bits, from its top down. */
+enum { KEY_TABLE_BITS = 16 - PREDICTOR_INDEX_BITS };
 
 struct predictor {
-    struct histories histories;
+    union predictor_entry {
+        struct {
+            uint16_t state, tag; /* the state is an outcome above a confidence */
+        };
+        uint32_t word;
+    } entries[PREDICTOR_TABLES << PREDICTOR_INDEX_BITS];
     uint32_t return_depth, returns[RETURN_STACK_DEPTH];
-    uint32_t entries[PREDICTOR_TABLES][1 << PREDICTOR_INDEX_BITS];
 };
 
-static inline uint32_t address_hash(uint32_t address) {
-    return address * 0x9e3779b1;
+static const uint32_t hash_mixer = 0x9e3779b1;
+
+/* `target` is 0 unless the branch is an indirect jump or call. */
+static inline uint32_t outcome_of(uint32_t blocks_passed, uint32_t target) {
+    return blocks_passed % OUTCOME_BLOCKS +
+           (target * hash_mixer >> (32 - OUTCOME_TARGET_BITS)) * OUTCOME_BLOCKS;
 }
 
-static inline uint32_t outcome_of_target(uint32_t target) {
-    return (address_hash(target) >> (32 - OUTCOME_TARGET_BITS)) * OUTCOME_BLOCKS;
+/* What a taken branch leaves in the histories. */
+static inline uint32_t footprint_of(uint32_t branch_end, uint32_t target) {
+    uint32_t hash = (branch_end + target * hash_mixer) * hash_mixer;
+    return hash ^ hash >> 16;
 }
 
-static inline void histories_add(struct histories *histories, uint32_t branch, uint32_t outcome) {
-    uint32_t footprint = address_hash(branch + outcome) >> 16;
-    histories->of_table[1] = (histories->of_table[1] << 16) + footprint;
-    histories->of_table[2] = (histories->of_table[2] << 5) + footprint;
-    histories->of_table[3] = (histories->of_table[3] << 1) + footprint;
+static inline uint32_t history_factor(int table) {
+    return 0x85ebca6b + 0x27d4eb2e * (uint32_t)table;
 }
 
-/* Where a table would have an address, and the tag that it would have there. */
-struct probe {
-    uint32_t *entry, tag;
-};
-
-static inline struct probe predictor_probe(struct predictor *predictor,
-                                           const struct histories *histories, int table,
-                                           uint32_t address) {
-    uint64_t history = table ? histories->of_table[table] : 0;
-    uint64_t hash = (history ^ (uint64_t)address << 16) * 0x9e3779b97f4a7c15;
-    uint32_t tag = (uint32_t)(hash >> (32 - PREDICTOR_INDEX_BITS)) & ENTRY_TAG;
-    return (struct probe){&predictor->entries[table][hash >> (64 - PREDICTOR_INDEX_BITS)],
-                          tag | 1U << 31}; /* an empty entry matches no tag */
+static inline uint32_t predictor_key(int table, uint32_t history, uint32_t address) {
+    return (history + address) * hash_mixer >> KEY_TABLE_BITS |
+           (uint32_t)table << (32 - KEY_TABLE_BITS);
 }
 
-static inline bool probe_matches(struct probe probe) {
-    return (*probe.entry & ENTRY_TAG) == probe.tag;
-}
+struct breakdown;
 
-/* Returns the outcome that was predicted, or NO_OUTCOME, and learns the true one. */
-uint32_t predictor_learn(struct predictor *predictor, uint32_t address, uint32_t outcome);
-
-/* The same for the usual case, in which the entry with the longest history is right and confident.
- * False, with nothing learnt, in any other. */
-static inline bool predictor_confirm(struct predictor *predictor, uint32_t address,
-                                     uint32_t outcome) {
-    struct probe longest = predictor_probe(predictor, &predictor->histories, 0, address);
-#pragma GCC unroll 4
-    for (int table = 1; table < PREDICTOR_TABLES; table++) {
-        struct probe probe = predictor_probe(predictor, &predictor->histories, table, address);
-        /* By masks, since a compiler would branch, and the real CPU could not predict that. */
-        uintptr_t matches = -(uintptr_t)probe_matches(probe);
-        longest.entry =
-            (uint32_t *)((uintptr_t)longest.entry ^
-                         (((uintptr_t)longest.entry ^ (uintptr_t)probe.entry) & matches));
-        longest.tag ^= (longest.tag ^ probe.tag) & (uint32_t)matches;
-    }
-    uint32_t confidence = *longest.entry - (longest.tag | outcome << OUTCOME_SHIFT);
-    if (confidence - 1 >= MOST_CONFIDENCE) return false;
-    *longest.entry += confidence < MOST_CONFIDENCE;
-    return true;
-}
+/* Predicts the branches of the present group, and counts what that costs. */
+void predictor_play(struct breakdown *breakdown, const void *blocks);

@@ -32,7 +32,7 @@ void warm_fault(struct model_thread *thread, uint64_t address) {
     struct pages *pages = &thread->process->pages;
     enum model_memory_event contents = pages_fault(pages, address);
     struct physical_line first = pages_translate(pages, address >> PAGE_BITS << PAGE_BITS);
-    if (thread->breakdown) faults_owe(thread->process, address);
+    if (thread->breakdown) faults_first_touch(thread, address);
     if (contents == MEMORY_MAPPED_ZEROES) bring_to_l2(thread, first, LINES_PER_PAGE);
     if (contents == MEMORY_MAPPED_USED_FILE) bring_to_llc(thread, first, LINES_PER_PAGE);
 }

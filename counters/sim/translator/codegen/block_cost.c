@@ -3,6 +3,7 @@
 #include "counters/sim/model/block.h"
 #include "counters/sim/translator/codegen/block_cost_timing.h"
 
+_Static_assert(MAX_UNIT_INSTRUCTIONS < SUM_OF_CHAIN, "a stretch's branches fit their field");
 _Static_assert(PATH_TIME_SHIFT == CURSOR_INSTRUCTIONS_SHIFT, "the cursor gives a word its time");
 
 static enum block_kind kind_of(const struct instruction *instruction) {
@@ -60,24 +61,25 @@ void emit_blocks(struct block_costs *costs, struct emitter *emitter, const struc
     chains_find(&costs->chains, plan);
     while (emitter_position(emitter) % sizeof(struct block)) put_byte(&emitter->at, OP_INT3);
     uint32_t base = base_of(emitter);
-    struct block block = {0}, sums = {0};
+    struct block block = {0};
+    struct block_sums sums = {0};
     for (int32_t i = 0; i < plan->count; i++) {
         const struct instruction *instruction = &plan->steps[i].instruction;
         if (plan->steps[i].skipped) continue;
         if (block.size == 0) block.address = base + instruction->offset;
         block.size += instruction->length;
         struct timing timing = timing_of(instruction);
-        sums.slots_before += is_fused(plan, i) ? 0 : timing.slots;
-        sums.chain_before += costs->chains.cycles[i];
-        sums.pauses_before += timing.pauses;
+        if (!is_fused(plan, i)) sums.slots_and_pauses += timing.slots;
+        sums.slots_and_pauses += timing.pauses * SUM_OF_PAUSES;
+        sums.branches_and_chain += costs->chains.cycles[i] * SUM_OF_CHAIN;
         if (!ends_block(plan, i)) continue;
 
         block.kind = kind_of(instruction);
-        sums.branches_before += block.kind != BLOCK_FALLS_THROUGH && block.kind != BLOCK_STOPS;
+        sums.branches_and_chain += block.kind != BLOCK_FALLS_THROUGH && block.kind != BLOCK_STOPS;
         put_32(&costs->fields[i],
                emitter_position(emitter) | (block.kind >= BLOCK_STOPS ? PATH_ENDS_STRETCH : 0));
         put_bytes(&emitter->at, &block, sizeof block);
-        block = sums;
+        block = (struct block){.before = sums};
     }
-    put_bytes(&emitter->at, &sums, sizeof sums);
+    put_bytes(&emitter->at, &block, sizeof block);
 }
