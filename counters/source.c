@@ -22,7 +22,8 @@ struct count reading_since(const struct reading *now, const struct reading *befo
         return (struct count){.state = now->state, .reason = now->reason};
     struct count count = {
         .value = now->value - before->value, .state = now->state, .reason = now->reason};
-    if (now->estimate.work != before->estimate.work)
+    if (now->estimate.skipped_work != before->estimate.skipped_work ||
+        now->estimate.bias != before->estimate.bias)
         return with_error(count, &now->estimate, &before->estimate);
     if (now->state != COUNT_ESTIMATED) return count;
 

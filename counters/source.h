@@ -47,7 +47,8 @@ struct source_event {
     size_t term_count;
 };
 
-/* How a value has been estimated under --fast. No field falls, and all are 0 while it is exact. */
+/* How a value has been estimated under --fast. No field falls. While it is exact, only `work`
+ * grows. */
 struct estimate {
     uint64_t work, skipped_work; /* all that the task has done, and the part that was not played */
     double squared_noise, bias;  /* as in struct count */

@@ -17,6 +17,13 @@ same_as_native() {
     lacks "$native" 'status 99'
 }
 
+# same_when_light COMMAND...: the same in the light translation, which is all that a paused run uses
+same_when_light() {
+    equal "light ${*: -1}: $(sim --paused -- "$@" && echo "status 0" || echo "status $?")" \
+        "light ${*: -1}: $("$@" && echo "status 0" || echo "status $?")"
+    lacks "$(jq -c .notices run.json)" 'left the simulator'
+}
+
 all_simulated() {
     holds 'all(.processes[]; (.flags | index("not-simulated") | not) and .own.instructions > 0)'
 }
@@ -28,5 +35,6 @@ probes_match() {
     for probe in $probes; do
         same_as_native "$FAITHFUL" "$probe"
         all_simulated
+        same_when_light "$FAITHFUL" "$probe"
     done
 }

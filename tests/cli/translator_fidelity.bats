@@ -39,6 +39,7 @@ load translator
 @test "random instruction sequences leave the same registers, flags and memory" {
     local place
     for place in low high writable; do
+        same_when_light "$WORKLOADS/random_code" plain $place 1 150
         same_as_native "$WORKLOADS/random_code" plain $place 1 150
         all_simulated
     done
@@ -47,6 +48,7 @@ load translator
 @test "a fault or trap at any instruction shows its handler the same context" {
     local place
     for place in low high writable; do
+        same_when_light "$WORKLOADS/random_code" faults $place 1001 40
         same_as_native "$WORKLOADS/random_code" faults $place 1001 40
         all_simulated
     done

@@ -111,7 +111,9 @@ int main(int argc, char **argv) {
     static struct code_cache cache;
     static const uint64_t written_files[WRITTEN_FILE_WORDS];
     bool samples = argc == 4 && strcmp(argv[3], "--stacks") == 0;
-    if (argc != 3 && !samples) errx(2, "usage: list-translation FILE FUNCTION|ADDRESS [--stacks]");
+    enum form form = argc == 4 && strcmp(argv[3], "--light") == 0 ? FORM_LIGHT : FORM_FULL;
+    if (argc != 3 && !samples && form == FORM_FULL)
+        errx(2, "usage: list-translation FILE FUNCTION|ADDRESS [--stacks|--light]");
     int fd = open(argv[1], O_RDONLY);
     if (fd < 0) err(1, "%s", argv[1]);
     elf_version(EV_CURRENT);
@@ -135,7 +137,7 @@ int main(int argc, char **argv) {
                              .written_files = written_files};
     if (!modules_add(modules, &segment.key, &self) ||
         translations_add_entry(translations, cache_find_module(cache.header, &segment.key),
-                               (uint32_t)(address - segment.address), &self) != NATIVE_NONE)
+                               (uint32_t)(address - segment.address), form, &self) != NATIVE_NONE)
         errx(1, "the code at %" PRIx64 " cannot be translated", address);
     print_unit(&cache, &segment);
     translations_destroy(translations);

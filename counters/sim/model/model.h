@@ -19,11 +19,24 @@ struct sim_level {
     uint32_t sets, ways;
 };
 
+/* Under --fast, as in struct estimate of counters/source.h. */
+struct model_errors {
+    uint64_t skipped_work;
+    uint64_t squared_noise[SIM_COUNTS]; /* the bits of a double, which grow as it does */
+    uint64_t bias[SIM_COUNTS];
+};
+
+/* The others are exact even if work is skipped. */
+static inline bool model_estimates(enum sim_count count) {
+    return count != SIM_INSTRUCTIONS && count != SIM_ACCESSES && count != SIM_SYSTEM_CALLS;
+}
+
 /* All that the model has counted for one task. Only the model writes it. The channel carries it as
  * 64-bit words that never fall, so a histogram is just one more array here. */
 struct model_tally {
     uint64_t counts[SIM_COUNTS];
-    uint64_t has_reuse; /* until this is set, `reuse` is all zeroes and need not be carried */
+    uint64_t has_errors, has_reuse; /* until one is set, its part is zeroes and need not be carried */
+    struct model_errors errors;
     struct reuse_histogram reuse;
 };
 
@@ -104,7 +117,23 @@ struct model_input {
     const uint64_t *path;
     size_t path_length;
     const void *blocks;
+    bool is_skipped; /* it has no records and no path: all its accesses are among `hits` */
 };
+
+/* Makes it a skipped one. */
+void model_skip_input(struct model_input *input);
+
+/* What the kernel says of a thread's page faults. */
+struct real_faults {
+    uint64_t added;      /* since the model was last told */
+    uint64_t in_input;   /* those of them that the next input has caused */
+    uint64_t peak_bytes; /* of the process's resident memory */
+};
+
+/* Once any input of a process has been skipped, a page that is new to the model may have been
+ * touched before. The engine then has to tell it of the faults before each input that it plays. */
+bool model_has_skipped(const struct model_thread *thread);
+void model_tell_faults(struct model_thread *thread, const struct real_faults *faults);
 
 /* Adds to the tally. `sampler` may be NULL. */
 void model_play(struct model_thread *thread, const struct model_input *input,

@@ -106,6 +106,11 @@ static void play_batch(struct model_thread *thread, uint64_t instructions, uint6
     counts[SIM_COST] += miss_cost;
 }
 
+static void note_skip(struct model_thread *thread) {
+    if (!thread->process->has_skipped) thread->process->has_skipped = true;
+    thread->new_pages_left = thread->new_huge_pages_left = 0;
+}
+
 void model_play(struct model_thread *thread, const struct model_input *input,
                 struct model_tally *tally, struct model_sampler *sampler) {
     enum { USUAL_RECORDS = 2048 };
@@ -113,6 +118,7 @@ void model_play(struct model_thread *thread, const struct model_input *input,
     uint64_t *counts = tally->counts, instructions = input->instructions;
     counts[SIM_INSTRUCTIONS] += instructions;
     add_hits(thread, input->hits, counts);
+    if (input->is_skipped) note_skip(thread);
     struct ledger ledger;
     if (thread->breakdown) ledger_open(&ledger, input);
     struct cutter cutter;

@@ -16,6 +16,8 @@ struct model_process {
     struct cache llc;
     struct core_caches lru_caches;
     uint32_t threads_made, threads_alive;
+    bool has_skipped;
+    uint64_t real_faults, peak_pages; /* from struct real_faults */
     struct reuse_process *reuse; /* NULL without --working-set */
     struct faults *faults;       /* NULL without --breakdown */
     struct shared_mappings shared_mappings;
@@ -35,6 +37,8 @@ struct model_thread {
     uint32_t first_tlb[FIRST_TLB_ENTRIES]; /* direct-mapped */
     uint32_t last_missed_line;
     bool expects_evictions; /* the last batch had some */
+    /* After a skip: how many more pages may be new in this input, and in its last huge page. */
+    uint32_t new_pages_left, new_huge_pages_left;
     uint64_t instructions;
     /* `instructions` at the last demand miss of L2 and of the LLC, and at the last page walk. */
     uint64_t l2_missed_at, llc_missed_at, walked_at;
@@ -49,6 +53,17 @@ static inline uint32_t l1_set_of(struct model_thread *thread, uint64_t address) 
     if (thread->process->config.kind == MODEL_LRU || LINES_PER_PAGE % l1->sets == 0)
         return cache_divide(l1, address / SIM_LINE).set;
     return cache_set(l1, frame_line(pages_translate(&thread->process->pages, address)));
+}
+
+/* After a skip: about how many pages the process uses, with those that the model has not seen. */
+static inline uint64_t footprint_pages(const struct model_process *process) {
+    uint64_t seen = process->pages.page_count;
+    uint64_t touched = seen > process->real_faults ? seen : process->real_faults;
+    return touched < process->peak_pages ? touched : process->peak_pages;
+}
+
+static inline uint64_t cache_pages(const struct cache *cache) {
+    return (uint64_t)cache->sets * cache->ways / LINES_PER_PAGE;
 }
 
 /* lru.c and cpu/cpu.c: play the batch's misses of L1 through the outer levels, and fill in what

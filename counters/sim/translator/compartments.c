@@ -80,6 +80,7 @@ static struct compartment *add(struct compartments *set, const struct credential
         destroy(compartment);
         return NULL;
     }
+    compartment->cache.header->idle = set->idle;
     DL_PREPEND(set->list, compartment);
     return compartment;
 }
@@ -94,6 +95,12 @@ bool compartments_create(struct compartments *set, const struct run_settings *se
 void compartments_destroy(struct compartments *set) {
     struct compartment *compartment, *next;
     DL_FOREACH_SAFE (set->list, compartment, next) destroy(compartment);
+}
+
+void compartments_set_idle(struct compartments *set, bool idle) {
+    struct compartment *compartment;
+    set->idle = idle;
+    DL_FOREACH (set->list, compartment) STORE_RELEASE(compartment->cache.header->idle, idle);
 }
 
 static void drop_least_recent(struct compartments *set) {

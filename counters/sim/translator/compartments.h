@@ -19,6 +19,7 @@ struct compartment {
 
 struct compartments {
     const struct run_settings *settings;
+    bool idle;
     struct compartment *own;  /* for papitree's credentials */
     struct compartment *list; /* all of them; the one that a task left last comes first */
 };
@@ -27,6 +28,9 @@ struct compartments {
 bool compartments_create(struct compartments *set, const struct run_settings *settings,
                          const struct credentials *ours, struct error *error);
 void compartments_destroy(struct compartments *set);
+
+/* Tells every task whether the model may stop playing. */
+void compartments_set_idle(struct compartments *set, bool idle);
 
 /* Finds or makes the compartment for a new program. NULL on failure. */
 struct compartment *compartments_for(struct compartments *set,

@@ -26,7 +26,7 @@
 #define THREAD_STACK 0xc8           /* the top of the runtime's own stack */
 #define THREAD_CALLER_SP 0xd0       /* the runtime's stack pointer during the program's syscall */
 #define THREAD_LOG 0xd8             /* the next free entry of the call log */
-#define THREAD_RETURNS_ADDRESS 0xe0 /* the address of THREAD_RETURNS */
+#define THREAD_RETURNS_ADDRESS 0xe0 /* the address of THREAD_RETURNS, for its form */
 #define THREAD_STRING 0xe8          /* rcx, rsi and rdi before a rep instruction */
 #define THREAD_INDEXES 0x100        /* a gather's vector of indexes */
 #define THREAD_LANES 0x140          /* and its mask */
@@ -42,7 +42,8 @@
 #define RETURN_ARRAY_SIZE 0x10000
 #define THREAD_JUMPS 0x24000 /* pairs of a key and its translation, for indirect branches */
 #define JUMP_ENTRIES 8192
-#define THREAD_JOURNAL 0x44000
+#define TO_LIGHT_ARRAYS 0x42000 /* the light form has its own three, so much further on */
+#define THREAD_JOURNAL 0x86000
 
 /* The cursor is three numbers in one register, so that one addition moves them all. Its lower half
  * is the offset of the journal's next record, which translated code reaches as gs:[r11d]. Above
@@ -51,6 +52,11 @@
  * goes by them. */
 #define CURSOR_HITS_SHIFT 32
 #define CURSOR_INSTRUCTIONS_SHIFT 46
+
+/* The light form writes no records. Its cursor starts and moves as if it did, but has the
+ * instructions right above, so that an addition needs only a 32-bit constant. */
+#define LIGHT_INSTRUCTIONS_SHIFT 24
+#define LIGHT_BATCH_INSTRUCTIONS 65536
 
 /* Between two checks a thread runs through no more than three units. The cursor's fields and the
  * journal have room for that after a full batch. */

@@ -27,6 +27,7 @@ enum { MAX_CHANGEABLE_BYTES = 512 };
 
 struct translation_request {
     uint32_t kind, module, offset, size;
+    uint32_t form;    /* an enum form, for those that translate */
     uint32_t failure; /* in the answer: an enum native_reason */
     uint64_t address, end;
     struct module_key key;

@@ -3,6 +3,10 @@
 
 #include <stdint.h>
 
+/* Code has two translations, which never lead into each other. The light one records nothing, and
+ * only counts instructions and accesses. */
+enum form { FORM_FULL, FORM_LIGHT, FORMS };
+
 /* Offsets in the runtime's code, which starts with this. */
 struct runtime_entries {
     uint32_t start, boot_stub, boot_stub_end;
@@ -11,9 +15,8 @@ struct runtime_entries {
     uint32_t enter, enter_check, enter_fault;
     uint32_t syscall_done, syscall_kicked;
     uint32_t dispatch_start, dispatch_end; /* the routines below lie between these */
-    uint32_t jump;
     struct branch_routines {
         uint32_t prefix, prefix_end; /* to be copied before each unit that can be called */
-        uint32_t call_rcx, call, ret;
-    } plain, logged;
+        uint32_t call_rcx, call, ret, jump;
+    } plain[FORMS], logged[FORMS];
 };

@@ -10,6 +10,7 @@
 
 #include "counters/sim/model/model.h"
 #include "counters/sim/translator/layout.h"
+#include "counters/sim/translator/runtime_entries.h"
 
 enum native_reason {
     NATIVE_NONE,
@@ -66,7 +67,7 @@ struct unit {
     uint64_t start; /* an offset in the module, or the address of changeable code */
     uint32_t position;
     uint32_t first_point, point_count;
-    uint16_t module;
+    uint16_t module : 15, form : 1;
     uint16_t source_size; /* the bytes of the program that it translates */
 };
 
@@ -85,9 +86,18 @@ struct lag {
 
 enum { RECORD_SIZE = sizeof(uint64_t) };
 
-static inline uint64_t cursor_increment(struct lag lag) {
+static inline unsigned instructions_shift(enum form form) {
+    return form == FORM_LIGHT ? LIGHT_INSTRUCTIONS_SHIFT : CURSOR_INSTRUCTIONS_SHIFT;
+}
+
+/* The light form has no hits. */
+static inline uint64_t increment_in_form(struct lag lag, enum form form) {
     return (uint64_t)lag.records * RECORD_SIZE + ((uint64_t)lag.hits << CURSOR_HITS_SHIFT) +
-           ((uint64_t)lag.instructions << CURSOR_INSTRUCTIONS_SHIFT);
+           ((uint64_t)lag.instructions << instructions_shift(form));
+}
+
+static inline uint64_t cursor_increment(struct lag lag) {
+    return increment_in_form(lag, FORM_FULL);
 }
 
 /* How to get the program's state from the CPU's, from here up to the next point. */
@@ -124,6 +134,8 @@ struct run_settings {
     int32_t sampled_count; /* an enum sim_count, or negative without --stacks */
     bool data;             /* --data */
     bool functions;        /* --stacks also counts every event by function */
+    bool fast;             /* --fast */
+    bool has_light_form;   /* threads run that while the model has nothing to play */
     bool has_xsave;
     bool always_huge; /* transparent huge pages are enabled for every mapping */
 };
@@ -133,6 +145,7 @@ struct cache_header {
      * clears its FUTEX_TID_MASK. */
     uint32_t service_tid;
     uint32_t retirements; /* grows when a module is retired */
+    uint32_t idle;        /* nothing is being counted, so the model plays nothing */
     uint32_t size, modules_at, units_at, points_at;
     struct run_settings settings;
     _Alignas(64) uint32_t unit_count;
@@ -212,26 +225,36 @@ static inline unsigned cache_find_module(const struct cache_header *cache,
     return number;
 }
 
-/* An entry is a position that any jump may go to. A table's word is 1 + the module offset << 32 |
- * the position, and has ENTRY_CALLABLE if a call prefix lies just before that. */
+/* An entry is a position that any jump may go to. A table's word is 1 + its key << 32 | the
+ * position, and has ENTRY_CALLABLE if a call prefix lies just before that. */
 #define ENTRY_CALLABLE 0x80000000U
 
-/* The place of an offset's word in a table, or of the 0 where it would go. */
-static inline uint32_t entry_place(const uint64_t *words, unsigned bits, uint32_t offset) {
-    for (uint32_t place = hash_bits(offset, bits);; place = (place + 1) & ((1U << bits) - 1)) {
+/* A module's offsets are less than INT32_MAX. */
+static inline uint32_t entry_key(uint32_t offset, enum form form) {
+    return offset | (uint32_t)form << 31;
+}
+
+/* Changeable code has no entries in the cache, but is known by this. */
+static inline uint64_t changeable_key(uint64_t address, enum form form) {
+    return address | (uint64_t)form << 63;
+}
+
+/* The place of a key's word in a table, or of the 0 where it would go. */
+static inline uint32_t entry_place(const uint64_t *words, unsigned bits, uint32_t key) {
+    for (uint32_t place = hash_bits(key, bits);; place = (place + 1) & ((1U << bits) - 1)) {
         uint64_t word = LOAD_ACQUIRE(words[place]);
-        if (!word || word >> 32 == offset + 1ULL) return place;
+        if (!word || word >> 32 == key + 1ULL) return place;
     }
 }
 
-/* The lower half of an offset's word, or 0. */
+/* The lower half of a key's word, or 0. */
 static inline uint32_t cache_find_entry(const struct cache_header *cache, unsigned module,
-                                        uint32_t offset) {
+                                        uint32_t key) {
     uint64_t table = LOAD_ACQUIRE(cache_module(cache, module)->entries);
     if (!table) return 0;
     const uint64_t *words = (const uint64_t *)((const char *)cache + (table >> 8));
-    uint64_t word = LOAD_ACQUIRE(words[entry_place(words, table & 0xff, offset)]);
-    return word >> 32 == offset + 1ULL ? (uint32_t)word : 0;
+    uint64_t word = LOAD_ACQUIRE(words[entry_place(words, table & 0xff, key)]);
+    return word >> 32 == key + 1ULL ? (uint32_t)word : 0;
 }
 
 /* The unit and the point that hold for a position in translated code. Every unit has a point at its

@@ -36,7 +36,7 @@ struct translator_counter {
     struct slot_lease lease;
     const struct sample_sink *sink;
     pid_t tid;
-    uint64_t boot_ns; /* when it was attached, if that was at an exec or a join; else 0 */
+    uint64_t boot_ns; /* when it was attached, if the runtime may yet fail to start; else 0 */
     bool awaits_handover;
     bool rescued; /* from a fault of our own; a second one is let through */
     struct translator_counter *prev, *next;
@@ -127,12 +127,18 @@ static struct compartment *compartment_of_task(const struct translator *translat
     return compartment;
 }
 
+/* Once its last thread has been sent in, a joined process can no longer turn back. */
+static void note_admission(struct translator_counter *last, size_t thread_count) {
+    for (; thread_count > 0; thread_count--, last = last->prev) last->boot_ns = 0;
+}
+
 static struct engine_counter *translator_attach(struct engine *engine, const struct target *target,
                                                 struct error *error) {
     struct translator *translator = (struct translator *)engine;
     struct next_program *next = &translator->next;
     bool boots = next->pid == target->tid;
     bool joins = entrance_awaits(&translator->entrance, target->tid);
+    size_t joined_threads = translator->entrance.thread_count;
     next->pid = 0;
     struct compartment *compartment =
         boots || joins ? compartments_for(&translator->compartments, &next->credentials, error)
@@ -160,6 +166,7 @@ static struct engine_counter *translator_attach(struct engine *engine, const str
     if (translator->settings.model.traces_reuse)
         counter->counter.counter.reuse = &counter->lease.tally.reuse;
     DL_APPEND(translator->counters, counter);
+    if (joins && !translator->entrance.tids) note_admission(counter, joined_threads);
     compartments_add_task(compartment);
     return &counter->counter;
 }
@@ -190,6 +197,17 @@ static enum count_state translator_read(struct engine_counter *base, uint64_t co
     source_notice(counter->translator->source, "%.*s left the simulator and went on natively: %s",
                   PROGRAM_NAME_SIZE, slot->name, *reason);
     return COUNT_PARTIAL;
+}
+
+static struct estimate translator_estimate(const struct engine_counter *base, enum sim_count count) {
+    const struct model_tally *tally = &((const struct translator_counter *)base)->lease.tally;
+    if (!model_estimates(count)) return (struct estimate){0};
+    struct estimate estimate = {
+        .work = tally->counts[SIM_INSTRUCTIONS] + tally->counts[SIM_ACCESSES],
+        .skipped_work = tally->errors.skipped_work,
+        .bias = (double)tally->errors.bias[count]};
+    memcpy(&estimate.squared_noise, &tally->errors.squared_noise[count], sizeof(double));
+    return estimate;
 }
 
 static void translator_release(struct engine_counter *base) {
@@ -316,6 +334,10 @@ static void before_joining(pid_t pid) {
 
 /* ---- The engine ---- */
 
+static void translator_set_idle(struct engine *engine, bool idle) {
+    compartments_set_idle(&((struct translator *)engine)->compartments, idle);
+}
+
 static void translator_finish(struct engine *engine) {
     struct translator *translator = (struct translator *)engine;
     for (size_t i = 0; i < translator->detached_count; i++)
@@ -336,11 +358,13 @@ static void translator_destroy(struct engine *engine) {
 static const struct engine_ops translator_ops = {
     .attach = translator_attach,
     .read = translator_read,
+    .estimate = translator_estimate,
     .release = translator_release,
     .admit = translator_admit,
     .plan_exec = translator_plan_exec,
     .drain = translator_drain,
     .drain_all = translator_drain_all,
+    .set_idle = translator_set_idle,
     .finish = translator_finish,
     .destroy = translator_destroy,
 };
@@ -374,11 +398,15 @@ struct engine *translator_engine_open(struct source *source, const struct sim_se
     struct translator *translator = xcalloc(1, sizeof *translator);
     translator->engine = (struct engine){&translator_ops, &translator_hooks};
     translator->source = source;
+    /* The light form doesn't say which unit it leaves, as counting by function needs. */
+    bool functions = settings->sampled_count >= 0 && !settings->fast;
     translator->settings =
         (struct run_settings){.model = settings->model,
                               .sampled_count = settings->sampled_count,
                               .data = settings->data,
-                              .functions = settings->sampled_count >= 0 && !settings->fast};
+                              .functions = functions,
+                              .fast = settings->fast,
+                              .has_light_form = (settings->fast || settings->windowed) && !functions};
     if (describe_machine(&translator->settings, error) &&
         compartments_create(&translator->compartments, &translator->settings,
                             &settings->credentials, error))

@@ -10,8 +10,10 @@ void sender_publish(const struct sender *sender) {
     struct channel_slot *slot = sender->slot;
     const uint64_t *words = (const uint64_t *)&sender->tally;
     uint64_t version = slot->version + 1;
-    size_t count =
-        sender->tally.has_reuse ? TALLY_WORDS : offsetof(struct model_tally, reuse) / sizeof *words;
+    size_t count = (sender->tally.has_reuse    ? sizeof(struct model_tally)
+                    : sender->tally.has_errors ? offsetof(struct model_tally, reuse)
+                                               : offsetof(struct model_tally, errors)) /
+                   sizeof *words;
     for (size_t i = 0; i < count; i++)
         __atomic_store_n(&slot->tallies[version % 2][i], words[i], __ATOMIC_RELEASE);
     __atomic_store_n(&slot->version, version, __ATOMIC_RELEASE);

@@ -90,7 +90,7 @@ void emit_mark(struct emitter *emitter) {
 }
 
 void emit_stack_record(struct emitter *emitter) {
-    put_store(&emitter->at, next_record(emitter, 0), RSP);
+    if (emitter->form == FORM_FULL) put_store(&emitter->at, next_record(emitter, 0), RSP);
     emit_mark(emitter);
     emitter->lag.records++;
 }
@@ -99,6 +99,10 @@ void emit_stack_record(struct emitter *emitter) {
 static enum gpr emit_record(struct emitter *emitter, const struct step *step, unsigned number) {
     const struct memory_operand *memory = &step->instruction.accesses[number];
     enum gpr address = emit_linear_address(emitter, &step->instruction, memory);
+    if (emitter->form == FORM_LIGHT) {
+        emitter->lag.records++;
+        return address;
+    }
     put_store(&emitter->at, next_record(emitter, 0), address);
     if (memory->kind != RECORD_STACK) {
         unsigned tag = memory->size_class << TAG_SIZE_SHIFT | memory->kind << TAG_KIND_SHIFT |
@@ -220,6 +224,15 @@ static void emit_mask_entry(struct emitter *emitter, const struct instruction *i
     put_store(at, in_thread(THREAD_MASKS), R10);
 }
 
+static void emit_counted(struct emitter *emitter, const struct instruction *instruction) {
+    int accesses = instruction->pushes;
+    for (unsigned i = 0; i < instruction->access_count; i++)
+        accesses += instruction->accesses[i].kind != RECORD_HINT;
+    emit_copy(emitter, instruction, false);
+    emitter->lag.records = (int8_t)(emitter->lag.records + accesses);
+    emitter->lag.instructions++;
+}
+
 void emit_plain(struct emitter *emitter, const struct step *step) {
     const struct instruction *instruction = &step->instruction;
     if (step->sure_hit) {
@@ -229,6 +242,10 @@ void emit_plain(struct emitter *emitter, const struct step *step) {
         return;
     }
     if (instruction->mask.mask_register) emit_mask_entry(emitter, instruction);
+    if (emitter->form == FORM_LIGHT) {
+        emit_counted(emitter, instruction);
+        return;
+    }
     struct lag before = emitter->lag;
     for (unsigned i = 0; i < instruction->access_count; i++) emit_record(emitter, step, i);
     emitter->lag = before; /* if it faults, its accesses did not happen */

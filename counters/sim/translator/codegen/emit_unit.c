@@ -81,10 +81,14 @@ static void emit_inward(struct unit_writer *writer, unsigned condition, int32_t 
         put_transfer(at, condition, code);
 }
 
+static bool fits_module(int64_t offset) {
+    return offset >= 0 && offset < INT32_MAX;
+}
+
 static uint32_t known_entry(const struct emitter *emitter, int64_t target) {
-    if (emitter->module == MODULE_CHANGEABLE || target != (uint32_t)target) return 0;
+    if (emitter->module == MODULE_CHANGEABLE || !fits_module(target)) return 0;
     return cache_find_entry((const struct cache_header *)emitter->cache, emitter->module,
-                            (uint32_t)target);
+                            entry_key((uint32_t)target, emitter->form));
 }
 
 /* link_branch may change a field while other CPUs run it, so they must fetch it in one piece. */
@@ -180,8 +184,8 @@ static void emit_stubs(struct unit_writer *writer) {
         if (jump->call) put_store(&emitter->at, in_thread(THREAD_REGISTER(RCX)), RCX);
         emit_program_address(emitter, jump->call ? RCX : R10, jump->target);
         put_jump(&emitter->at, in_runtime(emitter, jump->call ? emitter->routines->call_rcx
-                                                              : emitter->entries->jump));
-        if (jump->target == (uint32_t)jump->target)
+                                                              : emitter->routines->jump));
+        if (fits_module(jump->target))
             output->links[output->link_count++] = (struct open_link){
                 (uint32_t)(jump->field - emitter->cache), (uint32_t)jump->target, jump->call};
     }
@@ -248,7 +252,7 @@ static void emit_indirect_jump(struct unit_writer *writer, const struct step *st
     prepare_to_leave(emitter, &step->instruction, step->instruction.access_count);
     emit_log_jump(emitter, &writer->plan->source);
     emit_target_in_r10(emitter, step);
-    put_jump(&emitter->at, in_runtime(emitter, emitter->entries->jump));
+    put_jump(&emitter->at, in_runtime(emitter, emitter->routines->jump));
 }
 
 /* ---- The rest ---- */

@@ -16,6 +16,7 @@ struct emitter {
     uint8_t *cache;
     const struct runtime_entries *entries;
     const struct branch_routines *routines;
+    enum form form;
     bool marks;      /* --stacks: each record is marked with its instruction */
     bool logs_units; /* functions are counted: see emit_log.h */
     bool breakdown;

@@ -19,7 +19,8 @@ struct source_code {
     bool whole;      /* take all of those; else stop where control can't go further */
     bool changeable;
     bool is_stub;     /* an entry of a PLT */
-    bool records_all; /* with --stacks, where a sample must be able to fall on any access */
+    /* With --stacks, where a sample must be able to fall on any access; and in the light form. */
+    bool records_all;
     /* Set for code that no task has asked for: where to read 1 + the offset that one has. */
     const uint32_t *awaited;
 };

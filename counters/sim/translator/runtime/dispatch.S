@@ -28,22 +28,25 @@
 .endm
 
 /* The journal's last record is left for the call's store to the stack. */
-.macro take_call logged
+.macro take_call logged, arrays
         .if \logged
         log LOG_CALL, r10
         .endif
+        .if \arrays == 0
         mov gs:[r11d - 8], rsp
+        .endif
         movzx ecx, sp
-        pop qword ptr gs:[rcx + THREAD_RETURNS]
+        pop qword ptr gs:[rcx + THREAD_RETURNS + \arrays]
         push r10
         not r10
-        mov gs:[rcx + THREAD_RETURN_KEYS], r10
+        mov gs:[rcx + THREAD_RETURN_KEYS + \arrays], r10
 .endm
 
-.macro routines name, logged
+/* `arrays` is 0 for the full form, and TO_LIGHT_ARRAYS for the light one. */
+.macro routines name, logged, arrays
 GLOBAL(\name\()_prefix)
         mov gs:[SAVED_RCX], rcx
-        take_call \logged
+        take_call \logged, \arrays
         mov rcx, gs:[SAVED_RCX]
 GLOBAL(\name\()_prefix_end)
 
@@ -54,9 +57,9 @@ GLOBAL(\name\()_call_rcx)
         mov rcx, gs:[SAVED_RCX]
 GLOBAL(\name\()_call)
         mov gs:[SAVED_RCX], rcx
-        take_call \logged
+        take_call \logged, \arrays
         mov r10, gs:[THREAD_TARGET]
-        find_and_jump
+        find_and_jump \arrays
 
 /* A return to r10, which is still on the stack. */
         .p2align 6
@@ -66,10 +69,10 @@ GLOBAL(\name\()_return)
         log LOG_RETURN, rax
         .endif
         movzx ecx, sp
-        mov rcx, gs:[rcx + THREAD_RETURN_KEYS]
+        mov rcx, gs:[rcx + THREAD_RETURN_KEYS + \arrays]
         lea rcx, [rcx + r10 + 1]
         jrcxz 1f
-        jmp unexpected_return
+        jmp \name\()_unexpected_return
 1:      mov rcx, gs:[THREAD_BIAS] /* as emit_check in emit_guards.c */
         lea rcx, [rcx + r11]
         bswap rcx
@@ -78,6 +81,15 @@ GLOBAL(\name\()_return)
         jrcxz 2f
         jmp return_at_limit
 2:      return_to_translation
+
+        .p2align 6
+GLOBAL(\name\()_jump)
+        mov gs:[SAVED_RCX], rcx
+        find_and_jump \arrays
+
+\name\()_unexpected_return:
+        lea rsp, [rsp + 8]
+        find_and_jump \arrays
 .endm
 
 .macro return_to_translation
@@ -89,36 +101,29 @@ GLOBAL(\name\()_return)
         ret
 .endm
 
-/* To r10, with rcx saved. jump_index in lookup.c computes the same index. */
-.macro find_and_jump
+/* To r10, with rcx saved. jump_entry_of in tables.c computes the same index. */
+.macro find_and_jump arrays
         mov gs:[SAVED_RAX], rax
         mov eax, r10d
         movzx eax, ah
         lea eax, [rax + r10]
         lea eax, [rax * 8]
         movzx eax, ax
-        mov rcx, gs:[rax * 2 + THREAD_JUMPS]
+        mov rcx, gs:[rax * 2 + THREAD_JUMPS + \arrays]
         lea rcx, [rcx + r10 + 1]
         jrcxz 1f
         jmp not_in_table
-1:      mov r10, gs:[rax * 2 + THREAD_JUMPS + 8]
+1:      mov r10, gs:[rax * 2 + THREAD_JUMPS + \arrays + 8]
         mov rax, gs:[SAVED_RAX]
         mov rcx, gs:[SAVED_RCX]
         jmp r10
 .endm
 
 GLOBAL(dispatch_start)
-        routines plain, 0
-        routines logged, 1
-
-        .p2align 6
-GLOBAL(jump)
-        mov gs:[SAVED_RCX], rcx
-        find_and_jump
-
-unexpected_return:
-        lea rsp, [rsp + 8]
-        find_and_jump
+        routines plain_full, 0, 0
+        routines plain_light, 0, TO_LIGHT_ARRAYS
+        routines logged_full, 1, 0
+        routines logged_light, 1, TO_LIGHT_ARRAYS
 
 not_in_table:
         mov rax, gs:[SAVED_RAX]

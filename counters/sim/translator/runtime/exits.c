@@ -3,11 +3,9 @@
 #include "counters/sim/translator/runtime/counting/counting.h"
 #include "counters/sim/translator/runtime/entry.h"
 #include "counters/sim/translator/runtime/go_native.h"
-#include "counters/sim/translator/runtime/profile/profile.h"
 #include "counters/sim/translator/runtime/signals/signals.h"
 #include "counters/sim/translator/runtime/syscalls/syscalls.h"
 #include "counters/sim/translator/runtime/threads/lock.h"
-#include "counters/sim/translator/runtime/threads/threads.h"
 
 /* A signal that the program does not catch is held only once the group is leaving. */
 static void attend(struct thread *thread) {
@@ -21,7 +19,7 @@ static void attend(struct thread *thread) {
 static void prepare_to_resume(struct thread *thread) {
     for (;;) {
         code_apply_retirements(thread);
-        thread_set_limit(thread, profile_batch_limit(thread));
+        counting_before_resume(thread);
         if (__atomic_exchange_n(&thread->life.attention, 0, __ATOMIC_SEQ_CST)) {
             attend(thread);
             continue;
@@ -68,7 +66,7 @@ static void take_state(struct thread *thread, const struct point *point, uint64_
     thread->rip = rip;
     thread->resume = 0;
     if (!(point->flags & POINT_CURSOR_SAVED)) thread->cursor = registers[R11];
-    thread->cursor += cursor_increment(point_lag(point));
+    advance_cursor(thread, point_lag(point));
 }
 
 /* After a fault in translated code. */

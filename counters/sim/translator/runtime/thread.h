@@ -53,6 +53,7 @@ struct thread {
 
     /* Where the program stands. If this is 0 and `resume` is not, locate_program works it out. */
     uint64_t rip;
+    enum form form; /* of the code that it runs, and of its cursor */
     struct process *process;
     struct handler_group *group;
 
@@ -125,6 +126,10 @@ _Static_assert((BATCH_INSTRUCTIONS + 2 * (BATCH_INSTRUCTIONS + 3 * MAX_UNIT_INST
                        RECORD_SIZE <=
                    JOURNAL_SIZE,
                "the journal can't overrun");
+_Static_assert(THREAD_JOURNAL + 2 * RECORD_SIZE *
+                                    (LIGHT_BATCH_INSTRUCTIONS + 3 * MAX_UNIT_INSTRUCTIONS) <
+                   1 << LIGHT_INSTRUCTIONS_SHIFT,
+               "the light form's accesses can't overflow");
 _Static_assert(BATCH_INSTRUCTIONS + 3 * MAX_UNIT_HITS <
                    1 << (CURSOR_INSTRUCTIONS_SHIFT - CURSOR_HITS_SHIFT),
                "the hits can't overflow");
@@ -132,6 +137,10 @@ _Static_assert(BATCH_INSTRUCTIONS + 3 * MAX_UNIT_HITS <
 /* Takes the cursor, or its lower half. */
 static inline size_t records_before(uint64_t cursor) {
     return ((uint32_t)cursor - THREAD_JOURNAL) / RECORD_SIZE;
+}
+
+static inline void advance_cursor(struct thread *thread, struct lag lag) {
+    thread->cursor += increment_in_form(lag, thread->form);
 }
 
 static inline uint64_t *thread_journal(const struct thread *thread) {

@@ -127,15 +127,15 @@ static bool grow_table(struct code_cache *cache, struct module *module) {
     return true;
 }
 
-bool code_cache_add_entry(struct code_cache *cache, unsigned number, uint32_t offset,
+bool code_cache_add_entry(struct code_cache *cache, unsigned number, uint32_t key,
                           uint32_t entry) {
     struct module *module = module_of(cache, number);
     if (cache->entry_counts[number] >= (1U << (module->entries & 0xff)) / 4 * 3 &&
         !grow_table(cache, module))
         return false;
     uint64_t *words = (uint64_t *)at(cache, module->entries >> 8);
-    uint64_t *word = &words[entry_place(words, module->entries & 0xff, offset)];
+    uint64_t *word = &words[entry_place(words, module->entries & 0xff, key)];
     cache->entry_counts[number] += !*word;
-    STORE_RELEASE(*word, (offset + 1ULL) << 32 | entry);
+    STORE_RELEASE(*word, (key + 1ULL) << 32 | entry);
     return true;
 }

@@ -60,13 +60,13 @@ void links_clear(struct links **links) {
     }
 }
 
-void callees_add(struct callees *callees, unsigned module, const struct unit_output *unit,
-                 unsigned depth) {
+void callees_add(struct callees *callees, const struct emitter *emitter,
+                 const struct unit_output *unit, unsigned depth) {
     if (depth >= MAX_CALLEE_DEPTH) return;
     struct callee_ring *ring = &callees->rings[depth];
     for (size_t i = unit->link_count; i-- > 0;) {
         ring->items[ring->top++ % CALLEES_PER_DEPTH] =
-            (struct callee){module, unit->links[i].target, depth + 1};
+            (struct callee){emitter->module, unit->links[i].target, emitter->form, depth + 1};
         ring->count += ring->count < CALLEES_PER_DEPTH;
     }
 }

@@ -4,7 +4,7 @@
 
 #include "counters/sim/translator/codegen/emit_unit.h"
 
-/* Those of one module, by the offset that they want. */
+/* Those of one form of a module, by the offset that they want. */
 struct links;
 
 void links_add(struct links **links, struct open_link link);
@@ -22,6 +22,7 @@ enum { CALLEES_PER_DEPTH = 1024, MAX_CALLEE_DEPTH = 3 };
 /* The target of an open link, as a candidate for translating before it is asked for. */
 struct callee {
     uint32_t module, offset;
+    enum form form;
     unsigned depth; /* in calls, from a unit that a task has asked for */
 };
 
@@ -34,8 +35,8 @@ struct callees {
 };
 
 /* Adds the targets of a unit that is itself at this depth. */
-void callees_add(struct callees *callees, unsigned module, const struct unit_output *unit,
-                 unsigned depth);
+void callees_add(struct callees *callees, const struct emitter *emitter,
+                 const struct unit_output *unit, unsigned depth);
 
 /* Takes the newest of the least deep. False if there is none. */
 bool callees_take(struct callees *callees, struct callee *callee);

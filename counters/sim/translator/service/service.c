@@ -78,17 +78,18 @@ static enum native_reason answer(struct service *service, uint32_t slot,
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     struct requester requester = requester_in(service, slot, request.address);
     if (!requester.tid) return NATIVE_LET_GO;
+    enum form form = request.form ? FORM_LIGHT : FORM_FULL;
     switch (request.kind) {
     case REQUEST_MODULE:
         return modules_add(service->modules, &request.key, &requester) ? NATIVE_NONE
                                                                        : NATIVE_UNREADABLE_CODE;
     case REQUEST_ENTRY:
-        return translations_add_entry(service->translations, request.module, request.offset,
+        return translations_add_entry(service->translations, request.module, request.offset, form,
                                       &requester);
     case REQUEST_CHANGEABLE: {
         uint32_t unit = 0;
         enum native_reason failure = translations_add_changeable(
-            service->translations, request.address, request.bytes, request.size, &unit);
+            service->translations, request.address, request.bytes, request.size, form, &unit);
         shared->address = unit;
         return failure;
     }

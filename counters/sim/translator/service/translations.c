@@ -13,6 +13,7 @@ enum {
     KEPT_VERSIONS = 4,
 };
 
+/* One form of a module. */
 struct translated_module {
     struct links *links;
     /* For each kilobyte of the module, the units that translate any of it. */
@@ -25,7 +26,7 @@ struct translated_module {
 
 /* The latest translations of changeable code at one address, which forked processes can share. */
 struct changeable {
-    uint64_t address;
+    uint64_t key; /* changeable_key */
     struct version {
         uint8_t *bytes;
         uint32_t size, unit;
@@ -39,12 +40,12 @@ struct translations {
     struct code_cache *cache;
     struct modules *modules;
     bool samples; /* --stacks */
-    const struct branch_routines *routines;
+    const struct branch_routines *routines; /* for each form */
     struct decoder *decoder;
     struct unit_writer *writer;
     struct changeable *changeable;
     size_t changeable_bytes, unasked_bytes;
-    struct translated_module translated[MAX_MODULES];
+    struct translated_module translated[MAX_MODULES][FORMS];
     uint8_t bytes[MAX_UNIT_BYTES + MAX_INSTRUCTION_LENGTH];
     struct plan plan;
 };
@@ -55,28 +56,30 @@ struct translations *translations_create(struct code_cache *cache, struct module
     translations->modules = modules;
     translations->samples = cache->header->settings.sampled_count >= 0;
     translations->routines =
-        translations->samples ? &runtime_image()->logged : &runtime_image()->plain;
+        translations->samples ? runtime_image()->logged : runtime_image()->plain;
     translations->decoder = decoder_create();
     translations->writer = unit_writer_create();
     return translations;
 }
 
-static void clear_module(struct translated_module *module) {
-    links_clear(&module->links);
-    for (size_t i = 0; i < module->bucket_count; i++) free(module->buckets[i].units);
-    free(module->buckets);
-    *module = (struct translated_module){0};
+static void clear_module(struct translated_module forms[FORMS]) {
+    for (struct translated_module *module = forms; module < forms + FORMS; module++) {
+        links_clear(&module->links);
+        for (size_t i = 0; i < module->bucket_count; i++) free(module->buckets[i].units);
+        free(module->buckets);
+        *module = (struct translated_module){0};
+    }
 }
 
 void translations_forget(struct translations *translations, const struct file_identity *file) {
     uint32_t place = module_index_start(file);
     for (unsigned number; (number = cache_next_module(translations->cache->header, file, &place));)
-        clear_module(&translations->translated[number]);
+        clear_module(translations->translated[number]);
 }
 
 void translations_destroy(struct translations *translations) {
     for (unsigned i = 0; i < translations->cache->module_count; i++)
-        clear_module(&translations->translated[i]);
+        clear_module(translations->translated[i]);
     struct changeable *code = translations->changeable;
     HASH_CLEAR(hh, translations->changeable);
     for (struct changeable *next; code; code = next) {
@@ -97,7 +100,8 @@ static bool begin_unit(struct translations *translations, size_t bytes, size_t p
     emitter->point = room.points;
     emitter->cache = (uint8_t *)translations->cache->header;
     emitter->entries = runtime_image();
-    emitter->routines = translations->routines;
+    emitter->routines = &translations->routines[emitter->form];
+    if (emitter->form == FORM_LIGHT) return true;
     emitter->marks = translations->samples;
     emitter->breakdown = translations->cache->header->settings.model.breakdown;
     emitter->logs_units = translations->cache->header->settings.functions;
@@ -106,29 +110,44 @@ static bool begin_unit(struct translations *translations, size_t bytes, size_t p
 
 static uint32_t end_unit(struct translations *translations, const struct emitter *emitter,
                          uint64_t start, uint32_t source_size) {
-    struct unit unit = {
-        .start = start, .module = (uint16_t)emitter->module, .source_size = (uint16_t)source_size};
+    struct unit unit = {.start = start,
+                        .module = (uint16_t)emitter->module,
+                        .form = emitter->form,
+                        .source_size = (uint16_t)source_size};
     return code_cache_add_unit(translations->cache, unit,
                                (struct unit_room){emitter->at, emitter->point});
 }
 
+static bool records_all(const struct translations *translations, enum form form) {
+    return translations->samples || form == FORM_LIGHT;
+}
+
 /* ---- Modules ---- */
 
-static bool publish_entry(struct translations *translations, unsigned module, uint32_t offset,
-                          uint32_t entry) {
+static struct translated_module *module_of(struct translations *translations,
+                                           const struct emitter *emitter) {
+    return &translations->translated[emitter->module][emitter->form];
+}
+
+static bool publish_entry(struct translations *translations, const struct emitter *emitter,
+                          uint32_t offset, uint32_t entry) {
     struct code_cache *cache = translations->cache;
-    if (!(entry & ENTRY_CALLABLE) && cache_find_entry(cache->header, module, offset)) return true;
-    if (!code_cache_add_entry(cache, module, offset, entry)) return false;
-    links_close(&translations->translated[module].links, offset, entry, (uint8_t *)cache->header,
-                translations->routines);
+    uint32_t key = entry_key(offset, emitter->form);
+    if (!(entry & ENTRY_CALLABLE) && cache_find_entry(cache->header, emitter->module, key))
+        return true;
+    if (!code_cache_add_entry(cache, emitter->module, key, entry)) return false;
+    links_close(&module_of(translations, emitter)->links, offset, entry, (uint8_t *)cache->header,
+                emitter->routines);
     return true;
 }
 
 /* Where the instruction at an offset starts in some unit, or NULL. Sets that unit. */
-static const struct point *find_translated(const struct translations *translations, unsigned module,
-                                           uint32_t offset, const struct unit **found) {
+static const struct point *find_translated(const struct translations *translations,
+                                           const struct translated_module *module, uint32_t offset,
+                                           const struct unit **found) {
     const struct cache_header *header = translations->cache->header;
-    const struct bucket *bucket = &translations->translated[module].buckets[offset >> BUCKET_BITS];
+    if (!module->buckets) return NULL;
+    const struct bucket *bucket = &module->buckets[offset >> BUCKET_BITS];
     for (size_t i = 0; i < bucket->count; i++) {
         const struct unit *unit = *found = &cache_units(header)[bucket->units[i]];
         const struct point *end = cache_points(header) + unit->first_point + unit->point_count;
@@ -148,12 +167,13 @@ static enum native_reason add_thunk(struct translations *translations, struct em
         return NATIVE_CACHE_FULL;
     uint32_t entry = emit_thunk(emitter, unit, point);
     end_unit(translations, emitter, emitter->start, 0);
-    return publish_entry(translations, emitter->module, emitter->start, entry) ? NATIVE_NONE
-                                                                               : NATIVE_CACHE_FULL;
+    return publish_entry(translations, emitter, emitter->start, entry) ? NATIVE_NONE
+ : NATIVE_CACHE_FULL;
 }
 
 static struct source_code read_source(struct translations *translations,
-                                      const struct module_file *file, uint32_t offset) {
+                                      const struct module_file *file, const struct emitter *emitter) {
+    uint32_t offset = emitter->start;
     bool starts;
     size_t length = module_file_function_end(file, offset, &starts) - offset;
     length = MIN(length, starts ? MAX_UNIT_BYTES : FRAGMENT_BYTES);
@@ -164,7 +184,7 @@ static struct source_code read_source(struct translations *translations,
                                  .size = (uint32_t)size,
                                  .length = (uint32_t)MIN(length, size),
                                  .whole = starts,
-                                 .records_all = translations->samples};
+                                 .records_all = records_all(translations, emitter->form)};
     plan_plt_entry(&source);
     return source;
 }
@@ -173,9 +193,9 @@ static struct source_code read_source(struct translations *translations,
 static enum native_reason add_unit(struct translations *translations,
                                    const struct module_file *file, struct emitter *emitter,
                                    unsigned depth, const uint32_t *awaited) {
-    struct translated_module *module = &translations->translated[emitter->module];
+    struct translated_module *module = module_of(translations, emitter);
     struct plan *plan = &translations->plan;
-    struct source_code source = read_source(translations, file, emitter->start);
+    struct source_code source = read_source(translations, file, emitter);
     if (source.length == 0) return NATIVE_UNREADABLE_CODE;
     source.awaited = awaited;
     if (!plan_unit(plan, translations->decoder, &source)) return NATIVE_UNREADABLE_CODE;
@@ -189,26 +209,27 @@ static enum native_reason add_unit(struct translations *translations,
     for (size_t i = source.start >> BUCKET_BITS; i <= (plan->end - 1) >> BUCKET_BITS; i++)
         *APPEND(module->buckets[i].units, module->buckets[i].count) = unit;
     for (size_t i = 0; i < output->link_count; i++) links_add(&module->links, output->links[i]);
-    callees_add(&translations->callees, emitter->module, output, depth);
+    callees_add(&translations->callees, emitter, output, depth);
     for (size_t i = 0; i < output->entry_count; i++)
-        if (!publish_entry(translations, emitter->module, output->entries[i].offset,
+        if (!publish_entry(translations, emitter, output->entries[i].offset,
                            output->entries[i].entry))
             return NATIVE_CACHE_FULL;
     return NATIVE_NONE;
 }
 
 static struct emitter emitter_for(const struct translations *translations, uint32_t number,
-                                  uint32_t offset) {
+                                  uint32_t offset, enum form form) {
     const struct module *module = cache_module(translations->cache->header, number);
     return (struct emitter){
-        .module = number, .fixed_base = module->key.fixed_address, .start = offset};
+        .form = form, .module = number, .fixed_base = module->key.fixed_address, .start = offset};
 }
 
-static bool lacks_entry(const struct translations *translations, uint32_t number, uint32_t offset) {
+static bool lacks_entry(const struct translations *translations, uint32_t number, uint32_t offset,
+                        enum form form) {
     const struct cache_header *header = translations->cache->header;
     return number != MODULE_CHANGEABLE && number < translations->cache->module_count &&
            offset < cache_module(header, number)->key.size &&
-           !cache_find_entry(header, number, offset);
+           !cache_find_entry(header, number, entry_key(offset, form));
 }
 
 static bool starts_function(const struct translated_module *module, const struct module_file *file,
@@ -218,30 +239,50 @@ static bool starts_function(const struct translated_module *module, const struct
     return starts || links_want_call(module->links, offset);
 }
 
+/* A thread changes form in the middle of a function. Translating only from there on would cut the
+ * function's loops in pieces, so it first gets the unit that the other form has. */
+static void add_twin(struct translations *translations, const struct module_file *file,
+                     const struct emitter *emitter) {
+    const struct unit *unit;
+    if (!find_translated(translations, &translations->translated[emitter->module][!emitter->form],
+                         emitter->start, &unit))
+        return;
+    struct emitter twin = *emitter;
+    twin.start = (uint32_t)unit->start;
+    if (lacks_entry(translations, twin.module, twin.start, twin.form))
+        add_unit(translations, file, &twin, 0, NULL);
+}
+
 static enum native_reason add_entry(struct translations *translations,
                                     const struct module_file *file, struct emitter *emitter) {
-    struct translated_module *module = &translations->translated[emitter->module];
+    struct translated_module *module = module_of(translations, emitter);
     if (module_file_uses_rseq(file)) return NATIVE_RSEQ;
     if (!module->buckets) {
         uint64_t size = cache_module(translations->cache->header, emitter->module)->key.size;
         module->bucket_count = (size >> BUCKET_BITS) + 1;
         module->buckets = xcalloc(module->bucket_count, sizeof *module->buckets);
     }
+    if (starts_function(module, file, emitter->start))
+        return add_unit(translations, file, emitter, 0, NULL);
     const struct unit *unit;
-    const struct point *point =
-        starts_function(module, file, emitter->start)
-            ? NULL
-            : find_translated(translations, emitter->module, emitter->start, &unit);
+    const struct point *point = find_translated(translations, module, emitter->start, &unit);
+    if (!point) {
+        add_twin(translations, file, emitter);
+        if (!lacks_entry(translations, emitter->module, emitter->start, emitter->form))
+            return NATIVE_NONE;
+        point = find_translated(translations, module, emitter->start, &unit);
+    }
     return point ? add_thunk(translations, emitter, unit, point)
                  : add_unit(translations, file, emitter, 0, NULL);
 }
 
 enum native_reason translations_add_entry(struct translations *translations, uint32_t number,
-                                          uint32_t offset, const struct requester *requester) {
-    if (!lacks_entry(translations, number, offset)) return NATIVE_NONE;
+                                          uint32_t offset, enum form form,
+                                          const struct requester *requester) {
+    if (!lacks_entry(translations, number, offset, form)) return NATIVE_NONE;
     const struct module_file *file = modules_get_file(translations->modules, number, requester);
     if (!file) return NATIVE_UNREADABLE_CODE;
-    struct emitter emitter = emitter_for(translations, number, offset);
+    struct emitter emitter = emitter_for(translations, number, offset, form);
     enum native_reason failure = add_entry(translations, file, &emitter);
     modules_put_file(translations->modules);
     return failure;
@@ -250,11 +291,11 @@ enum native_reason translations_add_entry(struct translations *translations, uin
 /* False if the callee needs no unit, or its file is no longer mapped. */
 static bool add_callee(struct translations *translations, struct callee callee,
                        const uint32_t *awaited) {
-    if (!lacks_entry(translations, callee.module, callee.offset)) return false;
+    if (!lacks_entry(translations, callee.module, callee.offset, callee.form)) return false;
     const struct module_file *file = modules_get_file(translations->modules, callee.module, NULL);
     if (!file) return false;
-    bool wanted = starts_function(&translations->translated[callee.module], file, callee.offset);
-    struct emitter emitter = emitter_for(translations, callee.module, callee.offset);
+    struct emitter emitter = emitter_for(translations, callee.module, callee.offset, callee.form);
+    bool wanted = starts_function(module_of(translations, &emitter), file, callee.offset);
     if (wanted) add_unit(translations, file, &emitter, callee.depth, awaited);
     modules_put_file(translations->modules);
     return wanted;
@@ -275,21 +316,21 @@ bool translations_work_ahead(struct translations *translations, const uint32_t *
 
 /* ---- Changeable code ---- */
 
-static struct changeable *changeable_at(struct translations *translations, uint64_t address) {
+static struct changeable *changeable_at(struct translations *translations, uint64_t key) {
     struct changeable *code;
-    HASH_FIND(hh, translations->changeable, &address, sizeof address, code);
+    HASH_FIND(hh, translations->changeable, &key, sizeof key, code);
     if (code) return code;
     code = xcalloc(1, sizeof *code);
-    code->address = address;
-    HASH_ADD(hh, translations->changeable, address, sizeof address, code);
+    code->key = key;
+    HASH_ADD(hh, translations->changeable, key, sizeof key, code);
     return code;
 }
 
 enum native_reason translations_add_changeable(struct translations *translations, uint64_t address,
-                                               const uint8_t *bytes, size_t size, uint32_t *unit) {
+                                               const uint8_t *bytes, size_t size, enum form form, uint32_t *unit) {
     struct code_cache *cache = translations->cache;
     if (address == 0 || size == 0 || size > MAX_CHANGEABLE_BYTES) return NATIVE_UNREADABLE_CODE;
-    struct changeable *code = changeable_at(translations, address);
+    struct changeable *code = changeable_at(translations, changeable_key(address, form));
     for (const struct version *version = code->versions; version < code->versions + KEPT_VERSIONS;
          version++) {
         *unit = version->unit;
@@ -306,9 +347,9 @@ enum native_reason translations_add_changeable(struct translations *translations
                                  .size = (uint32_t)size,
                                  .length = (uint32_t)size,
                                  .changeable = true,
-                                 .records_all = translations->samples};
+                                 .records_all = records_all(translations, form)};
     if (!plan_unit(plan, translations->decoder, &source)) return NATIVE_UNREADABLE_CODE;
-    struct emitter emitter = {.module = MODULE_CHANGEABLE, .fixed_base = address};
+    struct emitter emitter = {.form = form, .module = MODULE_CHANGEABLE, .fixed_base = address};
     if (!begin_unit(translations, unit_most_bytes(plan), unit_most_points(plan), &emitter))
         return NATIVE_CACHE_FULL;
     emit_unit(translations->writer, &emitter, plan, (struct allocator){0});

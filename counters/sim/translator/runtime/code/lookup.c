@@ -48,9 +48,10 @@ static bool find_module(struct thread *thread, struct executable *executable,
 }
 
 /* A unit's comparisons see to its bytes, but not to their all being executable. */
-static uint32_t find_changeable(struct process *process, const struct executable *executable,
+static uint32_t find_changeable(struct thread *thread, const struct executable *executable,
                                 uint64_t address) {
-    const struct unit *unit = tables_find_unit(process, address);
+    struct process *process = thread->process;
+    const struct unit *unit = tables_find_unit(process, address, thread->form);
     if (!unit) return 0;
     uint64_t last = address + unit->source_size - 1;
     if (last >= executable->code.end) {
@@ -80,8 +81,9 @@ static uint32_t find(struct thread *thread, uint64_t address, struct need *need)
     need->module = executable->module;
     need->offset = (uint32_t)(address - executable->code.start);
     need->end = executable->code.end;
-    if (!executable->module) return find_changeable(process, executable, address);
-    return cache_find_entry(process->cache, need->module, need->offset) & ~ENTRY_CALLABLE;
+    if (!executable->module) return find_changeable(thread, executable, address);
+    return cache_find_entry(process->cache, need->module, entry_key(need->offset, thread->form)) &
+           ~ENTRY_CALLABLE;
 }
 
 /* ---- Requests. Each that returns false has found that fetching the instruction would fault. ----

@@ -29,6 +29,7 @@ enum native_reason request_send(struct thread *thread, enum request_kind kind) {
     struct slot *slot = thread->slot.shared;
     uint64_t index = thread->slot.sender.ticket % MAX_SLOTS;
     slot->request.kind = kind;
+    slot->request.form = thread->form;
     STORE_RELEASE(slot->state, REQUEST_ASKED);
     STORE_RELEASE(exchange->awaited, kind == REQUEST_ENTRY ? slot->request.offset + 1 : UINT32_MAX);
     __atomic_fetch_or(&exchange->asked[index / 64], 1ULL << index % 64, __ATOMIC_SEQ_CST);

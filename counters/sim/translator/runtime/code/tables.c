@@ -12,31 +12,46 @@ struct jump_entry {
     uint64_t key, translation;
 };
 
+static enum form last_form(const struct thread *thread) {
+    return thread->process->settings.has_light_form ? FORM_LIGHT : FORM_FULL;
+}
+
+static uintptr_t arrays_of(const struct thread *thread, enum form form) {
+    return (uintptr_t)thread + form * TO_LIGHT_ARRAYS;
+}
+
 /* As find_and_jump in dispatch.S computes it. */
-static struct jump_entry *jump_entry_of(const struct thread *thread, uint64_t address) {
-    struct jump_entry *table = (struct jump_entry *)((uintptr_t)thread + THREAD_JUMPS);
+static struct jump_entry *jump_entry_of(uintptr_t arrays, uint64_t address) {
+    struct jump_entry *table = (struct jump_entry *)(arrays + THREAD_JUMPS);
     return &table[(address + (address >> 8 & 0xff)) % JUMP_ENTRIES];
 }
 
 /* A key is the complement of its address, so a zeroed entry would match a jump to -1. The entry
  * that such a jump looks at is emptied with the key of -2 instead, which belongs to another entry.
  * Only keys are cleared, since the thread may be between its comparison and its jump. */
-static void clear_jump(const struct thread *thread, struct jump_entry *entry) {
-    STORE_RELEASE(entry->key, entry == jump_entry_of(thread, UINT64_MAX));
+static void clear_jump(uintptr_t arrays, struct jump_entry *entry) {
+    STORE_RELEASE(entry->key, entry == jump_entry_of(arrays, UINT64_MAX));
 }
 
 void tables_add_jump(struct thread *thread, uint64_t address, uint64_t translation) {
-    *jump_entry_of(thread, address) = (struct jump_entry){~address, translation};
+    *jump_entry_of(arrays_of(thread, thread->form), address) =
+        (struct jump_entry){~address, translation};
 }
 
-static void clear_range(const struct thread *thread, struct address_range range) {
+static void clear_range_in(uintptr_t arrays, struct address_range range) {
     uint64_t size = range.end - range.start;
-    struct jump_entry *jumps = jump_entry_of(thread, 0);
+    struct jump_entry *jumps = jump_entry_of(arrays, 0);
     for (unsigned i = 0; i < JUMP_ENTRIES; i++)
-        if (~jumps[i].key - range.start < size) clear_jump(thread, &jumps[i]);
-    uint64_t *keys = (uint64_t *)((uintptr_t)thread + THREAD_RETURN_KEYS);
+        if (~jumps[i].key - range.start < size) clear_jump(arrays, &jumps[i]);
+    uint64_t *keys = (uint64_t *)(arrays + THREAD_RETURN_KEYS);
     for (unsigned i = 0; i < RETURN_ARRAY_SIZE / sizeof *keys; i++)
         if (~keys[i] - range.start <= size) STORE_RELEASE(keys[i], NON_CANONICAL);
+}
+
+/* `last` is passed in, since another thread's memory turns to zeroes if that exits. */
+static void clear_range(const struct thread *thread, enum form last, struct address_range range) {
+    for (enum form form = FORM_FULL; form <= last; form++)
+        clear_range_in(arrays_of(thread, form), range);
 }
 
 /* ---- Invalidation ---- */
@@ -52,7 +67,8 @@ static void add_user(struct process *process, uint32_t number) {
 /* Without the lock, since the thread may not run yet. */
 void lookup_start(struct thread *thread) {
     uint32_t *words = &thread->process->code.user_words, needed = thread->life.number / 64 + 1;
-    clear_jump(thread, jump_entry_of(thread, UINT64_MAX));
+    for (enum form form = FORM_FULL; form <= last_form(thread); form++)
+        clear_jump(arrays_of(thread, form), jump_entry_of(arrays_of(thread, form), UINT64_MAX));
     for (uint32_t seen = LOAD_ACQUIRE(*words); seen < needed;)
         __atomic_compare_exchange_n(words, &seen, needed, false, __ATOMIC_SEQ_CST,
                                     __ATOMIC_SEQ_CST);
@@ -76,7 +92,7 @@ static void tell_user(struct thread *teller, uint32_t number, struct address_ran
     struct thread *user = thread_by_number(process, number);
     alert(user, range);
     if (__atomic_load_n(&user->life.phase, __ATOMIC_SEQ_CST) == PHASE_RUNNING) {
-        if (user != teller) clear_range(user, range);
+        if (user != teller) clear_range(user, last_form(teller), range);
         return;
     }
     __atomic_fetch_and(word_of_user(process, number), ~(1ULL << number % 64), __ATOMIC_SEQ_CST);
@@ -100,7 +116,7 @@ void tables_drop_stale(struct thread *thread) {
     struct process *process = thread->process;
     uint32_t number = thread->life.number;
     bool told_of_all = LOAD_ACQUIRE(*word_of_user(process, number)) >> number % 64 & 1;
-    clear_range(thread, told_of_all ? thread->code.stale : process->code.invalidated);
+    clear_range(thread, last_form(thread), told_of_all ? thread->code.stale : process->code.invalidated);
     thread->code.stale = (struct address_range){0};
     add_user(process, number);
 }
@@ -110,46 +126,52 @@ void tables_drop_stale(struct thread *thread) {
 /* The table is set-associative. A way holds 1 + a unit's number, below more bits of the hash. */
 enum { TAG_BITS = 32 - UNIT_NUMBER_BITS, NUMBER_MASK = (1 << UNIT_NUMBER_BITS) - 1 };
 
-static uint32_t *set_of(struct process *process, uint64_t address) {
-    return process->code.changeable_units[hash_bits(address, UNIT_SET_BITS)];
+/* Each `key` is a changeable_key. */
+static uint32_t *set_of(struct process *process, uint64_t key) {
+    return process->code.changeable_units[hash_bits(key, UNIT_SET_BITS)];
 }
 
-static uint32_t tag_of(uint64_t address) {
-    return hash_bits(address, UNIT_SET_BITS + TAG_BITS) << UNIT_NUMBER_BITS;
+static uint32_t tag_of(uint64_t key) {
+    return hash_bits(key, UNIT_SET_BITS + TAG_BITS) << UNIT_NUMBER_BITS;
+}
+
+static uint64_t key_of(const struct unit *unit) {
+    return changeable_key(unit->start, unit->form);
 }
 
 static const struct unit *unit_in(const struct process *process, uint32_t way) {
     return &cache_units(process->cache)[(way & NUMBER_MASK) - 1];
 }
 
-static uint32_t *find_way(struct process *process, uint64_t address) {
-    uint32_t *set = set_of(process, address), tag = tag_of(address);
+static uint32_t *find_way(struct process *process, uint64_t key) {
+    uint32_t *set = set_of(process, key), tag = tag_of(key);
     for (uint32_t *way = set; way < set + UNIT_WAYS; way++)
-        if ((*way & ~NUMBER_MASK) == tag && *way && unit_in(process, *way)->start == address)
+        if ((*way & ~NUMBER_MASK) == tag && *way && key_of(unit_in(process, *way)) == key)
             return way;
     return NULL;
 }
 
-const struct unit *tables_find_unit(struct process *process, uint64_t address) {
-    const uint32_t *way = find_way(process, address);
+const struct unit *tables_find_unit(struct process *process, uint64_t address, enum form form) {
+    const uint32_t *way = find_way(process, changeable_key(address, form));
     return way ? unit_in(process, *way) : NULL;
 }
 
 /* A full set gives up its oldest unit. */
 void tables_add_unit(struct process *process, const struct unit *unit) {
-    uint32_t *set = set_of(process, unit->start), *chosen = find_way(process, unit->start);
+    uint32_t *set = set_of(process, key_of(unit)), *chosen = find_way(process, key_of(unit));
     if (!chosen) {
         chosen = set;
         for (uint32_t *way = set; way < set + UNIT_WAYS; way++)
             if ((*way & NUMBER_MASK) < (*chosen & NUMBER_MASK)) chosen = way;
     }
-    *chosen = tag_of(unit->start) | (uint32_t)(unit - cache_units(process->cache) + 1);
+    *chosen = tag_of(key_of(unit)) | (uint32_t)(unit - cache_units(process->cache) + 1);
 }
 
 void tables_drop_unit(struct thread *thread, const struct unit *unit) {
     struct process *process = thread->process;
-    uint32_t *way = find_way(process, unit->start);
+    uint32_t *way = find_way(process, key_of(unit));
     if (way && unit_in(process, *way) == unit) *way = 0;
-    struct jump_entry *jump = jump_entry_of(thread, unit->start);
-    if (jump->translation == (uintptr_t)process->cache + unit->position) clear_jump(thread, jump);
+    uintptr_t arrays = arrays_of(thread, unit->form);
+    struct jump_entry *jump = jump_entry_of(arrays, unit->start);
+    if (jump->translation == (uintptr_t)process->cache + unit->position) clear_jump(arrays, jump);
 }

@@ -42,7 +42,7 @@ void tables_invalidate(struct thread *thread, uint64_t start, uint64_t end);
 void tables_drop_stale(struct thread *thread);
 
 /* The process's latest unit for the changeable code at an address, or NULL. */
-const struct unit *tables_find_unit(struct process *process, uint64_t address);
+const struct unit *tables_find_unit(struct process *process, uint64_t address, enum form form);
 void tables_add_unit(struct process *process, const struct unit *unit);
 void tables_drop_unit(struct thread *thread, const struct unit *unit);
 

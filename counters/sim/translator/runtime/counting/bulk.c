@@ -1,6 +1,7 @@
 /* Records the instructions that make many accesses: those with a rep prefix, gathers and AMX tiles.
  */
 #include "counters/sim/translator/runtime/counting/counting.h"
+#include "counters/sim/translator/runtime/counting/skipping.h"
 
 static struct bulk_access unpack(uint32_t exit) {
     struct bulk_access access;
@@ -15,6 +16,10 @@ static bool is_lru(const struct thread *thread) {
 /* `size` is at most a line. */
 static void append(struct thread *thread, uint64_t address, unsigned size, enum record_kind kind,
                    unsigned site, uint32_t position) {
+    if (thread->form == FORM_LIGHT) {
+        thread->counting.more_hits++;
+        return;
+    }
     if (records_before(thread->cursor) >= thread->profile.batch_instructions) journal_flush(thread);
     uint64_t *record = thread_journal(thread) + records_before(thread->cursor);
     if (thread->process->settings.sampled_count >= 0)
@@ -40,6 +45,23 @@ static void append_line(struct thread *thread, struct span *span, bool backwards
     append(thread, start, (unsigned)(end - start), span->kind, site, position);
 }
 
+static uint64_t lines_in(struct span span) {
+    return span.start < span.end ? (span.end - 1) / SIM_LINE - span.start / SIM_LINE + 1 : 0;
+}
+
+/* In the light form. One instruction can outlast a gap, and is then recorded after all, so that
+ * the windows get their share of it. */
+static bool skip_lines(struct thread *thread, uint64_t lines, uint64_t accesses) {
+    uint64_t counted = is_lru(thread) && accesses > lines ? accesses : lines;
+    if (skipping_has_room(thread, thread->counting.more_hits + counted)) {
+        thread->counting.more_hits += counted;
+        return true;
+    }
+    journal_flush(thread);
+    skipping_change_form(thread, FORM_FULL);
+    return false;
+}
+
 /* For the breakdown. The instruction's block has paid for its start. */
 static void add_string_cycles(struct thread *thread, uint64_t cycles) {
     enum { MOST_CYCLES = UINT32_MAX >> PATH_CYCLES_SHIFT };
@@ -61,6 +83,9 @@ static uint64_t record_rounds(struct thread *thread, uint32_t exit, uint32_t pos
         {to, access.uses_rdi ? to + size : to, access.stores ? RECORD_STORE : RECORD_LOAD},
     };
     uint64_t accesses = rounds * (access.uses_rsi + access.uses_rdi), records = 0;
+    if (thread->form == FORM_LIGHT &&
+        skip_lines(thread, lines_in(spans[0]) + lines_in(spans[1]), accesses))
+        return rounds;
     while (spans[0].start < spans[0].end || spans[1].start < spans[1].end)
         for (unsigned i = 0; i < 2; i++) {
             if (spans[i].start >= spans[i].end) continue;

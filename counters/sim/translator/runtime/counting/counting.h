@@ -27,6 +27,9 @@ void counting_end_thread(struct thread *thread, struct thread *ended);
 /* After a fault in the runtime: gives the vector registers back to the program. */
 void counting_abandon(struct thread *thread);
 
+/* Before the program goes on: chooses the thread's form, which may drop `resume`, and its limit. */
+void counting_before_resume(struct thread *thread);
+
 /* Each plays the journal through the model, and publishes the counts. */
 void journal_flush(struct thread *thread);
 void journal_flush_before_call(struct thread *thread);
@@ -46,7 +49,9 @@ void record_string(struct thread *thread, uint32_t exit, uint32_t position);
 void record_unfinished_string(struct thread *thread, uint32_t exit, uint32_t position);
 void record_gather(struct thread *thread, uint32_t exit, uint32_t position);
 
-/* For journal.c: applies the log of masks to the journal's first records. */
+/* For journal.c. The first applies the log of masks to the journal's first records. The second is
+ * for the light form, and says how many accesses had no active element. */
 void masks_apply(struct thread *thread, size_t record_count);
+uint64_t masks_count_empty(const struct thread *thread);
 
 #pragma GCC visibility pop

@@ -4,6 +4,7 @@
 #include "counters/sim/channel/task/call_effects.h"
 #include "counters/sim/translator/runtime/counting/call_costs.h"
 #include "counters/sim/translator/runtime/counting/counting.h"
+#include "counters/sim/translator/runtime/counting/skipping.h"
 #include "counters/sim/translator/runtime/go_native.h"
 #include "counters/sim/translator/runtime/profile/functions.h"
 #include "counters/sim/translator/runtime/profile/profile.h"
@@ -60,8 +61,9 @@ bool counting_map(struct process *process) {
     counting->model_size = model_process_size(config);
     __asm__ volatile("fxrstor64 %0" : : "m"(vectors) : "memory");
     counting->thread_model_offset = threads_reserve(process, thread_model_size);
-    counting->masks_offset =
-        threads_reserve(process, MOST_INSTRUCTIONS * sizeof(struct mask_entry));
+    size_t most_masks = MOST_INSTRUCTIONS + process->settings.has_light_form * LIGHT_BATCH_INSTRUCTIONS;
+    counting->masks_offset = threads_reserve(process, most_masks * sizeof(struct mask_entry));
+    skipping_reserve(process);
     /* A rep instruction adds two words to the path, and the last stretch may have been kept. */
     size_t most_words = config->breakdown ? 2 * MOST_INSTRUCTIONS + MAX_UNIT_INSTRUCTIONS : 0;
     counting->path_offset = threads_reserve(process, most_words * sizeof(uint64_t));
@@ -104,6 +106,7 @@ void counting_start_thread(struct thread *thread, uint64_t ticket) {
     thread->counting.masks = (struct mask_entry *)((char *)thread + counting->masks_offset);
     thread->masks_end = thread->counting.masks;
     thread->path_end = thread->counting.path = (uint64_t *)((char *)thread + counting->path_offset);
+    skipping_start(thread);
     profile_start(thread);
     slot_take(thread, ticket);
 }
@@ -166,13 +169,23 @@ void counting_after_call(struct thread *thread, uint32_t number) {
     if (call_maps_file(&call)) describe_file(thread->process, &call);
     if (call_attaches_segment(&call)) describe_segment(&call);
     count_kernel(thread, 0, call_copy_cost(&call));
+    skipping_after_call(thread, &call);
     struct memory_change changes[MAX_CALL_EFFECTS];
     change_memory(thread, changes, call_effects(&call, changes));
 }
 
-/* Empties the journal. Its records stay in place until the program goes on. */
-static struct model_input take_input(struct thread *thread) {
-    struct thread_counting *counting = &thread->counting;
+static struct model_input light_input(const struct thread *thread) {
+    const struct thread_counting *counting = &thread->counting;
+    uint64_t accesses = records_before(thread->cursor % (1 << LIGHT_INSTRUCTIONS_SHIFT));
+    if (thread->process->settings.model.kind == MODEL_CPU) accesses -= masks_count_empty(thread);
+    return (struct model_input){
+        .instructions = (thread->cursor >> LIGHT_INSTRUCTIONS_SHIFT) + counting->more_instructions,
+        .hits = accesses + counting->more_hits,
+        .is_skipped = true};
+}
+
+static struct model_input full_input(struct thread *thread) {
+    const struct thread_counting *counting = &thread->counting;
     uint64_t cursor = thread->cursor;
     struct model_input input = {
         .records = thread_journal(thread),
@@ -185,6 +198,13 @@ static struct model_input take_input(struct thread *thread) {
         .blocks = thread->process->cache,
     };
     if (thread->process->settings.model.kind == MODEL_CPU) masks_apply(thread, input.record_count);
+    return input;
+}
+
+/* Empties the journal. Its records stay in place until the program goes on. */
+static struct model_input take_input(struct thread *thread) {
+    struct thread_counting *counting = &thread->counting;
+    struct model_input input = thread->form == FORM_LIGHT ? light_input(thread) : full_input(thread);
     thread->cursor = THREAD_JOURNAL;
     thread->masks_end = counting->masks;
     thread->path_end = counting->path;
@@ -204,20 +224,19 @@ static void flush(struct thread *thread, bool before_call) {
         go_native_at_once(thread, NATIVE_LET_GO);
     }
     struct model_input input = take_input(thread);
-    struct model_tally *tally = &thread->slot.sender.tally;
-    int32_t sampled = thread->process->settings.sampled_count;
-    uint64_t before = sampled >= 0 ? tally->counts[sampled] : 0;
+    struct model_sampler *sampler =
+        thread->process->settings.sampled_count >= 0 ? &thread->profile.clock.sampler : NULL;
+    int64_t to_go = thread->profile.clock.sampler.to_go;
 
     functions_before_play(thread, &input);
     model_enter(thread);
-    model_play(thread->counting.model, &input, tally,
-               sampled >= 0 ? &thread->profile.clock.sampler : NULL);
+    play_or_skip(thread, &input, sampler);
     if (before_call) count_kernel(thread, 1, call_cost((uint32_t)thread->registers[RAX]));
     functions_after_play(thread);
     keep_unplayed_path(thread, &input);
     if (before_call) model_thread_waits(thread->counting.model);
     model_leave(thread);
-    if (sampled >= 0) profile_batch(thread, tally->counts[sampled] - before);
+    if (sampler) profile_batch(thread, (uint64_t)(to_go - sampler->to_go));
     sender_publish(&thread->slot.sender);
 }
 

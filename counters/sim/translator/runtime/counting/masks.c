@@ -10,8 +10,12 @@ static uint64_t packed(uint64_t mask) {
     return bits;
 }
 
+static uint64_t active_lanes(const struct mask_entry *entry) {
+    return entry->mask & UINT64_MAX >> (64 - entry->lanes);
+}
+
 static uint64_t narrowed(uint64_t record, const struct mask_entry *entry) {
-    uint64_t mask = entry->mask & UINT64_MAX >> (64 - entry->lanes);
+    uint64_t mask = active_lanes(entry);
     uint64_t tag = record >> RECORD_TAG_SHIFT, address = record % (1ULL << RECORD_TAG_SHIFT);
     if (!mask) return record_of(address, RECORD_HINT << TAG_KIND_SHIFT | HINT_NONE);
     if (entry->packs) mask = packed(mask);
@@ -31,4 +35,11 @@ void masks_apply(struct thread *thread, size_t record_count) {
             (journal[index] >> RECORD_TAG_SHIFT) % RECORD_SIZE_CLASSES == size_class)
             journal[index] = narrowed(journal[index], entry);
     }
+}
+
+uint64_t masks_count_empty(const struct thread *thread) {
+    uint64_t count = 0;
+    for (const struct mask_entry *entry = thread->counting.masks; entry < thread->masks_end; entry++)
+        count += !active_lanes(entry);
+    return count;
 }

@@ -18,10 +18,13 @@ GLOBAL(runtime_entries)
         .irp name, start, boot_stub, boot_stub_end, \
                 borrow_stub, borrow_stub_end, borrowed_call, join_prepare, join_enter, \
                 remove_simulator, enter, enter_check, enter_fault, syscall_done, \
-                syscall_kicked, dispatch_start, dispatch_end, jump, \
-                plain_prefix, plain_prefix_end, plain_call_rcx, plain_call, plain_return, \
-                logged_prefix, logged_prefix_end, logged_call_rcx, logged_call, logged_return
+                syscall_kicked, dispatch_start, dispatch_end
         .long \name - runtime_entries
+        .endr
+        .irp set, plain_full, plain_light, logged_full, logged_light
+        .irp name, _prefix, _prefix_end, _call_rcx, _call, _return, _jump
+        .long \set\name - runtime_entries
+        .endr
         .endr
 
         .text

@@ -136,7 +136,7 @@ void handle_syscall(struct thread *thread) {
     thread->resume = 0;
     enum native_reason reason = reason_to_leave(thread, number);
     if (reason || LOAD_ACQUIRE(thread->pending)) {
-        thread->cursor += cursor_increment((struct lag){.instructions = -1});
+        advance_cursor(thread, (struct lag){.instructions = -1});
         if (reason) go_native(thread, reason);
         return;
     }

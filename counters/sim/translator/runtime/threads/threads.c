@@ -104,7 +104,7 @@ struct thread *thread_create(struct process *process) {
     thread->self = thread;
     thread->process = process;
     thread->stack = (uintptr_t)thread;
-    thread->returns_address = (uintptr_t)thread + THREAD_RETURNS;
+    thread_set_form(thread, FORM_FULL);
     thread->cursor = THREAD_JOURNAL;
     return thread;
 }
@@ -204,12 +204,18 @@ bool thread_claim_ended(struct thread *thread) {
                                        __ATOMIC_SEQ_CST);
 }
 
-/* r11 lags behind the true cursor, but a limit of 0 must stop the thread at its very next check. */
+/* r11 lags behind the true cursor, but a limit of 0 must stop the thread at its very next check.
+ * It does so in either form, so thread_alert may read a stale one. */
 void thread_set_limit(struct thread *thread, uint32_t instructions) {
     uint64_t limit = ((uint64_t)instructions - MAX_LAG_INSTRUCTIONS - 1)
-                     << CURSOR_INSTRUCTIONS_SHIFT;
+                     << instructions_shift(thread->form);
     STORE_RELEASE(thread->limit, limit);
     STORE_RELEASE(thread->bias, (1ULL << 63) - limit);
+}
+
+void thread_set_form(struct thread *thread, enum form form) {
+    thread->form = form;
+    thread->returns_address = (uintptr_t)thread + THREAD_RETURNS + form * TO_LIGHT_ARRAYS;
 }
 
 void thread_alert(struct thread *thread) {

@@ -47,6 +47,9 @@ bool thread_claim_ended(struct thread *thread);
 void thread_alert(struct thread *thread);
 void thread_set_limit(struct thread *thread, uint32_t instructions);
 
+/* Only while its journal is empty, and it has no `resume`. */
+void thread_set_form(struct thread *thread, enum form form);
+
 bool thread_holds(const struct thread *thread, const void *address);
 
 /* Whether any of the addresses are the image's or a thread's. */

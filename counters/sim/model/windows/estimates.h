@@ -1,0 +1,49 @@
+/* Turns what --fast has measured into counts and errors for the work that it leaves out. A count
+ * only ever grows by the rate that is known at the time, so it can be read at any moment.
+ *
+ * All arithmetic is on integers, since the rounding mode and exception masks in MXCSR are the
+ * program's. Each `grown` is what one input has added to the counts, less the cost of its hits. */
+#pragma once
+
+#include "counters/sim/model/model.h"
+
+/* For one count. A rate is for each access, or for each instruction, in units of 2^-24. */
+struct extrapolation {
+    uint64_t rate, noise_rate, bias_rate;
+    uint64_t last_measured_rate;
+    uint64_t fraction, bias_fraction; /* what has not yet made a whole 1 in the tally */
+    unsigned __int128 squared_noise;  /* of the gaps that are over */
+};
+
+struct estimates {
+    uint64_t left_out[SIM_ACCESSES + 1]; /* instructions and accesses since the last measurement */
+    uint64_t warmed[SIM_COUNTS], measured[SIM_COUNTS]; /* in the two parts of this window */
+    uint64_t recent[SIM_COUNTS]; /* the sum of all measurements, each less as it gets older */
+    unsigned costly_score; /* rises with each measurement in which misses of L2 were costly */
+    bool counts_llc_misses_once;
+    struct extrapolation counts[SIM_COUNTS];
+};
+
+/* For an input that was played, in either part of a window. */
+void estimates_warm_up(struct estimates *estimates, const uint64_t *grown);
+void estimates_measure(struct estimates *estimates, const uint64_t *grown);
+
+/* Takes the measurement's rates, and starts the next from zero. The second only does the latter. */
+void estimates_end_measurement(struct estimates *estimates, const struct model_thread *thread);
+void estimates_drop_window(struct estimates *estimates);
+
+/* The work in which L2 has lately been filled anew; or 0 if its misses hardly matter. */
+uint64_t estimates_warm_up_needed(const struct estimates *estimates,
+                                  const struct model_thread *thread);
+
+/* Whether they have been a steady and large part of the cost. */
+bool estimates_l2_is_costly(const struct estimates *estimates);
+
+/* For an input of a gap or a warm-up: puts an estimate in the place of what it has added. */
+void estimates_replace(struct estimates *estimates, const uint64_t *grown,
+                       struct model_tally *tally);
+
+/* What is measured after a gap is biased too. Without a warm-up, any miss may be due to the gap. */
+enum doubt { DOUBT_SOME, DOUBT_ALL };
+void estimates_doubt(struct estimates *estimates, const uint64_t *grown, enum doubt how_much,
+                     struct model_tally *tally);
