@@ -47,6 +47,6 @@ enum {
     PATH_CYCLES = 1 << 1,
     PATH_CYCLES_SHIFT = 2,
     /* If the input has cuts, the word's top bits count its instructions up to some place in the
-     * block's stretch, before the last. */
+     * block's stretch, before the last. They are signed, since that may be before the input. */
     PATH_TIME_SHIFT = 46,
 };

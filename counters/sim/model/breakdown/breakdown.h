@@ -20,6 +20,7 @@ struct breakdown {
     struct stretch_group group;
     /* The counts that all of the group's stretches add to; if NULL, each has its own. */
     uint32_t *common_counts, *counts[GROUP_WORDS];
+    bool has_summed_next; /* the next stretch is one whose sums have been counted */
     struct fetcher fetcher;
     struct predictor predictor;
     struct first_touches touches;

@@ -44,6 +44,19 @@ static inline bool continues_stretch(uint32_t word, uint32_t next) {
     return (next & ~(uint32_t)PATH_ENDS_STRETCH) == word + sizeof(struct block);
 }
 
+/* A core issues a stretch in whole cycles, unless it has to wait for a chain of results. */
+static inline void sum_stretch(const struct block *first, const struct block *last,
+                               uint32_t sums[STRETCH_SUMS]) {
+    uint32_t slots = last[1].before.slots_and_pauses - first->before.slots_and_pauses;
+    uint32_t branches = last[1].before.branches_and_chain - first->before.branches_and_chain;
+    uint32_t issue = (slots % SUM_OF_PAUSES + ISSUE_WIDTH - 1) / ISSUE_WIDTH;
+    uint32_t chain = branches / SUM_OF_CHAIN;
+    sums[STRETCH_WORK] = issue > chain ? issue : chain;
+    sums[STRETCH_BRANCHES] = branches % SUM_OF_CHAIN;
+    sums[STRETCH_PAUSES] = slots / SUM_OF_PAUSES;
+    sums[STRETCH_LINES] = lines_between(first->address, last->address + last->size);
+}
+
 static inline uint32_t *histories_of(struct stretch_group *group, int table) {
     return group->histories[table] + HISTORY_REACH;
 }

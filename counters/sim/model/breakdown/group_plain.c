@@ -27,20 +27,13 @@ void plain_describe_stretches(struct stretch_group *group, const void *blocks,
         const struct block *first = block_of(blocks, group->firsts[i]);
         const struct block *last = block_of(blocks, group->lasts[i]);
         uint32_t start = group->starts[i] = first->address;
-        uint32_t end = group->ends[i] = last->address + last->size;
+        group->ends[i] = last->address + last->size;
         group->kinds[i] = last->kind;
-
-        /* A core issues a stretch in whole cycles, unless it has to wait for a chain of results. */
-        uint32_t slots = last[1].before.slots_and_pauses - first->before.slots_and_pauses;
-        uint32_t branches = last[1].before.branches_and_chain - first->before.branches_and_chain;
-        uint32_t issue = (slots % SUM_OF_PAUSES + ISSUE_WIDTH - 1) / ISSUE_WIDTH;
-        uint32_t chain = branches / SUM_OF_CHAIN, lines = lines_between(start, end);
-        group->sums[STRETCH_WORK][i] = issue > chain ? issue : chain;
-        group->sums[STRETCH_BRANCHES][i] = branches % SUM_OF_CHAIN;
-        group->sums[STRETCH_PAUSES][i] = slots / SUM_OF_PAUSES;
-        group->sums[STRETCH_LINES][i] = lines;
-        for (int sum = 0; sum < STRETCH_SUMS; sum++) group->totals[sum] += group->sums[sum][i];
-
+        uint32_t sums[STRETCH_SUMS];
+        sum_stretch(first, last, sums);
+        for (int sum = 0; sum < STRETCH_SUMS; sum++)
+            group->totals[sum] += group->sums[sum][i] = sums[sum];
+        uint32_t lines = sums[STRETCH_LINES];
         list_if(&group->unfetched, i,
                 lines > LINES_AT_ONCE || absent_lines(fetcher, code_line(start), lines));
         list_if(&group->calls_and_returns, i, (CALLING_KINDS | 1 << BLOCK_RETURN) >> last->kind & 1);

@@ -21,13 +21,19 @@ size_t model_path_unplayed(const struct model_input *input) {
 
 /* The counts for a word of the path. `cut` moves on to the first cut after it. */
 static uint32_t *counts_at_word(struct ledger *ledger, struct model_cut **cut, uint64_t word) {
-    while (*cut < ledger->end && (*cut)->counts[SIM_INSTRUCTIONS] <= word >> PATH_TIME_SHIFT) ++*cut;
+    int64_t time = (int64_t)word >> PATH_TIME_SHIFT;
+    while (*cut < ledger->end && (*cut)->counts[SIM_INSTRUCTIONS] <= time) ++*cut;
     return *cut < ledger->end ? (*cut)->counts : ledger->rest;
 }
 
 static void add_sums(struct breakdown *breakdown, const uint64_t *path, struct ledger *ledger,
                      struct model_cut **cut) {
-    const struct stretch_group *group = &breakdown->group;
+    struct stretch_group *group = &breakdown->group;
+    for (int sum = 0; breakdown->has_summed_next && sum < STRETCH_SUMS; sum++) {
+        group->totals[sum] -= group->sums[sum][0];
+        group->sums[sum][0] = 0;
+    }
+    breakdown->has_summed_next = false;
     breakdown->common_counts = *cut < ledger->end ? NULL : ledger->rest;
     if (breakdown->common_counts) {
         for (int sum = 0; sum < STRETCH_SUMS; sum++)
@@ -40,6 +46,18 @@ static void add_sums(struct breakdown *breakdown, const uint64_t *path, struct l
 #pragma GCC unroll 4
         for (int sum = 0; sum < STRETCH_SUMS; sum++) counts[count_of_sum[sum]] += group->sums[sum][i];
     }
+}
+
+/* A stretch that waits only for its target is summed at once, since the next input's first cut may
+ * belong to another function. */
+static void sum_unplayed(struct breakdown *breakdown, const struct model_input *input, size_t start,
+                         uint32_t *counts) {
+    const struct block *last = block_of(input->blocks, (uint32_t)input->path[input->path_length - 1]);
+    if (last->kind < BLOCK_RETURN || breakdown->has_summed_next) return;
+    uint32_t sums[STRETCH_SUMS];
+    sum_stretch(block_of(input->blocks, (uint32_t)input->path[start]), last, sums);
+    for (int sum = 0; sum < STRETCH_SUMS; sum++) counts[count_of_sum[sum]] += sums[sum];
+    breakdown->has_summed_next = true;
 }
 
 /* What follows the last stretch need not be a block. Its address then doesn't matter. */
@@ -87,4 +105,7 @@ void stretches_play(struct model_thread *thread, const struct model_input *input
         predictor_play(breakdown, input->blocks);
     }
     fetcher_finish(&breakdown->fetcher);
+    if (length < input->path_length)
+        sum_unplayed(breakdown, input, length,
+                     counts_at_word(ledger, &cut, path[input->path_length - 1]));
 }
