@@ -120,7 +120,10 @@ void model_play(struct model_thread *thread, const struct model_input *input,
     add_hits(thread, input->hits, counts);
     if (input->is_skipped) note_skip(thread);
     struct ledger ledger;
-    if (thread->breakdown) ledger_open(&ledger, input);
+    if (thread->breakdown) {
+        ledger_open(&ledger, input);
+        faults_after_call(thread, &ledger);
+    }
     struct cutter cutter;
     cuts_begin(&cutter, input, counts);
     for (size_t first = 0; first < input->record_count; first += batch->record_count) {

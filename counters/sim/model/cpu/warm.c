@@ -28,10 +28,37 @@ static void bring_to_l2(const struct model_thread *thread, struct physical_line 
     bring(thread, &thread->caches->l2, frame_line(first), first.tag, count);
 }
 
+/* Whether the first touch that the model sees of a page is really its first. */
+static bool is_first_touch(struct model_thread *thread, struct physical_line line) {
+    if (!thread->process->has_skipped) return true;
+    bool is_huge = line.page & page_huge;
+    if (is_huge && thread->new_huge_pages_left) return thread->new_huge_pages_left--;
+    if (!thread->new_pages_left) return false;
+    if (is_huge) thread->new_huge_pages_left = PAGES_PER_LEAF - 1;
+    return thread->new_pages_left--;
+}
+
+/* A page that skipped work has touched is in each cache as likely as any other of the process. */
+static void warm_as_used(struct model_thread *thread, struct physical_line first,
+                         enum model_memory_event contents) {
+    uint64_t rank = (uint64_t)(frame_of(first.page) * 0x9e3779b1) * footprint_pages(thread->process) >> 32;
+    if (rank < SECOND_TLB_SETS * SECOND_TLB_WAYS && !(first.page & page_huge))
+        bring(thread, &thread->second_tlb, frame_of(first.page), first.tag / LINES_PER_PAGE, 1);
+    if (contents == MEMORY_MAPPED_ZEROES && rank < cache_pages(&thread->caches->l2))
+        bring_to_l2(thread, first, LINES_PER_PAGE);
+    else if (contents == MEMORY_MAPPED_USED_FILE ||
+             (contents == MEMORY_MAPPED_ZEROES && rank < cache_pages(&thread->process->llc)))
+        bring_to_llc(thread, first, LINES_PER_PAGE);
+}
+
 void warm_fault(struct model_thread *thread, uint64_t address) {
     struct pages *pages = &thread->process->pages;
     enum model_memory_event contents = pages_fault(pages, address);
     struct physical_line first = pages_translate(pages, address >> PAGE_BITS << PAGE_BITS);
+    if (!is_first_touch(thread, first)) {
+        warm_as_used(thread, first, contents);
+        return;
+    }
     if (thread->breakdown) faults_first_touch(thread, address);
     if (contents == MEMORY_MAPPED_ZEROES) bring_to_l2(thread, first, LINES_PER_PAGE);
     if (contents == MEMORY_MAPPED_USED_FILE) bring_to_llc(thread, first, LINES_PER_PAGE);
