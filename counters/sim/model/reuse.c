@@ -59,12 +59,13 @@ static unsigned bucket_of(uint64_t size) {
 
 static void count(struct reuse_thread *thread, uint64_t size, struct reuse_sample sample,
                   unsigned bits) {
-    struct reuse_counts *bucket = &thread->news.buckets[bucket_of(size)];
+    unsigned index = bucket_of(size);
+    struct reuse_counts *bucket = &thread->news.buckets[index];
     bucket->lines += 1U << bits;
     bucket->misses += (unsigned)sample.misses << bits;
     bucket->l2_cost += (unsigned)sample.l2_cost << bits;
     bucket->llc_cost += (unsigned)sample.llc_cost << bits;
-    thread->has_news = true;
+    thread->new_buckets |= 1ULL << index;
 }
 
 /* The model can't sleep, so while another thread has the far stack the samples go on waiting. */
@@ -91,20 +92,13 @@ static void play(struct reuse_thread *thread, uint32_t line, struct reuse_sample
     if (thread->waiting_count < REUSE_WAITING) thread->waiting[thread->waiting_count++] = sample;
 }
 
-/* The prefetchers see only the misses of L2. This guesses what they would make of a line that hit
- * it: whether one of the last misses of L1 leads up to it in two equal steps. */
-static bool follows_a_stride(const struct miss_group *group, size_t index) {
-    enum { MOST_STREAMS = 4, REACH = PREFETCH_REACH / SIM_LINE };
-    const uint32_t *tag = &group->tags[index];
-    /* At the start of a group, the misses that follow tell as much. */
-    ptrdiff_t back = index >= 2 * MOST_STREAMS ? -1 : 1;
-    if (back > 0 && index + 2 * MOST_STREAMS >= group->count) return false;
-    bool follows = false;
-    for (ptrdiff_t streams = 1; streams <= MOST_STREAMS; streams++) {
-        uint32_t step = *tag - tag[back * streams];
-        follows |= (step + REACH <= 2 * REACH) & (*tag - tag[2 * back * streams] == 2 * step);
-    }
-    return follows;
+/* The model's prefetchers see only the misses of L2. These see all those of L1, and so tell what
+ * would become of a line that hit L2 if that were smaller. */
+static bool is_foreseen(struct prefetchers *prefetchers, const struct miss_group *group,
+                        size_t index) {
+    bool by_stride =
+        stride_predicts(prefetchers, site_of(group->highs[index]), group->tags[index] * SIM_LINE);
+    return stream_predicts(prefetchers, group_line(group, index)) | by_stride;
 }
 
 /* The cycles that a line would take from memory, had it not been fetched ahead. */
@@ -114,12 +108,11 @@ static uint32_t wait_for_memory(const struct miss *miss, uint32_t high) {
     return high & HIGH_CHAINED ? LATENCY_MEMORY : LATENCY_MEMORY / PARALLEL_MISSES;
 }
 
-static struct reuse_sample priced(const struct miss_group *group, size_t index) {
+static struct reuse_sample priced(const struct miss_group *group, size_t index, bool foreseen) {
     const struct miss *miss = &group->misses[index];
     uint32_t high = group->highs[index];
-    bool ahead = miss->evidence & ACCESS_MISSED_L2
-                     ? miss->evidence & ACCESS_PREFETCHED
-                     : kind_of(high) == RECORD_HINT || follows_a_stride(group, index);
+    bool ahead = miss->evidence & ACCESS_MISSED_L2 ? miss->evidence & ACCESS_PREFETCHED
+                                                   : kind_of(high) == RECORD_HINT || foreseen;
     uint32_t from_memory = ahead ? TRANSFER_MEMORY : wait_for_memory(miss, high);
     uint32_t from_llc = from_memory * LATENCY_LLC / LATENCY_MEMORY;
     if (from_llc < TRANSFER_LLC) from_llc = TRANSFER_LLC;
@@ -133,13 +126,15 @@ static struct reuse_sample priced(const struct miss_group *group, size_t index) 
 /* Lines are picked by their frame, so address randomisation doesn't change the sample. */
 void reuse_play_group(struct reuse_thread *thread, const struct miss_group *group) {
     uint8_t picked[MISS_GROUP];
+    bool foreseen[MISS_GROUP];
     size_t picked_count = 0;
     for (size_t i = 0, end = group->count; i < end; i++) {
         picked[picked_count] = i;
+        foreseen[picked_count] = is_foreseen(&thread->prefetchers, group, i);
         picked_count += is_sampled(group->frame_lines[i], NEAR_BITS);
     }
     for (size_t i = 0; i < picked_count; i++)
-        play(thread, group->frame_lines[picked[i]], priced(group, picked[i]));
+        play(thread, group->frame_lines[picked[i]], priced(group, picked[i], foreseen[i]));
 }
 
 void reuse_play_lru(struct reuse_thread *thread, const struct batch *batch) {
@@ -159,12 +154,10 @@ void reuse_warm(struct reuse_thread *thread, struct physical_line first, size_t 
 
 void reuse_report(struct reuse_thread *thread, struct model_tally *tally) {
     play_waiting(thread);
-    if (!thread->has_news) return;
-    for (size_t i = 0; i <= REUSE_SIZES; i++) {
-        if (!thread->news.buckets[i].lines) continue;
-        reuse_counts_add(&tally->reuse.buckets[i], thread->news.buckets[i]);
-        thread->news.buckets[i] = (struct reuse_counts){0};
+    for (; thread->new_buckets; thread->new_buckets &= thread->new_buckets - 1) {
+        int index = __builtin_ctzll(thread->new_buckets);
+        reuse_counts_add(&tally->reuse.buckets[index], thread->news.buckets[index]);
+        thread->news.buckets[index] = (struct reuse_counts){0};
+        tally->has_reuse = true;
     }
-    thread->has_news = false;
-    tally->has_reuse = true;
 }

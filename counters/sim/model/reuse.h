@@ -8,6 +8,7 @@
 
 #include "base/sim_reuse.h"
 #include "counters/sim/model/cpu/miss_group.h"
+#include "counters/sim/model/cpu/prefetchers.h"
 #include "counters/sim/model/reuse_stack.h"
 
 struct reuse_process {
@@ -23,12 +24,14 @@ struct reuse_sample {
 };
 
 enum { REUSE_WAITING = 2048 };
+_Static_assert(REUSE_SIZES < 64, "each bucket has a bit in new_buckets");
 
 struct reuse_thread {
     struct reuse_process *process;
     struct reuse_stack near;
+    struct prefetchers prefetchers;
     uint32_t waiting_count;
-    bool has_news;
+    uint64_t new_buckets;                       /* bit N: bucket N of `news` is not empty */
     struct reuse_histogram news;                /* not yet in the tally */
     struct reuse_sample waiting[REUSE_WAITING]; /* for the far stack */
 };
