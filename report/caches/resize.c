@@ -62,16 +62,23 @@ static void resize_part(const struct run *run, const struct process *process, st
         withdraw(run, part);
 }
 
+static void withdraw_function(const struct run *run, const struct function_counts *function) {
+    withdraw(run, function->own);
+    withdraw(run, function->total);
+    for (size_t i = 0; i < function->caller_count; i++) {
+        withdraw(run, function->callers[i].own);
+        withdraw(run, function->callers[i].total);
+    }
+}
+
 static void resize_parts(const struct run *run, const struct process *process) {
     for (size_t i = 0; i < process->thread_count; i++)
         resize_part(run, process, process->threads[i].own, process->thread_count);
     for (size_t i = 0; i < process->exec_count; i++)
         resize_part(run, process, process->execs[i].own, process->exec_count);
     for (size_t i = 0; i < process->region_count; i++) withdraw(run, process->regions[i].own);
-    for (size_t i = 0; i < process->function_count; i++) {
-        withdraw(run, process->functions[i].own);
-        withdraw(run, process->functions[i].total);
-    }
+    for (size_t i = 0; i < process->function_count; i++)
+        withdraw_function(run, &process->functions[i]);
 }
 
 static void withdraw_interval(const struct run *run, const struct interval *interval) {

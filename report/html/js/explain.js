@@ -68,7 +68,8 @@ function columnWords(run, column) {
   if (column.kind === 'share') return `share of the run's ${run.lead.noun}`;
   if (column.kind === 'vs-parent')
     return `${VERSUS_WORDS[run.versus.kind].noun} against its parent's`;
-  return column.estimate ? `${column.noun} (estimate)` : column.noun;
+  const unsaid = column.estimate && !column.noun.includes('estimate');
+  return unsaid ? `${column.noun} (estimate)` : column.noun;
 }
 
 /* The key under the table. */

@@ -60,9 +60,13 @@ function showHeader(page) {
     notes.length > 0 ? link(plural(notes.length, 'note', 'notes'), () => $('notes').focus()) : null,
     method,
   ]);
+  /* The breakdown's five parts would crowd out the rest, and the table's total has them. */
+  const totals = measuredColumns(run.countColumns, [run.countTotal]).filter(
+    column => !column.cyclesOf,
+  );
   fill(
     $('totals'),
-    measuredColumns(run.countColumns, [run.countTotal]).map(column =>
+    totals.map(column =>
       element(
         'div',
         {},
