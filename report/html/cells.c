@@ -140,11 +140,14 @@ json_t *html_columns_json(const struct html_cells *cells, const struct html_colu
 }
 
 /* Why a metric's figure is less than exact, or NULL. */
-static char *note_on(const struct metric *metric, const struct count *sums, struct value value) {
+static char *note_on(const struct run *run, const struct metric *metric, const struct count *sums,
+                     struct value value) {
     struct count count = sums[metric->slot];
     if (metric->rate && sums[metric->slot + 1].state > count.state) count = sums[metric->slot + 1];
     if (value.impossible) return xstrdup("More misses than accesses were counted");
     if (value.swamped) return xstrdup("Too uncertain to show as a rate; run without --fast");
+    if (count.state == COUNT_ESTIMATED && run->simulated_geometry)
+        return xstrdup("Estimated from the miss curves of a run with other caches");
     if (count.state == COUNT_ESTIMATED && value.error > 0)
         return xstrdup(
             "Estimated by --fast, and within its \u00b1 of the exact figure 9 times in 10");
@@ -188,7 +191,7 @@ static json_t *from_cell(struct html_cells *cells, const struct column *column,
     if (value.few || value.impossible) json_out_set(extras, "weak", json_true());
     if (cell.sign & ~SIGN_NO_ACCESSES) json_out_set(extras, "signed", json_true());
     if (column->kind == COLUMN_METRIC) {
-        char *note = note_on(column->metric, figures->sums, value);
+        char *note = note_on(cells->summary->first, column->metric, figures->sums, value);
         if (note)
             json_out_set(extras, "note",
                          json_integer((json_int_t)html_number_text(cells->notes, note)));

@@ -21,10 +21,10 @@ json_t *html_process(struct html_processes *processes, size_t id);
 
 /* The processes' top functions with their source lines, and their data, for js/functions.js; NULL
  * if they have neither. `run_weight` is that of all the run's samples. */
-json_t *html_profile(const struct run *run, struct process_set processes, uint64_t run_weight);
+json_t *html_profile(struct html_cells *cells, struct process_set processes, uint64_t run_weight);
 /* The members "profile", the same for the whole run, and "programProfiles", each with a comma. A
  * profile that would only repeat one process's is left out. */
-void html_profiles_write(FILE *out, const struct run *run);
+void html_profiles_write(FILE *out, struct html_cells *cells);
 
 /* NULL for an empty stack. */
 json_t *html_frames(const struct frame *frames, size_t count);

@@ -209,8 +209,8 @@ json_t *html_process(struct html_processes *processes, size_t id) {
     json_out_set(object, "execs", from_execs(processes->cells, process));
     json_out_set(object, "threads", from_threads(processes->cells, process));
     json_out_set(object, "regions", from_regions(processes->cells, process));
-    json_out_set(
-        object, "profile",
-        html_profile(processes->run, (struct process_set){&process, 1}, processes->sampled_weight));
+    json_out_set(object, "profile",
+                 html_profile(processes->cells, (struct process_set){&process, 1},
+                              processes->sampled_weight));
     return object;
 }

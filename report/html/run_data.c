@@ -170,8 +170,8 @@ void html_run_write(FILE *out, const struct run *run) {
     write_list(&writer, "processes", run->process_count, from_process);
     json_t *about = from_run(&writer);
     write_list(&writer, "intervals", run->interval_count, from_interval);
+    html_profiles_write(out, &writer.cells);
     json_out_set(about, "cellNotes", html_numbered_texts(writer.cells.notes));
-    html_profiles_write(out, run);
     html_calls_write(out, run);
     fputs("\"run\":", out);
     json_out_write(out, about);

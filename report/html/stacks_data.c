@@ -21,7 +21,7 @@ struct listing {
     const struct run *run;
     struct process_set processes;
     struct data_list data;
-    struct metrics *metrics;
+    struct html_cells *cells;
     size_t length;
 };
 
@@ -116,7 +116,9 @@ static json_t *from_hot_function(const struct hot_function *hot) {
 
 /* "177.2k miss cost, 11.4M instructions, 100 calls" */
 static json_t *from_counts(const struct listing *listing, const struct function_row *row) {
-    struct function_columns columns = function_columns_of(listing->run, listing->metrics);
+    struct function_columns columns =
+        function_columns_of(listing->run, listing->cells->summary->metrics);
+    if (listing->cells->of_breakdown.count) columns.count = 1; /* the rest is drawn as a bar */
     char *text = NULL;
     for (size_t i = 0; i < columns.count; i++) {
         const struct metric *metric = columns.items[i];
@@ -124,6 +126,15 @@ static json_t *from_counts(const struct listing *listing, const struct function_
         words_add(&text, " ", metric ? metric->noun : row->calls == 1 ? "call" : "calls");
     }
     return html_text(text);
+}
+
+static void set_counts(json_t *object, const struct listing *listing,
+                       const struct function_row *row) {
+    struct html_cells *cells = listing->cells;
+    json_out_set(object, "counts", from_counts(listing, row));
+    if (cells->of_breakdown.count)
+        json_out_set(object, "parts",
+                     html_cells_of_counts(cells, &cells->of_breakdown, row->counts));
 }
 
 static json_t *from_functions(const struct listing *listing, enum function_cost cost) {
@@ -134,7 +145,7 @@ static json_t *from_functions(const struct listing *listing, enum function_cost 
         json_t *object = from_hot_function(hot);
         json_array_append_new(array, object);
         if (list.rows[i].counts)
-            json_out_set(object, "counts", from_counts(listing, &list.rows[i]));
+            set_counts(object, listing, &list.rows[i]);
         else
             json_out_set(object, "samples", json_real((double)hot->samples));
         if (cost == COST_WITH_CALLEES) {
@@ -153,7 +164,8 @@ static json_t *from_functions(const struct listing *listing, enum function_cost 
 /* What ranks a counted list; NULL for one that is sampled. */
 static json_t *from_counted_event(const struct listing *listing, enum function_cost cost) {
     if (!function_list_is_counted(listing->run, listing->processes, cost)) return NULL;
-    return json_out_escaped(listing->metrics->items[function_list_event(listing->run)].noun);
+    const struct metrics *metrics = listing->cells->summary->metrics;
+    return json_out_escaped(metrics->items[function_list_event(listing->run)].noun);
 }
 
 static json_t *from_uses(const struct data_object *object) {
@@ -187,11 +199,11 @@ static bool is_sampled(const struct process *process) {
     return process->profile || process->data_count;
 }
 
-json_t *html_profile(const struct run *run, struct process_set processes, uint64_t run_weight) {
+json_t *html_profile(struct html_cells *cells, struct process_set processes, uint64_t run_weight) {
     if (processes.count == 1 && !is_sampled(processes.items[0])) return NULL;
     struct profile_totals totals = profile_totals_of(processes);
     bool is_large = (double)totals.weight >= least_share_for_long_list * (double)run_weight;
-    struct listing listing = {run, processes, data_list_merge(processes), metrics_create(run),
+    struct listing listing = {cells->summary->first, processes, data_list_merge(processes), cells,
                               is_large ? LONG_LIST : SHORT_LIST};
     json_t *object = json_pack(
         "{sf sf so so so}", "samples", (double)totals.samples, "lost", (double)totals.lost_samples,
@@ -199,7 +211,6 @@ json_t *html_profile(const struct run *run, struct process_set processes, uint64
         from_functions(&listing, COST_WITH_CALLEES), "data", from_data(&listing));
     json_out_set(object, "countedOwn", from_counted_event(&listing, COST_OWN));
     json_out_set(object, "countedWithCallees", from_counted_event(&listing, COST_WITH_CALLEES));
-    metrics_destroy(listing.metrics);
     data_list_destroy(&listing.data);
     return object;
 }
@@ -213,8 +224,9 @@ static int by_program(const void *left, const void *right, void *programs) {
 }
 
 /* An array of [program, profile]. */
-static json_t *from_programs(const struct run *run, const struct process **sampled, size_t count,
+static json_t *from_programs(struct html_cells *cells, const struct process **sampled, size_t count,
                              uint64_t run_weight) {
+    const struct run *run = cells->summary->first;
     char **programs = xcalloc(run->process_count, sizeof *programs);
     for (size_t i = 0; i < count; i++) programs[sampled[i]->id] = distinct_labels_group(sampled[i]);
     qsort_r(sampled, count, sizeof(const struct process *), by_program, programs);
@@ -225,14 +237,15 @@ static json_t *from_programs(const struct run *run, const struct process **sampl
         struct process_set members = {sampled + first, end - first};
         if (members.count > 1)
             json_array_append_new(array, json_pack("[oo]", json_out_escaped(program),
-                                                   html_profile(run, members, run_weight)));
+                                                   html_profile(cells, members, run_weight)));
     }
     for (size_t id = 0; id < run->process_count; id++) free(programs[id]);
     free(programs);
     return array;
 }
 
-void html_profiles_write(FILE *out, const struct run *run) {
+void html_profiles_write(FILE *out, struct html_cells *cells) {
+    const struct run *run = cells->summary->first;
     const struct process **sampled = xcalloc(run->process_count, sizeof(const struct process *));
     size_t count = 0;
     for (size_t id = 0; id < run->process_count; id++)
@@ -240,9 +253,9 @@ void html_profiles_write(FILE *out, const struct run *run) {
     if (count > 1) {
         uint64_t weight = profile_totals(run).weight;
         fputs("\"profile\":", out);
-        json_out_write(out, html_profile(run, process_set_of_run(run), weight));
+        json_out_write(out, html_profile(cells, process_set_of_run(run), weight));
         fputs(",\n\"programProfiles\":", out);
-        json_out_write(out, from_programs(run, sampled, count, weight));
+        json_out_write(out, from_programs(cells, sampled, count, weight));
         fputs(",\n", out);
     }
     free(sampled);

@@ -25,6 +25,30 @@ same(await column('BRANCHES'), ['0.0%', '55.0%', '0.0%', '22.0%']);
 END
 }
 
+@test "each counted function of a real run has its breakdown, as in the text" {
+    need_translator
+    "$PAPITREE" --source=sim --breakdown --stacks -o text --html page.html -- \
+        "$WORKLOADS/kernels" chase-random 4096 300000 >/dev/null
+    steps <<'END'
+const line = read('text').split('\n').find(row => row.includes(' chase ('));
+const [, , ipc, ...parts] = line.trim().split(/ +/).slice(0, 8);
+await onBothScreens(async () => {
+  const names = await browser.texts('.functions > .entries > li:first-child .part-names > *');
+  same(names, [...['work', 'misses', 'branches', 'code', 'kernel'].map((name, i) => `${parts[i]} ${name}`), `IPC ${ipc}`]);
+  assert(parseFloat(parts[1]) > 50, line);
+});
+END
+}
+
+@test "a figure for another cache size says that it comes from the curves" {
+    page '[process(null; ["sort"]; modelled(80000; 90)) | curved({"64": 80000, "4096": 60000, "8192": 500})] | translated'
+    "$PAPITREE" -q --load run.json --sim-cache LLC=6M --html page.html
+    steps <<'END'
+assert.match(await text('.figures'), /Estimated from the miss curves of a run with other caches \(.*LLC hit rate/);
+assert.match(await text('#facts'), /Estimated from a simulation.*LLC=6M/);
+END
+}
+
 @test "a miss curve is read by mouse, key and finger, beside its parent's and the run's caches" {
     page '[(process(null; ["server"]; modelled(4000; 9)) | curved({"64": 4000, "256": 10})),
         (process(0; ["worker"]; modelled(80000; 90)) | curved({"64": 80000, "4096": 60000, "8192": 500})),

@@ -33,3 +33,7 @@ function breakdownSection(run, cells) {
   const content = breakdownElements(run, run.columns, cells, column => column.cyclesOf);
   return content && section('breakdown', 'Where the time goes (estimate)', content);
 }
+
+/* In a list of functions, the parts go by the table's short headings. */
+const functionBreakdown = (run, cells) =>
+  breakdownElements(run, run.breakdownColumns, cells, column => column.heading.toLowerCase());

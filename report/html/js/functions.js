@@ -127,6 +127,7 @@ function functionEntry(page, scope, hot) {
         hot.counts ?? plural(hot.samples, 'sample', 'samples'),
         callers,
       ),
+      hot.parts && functionBreakdown(page.run, hot.parts),
       touchedData(scope.profile, 'That line: ', hot.touches),
     ),
     hot.sources?.map(source => sourceListing(scope.profile, source)),

@@ -56,6 +56,7 @@ struct contender {
         uint64_t line, tid;
     } key;
     uint64_t weight;
+    uint32_t shared_line; /* as in struct sample_access */
     UT_hash_handle hh;
 };
 
@@ -94,6 +95,7 @@ static void add_contender(struct data_profile *profile, struct access_key access
         HASH_ADD(hh, profile->contenders, key, sizeof key, contender);
     }
     contender->weight += sample->sample->weight;
+    contender->shared_line = sample->sample->access->shared_line;
 }
 
 static struct data_access *find_access(struct data_profile *profile, struct access_key key) {
@@ -243,6 +245,7 @@ static struct cause cause_of(const struct publication *from, const struct eviden
     for (const struct contender *one = from->data->contenders; one; one = one->hh.next)
         if (one->key.line == first->key.line && one->key.tid != first->key.tid)
             keep_heavier(&second, one);
+    cause.shared_line = first->shared_line;
     cause.writers[0] = *histogram_own_frame(first->key.access.stack, from->stacks);
     if (second) cause.writers[1] = *histogram_own_frame(second->key.access.stack, from->stacks);
     return cause;
