@@ -88,7 +88,8 @@ static void pay_first_touches(struct model_thread *thread, size_t first, struct 
     struct model_cut *cut = ledger->cuts;
     for (size_t i = 0; i < touches->count && ledger->cuts < ledger->end; i++) {
         struct first_touch touch = touches->listed[i];
-        while (miss < end && (uint32_t)(batch_address(batch, miss->origin) / PAGE_LENGTH) != touch.page)
+        while (miss < end &&
+               (uint32_t)(batch_address(batch, miss->origin) / PAGE_LENGTH) != touch.page)
             miss++;
         if (miss == end) break;
         counts_at_record(ledger, &cut, first + miss->origin / 2)[SIM_KERNEL_COST] += touch.cost;
@@ -104,7 +105,8 @@ void faults_play(struct model_thread *thread, size_t first, struct ledger *ledge
     if (thread->breakdown->touches.count) pay_first_touches(thread, first, ledger);
     if (!process->faults->released_count) return;
     struct model_cut *cut = ledger->cuts;
-    for (const struct miss *miss = batch->misses; miss < batch->misses + batch->miss_count; miss++) {
+    for (const struct miss *miss = batch->misses; miss < batch->misses + batch->miss_count;
+         miss++) {
         uint64_t address = batch_address(batch, miss->origin);
         if (take_back(process, address))
             counts_at_record(ledger, &cut, first + miss->origin / 2)[SIM_KERNEL_COST] +=

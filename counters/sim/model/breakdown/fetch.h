@@ -24,7 +24,7 @@ struct fetcher {
     /* The lines that have missed L1, in the same form. */
     size_t count;
     uint32_t lines[FETCH_GROUP];
-    bool sequential[FETCH_GROUP];  /* no branch led to it, so it is fetched ahead */
+    uint8_t leads[FETCH_GROUP];    /* enum fetch_lead */
     uint32_t *counts[FETCH_GROUP]; /* those that each line's misses are added to */
 };
 
@@ -32,8 +32,10 @@ struct fetcher {
 size_t fetcher_size(const struct model_config *config);
 void fetcher_init(struct fetcher *fetcher, char *memory, const struct model_config *config);
 
-/* Fetches the straight code between two addresses. `counts` are final after fetcher_finish. */
-void fetch(struct fetcher *fetcher, uint32_t start, uint32_t end, uint32_t *counts);
+struct breakdown;
+
+/* Fetches the present group, after predictor_play. Its counts are final after fetcher_finish. */
+void fetcher_play(struct breakdown *breakdown);
 void fetcher_finish(struct fetcher *fetcher);
 
 static inline uint32_t code_line(uint32_t address) {

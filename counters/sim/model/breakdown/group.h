@@ -19,7 +19,7 @@ struct stretch_list {
 
 struct stretch_group {
     size_t count;
-    /* Words of the path. `firsts` also has the word that follows the last stretch. */
+    /* The offsets of blocks. `firsts` also has the one that follows the last stretch. */
     uint32_t firsts[STRETCH_ROOM], lasts[STRETCH_ROOM];
     uint32_t last_indexes[STRETCH_ROOM]; /* in the path */
 
@@ -29,6 +29,7 @@ struct stretch_group {
     struct stretch_list unfetched; /* those that may have a line that L1 lacks */
     struct stretch_list calls_and_returns;
 
+    bool redirected[STRETCH_ROOM]; /* the predictor did not foresee that it would come next */
     uint32_t outcomes[STRETCH_ROOM];
     uint32_t keys[PREDICTOR_TABLES][STRETCH_ROOM];
     /* For each table, a hash of the taken branches before each stretch; for the first table, whose
@@ -36,8 +37,12 @@ struct stretch_group {
     uint32_t histories[PREDICTOR_TABLES][HISTORY_REACH + STRETCH_ROOM];
 };
 
+static inline uint32_t offset_of_block(uint32_t word) {
+    return word & -(uint32_t)sizeof(struct block);
+}
+
 static inline const struct block *block_of(const void *blocks, uint32_t word) {
-    return (const struct block *)((const char *)blocks + (word & -sizeof(struct block)));
+    return (const struct block *)((const char *)blocks + offset_of_block(word));
 }
 
 static inline bool continues_stretch(uint32_t word, uint32_t next) {
@@ -66,7 +71,7 @@ static inline uint32_t *histories_of(struct stretch_group *group, int table) {
      * with PATH_CYCLES, and returns how far it got. */                                            \
     size_t isa##_find_stretches(struct stretch_group *, const uint64_t *path, size_t at,           \
                                 size_t end);                                                       \
-    /* Fills in from `starts` to the lists. `firsts` and `lasts` are padded with valid words. */   \
+    /* Fills in from `starts` to the lists. `firsts` and `lasts` are padded with valid offsets. */ \
     void isa##_describe_stretches(struct stretch_group *, const void *blocks,                      \
                                   const struct fetcher *);                                         \
     /* Fills in the rest. */                                                                       \

@@ -17,16 +17,24 @@ INLINE void store_words(uint32_t *to, words value) {
 
 VECTOR_CODE size_t avx2_find_stretches(struct stretch_group *group, const uint64_t *path, size_t at,
                                        size_t end) {
-    size_t count = group->count;
-    for (; at + LANES <= end; at += LANES) {
-        words word = (words)load_halves(path + at).low;
-        words next = (words)load_halves(path + at + 1).low;
+    uint32_t offsets[GROUP_WORDS + 1];
+    uint8_t marks[GROUP_WORDS / LANES];
+    size_t count = group->count, length = 0;
+    for (; at + length + LANES <= end; length += LANES) {
+        words word = (words)load_halves(path + at + length).low;
+        words next = (words)load_halves(path + at + length + 1).low;
         if (!_mm256_testz_si256((__m256i)word, each(PATH_CYCLES))) break;
-        size_t ends = ALL_LANES ^ equal_lanes((__m256i)(next & ~(uint32_t)PATH_ENDS_STRETCH),
-                                              (__m256i)(word + (uint32_t)sizeof(struct block)));
+        marks[length / LANES] =
+            ALL_LANES ^ equal_lanes((__m256i)(next & ~(uint32_t)PATH_ENDS_STRETCH),
+                                    (__m256i)(word + (uint32_t)sizeof(struct block)));
+        store_words(offsets + length, word & -(uint32_t)sizeof(struct block));
+    }
+    offsets[length] = offset_of_block((uint32_t)path[at + length]);
+    for (size_t i = 0; i < length; i += LANES, at += LANES) {
+        size_t ends = marks[i / LANES];
         __m256i lanes = numbers_of(ends);
-        store(group->lasts + count, _mm256_permutevar8x32_epi32((__m256i)word, lanes));
-        store(group->firsts + count + 1, _mm256_permutevar8x32_epi32((__m256i)next, lanes));
+        store(group->lasts + count, _mm256_permutevar8x32_epi32(load(offsets + i), lanes));
+        store(group->firsts + count + 1, _mm256_permutevar8x32_epi32(load(offsets + i + 1), lanes));
         store_words(group->last_indexes + count, (words)lanes + (uint32_t)at);
         count += _mm_popcnt_u64(ends);
     }
@@ -45,28 +53,31 @@ INLINE struct columns load_columns(const char *base, const uint32_t *offsets) {
     for (int i = 0; i < 4; i++)
         rows[i] = _mm256_set_m128i(_mm_loadu_si128((const void *)(base + offsets[i + 4])),
                                    _mm_loadu_si128((const void *)(base + offsets[i])));
-    __m256i low[] = {_mm256_unpacklo_epi32(rows[0], rows[1]), _mm256_unpacklo_epi32(rows[2], rows[3])};
-    __m256i high[] = {_mm256_unpackhi_epi32(rows[0], rows[1]), _mm256_unpackhi_epi32(rows[2], rows[3])};
+    __m256i low[] = {_mm256_unpacklo_epi32(rows[0], rows[1]),
+                     _mm256_unpacklo_epi32(rows[2], rows[3])};
+    __m256i high[] = {_mm256_unpackhi_epi32(rows[0], rows[1]),
+                      _mm256_unpackhi_epi32(rows[2], rows[3])};
     return (struct columns){{(words)_mm256_unpacklo_epi64(low[0], low[1]),
                              (words)_mm256_unpackhi_epi64(low[0], low[1]),
                              (words)_mm256_unpacklo_epi64(high[0], high[1]),
                              (words)_mm256_unpackhi_epi64(high[0], high[1])}};
 }
 
-INLINE size_t list_lanes(struct stretch_list *list, size_t count, size_t first, size_t lanes) {
-    store_words(list->indexes + count, (words)numbers_of(lanes) + (uint32_t)first);
-    return count + _mm_popcnt_u64(lanes);
-}
-
-/* The lanes past the group's end are listed like any other, and then dropped. */
-static void close_list(struct stretch_list *list, size_t count, size_t end) {
-    while (count && list->indexes[count - 1] >= end) count--;
+/* Takes a byte of marks for each vector. Lists are made in a pass of their own, since a load may
+ * have to wait until the address of each earlier store is known. */
+INLINE void list_marked(struct stretch_list *list, const uint8_t *marks, size_t end) {
+    size_t count = 0;
+    for (size_t i = 0; i < end; i += LANES) {
+        size_t lanes = marks[i / LANES] & first_lanes(end - i);
+        store_words(list->indexes + count, (words)numbers_of(lanes) + (uint32_t)i);
+        count += _mm_popcnt_u64(lanes);
+    }
     list->count = count;
 }
 
 INLINE void find_unfetched(struct stretch_group *group, const struct fetcher *fetcher,
                            const uint32_t *bytes) {
-    size_t listed = 0;
+    uint8_t marks[STRETCH_ROOM / LANES];
     for (size_t i = 0, count = group->count; i < count; i += LANES) {
         __m256i present[LANES];
 #pragma GCC unroll 8
@@ -78,21 +89,19 @@ INLINE void find_unfetched(struct stretch_group *group, const struct fetcher *fe
         __m256i absent = ~(__m256i)((words)diagonal(present) >>
                                     load_words(group->starts + i) / SIM_LINE % LINES_PER_BYTE);
         absent = _mm256_sllv_epi32(absent, (__m256i)(32 - lines));
-        size_t fetched = equal_lanes(absent | _mm256_cmpgt_epi32((__m256i)lines, each(LINES_AT_ONCE)),
-                                     _mm256_setzero_si256());
-        listed = list_lanes(&group->unfetched, listed, i, ALL_LANES ^ fetched);
+        size_t fetched =
+            equal_lanes(absent | _mm256_cmpgt_epi32((__m256i)lines, each(LINES_AT_ONCE)),
+                        _mm256_setzero_si256());
+        marks[i / LANES] = ALL_LANES ^ fetched;
     }
-    close_list(&group->unfetched, listed, group->count);
+    list_marked(&group->unfetched, marks, group->count);
 }
 
 VECTOR_CODE void avx2_describe_stretches(struct stretch_group *group, const void *blocks,
                                          const struct fetcher *fetcher) {
-    size_t count = group->count, listed = 0;
+    size_t count = group->count;
+    uint8_t marks[STRETCH_ROOM / LANES];
     uint32_t bytes[STRETCH_ROOM]; /* of the fetcher's bitmap */
-    for (size_t i = 0; i < count; i += LANES) {
-        store_words(group->firsts + i, load_words(group->firsts + i) & -(uint32_t)sizeof(struct block));
-        store_words(group->lasts + i, load_words(group->lasts + i) & -(uint32_t)sizeof(struct block));
-    }
     for (size_t i = 0; i < count; i += LANES) {
         /* The second half of the last block is followed by the sums up to its end. */
         struct columns first = load_columns(blocks, group->firsts + i);
@@ -114,9 +123,9 @@ VECTOR_CODE void avx2_describe_stretches(struct stretch_group *group, const void
         store_words(bytes + i, start / SIM_LINE % CODE_LINES / LINES_PER_BYTE);
         __m256i links =
             _mm256_sllv_epi32(each(CALLING_KINDS | 1 << BLOCK_RETURN), (__m256i)(31 - kind));
-        listed = list_lanes(&group->calls_and_returns, listed, i, marked_lanes(links));
+        marks[i / LANES] = marked_lanes(links);
     }
-    close_list(&group->calls_and_returns, listed, count);
+    list_marked(&group->calls_and_returns, marks, count);
     group->starts[count] = block_of(blocks, group->firsts[count])->address;
     find_unfetched(group, fetcher, bytes);
 
@@ -124,7 +133,8 @@ VECTOR_CODE void avx2_describe_stretches(struct stretch_group *group, const void
     for (int sum = 0; sum < STRETCH_SUMS; sum++) store(group->sums[sum] + count, each(0));
     for (size_t i = 0; i < count; i += LANES)
 #pragma GCC unroll 4
-        for (int sum = 0; sum < STRETCH_SUMS; sum++) totals[sum] += load_words(group->sums[sum] + i);
+        for (int sum = 0; sum < STRETCH_SUMS; sum++)
+            totals[sum] += load_words(group->sums[sum] + i);
 #pragma GCC unroll 4
     for (int sum = 0; sum < STRETCH_SUMS; sum++)
         group->totals[sum] = sum_of_lanes((__m256i)totals[sum]);
@@ -151,7 +161,8 @@ VECTOR_CODE void avx2_hash_stretches(struct stretch_group *group) {
         words passed = (load_words(group->lasts + i) - load_words(group->firsts + i)) /
                        (uint32_t)sizeof(struct block);
         store_words(group->outcomes + i,
-                    passed % OUTCOME_BLOCKS + (target >> (32 - OUTCOME_TARGET_BITS)) * OUTCOME_BLOCKS);
+                    passed % OUTCOME_BLOCKS +
+                        (target >> (32 - OUTCOME_TARGET_BITS)) * OUTCOME_BLOCKS);
         words footprint = (load_words(group->ends + i) + target) * mixer;
         store_words(histories_of(group, 0) + i + 1, footprint ^ footprint >> 16);
         store_words(group->keys[0] + i, keys_of(0, load_words(group->starts + i) * mixer));

@@ -5,9 +5,9 @@ size_t plain_find_stretches(struct stretch_group *group, const uint64_t *path, s
     size_t count = group->count;
     for (; at < end && !(path[at] & PATH_CYCLES); at++) {
         uint32_t word = (uint32_t)path[at], next = (uint32_t)path[at + 1];
-        group->lasts[count] = word;
+        group->lasts[count] = offset_of_block(word);
         group->last_indexes[count] = (uint32_t)at;
-        group->firsts[count + 1] = next;
+        group->firsts[count + 1] = offset_of_block(next);
         count += !continues_stretch(word, next);
     }
     group->count = count;
@@ -36,7 +36,8 @@ void plain_describe_stretches(struct stretch_group *group, const void *blocks,
         uint32_t lines = sums[STRETCH_LINES];
         list_if(&group->unfetched, i,
                 lines > LINES_AT_ONCE || absent_lines(fetcher, code_line(start), lines));
-        list_if(&group->calls_and_returns, i, (CALLING_KINDS | 1 << BLOCK_RETURN) >> last->kind & 1);
+        list_if(&group->calls_and_returns, i,
+                (CALLING_KINDS | 1 << BLOCK_RETURN) >> last->kind & 1);
     }
     group->starts[group->count] = block_of(blocks, group->firsts[group->count])->address;
 }
@@ -44,7 +45,7 @@ void plain_describe_stretches(struct stretch_group *group, const void *blocks,
 void plain_hash_stretches(struct stretch_group *group) {
     for (size_t i = 0; i < group->count; i++) {
         uint32_t target = group->kinds[i] >= BLOCK_INDIRECT_JUMP ? group->starts[i + 1] : 0;
-        uint32_t passed = group->lasts[i] / sizeof(struct block) - group->firsts[i] / sizeof(struct block);
+        uint32_t passed = (group->lasts[i] - group->firsts[i]) / sizeof(struct block);
         group->outcomes[i] = outcome_of(passed, target);
         histories_of(group, 0)[i + 1] = footprint_of(group->ends[i], target);
         group->keys[0][i] = predictor_key(0, 0, group->starts[i]);

@@ -3,7 +3,8 @@
 enum { FIRST_COUNT = SIM_CYCLES + 1 };
 
 void ledger_open(struct ledger *ledger, const struct model_input *input) {
-    *ledger = (struct ledger){.cuts = input->cuts, .end = input->cuts + input->cut_count};
+    *ledger = (struct ledger){.cuts = input->cuts, .end = input->cuts};
+    if (input->cut_count) ledger->end += input->cut_count;
     for (struct model_cut *cut = ledger->cuts; cut < ledger->end; cut++)
         for (int count = FIRST_COUNT; count < SIM_COUNTS; count++) cut->counts[count] = 0;
 }

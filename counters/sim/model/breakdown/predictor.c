@@ -103,9 +103,11 @@ __attribute__((noinline)) static void predict_slowly(struct breakdown *breakdown
         uint32_t predicted = learn(&breakdown->predictor, keys, outcome);
         if (predicted == NO_OUTCOME) {
             count_unknown_branch(counts, group->kinds[index]);
+            group->redirected[index + 1] = true;
             return;
         }
         count_mispredictions(counts, predicted != outcome);
+        group->redirected[index + 1] = predicted != outcome;
         uint32_t passed = predicted % OUTCOME_BLOCKS + 1;
         if (passed > outcome % OUTCOME_BLOCKS) return;
         first += passed;
@@ -139,7 +141,7 @@ static void predict_branches(struct breakdown *breakdown, const void *blocks) {
 
 static void predict_returns(struct breakdown *breakdown) {
     struct predictor *predictor = &breakdown->predictor;
-    const struct stretch_group *group = &breakdown->group;
+    struct stretch_group *group = &breakdown->group;
     const struct stretch_list *list = &group->calls_and_returns;
     uint32_t depth = predictor->return_depth;
     for (const uint32_t *at = list->indexes, *end = at + list->count; at < end; at++) {
@@ -149,8 +151,10 @@ static void predict_returns(struct breakdown *breakdown) {
         /* A call writes the entry that it then compares, which spares the real CPU a branch. */
         uint32_t address = either(returns, group->starts[i + 1], group->ends[i]);
         *top = either(returns, *top, address);
-        if (__builtin_expect(*top != address, 0))
+        if (__builtin_expect(*top != address, 0)) {
             count_mispredictions(counts_of_stretch(breakdown, i), 1);
+            group->redirected[i + 1] = true;
+        }
         depth += 1 - 2 * returns;
     }
     predictor->return_depth = depth;
@@ -165,7 +169,12 @@ static void keep_histories(struct stretch_group *group) {
 }
 
 void predictor_play(struct breakdown *breakdown, const void *blocks) {
+    struct stretch_group *group = &breakdown->group;
+    group->redirected[0] = breakdown->predictor.was_redirected;
+    for (size_t i = 1; i <= group->count; i += STRETCH_LANES)
+        __builtin_memset(group->redirected + i, 0, STRETCH_LANES);
     predict_branches(breakdown, blocks);
     predict_returns(breakdown);
-    keep_histories(&breakdown->group);
+    keep_histories(group);
+    breakdown->predictor.was_redirected = group->redirected[group->count];
 }

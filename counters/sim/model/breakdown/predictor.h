@@ -4,6 +4,8 @@
  * as in TAGE. The first has no history, and is the branch target buffer. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "counters/sim/model/block.h"
 
 enum {
@@ -30,6 +32,7 @@ struct predictor {
         uint32_t word;
     } entries[PREDICTOR_TABLES << PREDICTOR_INDEX_BITS];
     uint32_t return_depth, returns[RETURN_STACK_DEPTH];
+    bool was_redirected; /* by the last branch */
 };
 
 static const uint32_t hash_mixer = 0x9e3779b1;
@@ -51,11 +54,11 @@ static inline uint32_t history_factor(int table) {
 }
 
 static inline uint32_t predictor_key(int table, uint32_t history, uint32_t address) {
-    return (history + address) * hash_mixer >> KEY_TABLE_BITS |
-           (uint32_t)table << (32 - KEY_TABLE_BITS);
+    return (history + address) * hash_mixer >> KEY_TABLE_BITS | (uint32_t)table
+                                                                    << (32 - KEY_TABLE_BITS);
 }
 
 struct breakdown;
 
-/* Predicts the branches of the present group, and counts what that costs. */
+/* Predicts the branches of the present group, counts what that costs, and fills in `redirected`. */
 void predictor_play(struct breakdown *breakdown, const void *blocks);

@@ -15,7 +15,8 @@ size_t model_path_unplayed(const struct model_input *input) {
     if (*first & PATH_CYCLES) return 0;
     enum block_kind kind = block_of(input->blocks, (uint32_t)*first)->kind;
     if (kind >= BLOCK_STOPS && kind < BLOCK_RETURN) return 0;
-    while (first > input->path && continues_stretch((uint32_t)first[-1], (uint32_t)first[0])) first--;
+    while (first > input->path && continues_stretch((uint32_t)first[-1], (uint32_t)first[0]))
+        first--;
     return (size_t)(end - first);
 }
 
@@ -44,7 +45,8 @@ static void add_sums(struct breakdown *breakdown, const uint64_t *path, struct l
         uint32_t *counts = counts_at_word(ledger, cut, path[group->last_indexes[i]]);
         breakdown->counts[i] = counts;
 #pragma GCC unroll 4
-        for (int sum = 0; sum < STRETCH_SUMS; sum++) counts[count_of_sum[sum]] += group->sums[sum][i];
+        for (int sum = 0; sum < STRETCH_SUMS; sum++)
+            counts[count_of_sum[sum]] += group->sums[sum][i];
     }
 }
 
@@ -52,7 +54,8 @@ static void add_sums(struct breakdown *breakdown, const uint64_t *path, struct l
  * belong to another function. */
 static void sum_unplayed(struct breakdown *breakdown, const struct model_input *input, size_t start,
                          uint32_t *counts) {
-    const struct block *last = block_of(input->blocks, (uint32_t)input->path[input->path_length - 1]);
+    const struct block *last =
+        block_of(input->blocks, (uint32_t)input->path[input->path_length - 1]);
     if (last->kind < BLOCK_RETURN || breakdown->has_summed_next) return;
     uint32_t sums[STRETCH_SUMS];
     sum_stretch(block_of(input->blocks, (uint32_t)input->path[start]), last, sums);
@@ -64,16 +67,9 @@ static void sum_unplayed(struct breakdown *breakdown, const struct model_input *
 static void pad(struct stretch_group *group, const struct model_input *input) {
     size_t count = group->count, next = group->last_indexes[count - 1] + 1;
     bool has_next = next < input->path_length && !(input->path[next] & PATH_CYCLES);
-    uint32_t word = has_next ? group->firsts[count] : group->firsts[0];
-    for (size_t i = count; i < count + STRETCH_LANES; i++) group->firsts[i] = group->lasts[i] = word;
-}
-
-static void fetch_stretches(struct breakdown *breakdown) {
-    const struct stretch_group *group = &breakdown->group;
-    const struct stretch_list *list = &group->unfetched;
-    for (const uint32_t *i = list->indexes; i < list->indexes + list->count; i++)
-        fetch(&breakdown->fetcher, group->starts[*i], group->ends[*i],
-              counts_of_stretch(breakdown, *i));
+    uint32_t offset = has_next ? group->firsts[count] : group->firsts[0];
+    for (size_t i = count; i < count + STRETCH_LANES; i++)
+        group->firsts[i] = group->lasts[i] = offset;
 }
 
 void stretches_play(struct model_thread *thread, const struct model_input *input,
@@ -92,7 +88,7 @@ void stretches_play(struct model_thread *thread, const struct model_input *input
             continue;
         }
         group->count = 0;
-        group->firsts[0] = (uint32_t)path[start];
+        group->firsts[0] = offset_of_block((uint32_t)path[start]);
         at = AVX2_STAGE(vectors, find_stretches, group, path, at,
                         length - at < GROUP_WORDS ? length : at + GROUP_WORDS);
         if (group->count == 0) continue;
@@ -101,8 +97,8 @@ void stretches_play(struct model_thread *thread, const struct model_input *input
         AVX2_STAGE(vectors, describe_stretches, group, input->blocks, &breakdown->fetcher);
         AVX2_STAGE(vectors, hash_stretches, group);
         add_sums(breakdown, path, ledger, &cut);
-        fetch_stretches(breakdown);
         predictor_play(breakdown, input->blocks);
+        fetcher_play(breakdown);
     }
     fetcher_finish(&breakdown->fetcher);
     if (length < input->path_length)

@@ -36,6 +36,7 @@ enum {
     OVERLAP_WINDOW = 128, /* instructions that a core runs ahead of a miss */
     PARALLEL_MISSES = 8,
     PARALLEL_WALKS = 2,
+    PARALLEL_FETCHES = 2,  /* of code, along the predicted path */
     PREFETCH_REACH = 2048, /* bytes that a prefetcher runs ahead of the program */
     MOST_COST = COST_CHAINED_HIT + LATENCY_MEMORY + LATENCY_SECOND_TLB + LATENCY_PAGE_WALK,
 };

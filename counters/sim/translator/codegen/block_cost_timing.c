@@ -66,7 +66,9 @@ struct timing timing_of(const struct instruction *instruction) {
                             .latency = rule->latency,
                             .zeroes = instruction->zeroes || zeroes_a_vector(instruction),
                             .pauses = instruction->mnemonic == ZYDIS_MNEMONIC_PAUSE};
-    timing.slots += instruction->stores; /* the address and the data issue apart */
+    /* A load or a store shares a slot with its operation, but not both. */
+    timing.slots +=
+        instruction->stores && instruction->access_count && instruction->accesses[0].loads;
     if (instruction->kind == KIND_GATHER) timing.slots += CYCLES(instruction->gather.lanes);
     if (instruction->kind == KIND_STRING) timing.slots = CYCLES(STRING_START_CYCLES);
     if (instruction->locked ||
