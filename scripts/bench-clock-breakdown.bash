@@ -53,15 +53,15 @@ sort --parallel=1 shuffled
 dd: large or small blocks
 dd if=text of=/dev/null bs=4096 conv=ucase status=none
 dd if=text of=/dev/null bs=64 conv=ucase status=none
-sed: buffered or not
-sed -n s/define/DEFINE/p text
-sed -n s/define/DEFINE/w/dev/null text
-grep: a word or a back-reference
-grep -c struct text
-grep -cE '(struct).*\\1' text
-wc: bytes or UTF-8 characters
-wc -w text
-env LC_ALL=C.UTF-8 wc -m text
+awk: buffered or not
+awk '{ print }' text
+awk '{ print; fflush() }' text
+sed: a word or a pattern
+sed s/struct/union/ part
+sed -E 's/[a-z]+ (struct|union)/\\1/' part
+wc: lines or words
+wc -l text text text
+wc -w text text text
 checksums: CRC or MD5
 cksum text text text text text text
 md5sum text text text text text text
