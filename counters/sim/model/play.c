@@ -107,7 +107,7 @@ static void play_batch(struct model_thread *thread, uint64_t instructions, uint6
 }
 
 static void note_skip(struct model_thread *thread) {
-    if (!thread->process->has_skipped) thread->process->has_skipped = true;
+    if (!thread->process->pages.has_skipped) thread->process->pages.has_skipped = true;
     thread->new_pages_left = thread->new_huge_pages_left = 0;
 }
 

@@ -16,7 +16,6 @@ struct model_process {
     struct cache llc;
     struct core_caches lru_caches;
     uint32_t threads_made, threads_alive;
-    bool has_skipped;
     uint64_t real_faults, peak_pages; /* from struct real_faults */
     struct reuse_process *reuse; /* NULL without --working-set */
     struct faults *faults;       /* NULL without --breakdown */

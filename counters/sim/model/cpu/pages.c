@@ -62,14 +62,26 @@ static const struct mapped_range *find_mapping(const struct pages *pages, uint64
     return NULL;
 }
 
-static uint32_t choose_frame(struct pages *pages, uint64_t number, uint32_t serial) {
-    for (int64_t distance = 1; distance <= NEIGHBOURHOOD;
-         distance = distance > 0 ? -distance : 1 - distance) {
+/* Continues the frames of a touched page that is a multiple of `step` away. False if there is none. */
+static bool follow_neighbour(struct pages *pages, uint64_t number, int64_t step, int64_t reach,
+                             uint32_t *frame) {
+    for (int64_t distance = step; distance <= reach;
+         distance = distance > 0 ? -distance : step - distance) {
         const uint32_t *near = find_page(pages, (number - distance) % all_pages);
-        if (near && (*near & PAGE_HAS_FRAME) && !(*near & page_huge))
-            return (uint32_t)(frame_of(*near) + distance);
+        if (!near || !(*near & PAGE_HAS_FRAME) || (*near & page_huge)) continue;
+        *frame = (uint32_t)(frame_of(*near) + distance);
+        return true;
     }
-    return serial * 0x9e3779b1 >> (32 - FRAME_BITS);
+    return false;
+}
+
+/* Skipped work has usually touched the pages in between, which would have passed the frames on. */
+static uint32_t choose_frame(struct pages *pages, uint64_t number, uint32_t serial) {
+    enum { WIDE_STEP = 2 * NEIGHBOURHOOD - 1, WIDE_REACH = 256 * WIDE_STEP };
+    uint32_t frame = serial * 0x9e3779b1 >> (32 - FRAME_BITS);
+    if (!follow_neighbour(pages, number, 1, NEIGHBOURHOOD, &frame) && pages->has_skipped)
+        follow_neighbour(pages, number, WIDE_STEP, WIDE_REACH, &frame);
+    return frame;
 }
 
 static uint32_t frame_field(uint64_t frame) {

@@ -30,7 +30,7 @@ static void bring_to_l2(const struct model_thread *thread, struct physical_line 
 
 /* Whether the first touch that the model sees of a page is really its first. */
 static bool is_first_touch(struct model_thread *thread, struct physical_line line) {
-    if (!thread->process->has_skipped) return true;
+    if (!thread->process->pages.has_skipped) return true;
     bool is_huge = line.page & page_huge;
     if (is_huge && thread->new_huge_pages_left) return thread->new_huge_pages_left--;
     if (!thread->new_pages_left) return false;

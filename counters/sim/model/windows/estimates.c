@@ -17,7 +17,7 @@ static const uint8_t bias_percents[SIM_COUNTS] = {
 };
 
 /* So much more is in doubt if the warm-up has replaced none of a cache's lines. */
-enum { COLD_BIAS_PERCENT = 50 };
+enum { COLD_BIAS_PERCENT = 90 };
 
 static uint64_t least(uint64_t one, uint64_t other) {
     return one < other ? one : other;
@@ -117,15 +117,19 @@ static void spread_sharing_misses(struct estimates *estimates) {
 
 /* The noise goes by how far recent measurements lie from each other. Even a count that didn't grow
  * in them may do so once or twice in as much work. */
-static void take_rate(struct estimates *estimates, enum sim_count count, uint64_t unseen_events) {
+static void take_rate(struct estimates *estimates, enum sim_count count, uint64_t unseen) {
     struct extrapolation *known = &estimates->counts[count];
     uint64_t basis = most(basis_of(count, estimates->measured), 1);
     uint64_t rate = estimates->measured[count] * ONE / basis, last = known->last_measured_rate;
     uint64_t change = most(rate, last) - least(rate, last);
     known->squared_noise = squared_noise_now(estimates, count);
-    known->noise_rate = most(most(change, known->noise_rate * 3 / 4), unseen_events * ONE / basis);
+    known->noise_rate = most(most(change, known->noise_rate * 3 / 4), unseen * ONE / basis);
     known->rate = known->last_measured_rate = rate;
     known->bias_rate = rate * bias_percents[count] / 100;
+}
+
+static uint64_t two_events(enum sim_count count) {
+    return sim_count_traits[count] & SIM_IN_CYCLES ? 2 * LATENCY_MEMORY : 2;
 }
 
 static bool can_grow(const struct model_process *process, enum sim_count count) {
@@ -134,18 +138,22 @@ static bool can_grow(const struct model_process *process, enum sim_count count) 
     return count != SIM_SHARING_MISSES || process->threads_alive > 1;
 }
 
-/* Adds to the bias of a count of misses, and so to that of the costs. */
-static void doubt(struct estimates *estimates, enum sim_count count, uint64_t rate,
-                  unsigned cycles_each) {
+static void doubt_cost(struct estimates *estimates, uint64_t rate) {
     struct extrapolation *counts = estimates->counts;
-    uint64_t cost = least(rate * cycles_each, counts[SIM_MISS_COST].rate);
+    uint64_t cost = least(rate, counts[SIM_MISS_COST].rate);
     const uint64_t *measured = estimates->measured;
-    counts[count].bias_rate += rate;
     counts[SIM_COST].bias_rate += cost;
     counts[SIM_MISS_COST].bias_rate += cost;
     if (measured[SIM_CYCLES])
         counts[SIM_CYCLES].bias_rate +=
             cost * measured[SIM_ACCESSES] / most(measured[SIM_INSTRUCTIONS], 1);
+}
+
+/* Adds to the bias of a count of misses, and so to that of the costs. */
+static void doubt(struct estimates *estimates, enum sim_count count, uint64_t rate,
+                  unsigned cycles_each) {
+    estimates->counts[count].bias_rate += rate;
+    doubt_cost(estimates, rate * cycles_each);
 }
 
 static uint64_t lines_of(const struct cache *cache) {
@@ -159,13 +167,16 @@ static uint64_t l2_fills(const uint64_t *counts) {
 static void doubt_if_stale(struct estimates *estimates, enum sim_count count, uint64_t fills,
                            const struct cache *cache, unsigned cycles_each) {
     uint64_t lines = most(lines_of(cache), 1), stale = lines - least(fills, lines);
-    doubt(estimates, count, estimates->counts[count].rate * stale / lines * COLD_BIAS_PERCENT / 100,
-          cycles_each);
+    uint64_t rate = estimates->counts[count].rate * stale / lines * stale / lines;
+    doubt(estimates, count, rate * COLD_BIAS_PERCENT / 100, cycles_each);
 }
 
 static void judge_warm_up(struct estimates *estimates, const struct model_thread *thread) {
     const uint64_t *warmed = estimates->warmed;
     const struct cache *l2 = &thread->caches->l2;
+    uint64_t sharing = estimates->counts[SIM_SHARING_MISSES].bias_rate;
+    doubt(estimates, SIM_L1_MISSES, sharing, 0);
+    doubt(estimates, SIM_L2_MISSES, sharing, LATENCY_OTHER_CORE);
     if (!warmed[SIM_INSTRUCTIONS]) return; /* there was no gap either */
     doubt_if_stale(estimates, SIM_L2_MISSES, l2_fills(warmed), l2, LATENCY_LLC);
     doubt_if_stale(estimates, SIM_PREFETCHED_LINES, l2_fills(warmed), l2, TRANSFER_LLC);
@@ -186,6 +197,7 @@ static void judge_llc(struct estimates *estimates, const struct model_process *p
         misses->rate = 0;
         return;
     }
+    doubt_cost(estimates, estimates->counts[SIM_PREFETCHED_LINES].rate * (TRANSFER_MEMORY - TRANSFER_LLC) / 2);
     uint64_t accesses = most(estimates->counts[SIM_L2_MISSES].rate, misses->rate);
     doubt(estimates, SIM_LLC_MISSES, least(accesses - misses->rate, misses->rate) / 4,
  LATENCY_MEMORY - LATENCY_LLC);
@@ -207,11 +219,10 @@ bool estimates_l2_is_costly(const struct estimates *estimates) {
 }
 
 void estimates_end_measurement(struct estimates *estimates, const struct model_thread *thread) {
-    enum { UNSEEN_EVENTS = 2 };
     spread_sharing_misses(estimates);
     for (int count = 0; count < SIM_COUNTS; count++)
         if (model_estimates(count))
-            take_rate(estimates, count, can_grow(thread->process, count) ? UNSEEN_EVENTS : 0);
+            take_rate(estimates, count, can_grow(thread->process, count) ? two_events(count) : 0);
     score_l2(estimates);
     judge_warm_up(estimates, thread);
     judge_llc(estimates, thread->process);
@@ -226,12 +237,18 @@ void estimates_drop_window(struct estimates *estimates) {
         estimates->warmed[count] = estimates->measured[count] = 0;
 }
 
+bool estimates_l1_matters(const struct estimates *estimates) {
+    return estimates->recent[SIM_L1_MISSES] * 1000 > estimates->recent[SIM_ACCESSES];
+}
+
 uint64_t estimates_warm_up_needed(const struct estimates *estimates,
                                   const struct model_thread *thread) {
     const uint64_t *recent = estimates->recent;
     uint64_t fills = l2_fills(recent), work = recent[SIM_INSTRUCTIONS] + recent[SIM_ACCESSES];
-    /* They matter from about 1% of the cost on, or from 3 points of a hit rate that is of use. */
+    /* L2's matter from about 1% of the cost on, or from 3 points of a hit rate that is of use. */
     bool costs = fills * LATENCY_LLC * 100 > recent[SIM_ACCESSES] + recent[SIM_MISS_COST];
-    bool shows = fills * 32 > recent[SIM_L1_MISSES] && recent[SIM_L1_MISSES] * 1000 > work;
-    return costs || shows ? lines_of(&thread->caches->l2) * work / fills : 0;
+    bool shows = fills * 32 > recent[SIM_L1_MISSES] && estimates_l1_matters(estimates);
+    if (costs || shows) return lines_of(&thread->caches->l2) * work / fills;
+    if (!estimates_l1_matters(estimates)) return 0;
+    return 2 * lines_of(&thread->caches->l1) * work / recent[SIM_L1_MISSES];
 }

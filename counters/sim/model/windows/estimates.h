@@ -32,11 +32,14 @@ void estimates_measure(struct estimates *estimates, const uint64_t *grown);
 void estimates_end_measurement(struct estimates *estimates, const struct model_thread *thread);
 void estimates_drop_window(struct estimates *estimates);
 
-/* The work in which L2 has lately been filled anew; or 0 if its misses hardly matter. */
+/* Whether there have lately been enough misses of L1 to show in its hit rate. */
+bool estimates_l1_matters(const struct estimates *estimates);
+
+/* The work in which the outermost of L1 and L2 whose misses matter has lately been filled anew. */
 uint64_t estimates_warm_up_needed(const struct estimates *estimates,
                                   const struct model_thread *thread);
 
-/* Whether they have been a steady and large part of the cost. */
+/* Whether misses of L2 have been a steady and large part of the cost. */
 bool estimates_l2_is_costly(const struct estimates *estimates);
 
 /* For an input of a gap or a warm-up: puts an estimate in the place of what it has added. */

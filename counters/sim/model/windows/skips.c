@@ -12,7 +12,7 @@ void model_skip_input(struct model_input *input) {
 }
 
 bool model_has_skipped(const struct model_thread *thread) {
-    return thread->process->has_skipped;
+    return thread->process->pages.has_skipped;
 }
 
 void model_tell_faults(struct model_thread *thread, const struct real_faults *faults) {

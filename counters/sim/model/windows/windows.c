@@ -6,13 +6,14 @@
 /* The schedule, in work. */
 enum {
     PLAYED_WHOLE = 16 << 20,
-    SHORTEST_WARM_UP = 64 << 10,
+    SHORTEST_WARM_UP = 24 << 10,
     USUAL_WARM_UP = 512 << 10,
     LONG_WARM_UP = 1 << 20,
     LONGEST_WARM_UP = 16 << 20,
-    SHORTEST_MEASUREMENT = 96 << 10,
+    SHORTEST_MEASUREMENT = 48 << 10,
     AGE_PER_GAP = 8, /* at least, so that no gap is a large part of a task */
     GAP_PER_WINDOW = 14,
+    QUIET_GAP_PER_WINDOW = 36, /* while nearly every access hits L1 */
 };
 
 static uint64_t least(uint64_t one, uint64_t other) {
@@ -48,7 +49,8 @@ static uint64_t choose_warm_up(const struct estimates *estimates, const struct m
 static void begin_measurement(struct windows *windows, const struct model_thread *thread) {
     uint64_t longest_gap = windows->age / AGE_PER_GAP;
     uint64_t warm_up = choose_warm_up(&windows->estimates, thread, longest_gap);
-    uint64_t mean = least((warm_up + measurement_after(warm_up)) * GAP_PER_WINDOW, longest_gap);
+    uint64_t ratio = estimates_l1_matters(&windows->estimates) ? GAP_PER_WINDOW : QUIET_GAP_PER_WINDOW;
+    uint64_t mean = least((warm_up + measurement_after(warm_up)) * ratio, longest_gap);
     windows->random = windows->random * 6364136223846793005 + 1442695040888963407;
     windows->measurement = measurement_after(windows->gap ? windows->warm_up : USUAL_WARM_UP);
     windows->last_left_out = windows->gap ? windows->gap + windows->warm_up : 0;
