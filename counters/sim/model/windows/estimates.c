@@ -14,6 +14,7 @@ static const uint8_t bias_percents[SIM_COUNTS] = {
     [SIM_TLB_MISSES] = 10, [SIM_MISS_COST] = 2,        [SIM_CYCLES] = 3,
     [SIM_BRANCH_COST] = 5, [SIM_BRANCH_MISSES] = 5,    [SIM_CODE_COST] = 10,
     [SIM_L1I_MISSES] = 1,  [SIM_ITLB_MISSES] = 50,     [SIM_KERNEL_COST] = 25,
+    [SIM_WORK_COST] = 1, [SIM_BRANCHES] = 1, [SIM_L1I_ACCESSES] = 1, [SIM_PAUSES] = 25,
 };
 
 /* So much more is in doubt if the warm-up has replaced none of a cache's lines. */

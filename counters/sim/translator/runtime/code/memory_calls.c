@@ -217,6 +217,11 @@ static void after_mremap(struct thread *thread, struct mmap_call old, uint64_t s
     heap_move_block(thread, old.address, old.size, call_result(thread), size);
 }
 
+static void after_shmat(struct thread *thread, uint64_t size) {
+    after_new_mapping(thread, size);
+    after_mapping_zeroes(thread, call_result(thread), size, MAP_SHARED);
+}
+
 static bool was_refused_memory(const struct thread *thread, uint32_t number) {
     switch (number) {
     case SYS_brk: return call_result(thread) < call_argument(thread, 0);
@@ -249,7 +254,7 @@ void code_after_call(struct thread *thread, uint32_t number) {
     switch (number) {
     case SYS_mmap: after_mmap(thread, call); break;
     case SYS_mremap: after_mremap(thread, call, call_argument(thread, 2)); break;
-    case SYS_shmat: after_new_mapping(thread, segment_size(call_argument(thread, 0))); break;
+    case SYS_shmat: after_shmat(thread, segment_size(call_argument(thread, 0))); break;
     case SYS_mprotect:
     case SYS_pkey_mprotect: after_mprotect(thread, call); break;
     default: break;
