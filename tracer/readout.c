@@ -45,10 +45,17 @@ static void read_status(struct task *task) {
     title_read_arguments(&group->title, run_of(task), group->process, task->tid);
 }
 
-static void read_pinning(const struct task *task) {
+/* Only --working-set has a use for these. Returns false if the status was not read. */
+static bool read_turns(struct task *task, struct proc_status *status) {
     const struct counter *counter = task->counts.counter;
+    if (!counter || !counter->reuse || !proc_status_read(task->tid, status)) return false;
+    usage_note_turns(task->counts.recorder, task->group->process, status, &task->switches);
+    return true;
+}
+
+static void read_pinning(struct task *task) {
     struct proc_status status;
-    if (counter && counter->reuse && proc_status_read(task->tid, &status))
+    if (read_turns(task, &status))
         usage_note_pinning(&task->group->usage, task->group->process, &status);
 }
 
@@ -126,8 +133,10 @@ static void read_process_times(const struct tasks *tasks) {
 
 void readout_edge(const struct readout *readout) {
     for (struct task *task = readout->tasks->table; task; task = task->hh.next) {
+        struct proc_status status;
         task_counts_flush(&task->counts);
         read_thread_time(task);
+        read_turns(task, &status);
     }
     read_process_times(readout->tasks);
     released_each(readout->released, task_counts_read);

@@ -33,6 +33,7 @@ struct task {
     bool held;             /* by start/entry.h */
     bool exiting;          /* it has had its exit stop */
     int64_t cpu_before_ns; /* as in struct usage */
+    uint64_t switches;     /* its context switches when they were last read */
     struct task_counts counts;
     struct regions regions;
     struct stacks_task *stacks;

@@ -36,8 +36,7 @@ static struct missed lost_to(const struct level *l2, double lifetime_ns,
                              const double others[WINDOWS]) {
     enum { SLICES = 32 };
     const struct process *process = l2->process;
-    double counted = lifetime_ns / (double)(process->end_ns - process->start_ns);
-    double turns = fmax(1, counted * (double)process->turns), slice = l2->bytes / SLICES;
+    double turns = fmax(1, (double)process->turns), slice = l2->bytes / SLICES;
     struct missed lost = {0};
     for (int i = 0; i < SLICES; i++) {
         double low = i * slice, turns_apart = turns * curve_fill_time(process, low + slice / 2);

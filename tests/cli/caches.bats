@@ -91,11 +91,16 @@ hit_rate() {
     sim --sim-cache "$SMALL" --contention -- "$NEIGHBOURS" relay 4 256 200
     # A step from the LLC costs 50 cycles, and one from L2 10.
     between 2 "$(ratio miss-cost)" 5.5
+    holds 'all(.processes[1:][]; .turns >= 100 and .pinned_cpu != null)'
     run -0 "$PAPITREE" --load run.json --contention
     contains "$output" 'loses lines from the L2 of CPU'
-    [[ ${output//$'\n'/ } =~ its\ L2\ hit\ rate\ falls\ from\ \>?99\.[0-9]%\ to\ \<?[0-9]\. ]]
+    # The prefetcher fetches a third of so small a ring ahead.
+    [[ ${output//$'\n'/ } =~ its\ L2\ hit\ rate\ falls\ from\ \>?99\.[0-9]%\ to\ [23][0-9]\. ]]
     sim --sim-cache "$SMALL" --contention -- "$NEIGHBOURS" in-turn 4 256 200
     between 1 "$(ratio miss-cost)" 1.1
+    # Turns outside the window don't count.
+    sim --working-set --paused -- "$NEIGHBOURS" relay 2 64 200
+    holds 'all(.processes[]; .turns == 0 and .working_set == null)'
 }
 
 # rings START_MS...: made-up processes that each walk a ring of MIB (20) mebibytes 100 times in
@@ -160,12 +165,12 @@ shared_misses() {
 }
 
 @test "a curve has all of a process's threads and execs, and only the counted window" {
-    local first='.processes[0].working_set.curve[0].misses'
+    local misses='.processes[0].working_set.curve[] | select(.bytes == 128 * 1024).misses'
     seq 40000 >text
     for ENGINE in $(engines); do
-        sim --working-set --sim-cache L1=32K:8,L2=64K:8 -- sh -c 'exec "$@"' sh xz -T2 --block-size=64K -1 -c text >/dev/null
+        sim --working-set --sim-cache L1=32K:8,L2=128K:8 -- sh -c 'exec "$@"' sh xz -T2 --block-size=64K -1 -c text >/dev/null
         holds '.processes[0] | (.threads | length) > 2'
-        near "$(field "$first")" "$(field '.totals | .["l2-misses"] - .["sharing-misses"]')" 25
+        near "$(field "$misses")" "$(field '.totals | .["l2-misses"] - .["sharing-misses"]')" 20
     done
     ENGINE=
     # shellcheck disable=SC2016

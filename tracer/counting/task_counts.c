@@ -58,11 +58,13 @@ const struct task_hooks *task_counts_hooks(const struct task_counts *counts) {
     return counts->counter ? counts->recorder->source->hooks : NULL;
 }
 
+/* A process that sleeps throughout gets no curve, and so no working set. */
 static void read_curve(struct task_counts *counts) {
     const struct reuse_histogram *now = counts->counter ? counts->counter->reuse : NULL;
     if (!now) return;
     if (!counts->reuse) counts->reuse = xcalloc(1, sizeof *counts->reuse);
-    if (!counts->recorder->paused) curve_add(counts->process, now, counts->reuse);
+    if (!counts->recorder->paused && memcmp(now, counts->reuse, sizeof *now) != 0)
+        curve_add(counts->process, now, counts->reuse);
     *counts->reuse = *now;
 }
 

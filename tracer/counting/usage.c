@@ -70,5 +70,11 @@ void usage_note_pinning(struct usage *usage, struct process *process,
     usage->roams |= !status->affinity.pinned ||
                     (process->pinned_cpu != NOT_MEASURED && process->pinned_cpu != cpu);
     process->pinned_cpu = usage->roams ? NOT_MEASURED : cpu;
-    process->turns = MAX(process->turns, status->voluntary_switches + status->forced_switches);
+}
+
+void usage_note_turns(const struct recorder *recorder, struct process *process,
+                      const struct proc_status *status, uint64_t *last_switches) {
+    uint64_t switches = status->voluntary_switches + status->forced_switches;
+    if (!recorder->paused && switches > *last_switches) process->turns += switches - *last_switches;
+    *last_switches = switches;
 }

@@ -36,3 +36,5 @@ void usage_note_peak(const struct usage *usage, struct process *process, uint64_
 /* For --contention, from the status of each of the process's threads. */
 void usage_note_pinning(struct usage *usage, struct process *process,
                         const struct proc_status *status);
+void usage_note_turns(const struct recorder *recorder, struct process *process,
+                      const struct proc_status *status, uint64_t *last_switches);

@@ -78,6 +78,8 @@ static bool seize_threads(struct tasks *tasks, pid_t pid, const struct thread_gr
         struct task *task = tasks_add(tasks, tids[i], group);
         task->counts.joined = true;
         task->cpu_before_ns = proc_thread_cpu_ns(task->tid);
+        proc_status_read(task->tid, &status);
+        task->switches = status.voluntary_switches + status.forced_switches;
     }
     free(tids);
     return !refused;

@@ -70,7 +70,7 @@ function figureSection(page, item) {
     element(
       'td',
       {},
-      column.kind === 'count' && cellValue(cell) >= 10_000
+      column.kind === 'count' && cellValue(cell) >= 10_000 && !cellError(cell)
         ? element('span.digits.dim', {}, everyDigit(cellValue(cell)))
         : null,
       cellElement(run, 'span', cell, {}),
