@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "counters/sim/geometry.h"
+#include "counters/sim/model/breakdown/predictor.h"
 #include "counters/sim/model/cpu/costs.h"
 #include "tests/unit/sim_subject.h"
 
@@ -136,6 +137,16 @@ Test(sim_breakdown, an_indirect_jump_is_predicted_if_its_targets_repeat_in_order
     unsigned seed = 1;
     for (int i = 0; i < 10000; i++) run(dispatch), run(cases[rand_r(&seed) % 4]);
     ASSERT_BETWEEN(7200, growth(SIM_BRANCH_MISSES), 7800);
+}
+
+Test(sim_breakdown, two_branches_with_one_place_in_the_target_buffer_are_both_learnt) {
+    uint32_t address = CODE + 64, rival = address + 16;
+    while (predictor_key(0, 0, rival) >> 16 != predictor_key(0, 0, address) >> 16) rival++;
+    uint32_t other = add_block(rival, 16, BLOCK_CONDITIONAL);
+    next_block(BLOCK_JUMP);
+    uint32_t one = add_block(address, 16, BLOCK_CONDITIONAL);
+    for (int i = 0; i < 1000; i++) run(one), run(other);
+    ASSERT_BETWEEN(2, growth(SIM_BRANCH_MISSES), 20);
 }
 
 /* Each function calls the next, and then returns. */

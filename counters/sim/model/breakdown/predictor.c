@@ -48,29 +48,45 @@ static void train(struct predictor *predictor, uint32_t key, uint32_t outcome) {
                          contested(entry->word, key, outcome));
 }
 
+/* For an address that no table knows. If its place in the first table is in use, it goes in
+ * the second, so that two busy addresses don't keep evicting each other. */
+static void introduce(struct predictor *predictor, const uint32_t keys[PREDICTOR_TABLES],
+                      uint32_t outcome) {
+    union predictor_entry *entry = entry_at(predictor, keys[0]);
+    bool in_use = entry->state & MOST_CONFIDENCE;
+    entry->state &= ~MOST_CONFIDENCE;
+    entry_at(predictor, keys[in_use])->word = entry_of(keys[in_use], outcome, 1);
+}
+
 /* Returns the outcome that was predicted, or NO_OUTCOME, and learns the true one. An entry without
  * confidence may be the trace of one odd event, so a shorter history overrules it. */
 static inline uint32_t learn(struct predictor *predictor, const uint32_t keys[PREDICTOR_TABLES],
                              uint32_t outcome) {
-    uint32_t longest = keys[0], provider = keys[0], longer = keys[1];
+    uint32_t longest = keys[0], provider = keys[0];
 #pragma GCC unroll 4
     for (int table = 1; table < PREDICTOR_TABLES; table++) {
         union predictor_entry entry = *entry_at(predictor, keys[table]);
         bool known = entry.tag == (uint16_t)keys[table];
         longest = either(known, keys[table], longest);
-        longer = either(known, keys[table + (table + 1 < PREDICTOR_TABLES)], longer);
         provider = either(known & ((entry.state & MOST_CONFIDENCE) != 0), keys[table], provider);
     }
-    union predictor_entry *entry = entry_at(predictor, provider);
-    if (entry->tag != (uint16_t)provider) {
-        entry->word = entry_of(provider, outcome, 1);
+    provider = either(entry_at(predictor, provider)->tag == (uint16_t)provider, provider, longest);
+    if (entry_at(predictor, provider)->tag != (uint16_t)provider) {
+        introduce(predictor, keys, outcome);
         return NO_OUTCOME;
     }
-    uint32_t predicted = entry->state >> OUTCOME_SHIFT;
-    bool needs_more_history = (predicted != outcome) & (longer != longest) &
-                              (entry_at(predictor, longest)->state >> OUTCOME_SHIFT != outcome);
-    entry = entry_at(predictor, longer);
-    entry->word = either(needs_more_history, contested(entry->word, longer, outcome), entry->word);
+    uint32_t predicted = entry_at(predictor, provider)->state >> OUTCOME_SHIFT;
+    bool needs_more_history =
+        (predicted != outcome) & (entry_at(predictor, longest)->state >> OUTCOME_SHIFT != outcome);
+    /* The first longer table that has no confidence in its place gives that up. */
+#pragma GCC unroll 4
+    for (int table = 1; table < PREDICTOR_TABLES; table++) {
+        union predictor_entry *entry = entry_at(predictor, keys[table]);
+        uint32_t word = entry->word;
+        bool contests = needs_more_history & (keys[table] > longest);
+        entry->word = either(contests, contested(word, keys[table], outcome), word);
+        needs_more_history &= !contests | ((word & MOST_CONFIDENCE) != 0);
+    }
     train(predictor, longest, outcome);
     if (provider != longest) train(predictor, provider, outcome);
     return predicted;
