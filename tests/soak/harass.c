@@ -4,20 +4,22 @@
  * the translator's service, is stopped at random moments and stepped through a few instructions
  * with a pause after each, while the simulated tasks run on. Unless KILL_AFTER_US is 0, papitree
  * gets SIGKILL after that long. Exits when every descendant has, with 0 if papitree did or was
- * killed as planned. */
+ * killed as planned. A papitree with --paused also gets SIGUSR2 at random, which makes the tasks
+ * change between their light and their full translations. */
 #include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_STEPS = 40, MOST_PAUSE_US = 100, MOST_GAP_US = 6000 };
+enum { MOST_STEPS = 40, MOST_PAUSE_US = 100, MOST_GAP_US = 6000, TOGGLE_ODDS = 4 };
 
 static long now_us(void) {
     struct timespec now;
@@ -73,6 +75,22 @@ static void slow_down(pid_t tid) {
     }
 }
 
+static bool blocks_toggles(pid_t pid) {
+    char path[64], line[256];
+    unsigned long long blocked = 0;
+    snprintf(path, sizeof path, "/proc/%d/status", pid);
+    FILE *file = fopen(path, "re");
+    while (file && fgets(line, sizeof line, file) && sscanf(line, "SigBlk: %llx", &blocked) != 1) {
+    }
+    if (file) fclose(file);
+    return blocked >> (SIGUSR2 - 1) & 1;
+}
+
+static bool is_paused(char **arguments) {
+    while (*arguments && strcmp(*arguments, "--paused") != 0) arguments++;
+    return *arguments;
+}
+
 int main(int argc, char **argv) {
     if (argc < 4) return 2;
     srandom((unsigned)atol(argv[1]));
@@ -82,10 +100,12 @@ int main(int argc, char **argv) {
     if (papitree == 0) _exit(execv(argv[3], argv + 3));
 
     int status = 0;
-    bool killed = false;
+    bool killed = false, toggles = false;
     while (waitpid(papitree, &status, WNOHANG) == 0) {
         if (kill_after_us && now_us() - started_us > kill_after_us)
             killed = kill(papitree, SIGKILL) == 0;
+        toggles = toggles || (is_paused(argv) && blocks_toggles(papitree));
+        if (toggles && random() % TOGGLE_ODDS == 0) kill(papitree, SIGUSR2);
         pid_t tid = pick_thread(papitree);
         if (tid) slow_down(tid);
         usleep((useconds_t)(random() % MOST_GAP_US));

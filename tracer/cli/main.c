@@ -1,6 +1,7 @@
 #include "tracer/cli/options.h"
 #include "tracer/cli/say.h"
 #include "tracer/inherited.h"
+#include "tracer/signals/signals.h"
 
 static int (*const modes[])(const struct options *) = {
     [MODE_RUN] = mode_run,         [MODE_LOAD] = mode_load,     [MODE_COMPARE] = mode_compare,
@@ -13,6 +14,7 @@ int main(int argc, char **argv) {
     struct error error;
     inherited_capture();
     bool parsed = options_parse(&options, argc, argv, &error);
+    if (parsed && options.paused) signals_hold_toggles();
     int status = parsed ? modes[options.mode](&options) : say_error(&error);
     options_destroy(&options);
     return status;

@@ -35,6 +35,13 @@ static sigset_t watched_signals(void) {
     return set;
 }
 
+void signals_hold_toggles(void) {
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGUSR2);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
 bool signals_open(struct signals *signals, struct error *error) {
     signals->watched = watched_signals();
     sigprocmask(SIG_BLOCK, &signals->watched, NULL);

@@ -21,6 +21,9 @@ struct signals {
     } relays[NSIG];
 };
 
+/* For --paused: a SIGUSR2 that comes while the source is still being chosen waits for the run. */
+void signals_hold_toggles(void);
+
 /* SIGINT and SIGUSR1 stay blocked after signals_close, so that an impatient second Ctrl-C doesn't
  * cost the report. So does SIGUSR2, if it is kept. */
 bool signals_open(struct signals *signals, struct error *error);

@@ -88,7 +88,7 @@ static void restart_call(struct thread *thread) {
         *(const uint16_t *)thread->rip != SYSCALL_BYTES)
         return;
     thread->target = thread->rip + SYSCALL_LENGTH;
-    thread->cursor += cursor_increment((struct lag){.instructions = 1});
+    advance_cursor(thread, (struct lag){.instructions = 1});
     handle_syscall(thread);
 }
 
