@@ -80,6 +80,9 @@ struct batch {
     bool plays_prefetches;
     bool has_other_hints; /* than prefetches. Their lines are never listed. */
 
+    /* A bit for each record that `chained_lines` counts. */
+    _Alignas(uint64_t) uint8_t chained[BATCH_RECORDS / 8];
+
     /* The line_key and the origin of each line. */
     _Alignas(SIM_LINE) uint32_t keys[BATCH_LINES + LIST_PADDING];
     uint32_t origins[BATCH_LINES + LIST_PADDING];

@@ -34,23 +34,41 @@ void cuts_begin(struct cutter *cutter, const struct model_input *input, const ui
     }
 }
 
-static void fill_within(struct cutter *cutter, struct model_thread *thread, size_t first) {
-    struct batch *batch = &thread->batch;
-    const struct model_config *config = &thread->process->config;
+/* The model is built for CPUs that have no instruction for this. */
+static inline uint32_t count_bits(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return (uint32_t)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
+}
+
+typedef uint64_t chained_word __attribute__((may_alias));
+enum { CHAINED_WORDS = BATCH_RECORDS / 64 };
+_Static_assert(BATCH_RECORDS % 64 == 0, "batch.chained is read in words");
+
+static uint32_t cost_of_hit(const struct model_thread *thread) {
+    return thread->process->config.kind == MODEL_CPU ? COST_HIT : 0;
+}
+
+static void fill_within(struct cutter *cutter, const struct model_thread *thread, size_t first) {
+    const struct batch *batch = &thread->batch;
     struct model_cut *cut = cutter->next, *end = cutter->end;
-    size_t record_count = batch->record_count;
+    size_t record_count = batch->record_count, scanned = batch->hint_count ? 0 : record_count;
     const uint32_t *growth = cutter->growth;
     struct miss_sums sums = {*(const four_counts *)&growth[SIM_L1_MISSES],
                              *(const four_counts *)&growth[SIM_PREFETCHED_LINES]};
-    uint32_t hit = config->kind == MODEL_CPU ? COST_HIT : 0;
-    uint32_t chained_hit = config->kind == MODEL_CPU ? COST_CHAINED_HIT - COST_HIT : 0;
-    AVX2_STAGE(config->vectors, count_kinds, batch, batch->scratch);
+    uint32_t hit = cost_of_hit(thread), chained_hit = hit ? COST_CHAINED_HIT - COST_HIT : 0;
+    const chained_word *chained = (const chained_word *)batch->chained;
+    uint32_t chained_before[CHAINED_WORDS], hints = 0;
+    for (uint32_t i = 0, sum = 0; i < CHAINED_WORDS; sum += count_bits(chained[i++]))
+        chained_before[i] = sum;
     const struct miss *miss = batch->misses, *last_miss = miss + batch->miss_count;
     for (size_t record; cut < end && (record = cut->record - first) < record_count; cut++) {
         while (miss < last_miss && miss->origin < 2 * record) add_miss(&sums, miss++);
-        uint32_t kinds = batch->scratch[record];
-        uint32_t accesses = (uint32_t)record - kinds / KIND_COUNT_HINT;
-        uint32_t cost = accesses * hit + kinds % KIND_COUNT_HINT * chained_hit;
+        while (scanned < record) hints += kind_of(batch->records[scanned++].high) == RECORD_HINT;
+        uint32_t chains = chained_before[record / 64] +
+                          count_bits(chained[record / 64] & ((UINT64_C(1) << record % 64) - 1));
+        uint32_t accesses = cut->counts[SIM_ACCESSES] + (uint32_t)record - hints;
+        uint32_t cost = accesses * hit + chains * chained_hit;
         cut->counts[SIM_ACCESSES] = growth[SIM_ACCESSES] + accesses;
         *(four_counts *)&cut->counts[SIM_L1_MISSES] = sums.low + (four_counts){0, 0, 0, cost};
         *(four_counts *)&cut->counts[SIM_PREFETCHED_LINES] = sums.high;
@@ -66,8 +84,11 @@ void cuts_fill(struct cutter *cutter, struct model_thread *thread, size_t first,
         cutter->growth[i] = (uint32_t)(counts[i] - cutter->start[i]);
 }
 
-void cuts_finish(struct cutter *cutter) {
-    for (; cutter->next != cutter->end; cutter->next++)
-        for (size_t i = SIM_ACCESSES; i < SIM_CYCLES; i++)
-            cutter->next->counts[i] = cutter->growth[i];
+void cuts_finish(struct cutter *cutter, const struct model_thread *thread) {
+    for (; cutter->next != cutter->end; cutter->next++) {
+        uint32_t *counts = cutter->next->counts, hits = counts[SIM_ACCESSES];
+        for (size_t i = SIM_ACCESSES; i < SIM_CYCLES; i++) counts[i] = cutter->growth[i];
+        counts[SIM_ACCESSES] += hits;
+        counts[SIM_COST] += hits * cost_of_hit(thread);
+    }
 }

@@ -16,4 +16,4 @@ void cuts_fill(struct cutter *cutter, struct model_thread *thread, size_t first,
                const uint64_t *counts);
 
 /* Fills in the cuts that follow the last record. */
-void cuts_finish(struct cutter *cutter);
+void cuts_finish(struct cutter *cutter, const struct model_thread *thread);

@@ -35,7 +35,8 @@ static inline bool model_estimates(enum sim_count count) {
  * 64-bit words that never fall, so a histogram is just one more array here. */
 struct model_tally {
     uint64_t counts[SIM_COUNTS];
-    uint64_t has_errors, has_reuse; /* until one is set, its part is zeroes and need not be carried */
+    uint64_t has_errors,
+        has_reuse; /* until one is set, its part is zeroes and need not be carried */
     struct model_errors errors;
     struct reuse_histogram reuse;
 };
@@ -96,8 +97,9 @@ enum { MODEL_RECORD_PADDING = 16 };
 
 enum { MODEL_CUT_WORDS = (SIM_COUNTS + 3) & -4 };
 
-/* A point in the input at which the engine wants to know the counts. It fills in `record` and the
- * instructions, and model_play the rest, without the input's `hits`. */
+/* A point in the input at which the engine wants to know the counts. It fills in `record`, the
+ * instructions, and as the accesses those of the input's `hits` that come before it. model_play
+ * adds the rest. */
 struct model_cut {
     uint32_t record;                  /* how many records come before it */
     uint32_t counts[MODEL_CUT_WORDS]; /* their growth since the input's start */

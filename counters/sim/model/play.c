@@ -147,7 +147,7 @@ void model_play(struct model_thread *thread, const struct model_input *input,
         thread->instructions += share;
         instructions -= share;
     }
-    cuts_finish(&cutter);
+    cuts_finish(&cutter, thread);
     thread->instructions += instructions;
     if (thread->reuse) reuse_report(thread->reuse, tally);
     if (!thread->breakdown) return;

@@ -8,7 +8,7 @@
 
 #define DECLARE_STAGES(isa)                                                                        \
     /* Lists the cache lines that the records touch, in `keys` and `origins`. Also sets            \
-     * `hint_count`, `has_other_hints` and `chained_lines`. */                                     \
+     * `hint_count`, `has_other_hints`, `chained_lines` and `chained`. */                          \
     void isa##_list_lines(struct batch *);                                                         \
     /* The same, but leaves out lines that are sure to hit. `latest` holds, for each of the 64     \
      * line offsets in a page, the key that was last accessed there. If L1's sets are a multiple   \
@@ -25,13 +25,7 @@ DECLARE_STAGES(plain);
  * several belong to one access, they are first merged into the last by miss_absorb. */
 uint64_t plain_add_misses(struct batch *, uint64_t *counts);
 
-/* For each record, counts the earlier ones that `chained_lines` counts, and adds KIND_COUNT_HINT
- * for each earlier hint. `kinds` has room for LIST_PADDING more. */
-enum { KIND_COUNT_HINT = 1 << 16 };
-void plain_count_kinds(const struct batch *, uint32_t *kinds);
-
 #ifdef __x86_64__
-void avx2_count_kinds(const struct batch *, uint32_t *kinds);
 uint64_t avx2_add_misses(struct batch *, uint64_t *counts);
 DECLARE_STAGES(avx2);
 DECLARE_STAGES(avx512);

@@ -66,27 +66,33 @@ INLINE struct lines lines_of(const struct record_halves *records, struct stack_m
                           marked_lanes(_mm256_slli_epi32(low ^ last, 31 - SIM_LINE_BITS) | hints)};
 }
 
+/* Returns how many of the lanes in `accesses` are chained. */
+INLINE size_t note_chained(struct batch *batch, size_t first, __m256i high, size_t accesses) {
+    size_t chained =
+        accesses & marked_lanes(_mm256_slli_epi32(high, 31 - __builtin_ctz(HIGH_CHAINED)));
+    batch->chained[first / LANES] = (uint8_t)chained;
+    return _mm_popcnt_u64(chained);
+}
+
 /* A repeat is a line that was also the last one listed. */
 INLINE void list_lines(struct batch *batch, enum repeats repeats) {
     const struct stack_move stack = batch->stack;
     const struct record_halves *records = batch->records;
-    __m256i chained = _mm256_setzero_si256(), earlier = chained;
-    size_t count = batch->record_count, listed = 0, hint_count = 0, other_hints = 0;
+    __m256i earlier = _mm256_setzero_si256();
+    size_t count = batch->record_count, listed = 0, chained = 0, hint_count = 0, other_hints = 0;
     for (size_t i = 0; i < count; i += LANES) {
         __m256i origin = each(2 * i);
         size_t unknown = 1; /* lane 0 is kept if it may not follow the line that was listed last */
         for (; i + LANES <= count; i += LANES, unknown = 0) {
             struct lines lines = lines_of(records + i, stack, earlier);
             if (lines.unusual) break;
-            size_t kept = repeats == KEEP_REPEATS
-                              ? ALL_LANES
-                              : (marked_lanes(lines.stays) ^ ALL_LANES) | unknown;
+            size_t moves = marked_lanes(lines.stays) ^ ALL_LANES;
+            size_t kept = repeats == KEEP_REPEATS ? ALL_LANES : moves | unknown;
             __m256i order = numbers_of(kept);
             store(batch->keys + listed, _mm256_permutevar8x32_epi32(lines.first_keys, order));
             store(batch->origins + listed, _mm256_add_epi32(order, order) | origin);
             listed += _mm_popcnt_u64(kept);
-            chained = _mm256_add_epi32(
-                chained, _mm256_andnot_si256(lines.stays, lines.high & each(HIGH_CHAINED)));
+            chained += note_chained(batch, i, lines.high, moves);
             earlier = lines.first_keys;
             origin = _mm256_add_epi32(origin, each(2 * LANES));
         }
@@ -102,14 +108,14 @@ INLINE void list_lines(struct batch *batch, enum repeats repeats) {
                             i, marked_lanes(real) ^ (batch->plays_prefetches ? others : hints));
         hint_count += _mm_popcnt_u64(hints);
         other_hints |= others;
-        chained = _mm256_add_epi32(
-            chained, _mm256_andnot_si256(lines.stays, lines.high & accesses & each(HIGH_CHAINED)));
+        chained += note_chained(batch, i, lines.high,
+                                marked_lanes(_mm256_andnot_si256(lines.stays, accesses)));
         earlier = lines.first_keys;
     }
     batch->line_count = listed;
     batch->hint_count = hint_count;
     batch->has_other_hints = other_hints;
-    batch->chained_lines = sum_of_lanes(_mm256_srli_epi32(chained, __builtin_ctz(HIGH_CHAINED)));
+    batch->chained_lines = chained;
 }
 
 VECTOR_CODE void avx2_list_lines(struct batch *batch) {
@@ -132,25 +138,6 @@ VECTOR_CODE void avx2_list_changes(struct batch *batch, uint32_t latest[LINES_PE
         kept += _mm_popcnt_u64(lanes);
     }
     batch->line_count = kept;
-}
-
-VECTOR_CODE void avx2_count_kinds(const struct batch *batch, uint32_t *kinds) {
-    const struct stack_move stack = batch->stack;
-    const struct record_halves *records = batch->records;
-    __m256i carried = _mm256_setzero_si256(), earlier = carried;
-    for (size_t i = 0, count = batch->record_count; i < count; i += LANES) {
-        struct lines lines = lines_of(records + i, stack, earlier);
-        __m256i chained = _mm256_srli_epi32(lines.high, __builtin_ctz(HIGH_CHAINED)) & each(1);
-        __m256i own = _mm256_andnot_si256(lines.stays | lines.hints, chained) |
-                      (lines.hints & each(KIND_COUNT_HINT));
-        __m256i sums = _mm256_add_epi32(own, _mm256_slli_si256(own, 4));
-        sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
-        __m256i halves = _mm256_shuffle_epi32(sums, 0xff);
-        sums = _mm256_add_epi32(sums, _mm256_permute2x128_si256(halves, halves, 0x08));
-        store(kinds + i, _mm256_add_epi32(carried, _mm256_sub_epi32(sums, own)));
-        carried = _mm256_add_epi32(carried, _mm256_permutevar8x32_epi32(sums, each(LANES - 1)));
-        earlier = lines.first_keys;
-    }
 }
 
 /* Leaves in `found` two bits for the way that held each tag.

@@ -75,9 +75,9 @@ VECTOR_CODE void avx512_list_lines(struct batch *batch) {
         each(1));
     const __m512i even = _mm512_slli_epi32(lane_numbers(), 1), odd = even | each(1);
     const struct record_halves *records = batch->records;
-    __m512i origins = even, chained = _mm512_setzero_si512();
+    __m512i origins = even;
     __m512i earlier = _mm512_setzero_si512();
-    size_t count = batch->record_count, lines = 0, hint_count = 0, other_hints = 0;
+    size_t count = batch->record_count, lines = 0, chained = 0, hint_count = 0, other_hints = 0;
     for (size_t i = 0; i < count; i += LANES) {
         __m512i front = load(records + i), back = load(records + i + LANES / 2);
         __m512i high = _mm512_permutex2var_epi32(front, odd, back);
@@ -103,15 +103,16 @@ VECTOR_CODE void avx512_list_lines(struct batch *batch) {
         }
         __mmask16 moves_on =
             _mm512_cmpneq_epi32_mask(keys, _mm512_alignr_epi32(keys, earlier, LANES - 1));
-        chained = _mm512_mask_add_epi32(chained, moves_on, chained, high & each(HIGH_CHAINED));
+        uint16_t chains = _mm512_mask_test_epi32_mask(moves_on, high, each(HIGH_CHAINED));
+        __builtin_memcpy(batch->chained + i / 8, &chains, sizeof chains);
+        chained += _mm_popcnt_u32(chains);
         earlier = keys;
         origins = _mm512_add_epi32(origins, each(2 * LANES));
     }
     batch->line_count = lines;
     batch->hint_count = hint_count;
     batch->has_other_hints = other_hints;
-    batch->chained_lines =
-        _mm512_reduce_add_epi32(_mm512_srli_epi32(chained, __builtin_ctz(HIGH_CHAINED)));
+    batch->chained_lines = chained;
 }
 
 /* avx512_list_changes compares each key with the last earlier one that has the same offset in a

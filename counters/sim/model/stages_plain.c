@@ -21,12 +21,14 @@ __attribute__((always_inline)) static inline void list_lines(struct batch *batch
         uint32_t high = batch->records[i].high, low = moved_low(stack, batch->records[i].low, high);
         uint32_t key = line_key(low, high), chain = key != last_key ? high & HIGH_CHAINED : 0;
         last_key = key;
+        if (i % 8 == 0) batch->chained[i / 8] = 0;
         if (__builtin_expect(kind_of(high) == RECORD_HINT, 0)) {
             hints++;
             batch->has_other_hints |= !is_hint(high, HINT_PREFETCH);
             if (!batch->plays_prefetches || !is_hint(high, HINT_PREFETCH)) continue;
         } else {
             chained += chain;
+            batch->chained[i / 8] |= chain / HIGH_CHAINED << i % 8;
         }
         lines = list_line(batch, lines, key, 2 * i, latest);
         if (__builtin_expect(low % SIM_LINE + size_of(high) > SIM_LINE, 0))
@@ -44,18 +46,6 @@ void plain_list_lines(struct batch *batch) {
 __attribute__((nonnull)) void plain_list_changes(struct batch *batch,
                                                  uint32_t latest[LINES_PER_PAGE]) {
     list_lines(batch, latest);
-}
-
-void plain_count_kinds(const struct batch *batch, uint32_t *kinds) {
-    uint32_t sum = 0, last_key = 0;
-    for (size_t i = 0; i < batch->record_count; i++) {
-        uint32_t high = batch->records[i].high;
-        uint32_t key = line_key(moved_low(batch->stack, batch->records[i].low, high), high);
-        kinds[i] = sum;
-        sum +=
-            kind_of(high) == RECORD_HINT ? KIND_COUNT_HINT : key != last_key && high & HIGH_CHAINED;
-        last_key = key;
-    }
 }
 
 static bool hits(uint32_t *set, uint32_t ways, uint32_t tag) {

@@ -39,7 +39,7 @@ struct translations {
     struct callees callees;
     struct code_cache *cache;
     struct modules *modules;
-    bool samples; /* --stacks */
+    bool samples;                           /* --stacks */
     const struct branch_routines *routines; /* for each form */
     struct decoder *decoder;
     struct unit_writer *writer;
@@ -119,7 +119,8 @@ static uint32_t end_unit(struct translations *translations, const struct emitter
 }
 
 static bool records_all(const struct translations *translations, enum form form) {
-    return translations->samples || form == FORM_LIGHT;
+    const struct run_settings *settings = &translations->cache->header->settings;
+    return settings->data || settings->sampled_count == SIM_COST || form == FORM_LIGHT;
 }
 
 /* ---- Modules ---- */
@@ -168,11 +169,12 @@ static enum native_reason add_thunk(struct translations *translations, struct em
     uint32_t entry = emit_thunk(emitter, unit, point);
     end_unit(translations, emitter, emitter->start, 0);
     return publish_entry(translations, emitter, emitter->start, entry) ? NATIVE_NONE
- : NATIVE_CACHE_FULL;
+                                                                       : NATIVE_CACHE_FULL;
 }
 
 static struct source_code read_source(struct translations *translations,
-                                      const struct module_file *file, const struct emitter *emitter) {
+                                      const struct module_file *file,
+                                      const struct emitter *emitter) {
     uint32_t offset = emitter->start;
     bool starts;
     size_t length = module_file_function_end(file, offset, &starts) - offset;
@@ -327,7 +329,8 @@ static struct changeable *changeable_at(struct translations *translations, uint6
 }
 
 enum native_reason translations_add_changeable(struct translations *translations, uint64_t address,
-                                               const uint8_t *bytes, size_t size, enum form form, uint32_t *unit) {
+                                               const uint8_t *bytes, size_t size, enum form form,
+                                               uint32_t *unit) {
     struct code_cache *cache = translations->cache;
     if (address == 0 || size == 0 || size > MAX_CHANGEABLE_BYTES) return NATIVE_UNREADABLE_CODE;
     struct changeable *code = changeable_at(translations, changeable_key(address, form));

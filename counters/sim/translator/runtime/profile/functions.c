@@ -3,6 +3,9 @@
 #include "counters/sim/translator/runtime/profile/call_graph.h"
 #include "counters/sim/translator/runtime/threads/threads.h"
 
+/* The first call through a PLT goes to the dynamic loader, which then jumps to the function. */
+enum arrival { ARRIVAL_PLAIN, ARRIVAL_TO_BIND_CALL, ARRIVAL_TO_BIND_JUMP };
+
 /* A function that has been entered and not left. One that was reached by a jump, as in a tail call,
  * has the `sp` of the one that jumped, so they are left together. */
 struct open_call {
@@ -11,6 +14,7 @@ struct open_call {
     struct link *unit;
     uint32_t position; /* of the unit */
     bool is_outermost; /* among the open calls of its unit */
+    uint8_t arrival;   /* enum arrival */
 };
 
 /* Enough for a stack of 8 MiB. */
@@ -40,9 +44,9 @@ struct replay {
 
 void functions_reserve(struct process *process) {
     if (!process->settings.functions) return;
-    process->profile.functions_offset =
-        threads_reserve(process, LOG_ENTRIES * sizeof(struct model_cut) +
-                                     MAX_OPEN_CALLS * sizeof(struct open_call) + CALL_GRAPH_SIZE);
+    process->profile.functions_offset = threads_reserve(
+        process, LOG_ENTRIES * (sizeof(struct model_cut) + sizeof(struct log_entry *)) +
+                     MAX_OPEN_CALLS * sizeof(struct open_call) + CALL_GRAPH_SIZE);
 }
 
 void functions_start(struct thread *thread) {
@@ -50,7 +54,8 @@ void functions_start(struct thread *thread) {
     if (!thread->process->settings.functions) return;
     functions->cuts =
         (struct model_cut *)((char *)thread + thread->process->profile.functions_offset);
-    functions->calls = (struct open_call *)(functions->cuts + LOG_ENTRIES);
+    functions->entries = (const struct log_entry **)(functions->cuts + LOG_ENTRIES);
+    functions->calls = (struct open_call *)(functions->entries + LOG_ENTRIES);
     if (!functions->top) functions->top = functions->calls;
     functions->calls[0] = (struct open_call){.sp = UINT64_MAX};
     functions->inherited = functions->top - functions->calls;
@@ -65,16 +70,31 @@ static bool is_counting(const struct thread *thread) {
            !(thread->profile.functions.flaws & EDGES_MISSING);
 }
 
+/* Jumps within a unit, as by a switch, and entries of allocators need no cut. This has no branches,
+ * since they would be as hard to predict as the program's own. */
+static bool needs_cut(const struct log_entry *entry, bool is_last) {
+    bool stays =
+        !is_last & (entry[!is_last].kind <= LOG_JUMP) & (entry[!is_last].unit == entry->unit);
+    return entry->kind < (uint32_t)LOG_ALLOCATE - stays;
+}
+
 void functions_before_play(struct thread *thread, struct model_input *input) {
+    _Static_assert(LOG_JUMP + 1 == LOG_ALLOCATE, "needs_cut compares kinds");
     struct thread_functions *functions = &thread->profile.functions;
     if (!is_counting(thread)) return;
-    struct model_cut *cut = input->cuts = functions->cuts;
-    for (const struct log_entry *entry = thread->profile.log; entry < thread->log_end; entry++) {
-        cut->record = (uint32_t)records_before(entry->cursor);
-        cut->counts[SIM_INSTRUCTIONS] = (uint32_t)(entry->cursor >> CURSOR_INSTRUCTIONS_SHIFT);
-        cut++;
+    struct model_cut *cuts = input->cuts = functions->cuts;
+    const struct log_entry **entries = functions->entries, *end = thread->log_end;
+    size_t count = 0;
+    for (const struct log_entry *entry = thread->profile.log; entry < end; entry++) {
+        uint64_t cursor = entry->cursor;
+        cuts[count].record = (uint32_t)records_before(cursor);
+        cuts[count].counts[SIM_INSTRUCTIONS] = (uint32_t)(cursor >> CURSOR_INSTRUCTIONS_SHIFT);
+        cuts[count].counts[SIM_ACCESSES] =
+            (uint32_t)(cursor % (1ULL << CURSOR_INSTRUCTIONS_SHIFT) >> CURSOR_HITS_SHIFT);
+        entries[count] = entry;
+        count += needs_cut(entry, entry + 1 == end);
     }
-    input->cut_count = cut - input->cuts;
+    functions->cut_count = input->cut_count = count;
     memcpy(functions->before, thread->slot.sender.tally.counts,
            sizeof thread->slot.sender.tally.counts);
 }
@@ -98,7 +118,8 @@ SPECIALIZED bool push(struct replay *replay, uint32_t position, uint64_t sp) {
     struct link *link = call_graph_find(&functions->graph, caller, position);
     if (!link && !(link = call_graph_add(replay->thread, caller, position))) return false;
     bool is_outermost = link->unit->open_calls++ == 0;
-    *++replay->top = (struct open_call){sp, link->edge, link->unit, position, is_outermost};
+    *++replay->top =
+        (struct open_call){sp, link->edge, link->unit, position, is_outermost, ARRIVAL_PLAIN};
     wide_counts *totals = totals_of(replay, link->edge);
     if (!is_outermost) return true;
 #pragma GCC unroll 8
@@ -144,6 +165,10 @@ SPECIALIZED bool enter(struct replay *replay, uint32_t position) {
     }
     if (!push(replay, position, call_sp ? call_sp : replay->top->sp)) return false;
     ++*(call_sp ? &replay->top->edge->calls : &replay->top->edge->jumps);
+    if (functions->binds) {
+        replay->top->arrival = call_sp ? ARRIVAL_TO_BIND_CALL : ARRIVAL_TO_BIND_JUMP;
+        functions->binds = false;
+    }
     replay->call_sp = 0;
     return true;
 }
@@ -177,21 +202,33 @@ SPECIALIZED void set_moment(struct moment *moment, const uint64_t counts[SIM_COU
     for (size_t i = 0; i < MODEL_CUT_WORDS; i++) words[i] = 1 + (i < SIM_COUNTS ? counts[i] : 0);
 }
 
+/* A PLT pushes two words for the loader. When that jumps on, the call is the caller's again. */
+SPECIALIZED void follow_binding(struct replay *replay, const struct log_entry *jump) {
+    const struct open_call *top = replay->top;
+    if (jump->unit == LOG_UNIT_STUB) {
+        uint64_t sp = replay->call_sp ? replay->call_sp : top->sp;
+        replay->thread->profile.functions.binds = jump->sp + 2 * sizeof(uint64_t) == sp;
+    } else if (top->arrival != ARRIVAL_PLAIN && jump->sp == top->sp) {
+        if (top->arrival == ARRIVAL_TO_BIND_CALL) replay->call_sp = top->sp;
+        pop(replay);
+    }
+}
+
 /* A PLT stub counts as part of its caller, and the call that led to it goes on to its target. Calls
  * that longjmp or an exception has left are known by the stack pointer. */
 SPECIALIZED bool replay_log(struct replay *replay) {
-    const struct thread *thread = replay->thread;
-    const struct model_cut *cut = thread->profile.functions.cuts;
+    const struct thread_functions *functions = &replay->thread->profile.functions;
+    const struct model_cut *cut = functions->cuts, *end = cut + functions->cut_count;
     struct moment start;
-    set_moment(&start, thread->profile.functions.before);
-    const struct log_entry *end = thread->log_end;
-    for (const struct log_entry *entry = thread->profile.log; entry < end; entry++, cut++) {
-        if (entry->kind >= LOG_ALLOCATE) continue;
+    set_moment(&start, functions->before);
+    for (const struct log_entry **next = functions->entries; cut < end; cut++) {
+        const struct log_entry *entry = *next++;
         if (entry->unit != LOG_UNIT_STUB && !enter(replay, entry->unit)) return false;
         if (replay->top->edge) advance_to_cut(replay, &start, cut);
         uint64_t least_sp = entry->sp + (entry->kind != LOG_JUMP);
         while (replay->top->sp < least_sp) pop(replay);
         if (entry->kind == LOG_CALL) replay->call_sp = entry->sp;
+        if (entry->kind == LOG_JUMP) follow_binding(replay, entry);
     }
     return true;
 }

@@ -35,13 +35,16 @@ struct call_graph {
 
 struct thread_functions {
     struct call_graph graph;
-    struct model_cut *cuts;         /* one for each entry of the log */
-    struct open_call *calls, *top;  /* the first is no call */
-    size_t inherited;               /* open calls of the parent's, until the first batch */
-    uint64_t call_sp;               /* of a call whose callee is not known yet; or 0 */
-    uint32_t position;              /* where translated code last left for the runtime */
-    uint32_t flaws;                 /* enum edge_flaw */
-    uint64_t before[SIM_COUNTS];    /* the tally at the batch's start */
+    struct model_cut *cuts;
+    const struct log_entry **entries; /* that of the log for each cut */
+    size_t cut_count;
+    struct open_call *calls, *top; /* the first is no call */
+    size_t inherited;              /* open calls of the parent's, until the first batch */
+    uint64_t call_sp;              /* of a call whose callee is not known yet; or 0 */
+    bool binds;                  /* the next unit is the dynamic loader's, and binds a PLT entry */
+    uint32_t position;           /* where translated code last left for the runtime */
+    uint32_t flaws;              /* enum edge_flaw */
+    uint64_t before[SIM_COUNTS]; /* the tally at the batch's start */
     uint64_t last[MODEL_CUT_WORDS]; /* 1 + the counts that have been given to some function */
 };
 
