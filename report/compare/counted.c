@@ -23,6 +23,8 @@ static const struct allowance for_misses = {.of_function = 0.02, .of_run = 0.01,
 struct graphs {
     struct function_sums all, *by_run;
     size_t run_count;
+    const struct process **processes; /* of all runs */
+    size_t process_count;
 };
 
 struct search {
@@ -57,6 +59,21 @@ static double allowance_of(const struct search *search, const struct pair *pair,
            allowance->roots * sqrt(size * (metric->is_cost ? SIM_MEMORY_LATENCY : 1));
 }
 
+/* What a function may have had in the processes in which it was too slight to be kept. */
+static double most_left_out(const struct search *search, const struct pair *pair,
+                            const struct frame *frame, enum side side) {
+    const struct graphs *graphs = &search->sides[side];
+    const struct function_sum *function = function_sums_find(&graphs->all, frame);
+    size_t kept = function ? function->entry_count : 0;
+    if (kept >= graphs->process_count) return 0;
+    double floors = 0, run = fmin(fmax(mean_of_run(search, pair, side), 0), (double)INT64_MAX);
+    for (size_t i = 0; i < graphs->process_count; i++) {
+        uint64_t process = graphs->processes[i]->own[pair->metrics[side]->slot].value;
+        floors += (double)function_floors_of(process, (uint64_t)run).own;
+    }
+    return floors * (1 - (double)kept / (double)graphs->process_count) / (double)graphs->run_count;
+}
+
 static struct change judge(const struct search *search, const struct pair *pair,
                            const struct frame *frame) {
     struct change change = {.pair = pair};
@@ -81,6 +98,9 @@ static struct change judge(const struct search *search, const struct pair *pair,
     change.noise = change_noise_given(search->comparison, allowance, deviations);
     change.verdict =
         fabs(change_difference(&change)) > change.noise ? VERDICT_CHANGED : VERDICT_NOISE;
+    if (change.verdict == VERDICT_NOISE) return change;
+    change.noise += most_left_out(search, pair, frame, change_difference(&change) > 0 ? OLD : NEW);
+    if (fabs(change_difference(&change)) <= change.noise) change.verdict = VERDICT_NOISE;
     return change;
 }
 
@@ -187,6 +207,7 @@ static struct graphs graphs_create(const struct repeats *repeats, enum side side
         for (size_t run = 0; member->side == side && run < repeats->count; run++) {
             const struct process *process = repeats_process(repeats, member->id, run);
             if (!process) continue;
+            *APPEND(graphs.processes, graphs.process_count) = process;
             function_sums_add(&graphs.all, process);
             function_sums_add(&graphs.by_run[run], process);
         }
@@ -199,6 +220,7 @@ static void graphs_destroy(struct graphs *graphs) {
         function_sums_destroy(&graphs->by_run[run]);
     function_sums_destroy(&graphs->all);
     free(graphs->by_run);
+    free((void *)graphs->processes);
 }
 
 void counted_find_changed(struct function_changes *changes, const struct comparison *comparison,

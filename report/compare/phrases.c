@@ -152,7 +152,7 @@ char *phrase_unmatched(const struct findings *findings, enum side side) {
 
 const char *phrase_sign(unsigned sign) {
     switch (sign) {
-    case SIGN_ESTIMATED: return "~ Estimated: events took turns on the counters.";
+    case SIGN_ESTIMATED: return "~ Estimated; --load on that run says how.";
     case SIGN_PARTIAL: return "* Partly counted; --load on that run says why.";
     case SIGN_IMPOSSIBLE: return "! Outside 0 to 100%: more misses than accesses were counted.";
     default: return NULL;

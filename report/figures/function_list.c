@@ -171,24 +171,31 @@ static void add_estimated_rows(const struct builder *builder, const struct funct
     }
 }
 
-/* Whether it is one of the frames around main or around a thread's function. The samples' list has
- * left those out, so one that it has is the work itself, as where a program is all in a library. */
-static bool is_startup(const struct builder *builder, const struct function_sum *function) {
-    enum { MOST_LEVELS = 4 };
-    if (builder->parts[function->index].count) return false;
-    for (int level = 0; level < MOST_LEVELS; level++) {
-        const struct caller_sum *heaviest = NULL;
-        uint64_t most = function_uncalled(function, builder->event);
-        for (const struct caller_sum *edge = function->callers; edge; edge = edge->next) {
-            if (edge->counts.total[builder->event].value <= most) continue;
-            most = edge->counts.total[builder->event].value;
-            heaviest = edge;
-        }
-        if (!heaviest) return true;
-        if (!function->is_library) return false;
-        function = heaviest->ends.caller;
+/* NULL if most of its total came under no caller. */
+static const struct function_sum *main_caller(const struct function_sum *function, size_t event) {
+    const struct function_sum *caller = NULL;
+    uint64_t most = function_uncalled(function, event);
+    for (const struct caller_sum *edge = function->callers; edge; edge = edge->next) {
+        if (edge->counts.total[event].value <= most) continue;
+        most = edge->counts.total[event].value;
+        caller = edge->ends.caller;
     }
-    return false;
+    return caller;
+}
+
+/* Marks the frames around main or a thread's function: a task's first function, and the few of the
+ * C library's by which that leads to one of the user's. */
+static void mark_startup(const struct builder *builder, const struct function_sum *users,
+                         bool *marks) {
+    enum { MOST_LEVELS = 4 };
+    const struct function_sum *chain[MOST_LEVELS], *caller = main_caller(users, builder->event);
+    size_t length = 0;
+    for (; caller && length < MOST_LEVELS; caller = main_caller(caller, builder->event)) {
+        if (length && !chain[length - 1]->is_library) return;
+        chain[length++] = caller;
+    }
+    if (caller || length < 2) return;
+    while (length) marks[chain[--length]->index] = true;
 }
 
 /* Of equals, a caller comes before its callee, which has more of its own. */
@@ -211,17 +218,21 @@ static void add_counted_rows(struct builder *builder, const struct hot_function 
         struct sampled_parts *parts = &builder->parts[function->index];
         *APPEND(parts->items, parts->count) = &sampled[i];
     }
+    bool *is_startup = xcalloc(function_count, sizeof *is_startup);
+    for (const struct function_sum *function = builder->sums.table; function;
+         function = function->hh.next)
+        if (builder->cost == COST_WITH_CALLEES && function_is_users(function))
+            mark_startup(builder, function, is_startup);
     for (const struct function_sum *function = builder->sums.table; function;
          function = function->hh.next) {
-        if (function_is_others(function->frame) ||
-            (builder->cost == COST_WITH_CALLEES && is_startup(builder, function)))
-            continue;
+        if (function_is_others(function->frame) || is_startup[function->index]) continue;
         (needs_samples(builder, function) ? add_estimated_rows : add_exact_rows)(builder, function);
     }
     struct function_list *list = builder->list;
     if (list->rows) qsort(list->rows, list->count, sizeof *list->rows, by_share);
     for (size_t i = 0; i < function_count; i++) free((void *)builder->parts[i].items);
     free(builder->parts);
+    free(is_startup);
 }
 
 static struct function_list counted_list(const struct run *run, struct process_set processes,

@@ -3,6 +3,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* A script may run thousands of tiny processes, so those keep only a few functions. */
+struct function_floors function_floors_of(uint64_t process, uint64_t run) {
+    enum { PARTS_OF_RUN = 10000, PARTS_OF_PROCESS = 1000, TINY = 10000, PARTS_OF_TINY = 50 };
+    uint64_t own = MAX(process / PARTS_OF_PROCESS, MIN(TINY, process / PARTS_OF_TINY));
+    return (struct function_floors){1 + MIN(own, run / PARTS_OF_RUN),
+                                    1 + MIN(10 * own, run / PARTS_OF_RUN)};
+}
+
 bool functions_are_counted(struct process_set processes, size_t event) {
     bool any = false;
     for (size_t i = 0; i < processes.count; i++) {
@@ -91,6 +99,7 @@ void function_sums_add(struct function_sums *sums, const struct process *process
         found[i] = function_for(sums, &process->functions[i].frame);
     for (size_t i = 0; i < process->function_count; i++) {
         const struct function_counts *function = &process->functions[i];
+        found[i]->entry_count++;
         add_counts(sums, &found[i]->counts,
                    (struct call_counts){function->calls, function->own, function->total});
         for (size_t j = 0; j < function->caller_count; j++) {

@@ -7,6 +7,14 @@
 /* The entry of a process's `functions` that sums those which are too slight to be kept. */
 #define OTHER_FUNCTIONS "[other functions]"
 
+/* A function is kept if it reaches either, without or with its callees. Neither is 0. */
+struct function_floors {
+    uint64_t own, total;
+};
+
+/* Given the process's and the run's count of an event. */
+struct function_floors function_floors_of(uint64_t process, uint64_t run);
+
 /* As in struct function_counts. */
 struct call_counts {
     uint64_t calls;
@@ -25,7 +33,8 @@ struct caller_sum {
 struct function_sum {
     const struct frame *frame;
     char *key;
-    size_t index; /* in the order of the table */
+    size_t index;       /* in the order of the table */
+    size_t entry_count; /* in the processes that were added */
     bool is_library;
     struct call_counts counts;
     struct caller_sum *callers;

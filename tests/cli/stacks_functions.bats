@@ -115,10 +115,10 @@ END
     equal "$(of first .calls) $(of second .calls)" '1 1'
 }
 
-@test "a call through the PLT is the caller's own" {
+@test "a call through the PLT is the caller's own, even the one that binds it" {
     count_shapes mallocs
     holds '.processes[0].functions as $all | any($all[] | select(.function | test("malloc$"));
-        [.callers[] | select($all[.function].function | test("_user$")) | .calls] | add >= 1999)'
+        [.callers[] | select($all[.function].function | test("_user$")) | .calls] == [1000, 1000])'
 }
 
 @test "accesses and misses go to the function that made them, under both models" {
@@ -151,4 +151,97 @@ END
     while read -r function instructions; do
         near "$(of "$function" .own.instructions)" "$instructions" 0.5
     done <expected
+}
+
+@test "with --breakdown, every part of the cycles adds up over the functions" {
+    count_shapes misses --breakdown
+    add_up
+    near "$(of strider .own.branches)" $((10 * (16384 + 1))) 0.01
+    near "$(of sitter .own.branches)" $((1000 * (100 + 1))) 0.1
+    between 16384 "$(of strider '.own."kernel-cost"')" 1e9
+    grep -qE 'SHARE +CYCLES .* WORK +MISSES +BRANCHES +CODE +KERNEL +FUNCTION' report.txt
+    equal "$(grep -A1 FUNCTION report.txt | grep -c ' strider ')" 1
+}
+
+@test "a program keeps its functions across an exec" {
+    "$PAPITREE" -q --source=sim --stacks --json run.json -- env "$WORKLOADS/call_shapes" calls
+    has middle 100 300 700
+    holds 'any(.processes[0].functions[]; .object // "" | endswith("/env"))'
+    add_up
+}
+
+@test "a window has only what its functions did in it" {
+    count_shapes window --paused
+    has middle 100 300 700
+    near "$(of window .total.instructions)" 7000000 0.5
+    equal "$(of even .calls)$(of catcher .calls)" ''
+    near "$(field '[.processes[].functions[]?.own.instructions] | add')" "$(field .totals.instructions)" 0.01
+}
+
+# rows OPTION...: the list of functions, with its spaces squeezed
+rows() {
+    "$PAPITREE" --load run.json "$@" | sed -n '/ FUNCTION$/,/^ *total/p' | tr -s ' ' | sed 's/^ //; s/ ([^)]*)//'
+}
+
+@test "the list has the counts and the calls, with and without callees, from a saved run too" {
+    count_shapes calls -e instructions,l1d-misses
+    equal "$("$PAPITREE" --load run.json)" "$(<report.txt)"
+    jq '.sampled_event = "instructions"' run.json >ranked.json
+    mv ranked.json run.json
+    run -0 rows
+    equal "${lines[0]}" 'SHARE INSTR CALLS FUNCTION'
+    [[ ${lines[1]} =~ ^4[0-2]\..%\ 3.0M\ 100\ middle.*\ from\ calls$ ]]
+    [[ $output =~ 2.0M\ 200\ leaf.*\ from\ (jumper|middle)\ 50%,\ (jumper|middle)\ 50% ]]
+    run -0 rows --callees
+    [[ ${lines[1]} =~ \ 7.0M\ 1\ (main|calls) && $output =~ \ 3.0M\ 100\ jumper ]]
+    lacks "$(grep -o '.* from ' <<<"$output")" __libc_start
+}
+
+@test "a library's function has a row for each caller, with that caller's calls" {
+    count_shapes mallocs -e instructions,l1d-misses
+    jq '.sampled_event = "instructions"' run.json >ranked.json
+    mv ranked.json run.json
+    run -0 rows --functions 30
+    equal "$(grep -cE '^[0-9.]+% [0-9.k]+ 1000 [_a-zGI]*malloc via (steady|growing)_user' <<<"$output")" 2
+}
+
+@test "--callgrind has every event and the numbers of calls" {
+    need_program callgrind_annotate
+    count_shapes calls --callgrind run.cg
+    annotate() {
+        callgrind_annotate --auto=no --threshold=100 --show-percs=no "$@" run.cg 2>&1 | tr -d , | tr -s ' ' | sed 's/^ //'
+    }
+    equal "$(grep -c '^event: ' run.cg)" "$(field '.events | length')"
+    run -0 annotate --show=Instructions,L1dAccesses,MissCost --sort=Instructions
+    lacks "$output" WARNING
+    contains "$output" "$(field '.totals | "\(.instructions) \(."l1d-accesses") \(."miss-cost")"') PROGRAM TOTALS"
+    grep -q "^$(of middle '.own | "\(.instructions) \(."l1d-accesses") \(."miss-cost")"') .*:middle " <<<"$output"
+    run -0 annotate --show=Instructions --sort=Instructions --inclusive=yes --tree=caller
+    grep -q "^$(of middle .total.instructions) \* .*:middle" <<<"$output"
+    grep -q "^$(field .totals.instructions) \* .*:process " <<<"$output"
+    equal "$(grep -B2 '\* .*:leaf' <<<"$output" | grep -cE '< .*:(jumper|middle) \(100x\)')" 2
+}
+
+# changed MODE EXTRA: the functions that --compare names between no EXTRA and that one
+changed() {
+    "$PAPITREE" -q --source=sim --stacks --json old.json -- "$WORKLOADS/call_shapes" "$1" "${2//?/0}"
+    "$PAPITREE" -q --source=sim --stacks --json new.json -- "$WORKLOADS/call_shapes" "$1" "$2"
+    "$PAPITREE" --compare old.json new.json --json change.json -o change.txt --markdown change.md
+    field '[.functions[] | .via // .name] | unique | join(" ")' change.json
+}
+
+@test "--compare names a function that gains 1% of the instructions, and none between equal runs" {
+    equal "$(changed calls 720)" middle
+    equal "$(field '.functions[0].figure | "\(.name) \(.new - .old)"' change.json)" 'instructions 72000'
+    grep -qE '^  instructions +3.0M +3.1M +\+2.4%  middle in call_shapes' change.txt
+    equal "$(changed calls 0)" ''
+    contains "$(<change.txt)" "No function's counts changed"
+}
+
+@test "--compare names the caller when malloc or memcpy grows" {
+    equal "$(changed mallocs 500)" growing_user
+    contains "$(<change.txt)" 'malloc via growing_user'
+    contains "$(<change.md)" 'malloc via growing_user'
+    equal "$(changed copier 1500)" copier
+    grep -qE 'mem(cpy|move).* via copier' change.txt
 }

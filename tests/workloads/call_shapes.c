@@ -144,6 +144,21 @@ APART void forks(void) {
     wait(NULL);
 }
 
+/* papitree takes SIGUSR2 before it serves the fork, which also ends its warm-up. */
+APART void switch_counting(void) {
+    kill(getppid(), SIGUSR2);
+    if (fork() == 0) _exit(0);
+    wait(NULL);
+}
+
+APART void window(void) {
+    recursion();
+    switch_counting();
+    calls();
+    switch_counting();
+    longjmps();
+}
+
 APART void killed(void) {
     calls();
     raise(SIGKILL);
@@ -196,8 +211,9 @@ APART void copier(void) {
     static char from[2000], to[2000];
     __asm__ volatile("" : : "r"(from), "r"(to) : "memory");
     for (int i = 0; i < 10 * ROUNDS; i++) {
-        size_t size = 300 + (size_t)extra;
-        memcpy(to, from, size < sizeof to ? size : sizeof to);
+        size_t size = 300 + (size_t)extra % 1700;
+        __asm__("" : "+r"(size)); /* or the compiler would copy by itself */
+        memcpy(to, from, size);
         __asm__ volatile("" : : : "memory");
     }
 }
@@ -247,7 +263,7 @@ int main(int argc, char **argv) {
         void (*run)(void);
     } modes[] = {MODE(calls),   MODE(recursion), MODE(longjmps), MODE(signals),   MODE(threads),
                  MODE(forks),   MODE(killed),    MODE(leaves),   MODE(generated), MODE(plugins),
-                 MODE(mallocs), MODE(copier),    MODE(misses)};
+                 MODE(mallocs), MODE(copier),    MODE(misses),   MODE(window)};
     extra = argc > 2 ? atol(argv[2]) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++) {
         if (strcmp(argv[1], modes[i].name) != 0) continue;

@@ -58,7 +58,7 @@ static void publish_process(struct sampled_processes *all, struct sampled_proces
     name_generated_code(all, owner);
     if (owner->histogram.entries || owner->histogram.lost_samples)
         process->profile = histogram_profile(&owner->histogram, all->code, all->run);
-    if (owner->task_count) function_table_set_floor(&owner->functions, all->run, all->counted);
+    function_table_set_floor(&owner->functions, all->run, all->counted);
     function_table_publish(&owner->functions, all->code, all->run, process);
     if (owner->crash) publish_crash(all, owner);
     if (owner->data.entries) data_profile_publish(&owner->data, all->code, all->run, process);

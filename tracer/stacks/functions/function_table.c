@@ -2,10 +2,6 @@
 
 #include <sys/param.h>
 
-#include "report/figures/function_sums.h"
-
-enum { PARTS_OF_PROCESS = 100, PARTS_OF_RUN = 100000 };
-
 struct function_edge *function_table_edge(struct function_table *table, struct edge_ends ends,
                                           uint64_t entry) {
     struct function_edge *edge;
@@ -102,15 +98,16 @@ void function_table_set_floor(struct function_table *table, const struct run *ru
                                       sampled ? sampled->count : SIM_INSTRUCTIONS};
     for (size_t i = 0; i < LENGTH(leading); i++) {
         enum sim_count count = leading[i];
-        table->floors[count] =
-            1 + MIN(table->sums[count] / PARTS_OF_PROCESS, run_counts[count] / PARTS_OF_RUN);
+        table->floors[count] = function_floors_of(table->sums[count], run_counts[count]);
     }
 }
 
 static bool is_slight(const struct function_table *table, const struct edge_counts *counts) {
-    for (size_t i = 0; i < SIM_COUNTS; i++)
-        if (table->floors[i] && MAX(counts->own[i], counts->total[i]) >= table->floors[i])
+    for (size_t i = 0; i < SIM_COUNTS; i++) {
+        const struct function_floors *floors = &table->floors[i];
+        if (floors->own && (counts->own[i] >= floors->own || counts->total[i] >= floors->total))
             return false;
+    }
     return true;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash_table.h"
+#include "report/figures/function_sums.h"
 #include "tracer/stacks/names/code.h"
 
 #define NO_CALLER UINT32_MAX
@@ -23,9 +24,10 @@ struct function_edge {
 /* Zeroed, it is empty. */
 struct function_table {
     struct function_edge *edges;
-    unsigned flaws;              /* enum edge_flaw */
-    uint64_t sums[SIM_COUNTS];   /* of the own counts */
-    uint64_t floors[SIM_COUNTS]; /* a function is kept if it reaches one that is not 0 */
+    unsigned flaws;            /* enum edge_flaw */
+    uint64_t sums[SIM_COUNTS]; /* of the own counts */
+    struct function_floors
+        floors[SIM_COUNTS]; /* a function is kept if it reaches one that is not 0 */
 };
 
 /* Finds an edge, or adds it. It stays in place until the table is shrunk or cleared. */
