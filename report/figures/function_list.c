@@ -60,7 +60,7 @@ struct builder {
     struct sampled_parts *parts; /* by a function's index */
     enum function_cost cost;
     size_t event;
-    bool event_is_sampled;
+    bool event_is_sampled, has_callers;
     double whole;
 };
 
@@ -93,16 +93,25 @@ static struct function_row *add_row(const struct builder *builder,
 }
 
 static bool has_own_row(const struct builder *builder, const struct caller_sum *edge) {
-    return builder->cost == COST_OWN && edge->ends.callee->is_library &&
+    return builder->cost == COST_OWN && builder->has_callers && edge->ends.callee->is_library &&
            function_is_users(edge->ends.caller) &&
            share_of(builder, edge->counts.own) >= least_share_of_via;
 }
 
 static void note_callers(const struct builder *builder, struct hot_function *hot,
                          const struct function_sum *function) {
+    const struct sampled_parts *parts = &builder->parts[function->index];
+    if (!builder->has_callers) {
+        if (!parts->count) return;
+        memcpy(hot->callers, parts->items[0]->callers, sizeof hot->callers);
+        hot->caller_count = parts->items[0]->caller_count;
+        return;
+    }
     for (const struct caller_sum *edge = function->callers; edge; edge = edge->next) {
         double share = share_of(builder, counts_of(builder, &edge->counts)) / hot->share;
-        if (!(share > 0) || has_own_row(builder, edge)) continue;
+        if (!(share > 0) || has_own_row(builder, edge) ||
+            function_is_others(edge->ends.caller->frame))
+            continue;
         size_t at = hot->caller_count;
         for (; at > 0 && hot->callers[at - 1].share < share; at--)
             if (at < HOT_CALLERS) hot->callers[at] = hot->callers[at - 1];
@@ -149,7 +158,8 @@ static bool needs_samples(const struct builder *builder, const struct function_s
         return false;
     double indirect = share_of(builder, function->counts.own);
     for (const struct caller_sum *edge = function->callers; edge; edge = edge->next)
-        if (function_is_users(edge->ends.caller)) indirect -= share_of(builder, edge->counts.own);
+        if (builder->has_callers && function_is_users(edge->ends.caller))
+            indirect -= share_of(builder, edge->counts.own);
     for (size_t i = 0; i < parts->count; i++) {
         const struct hot_function *part = parts->items[i];
         bool is_inlined = strcmp(part->function->function, function->frame->function) != 0;
@@ -244,6 +254,7 @@ static struct function_list counted_list(const struct run *run, struct process_s
         .cost = cost,
         .event = function_list_event(run),
         .event_is_sampled = function_list_event(run) == function_list_sampled_event(run),
+        .has_callers = has_totals(processes, function_list_event(run)),
         .whole = (double)MAX(function_list_weight(run, processes, true), 1),
     };
     for (size_t i = 0; i < processes.count; i++)

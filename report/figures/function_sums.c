@@ -7,8 +7,8 @@
 struct function_floors function_floors_of(uint64_t process, uint64_t run) {
     enum { PARTS_OF_RUN = 10000, PARTS_OF_PROCESS = 1000, TINY = 10000, PARTS_OF_TINY = 50 };
     uint64_t own = MAX(process / PARTS_OF_PROCESS, MIN(TINY, process / PARTS_OF_TINY));
-    return (struct function_floors){1 + MIN(own, run / PARTS_OF_RUN),
-                                    1 + MIN(10 * own, run / PARTS_OF_RUN)};
+    own = 1 + MIN(own, run / PARTS_OF_RUN);
+    return (struct function_floors){own, 10 * own};
 }
 
 bool functions_are_counted(struct process_set processes, size_t event) {

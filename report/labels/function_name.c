@@ -7,13 +7,21 @@
 
 enum { ABSURD_NAME = 1 << 14 }; /* not worth shortening, which takes quadratic time */
 
+/* Debug information names an inlined lambda "operator()", with no parameters. */
+static bool is_call_operator(const char *function, const char *bracket) {
+    static const char word[] = "operator";
+    size_t before = bracket - function, length = sizeof word - 1;
+    return before >= length && strncmp(bracket - length, word, length) == 0 &&
+           (before == length || function[before - length - 1] == ':');
+}
+
 static size_t length_before_parameters(const char *function) {
     const char *at = strrchr(function, ')');
     if (at && strpbrk(at, ":+>")) at = NULL; /* as in f()::local, a(1)+0x10 or f<void (int)> */
     for (int depth = 0; at && at > function; at--) {
         depth += (*at == ')') - (*at == '(');
         if (depth > 0) continue;
-        if (at[-1] != '.' && at[-1] != ' ') return at - function;
+        if (at[-1] != '.' && at[-1] != ' ' && !is_call_operator(function, at)) return at - function;
         break;
     }
     return strlen(function);

@@ -47,6 +47,9 @@ add_up() {
     has even 101 101 301
     has odd 100 200 300
     has recursion 1 0 302
+    count_shapes depths
+    equal "$(callers_of digger)" 'depths 1, digger 100000'
+    has calls 1 0 700
 }
 
 @test "longjmp and exceptions end the calls that they leave" {
@@ -133,7 +136,9 @@ END
 }
 
 @test "a program that switches stacks has own counts, and no totals" {
-    "$PAPITREE" -q --source=sim --stacks --json run.json -- "$WORKLOADS/fibers" ucontext
+    "$PAPITREE" -o report.txt --source=sim --stacks --json run.json -- "$WORKLOADS/fibers" ucontext
+    contains "$(<report.txt)" 'switches stacks has its callers'
+    grep -A3 ' FUNCTION$' report.txt | grep -q ' from '
     holds 'all(.processes[0].functions[]; .total.instructions == null)'
     add_up
 }

@@ -75,6 +75,17 @@ APART void recursion(void) {
     RETURNS_HERE();
 }
 
+APART void digger(int depth) {
+    if (depth) digger(depth - 1);
+    RETURNS_HERE();
+}
+
+APART void depths(void) {
+    digger(100000);
+    calls();
+    RETURNS_HERE();
+}
+
 static sigjmp_buf escape;
 
 APART void thrower(void) {
@@ -263,7 +274,7 @@ int main(int argc, char **argv) {
         void (*run)(void);
     } modes[] = {MODE(calls),   MODE(recursion), MODE(longjmps), MODE(signals),   MODE(threads),
                  MODE(forks),   MODE(killed),    MODE(leaves),   MODE(generated), MODE(plugins),
-                 MODE(mallocs), MODE(copier),    MODE(misses),   MODE(window)};
+                 MODE(mallocs), MODE(copier),    MODE(misses),   MODE(window),    MODE(depths)};
     extra = argc > 2 ? atol(argv[2]) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++) {
         if (strcmp(argv[1], modes[i].name) != 0) continue;

@@ -1,6 +1,7 @@
 #include "counters/sim/translator/runtime/profile/functions.h"
 
 #include "counters/sim/translator/runtime/profile/call_graph.h"
+#include "counters/sim/translator/runtime/profile/shadow_stack.h"
 #include "counters/sim/translator/runtime/threads/threads.h"
 
 /* The first call through a PLT goes to the dynamic loader, which then jumps to the function. */
@@ -17,8 +18,7 @@ struct open_call {
     uint8_t arrival;   /* enum arrival */
 };
 
-/* Enough for a stack of 8 MiB. */
-enum { MAX_OPEN_CALLS = 1 << 19 };
+enum { MAX_OPEN_CALLS = MAX_FRAMES };
 
 /* The same code is compiled for SSE2 and for AVX2, and for each width of an edge. */
 #define SPECIALIZED __attribute__((target("sse2"), always_inline)) static inline

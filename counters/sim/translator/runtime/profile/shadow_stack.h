@@ -7,7 +7,7 @@
 #pragma GCC visibility push(hidden)
 
 enum {
-    MAX_FRAMES = 1 << 16,
+    MAX_FRAMES = 1 << 19, /* enough for a stack of 8 MiB */
     /* The kernel keeps other mappings at least this far below the main stack. */
     MAIN_STACK_ROOM = 128 << 20,
 };
