@@ -213,9 +213,9 @@ static void say_how_many_fit(struct findings *findings, const struct process *jo
 static void say_contention(struct findings *findings) {
     findings->results = contention_find(findings->run);
     findings->lives = lives_of(findings->run);
-    const struct process *worst[MOST_SUFFERERS];
+    const struct process *worst[MOST_SUFFERERS] = {0};
     size_t count = find_sufferers(findings, worst);
-    for (size_t i = 0; i < MIN(count, MOST_SUFFERERS); i++) say_who_suffers(findings, worst[i]);
+    for (size_t i = 0; i < MOST_SUFFERERS && worst[i]; i++) say_who_suffers(findings, worst[i]);
     if (count > MOST_SUFFERERS)
         say(findings, xasprintf("In all, %zu processes lose much to others.", count));
     if (!count) say(findings, xstrdup("No process loses much to the others."));

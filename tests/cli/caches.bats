@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Working sets, other cache sizes from one run, and processes that share caches and lines.
+# shellcheck disable=SC2034
 load helpers
 load sim
 load made_runs

@@ -55,9 +55,10 @@ static bool start_relay(int pipes[][2], int workers) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 5 || atoi(argv[2]) > MOST_WORKERS) return 2;
+    if (argc != 5) return 2;
     bool relay = strcmp(argv[1], "relay") == 0, in_turn = strcmp(argv[1], "in-turn") == 0;
     int workers = atoi(argv[2]), pipes[MOST_WORKERS][2], status = 0, failed = 0;
+    if (workers < 1 || workers > MOST_WORKERS) return 2;
     if (relay && !start_relay(pipes, workers)) return 1;
     for (int i = 0; i < workers; i++) {
         if (fork() == 0)
