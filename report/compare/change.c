@@ -83,7 +83,8 @@ static double allowance_of(const struct comparison *comparison, const struct cha
         struct count part = sum_of_repeats(summary, sums[side], slot);
         double whole =
             metric->rate ? (double)sum_of_repeats(summary, sums[side], slot + 1).value : 0;
-        if (part.state == COUNT_ESTIMATED) doubt = fmax(doubt, (1 - part.coverage) / 2);
+        if (part.state == COUNT_ESTIMATED && !summary->first->fast)
+            doubt = fmax(doubt, (1 - part.coverage) / 2);
         least_whole = fmin(least_whole, whole / (double)summary->repeats->count);
         larger =
             fmax(larger, metric->rate ? (double)part.value / whole : change->values[side].number);
@@ -111,6 +112,7 @@ struct change change_between(const struct comparison *comparison, const struct p
         return change;
     change.noise =
         change_noise_given(comparison, allowance_of(comparison, &change, sums), deviations);
+    change.noise += old.error + new.error; /* those of --fast */
     change.verdict = fabs(new.number - old.number) > change.noise ? VERDICT_CHANGED : VERDICT_NOISE;
     return change;
 }
