@@ -159,17 +159,12 @@ static bool has_counted_process(const struct run *run, const struct view *view) 
 
 static void note_counted(struct text_writer *writer, const char *which_run) {
     const struct run *run = writer->summary->first;
-    struct profile_totals totals = profile_totals(run);
-    text_writer_note(
-        writer, STYLE_PLAIN,
-        "Functions are ranked by their counts of %s%s%s. Lines, and shares with ~, are "
-        "from %" PRIu64 " sample%s of %s.",
-        run->events[function_list_event(run)].name,
-        writer->view->callees ? " with their callees'" : "", which_run, totals.samples,
-        text_writer_plural(totals.samples, "s"), run->sampled_event);
-    if (totals.lost_samples)
-        text_writer_note(writer, STYLE_PLAIN, "%" PRIu64 " more samples were lost.",
-                         totals.lost_samples);
+    text_writer_note(writer, STYLE_PLAIN,
+                     "Functions are ranked by their counts of %s%s%s. Lines, and shares with ~, "
+                     "are from samples of %s.",
+                     run->events[function_list_event(run)].name,
+                     writer->view->callees ? " with their callees'" : "", which_run,
+                     run->sampled_event);
 }
 
 void text_note_samples(struct text_writer *writer, double listed) {

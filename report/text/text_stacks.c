@@ -236,6 +236,14 @@ static void print_function(const struct ranking *ranking, const struct function_
     fputc('\n', listing->out);
 }
 
+/* "409 samples, and 41 lost" */
+static char *samples_in_words(struct profile_totals totals) {
+    const char *plural = totals.samples == 1 ? "" : "s";
+    if (!totals.lost_samples) return xasprintf("%" PRIu64 " sample%s", totals.samples, plural);
+    return xasprintf("%" PRIu64 " sample%s, and %" PRIu64 " lost", totals.samples, plural,
+                     totals.lost_samples);
+}
+
 /* On a narrow screen, the last columns make way for the names. */
 static void print_headings(struct ranking *ranking) {
     const struct function_listing *listing = ranking->listing;
@@ -254,7 +262,11 @@ static void print_headings(struct ranking *ranking) {
             put(&line, xasprintf("%*s  ", (int)width, heading));
         free(heading);
     }
-    fputs("FUNCTION\n", listing->out);
+    put(&line, xstrdup("FUNCTION"));
+    char *samples = samples_in_words(profile_totals_of(ranking->processes));
+    put(&line, xasprintf(", with lines from %s:", samples));
+    free(samples);
+    fputc('\n', listing->out);
 }
 
 static struct ranking ranking_create(const struct function_listing *listing,
@@ -300,10 +312,9 @@ void text_profile(const struct function_listing *listing, const struct process *
     struct ranking ranking = ranking_create(listing, (struct process_set){&process, 1});
     struct profile_totals totals = profile_totals_of(ranking.processes);
     if (!ranking.list.counted && process->profile) {
-        fprintf(listing->out, "%s%" PRIu64 " sample%s", listing->indent, totals.samples,
-                totals.samples == 1 ? "" : "s");
-        if (totals.lost_samples)
-            fprintf(listing->out, ", and %" PRIu64 " lost", totals.lost_samples);
+        char *samples = samples_in_words(totals);
+        fprintf(listing->out, "%s%s", listing->indent, samples);
+        free(samples);
         fputs(!totals.samples          ? "\n"
               : listing->view->callees ? ", with callees and without:\n"
                                        : ":\n",

@@ -73,6 +73,15 @@ gate() {
     lacks "$(compare)" corrected
 }
 
+@test "a baseline that release 0.1.0 saved still gates, and the warning says what was corrected" {
+    need_translator
+    cp "$ROOT/tests/fixtures/saved-by-0.1.0.json" old.json
+    run -3 "$PAPITREE" -q --source=sim --sim-cache "$(field .geometry old.json)" --json new.json -- sh -c 'exit 3'
+    run -0 compare -q --fail-above instructions=5%,memory-cost=5%
+    contains "$output" 'counts a rep instruction once'
+    run -1 "$PAPITREE" --compare new.json old.json --fail-above memory-cost=5%
+}
+
 @test "one heavy sample among light ones is no change, though as many equal ones would be" {
     local filter="$SAMPLING"'[process(null; ["a"]; counts(1e8; 1e7)) | profile([[100, "main"], [20, "strlen"]])
         | .profile.stacks[0].weight = 1e7 | .profile.stacks[1] += '

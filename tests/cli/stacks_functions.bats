@@ -138,7 +138,7 @@ END
 @test "a program that switches stacks has own counts, and no totals" {
     "$PAPITREE" -o report.txt --source=sim --stacks --json run.json -- "$WORKLOADS/fibers" ucontext
     contains "$(<report.txt)" 'switches stacks has its callers'
-    grep -A3 ' FUNCTION$' report.txt | grep -q ' from '
+    grep -A3 ' FUNCTION,' report.txt | grep -q ' from '
     holds 'all(.processes[0].functions[]; .total.instructions == null)'
     add_up
 }
@@ -185,7 +185,7 @@ END
 
 # rows OPTION...: the list of functions, with its spaces squeezed
 rows() {
-    "$PAPITREE" --load run.json "$@" | sed -n '/ FUNCTION$/,/^ *total/p' | tr -s ' ' | sed 's/^ //; s/ ([^)]*)//'
+    "$PAPITREE" --load run.json "$@" | sed -n '/ FUNCTION,/,/^ *total/p' | tr -s ' ' | sed 's/^ //; s/ ([^)]*)//'
 }
 
 @test "the list has the counts and the calls, with and without callees, from a saved run too" {
@@ -194,7 +194,7 @@ rows() {
     jq '.sampled_event = "instructions"' run.json >ranked.json
     mv ranked.json run.json
     run -0 rows
-    equal "${lines[0]}" 'SHARE INSTR CALLS FUNCTION'
+    equal "${lines[0]%,*}" 'SHARE INSTR CALLS FUNCTION'
     [[ ${lines[1]} =~ ^4[0-2]\..%\ 3.0M\ 100\ middle.*\ from\ calls$ ]]
     [[ $output =~ 2.0M\ 200\ leaf.*\ from\ (jumper|middle)\ 50%,\ (jumper|middle)\ 50% ]]
     run -0 rows --callees

@@ -20,7 +20,8 @@ block() {
     contains "$(grep 'wide stride' <<<"$output")" "$((1500 * 8)) bytes apart"
 
     PATH=$BUILD:$PATH run -0 bash -ec "$(block sh 2)"
-    [[ $(grep -A1 FUNCTION <<<"$output") =~ -[0-9.]+%\ +sum\ in\ grid ]]
+    # The Valgrind engine only samples, and so names the inlined function.
+    [[ $(grep -A1 FUNCTION <<<"$output") =~ -[0-9.]+%\ +(main|sum)\ in\ grid ]]
     # Both versions write each line of the grid once. By columns every read misses; by rows, 1 in 8.
     near "$(field '.totals["l1d-misses"]' old.json)" $((1500 * 1500 * 9 / 8)) 2
     near "$(field '.totals["l1d-misses"]' new.json)" $((1500 * 1500 * 2 / 8)) 2
