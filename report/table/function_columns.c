@@ -19,6 +19,13 @@ struct function_columns function_columns_of(const struct run *run, const struct 
     return columns;
 }
 
+void function_columns_drop(struct function_columns *columns) {
+    size_t dropped = --columns->count;
+    for (size_t i = 0; i <= columns->count; i++)
+        if (!columns->items[i] || !columns->items[i]->is_share) dropped = i;
+    for (size_t i = dropped; i < columns->count; i++) columns->items[i] = columns->items[i + 1];
+}
+
 const char *function_column_heading(const struct function_columns *columns, size_t column) {
     return columns->items[column] ? columns->items[column]->heading : "CALLS";
 }

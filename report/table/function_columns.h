@@ -16,6 +16,9 @@ struct function_columns {
  * else the instructions and the calls. */
 struct function_columns function_columns_of(const struct run *run, const struct metrics *metrics);
 
+/* Drops the last column, or first the last that is no part of the breakdown. */
+void function_columns_drop(struct function_columns *columns);
+
 const char *function_column_heading(const struct function_columns *columns, size_t column);
 
 /* Empty for a row without counts. */

@@ -19,7 +19,7 @@ enum {
     TOP_SINGLES = 3,
     CRASH_LINES = 24,
     NARROWEST = 40, /* a line is never cut to less, however deep its indent */
-    LEAST_NAME_ROOM = 18,
+    LEAST_NAME_ROOM = 20,
     LONGEST_NAME = 200,
     LONGEST_SOURCE_LINE = 160,
 };
@@ -71,7 +71,7 @@ static char *short_name(const char *function, size_t width, enum charset charset
 
 static void put_frame(struct line *line, const struct frame *frame) {
     char *where = where_is(frame, line->charset);
-    size_t kept = MIN(label_width(where), line->room / 2);
+    size_t kept = label_width(where) <= line->room / 2 ? label_width(where) : 0;
     put(line, short_name(frame->function, line->room - kept, line->charset));
     put(line, where);
 }
@@ -244,22 +244,29 @@ static char *samples_in_words(struct profile_totals totals) {
                      totals.lost_samples);
 }
 
-/* On a narrow screen, the last columns make way for the names. */
+/* Sets the columns' widths, and returns what they take together. */
+static size_t measure_columns(struct ranking *ranking) {
+    size_t taken = 0;
+    for (size_t i = 0; i < ranking->columns.count; i++) {
+        size_t width = strlen(function_column_heading(&ranking->columns, i));
+        for (const struct function_row *row = ranking->list.rows;
+             row < ranking->list.rows + ranking->shown; row++)
+            width = MAX(width, strlen(function_cell(&ranking->columns, i, row).text));
+        ranking->widths[i] = (int)width;
+        taken += width + strlen("  ");
+    }
+    return taken;
+}
+
 static void print_headings(struct ranking *ranking) {
     const struct function_listing *listing = ranking->listing;
     struct line line = start_line(listing->out, listing->indent, listing->screen);
     put(&line, xstrdup(listing->view->callees ? " SHARE     OWN  " : " SHARE  "));
+    while (measure_columns(ranking) + LEAST_NAME_ROOM > line.room && ranking->columns.count)
+        function_columns_drop(&ranking->columns);
     for (size_t i = 0; i < ranking->columns.count; i++) {
         char *heading = label_escape(function_column_heading(&ranking->columns, i), line.charset);
-        size_t width = label_width(heading);
-        for (size_t rank = 0; rank < ranking->shown; rank++)
-            width = MAX(
-                width, strlen(function_cell(&ranking->columns, i, &ranking->list.rows[rank]).text));
-        ranking->widths[i] = (int)width;
-        if (line.room < width + LEAST_NAME_ROOM)
-            ranking->columns.count = i;
-        else
-            put(&line, xasprintf("%*s  ", (int)width, heading));
+        put(&line, xasprintf("%*s  ", ranking->widths[i], heading));
         free(heading);
     }
     put(&line, xstrdup("FUNCTION"));
