@@ -56,9 +56,9 @@ dd if=text of=/dev/null bs=64 conv=ucase status=none
 awk: buffered or not
 awk '{ print }' text
 awk '{ print; fflush() }' text
-sed: a word or a pattern
-sed s/struct/union/ part
-sed -E 's/[a-z]+ (struct|union)/\\1/' part
+xz: level 0 or 3
+xz -T1 -0c part
+xz -T1 -3c part
 wc: lines or words
 wc -l text text text
 wc -w text text text
@@ -153,6 +153,11 @@ check_programs() {
         jq -r '.[] | .["estimated-cycles"] as $cycles | "| \(.name) | \(100 * .ns / $cycles | round / 100) | \(
             [.[("work", "miss", "branch", "code", "kernel") + "-cost"] | "\(100 * . / $cycles | round)%"] | join(" | ")) |"' figures
     } >>details
+}
+
+check_repeats() {
+    seq 10000 >numbers
+    spread "gzip with \`--breakdown\`" 1 --breakdown -- gzip -c numbers
 }
 
 check_overhead() {
