@@ -55,6 +55,18 @@ void ledger_close(const struct ledger *ledger, uint64_t *counts);
 void stretches_play(struct model_thread *thread, const struct model_input *input,
                     struct ledger *ledger);
 
+/* predict.c: predicts the present group's branches, counts what that costs, and fills in
+ * `redirected`. */
+void predictor_play(struct breakdown *breakdown, const void *blocks);
+
+/* fetch.c: the size is that of the tags and the bitmap. */
+size_t fetcher_size(const struct model_config *config);
+void fetcher_init(struct fetcher *fetcher, char *memory, const struct model_config *config);
+
+/* Fetches the present group, after predictor_play. Its counts are final after fetcher_finish. */
+void fetcher_play(struct breakdown *breakdown);
+void fetcher_finish(struct fetcher *fetcher);
+
 /* faults.c: the page of this address has just been made present. */
 void faults_first_touch(struct model_thread *thread, uint64_t address);
 

@@ -1,3 +1,4 @@
+/* Plays the lines that L1 lacks through the caches of fetcher.h. */
 #include "counters/sim/model/breakdown/breakdown.h"
 #include "counters/sim/model/cpu/costs.h"
 #include "counters/sim/model/stages.h"

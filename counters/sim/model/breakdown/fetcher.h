@@ -28,16 +28,6 @@ struct fetcher {
     uint32_t *counts[FETCH_GROUP]; /* those that each line's misses are added to */
 };
 
-/* The size of the tags and the bitmap. */
-size_t fetcher_size(const struct model_config *config);
-void fetcher_init(struct fetcher *fetcher, char *memory, const struct model_config *config);
-
-struct breakdown;
-
-/* Fetches the present group, after predictor_play. Its counts are final after fetcher_finish. */
-void fetcher_play(struct breakdown *breakdown);
-void fetcher_finish(struct fetcher *fetcher);
-
 static inline uint32_t code_line(uint32_t address) {
     return address / SIM_LINE % CODE_LINES;
 }

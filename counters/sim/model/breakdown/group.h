@@ -3,7 +3,7 @@
  * done in vectors. The plain stages define the meaning. */
 #pragma once
 
-#include "counters/sim/model/breakdown/fetch.h"
+#include "counters/sim/model/breakdown/fetcher.h"
 #include "counters/sim/model/breakdown/predictor.h"
 
 enum { GROUP_WORDS = 512, STRETCH_LANES = 8, STRETCH_ROOM = GROUP_WORDS + 2 * STRETCH_LANES };

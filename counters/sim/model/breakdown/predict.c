@@ -1,3 +1,4 @@
+/* Asks and trains the tables of predictor.h. */
 #include "counters/sim/model/breakdown/breakdown.h"
 #include "counters/sim/model/cpu/costs.h"
 
@@ -14,7 +15,7 @@ static uint32_t entry_of(uint32_t key, uint32_t outcome, uint32_t confidence) {
     return (key << 16) + (outcome << OUTCOME_SHIFT) + confidence;
 }
 
-/* By masks, since a compiler would branch, and the real CPU could not predict that. */
+/* A compiler would branch here, and the real CPU could not predict that. */
 static uint32_t either(bool condition, uint32_t if_true, uint32_t if_false) {
 #ifdef __x86_64__
     __asm__("test %1, %1; cmovnz %2, %0" : "+r"(if_false) : "q"(condition), "r"(if_true) : "cc");

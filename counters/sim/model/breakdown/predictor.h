@@ -57,8 +57,3 @@ static inline uint32_t predictor_key(int table, uint32_t history, uint32_t addre
     return (history + address) * hash_mixer >> KEY_TABLE_BITS | (uint32_t)table
                                                                     << (32 - KEY_TABLE_BITS);
 }
-
-struct breakdown;
-
-/* Predicts the branches of the present group, counts what that costs, and fills in `redirected`. */
-void predictor_play(struct breakdown *breakdown, const void *blocks);
