@@ -25,9 +25,9 @@ hit_rate() {
             for kib in 256 1400 9000; do
                 sim --sim-model=$model --working-set -- "$NEIGHBOURS" in-turn 1 $kib 12
                 between "$kib * 1024" "$(field '.processes[1].working_set.bytes')" "$kib * 1024 * 1.3"
-                # Shuffling it adds up to two more misses for each line.
+                # Shuffling it adds up to three more fills for each line.
                 between "$kib * 16 * 11" "$(field "[.processes[1].working_set.curve[] |
-                    select(.bytes < $kib * 1024 * 0.95)][-1].misses")" "$kib * 16 * 15"
+                    select(.bytes < $kib * 1024 * 0.95)][-1].lines")" "$kib * 16 * 16"
             done
         done
     done

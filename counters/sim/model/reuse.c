@@ -94,8 +94,8 @@ static void play(struct reuse_thread *thread, uint32_t line, struct reuse_sample
 
 /* The model's prefetchers see only the misses of L2. These see all those of L1, and so tell what
  * would become of a line that hit L2 if that were smaller. */
-static bool is_foreseen(struct prefetchers *prefetchers, const struct miss_group *group,
-                        size_t index) {
+__attribute__((always_inline)) static inline bool
+is_foreseen(struct prefetchers *prefetchers, const struct miss_group *group, size_t index) {
     bool by_stride =
         stride_predicts(prefetchers, site_of(group->highs[index]), group->tags[index] * SIM_LINE);
     return stream_predicts(prefetchers, group_line(group, index)) | by_stride;
@@ -123,18 +123,16 @@ static struct reuse_sample priced(const struct miss_group *group, size_t index, 
                                  .llc_cost = from_memory - from_llc};
 }
 
-/* Lines are picked by their frame, so address randomisation doesn't change the sample. */
+/* Lines are picked by their frame, so address randomisation doesn't change the sample. The others
+ * only train the prefetchers, in a loop from which the compiler drops the predicting. */
 void reuse_play_group(struct reuse_thread *thread, const struct miss_group *group) {
-    uint8_t picked[MISS_GROUP];
-    bool foreseen[MISS_GROUP];
-    size_t picked_count = 0;
     for (size_t i = 0, end = group->count; i < end; i++) {
-        picked[picked_count] = i;
-        foreseen[picked_count] = is_foreseen(&thread->prefetchers, group, i);
-        picked_count += is_sampled(group->frame_lines[i], NEAR_BITS);
+        for (; i < end && !is_sampled(group->frame_lines[i], NEAR_BITS); i++)
+            is_foreseen(&thread->prefetchers, group, i);
+        if (i == end) return;
+        bool foreseen = is_foreseen(&thread->prefetchers, group, i);
+        play(thread, group->frame_lines[i], priced(group, i, foreseen));
     }
-    for (size_t i = 0; i < picked_count; i++)
-        play(thread, group->frame_lines[picked[i]], priced(group, picked[i], foreseen[i]));
 }
 
 void reuse_play_lru(struct reuse_thread *thread, const struct batch *batch) {
