@@ -1,7 +1,7 @@
 /* The functions that changed, where both sides have counted them. */
 #pragma once
 
-#include "report/compare/functions.h"
+#include "report/compare/function_change.h"
 
 /* Whether every run of both sides has counted this figure by function. */
 bool counted_on_both_sides(const struct comparison *comparison, const struct pair *pair);

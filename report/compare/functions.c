@@ -8,42 +8,6 @@
 #include "report/compare/counted.h"
 #include "report/compare/sampling.h"
 #include "report/figures/profile.h"
-#include "report/labels/label.h"
-
-/* GCC adds these to a function that it has specialised or split, and an offset stands for code
- * without a symbol. Any change to the program can move both. */
-static size_t lasting_length(const char *function) {
-    static const char *const suffixes[] = {" [clone ", ".isra.",     ".constprop.", ".part.",
-                                           ".cold",    ".lto_priv.", ".llvm.",      "+0x"};
-    size_t length = strlen(function);
-    for (size_t i = 0; i < LENGTH(suffixes); i++) {
-        const char *at = strstr(function, suffixes[i]);
-        if (!at || at == function || (size_t)(at - function) >= length) continue;
-        const char *after = at + strlen(suffixes[i]);
-        if (strcmp(suffixes[i], ".cold") == 0 && *after && *after != '.') continue;
-        length = (size_t)(at - function) + (*at == '+');
-    }
-    return length;
-}
-
-char *function_lasting_name(const char *function) {
-    size_t length = lasting_length(function);
-    bool unnamed = length && strncmp(function + length - 1, "+0x", 3) == 0;
-    return xasprintf("%.*s%s", (int)length - unnamed, function, unnamed ? " (no symbol)" : "");
-}
-
-static char *shortened(const char *function, size_t length) {
-    return length == SIZE_MAX ? xstrdup(function) : function_name_short(function, length);
-}
-
-char *function_change_name(const struct function_change *function, size_t length) {
-    char *name = shortened(function->name, length);
-    if (!function->via) return name;
-    char *via = shortened(function->via, length);
-    words_add(&name, " via ", via);
-    free(via);
-    return name;
-}
 
 /* A library's inlined code, such as an intrinsic, counts in the function that has it. The user's
  * own helpers keep their names, since one build may inline them and the next not. */
@@ -81,7 +45,7 @@ static void find_in_samples(struct function_changes *changes, const struct compa
     struct named_stack *named = xcalloc(sampling->count, sizeof *named);
     for (size_t i = 0; i < sampling->count; i++) {
         const char *name = function_of(&stacks[i]);
-        named[i] = (struct named_stack){stacks[i], name, lasting_length(name)};
+        named[i] = (struct named_stack){stacks[i], name, function_lasting_length(name)};
     }
     qsort(named, sampling->count, sizeof *named, by_name);
     for (size_t first = 0, end = 0; first < sampling->count; first = end) {

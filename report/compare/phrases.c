@@ -93,7 +93,7 @@ char *phrase_gate_doubt(const struct gate *gate) {
     struct value old = change->values[OLD], new = change->values[NEW];
     double most = 1 + gate->limit_percent / 100;
     if (gate->result != GATE_UNDECIDED &&
-        fabs(new.number - most * old.number) < new.error + most * old.error)
+        fabs(new.number - most *old.number) < new.error + most *old.error)
         return xstrdup("Warning: the error of --fast could decide this limit; run without --fast.");
     if (gate->likely_cause) return xstrdup(gate->likely_cause);
     if (gate->result != GATE_TRIPPED || change->verdict != VERDICT_NOISE) return NULL;

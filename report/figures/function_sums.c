@@ -84,12 +84,15 @@ static struct function_sum *function_for(struct function_sums *sums, const struc
 
 static struct caller_sum *edge_for(struct function_sums *sums, struct function_sum *caller,
                                    struct function_sum *callee) {
-    struct caller_sum wanted = {.ends = {caller, callee}, .next = callee->callers}, *edge;
-    HASH_FIND(hh, sums->edges, &wanted.ends, sizeof wanted.ends, edge);
+    uint64_t key = (uint64_t)caller->index << 32 | callee->index;
+    struct caller_sum *edge;
+    HASH_FIND(hh, sums->edges, &key, sizeof key, edge);
     if (edge) return edge;
-    wanted.counts = no_counts(sums);
-    callee->callers = edge = memcpy(xcalloc(1, sizeof wanted), &wanted, sizeof wanted);
-    HASH_ADD(hh, sums->edges, ends, sizeof wanted.ends, edge);
+    edge = xcalloc(1, sizeof *edge);
+    *edge = (struct caller_sum){
+        .ends = {caller, callee}, .key = key, .counts = no_counts(sums), .next = callee->callers};
+    callee->callers = edge;
+    HASH_ADD(hh, sums->edges, key, sizeof key, edge);
     return edge;
 }
 

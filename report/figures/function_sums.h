@@ -25,6 +25,7 @@ struct caller_sum {
     struct {
         struct function_sum *caller, *callee;
     } ends;
+    uint64_t key; /* their indexes */
     struct call_counts counts;
     struct caller_sum *next; /* with the same callee */
     UT_hash_handle hh;
