@@ -100,7 +100,10 @@ INLINE __m256i exchange(uint32_t table[64], const uint32_t *sets, const uint32_t
     __asm__("" : "+r"(set_bits)); /* a constant would turn each bzhi into a mov and an and */
 #pragma GCC unroll 8
     for (size_t lane = 0; lane < LANES; lane++) {
-        uint32_t tag = tags[lane], *place = table + _bzhi_u64(sets[lane], set_bits);
+        uint64_t set = sets[lane];
+        __asm__("" : "+r"(set)); /* or it would be copied, to widen it */
+        uint32_t tag = __builtin_constant_p(tags == sets) && tags == sets ? (uint32_t)set : tags[lane];
+        uint32_t *place = table + _bzhi_u64(set, set_bits);
         replaced[lane] = each(*place);
         __asm__("" : "+x"(replaced[lane])); /* or the value would come through a register */
         *place = tag;

@@ -59,9 +59,10 @@ static inline uint32_t *cache_find(const struct cache *cache, uint32_t set, uint
 static inline void cache_evict(const struct cache *cache, uint32_t set, uint32_t tag) {
     uint32_t *way = cache_find(cache, set, tag);
     if (!way) return;
-    for (const uint32_t *last = cache->tags + (size_t)set * cache->stride + cache->ways - 1;
-         way < last; way++)
-        way[0] = way[1];
+    typedef uint32_t four_tags __attribute__((vector_size(16), aligned(4), may_alias));
+    const uint32_t *last = cache->tags + (size_t)set * cache->stride + cache->ways - 1;
+    for (; last - way >= 4; way += 4) *(four_tags *)way = *(const four_tags *)(way + 1);
+    for (; way < last; way++) way[0] = way[1];
     *way = 0;
 }
 

@@ -120,6 +120,7 @@ struct model_input {
     size_t path_length;
     const void *blocks;
     bool is_skipped; /* it has no records and no path: all its accesses are among `hits` */
+    uint64_t swept_lines; /* then, how many lines long rep instructions have run through */
 };
 
 /* Makes it a skipped one. */

@@ -91,13 +91,9 @@ static inline unsigned instructions_shift(enum form form) {
 }
 
 /* The light form has no hits. */
-static inline uint64_t increment_in_form(struct lag lag, enum form form) {
+static inline uint64_t cursor_increment(struct lag lag, enum form form) {
     return (uint64_t)lag.records * RECORD_SIZE + ((uint64_t)lag.hits << CURSOR_HITS_SHIFT) +
            ((uint64_t)lag.instructions << instructions_shift(form));
-}
-
-static inline uint64_t cursor_increment(struct lag lag) {
-    return increment_in_form(lag, FORM_FULL);
 }
 
 /* How to get the program's state from the CPU's, from here up to the next point. */

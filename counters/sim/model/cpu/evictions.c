@@ -1,5 +1,9 @@
 #include "counters/sim/model/cpu/evictions.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 /* The lines with one offset in their pages that are to be evicted. */
 struct doomed_lines {
     uint32_t keys[EVICTIONS_PER_OFFSET]; /* by line_key; 0 where unused */
@@ -8,11 +12,17 @@ struct doomed_lines {
 };
 
 static uint32_t matches_of(const struct doomed_lines *lines, uint32_t key) {
+#ifdef __SSE2__
+    _Static_assert(sizeof lines->keys == sizeof(__m128i), "the keys are one vector");
+    __m128i equal = _mm_cmpeq_epi32(_mm_loadu_si128((const void *)lines->keys), _mm_set1_epi32((int)key));
+    return (uint32_t)_mm_movemask_ps(_mm_castsi128_ps(equal));
+#else
     uint32_t matches = 0;
 #pragma GCC unroll 4
     for (int i = 0; i < EVICTIONS_PER_OFFSET; i++)
         matches |= (uint32_t)(lines->keys[i] == key) << i;
     return matches;
+#endif
 }
 
 /* A store to a line that was streamed to is taken to fill the same write buffer, so it does not end
@@ -24,10 +34,11 @@ void evictions_collect(struct evictions *restrict evictions, struct batch *restr
         uint32_t high = batch->records[i].high;
         uint32_t key = line_key(moved_low(batch->stack, batch->records[i].low, high), high);
         struct doomed_lines *lines = &by_offset[key % LINES_PER_PAGE];
+        bool stores = kind_of(high) == RECORD_STORE;
+        if (stores && !lines->flushed) continue;
         uint32_t matches = matches_of(lines, key);
         if (!is_hint(high, HINT_FLUSH) && !is_hint(high, HINT_STREAMED)) {
-            if (matches && count && (kind_of(high) != RECORD_STORE || (matches & lines->flushed)))
-                break;
+            if (matches && count && (!stores || (matches & lines->flushed))) break;
             continue;
         }
         if (!matches) {

@@ -60,6 +60,19 @@ static unsigned __int128 squared_noise_now(const struct estimates *estimates,
     return known->squared_noise + (unsigned __int128)noise * noise;
 }
 
+void estimates_miss_sweep(struct estimates *estimates, uint64_t lines,
+                          const struct model_thread *thread) {
+    static const uint8_t most_per_line[MODEL_LRU + 1][SIM_COUNTS] = {
+        [MODEL_CPU] = {[SIM_L1_MISSES] = 1, [SIM_PREFETCHED_LINES] = 1, [SIM_COST] = TRANSFER_MEMORY,
+                       [SIM_MISS_COST] = TRANSFER_MEMORY, [SIM_CYCLES] = TRANSFER_MEMORY},
+        [MODEL_LRU] = {[SIM_L1_MISSES] = 1, [SIM_L2_MISSES] = 1, [SIM_LLC_MISSES] = 1},
+    };
+    for (int count = 0; count < SIM_COUNTS; count++) {
+        uint64_t noise = 2 * lines * most_per_line[thread->process->config.kind][count];
+        estimates->counts[count].squared_noise += (unsigned __int128)noise * noise;
+    }
+}
+
 void estimates_replace(struct estimates *estimates, const uint64_t *grown,
                        struct model_tally *tally) {
     uint64_t *counts = tally->counts;
@@ -71,7 +84,10 @@ void estimates_replace(struct estimates *estimates, const uint64_t *grown,
         struct extrapolation *known = &estimates->counts[count];
         if (!model_estimates(count) || !(known->noise_rate | known->bias_rate | grown[count])) continue;
         uint64_t basis = basis_of(count, grown);
-        counts[count] += carry(&known->fraction, known->rate * basis) - grown[count];
+        known->balance += (int64_t)(known->rate * basis);
+        int64_t paid = known->balance > 0 ? known->balance / ONE : 0;
+        known->balance -= paid * ONE;
+        counts[count] += (uint64_t)paid - grown[count];
         tally->errors.bias[count] += carry(&known->bias_fraction, known->bias_rate * basis);
         tally->errors.squared_noise[count] = double_bits(squared_noise_now(estimates, count));
     }
@@ -124,7 +140,8 @@ static void take_rate(struct estimates *estimates, enum sim_count count, uint64_
     uint64_t rate = estimates->measured[count] * ONE / basis, last = known->last_measured_rate;
     uint64_t change = most(rate, last) - least(rate, last);
     known->squared_noise = squared_noise_now(estimates, count);
-    known->noise_rate = most(most(change, known->noise_rate * 3 / 4), unseen * ONE / basis);
+    known->balance -= (int64_t)(known->rate * basis_of(count, estimates->left_out) / 2);
+    known->noise_rate = most(most(change, known->noise_rate * 7 / 8), unseen * ONE / basis);
     known->rate = known->last_measured_rate = rate;
     known->bias_rate = rate * bias_percents[count] / 100;
 }
@@ -204,19 +221,27 @@ static void judge_llc(struct estimates *estimates, const struct model_process *p
  LATENCY_MEMORY - LATENCY_LLC);
 }
 
-enum { COSTLY_PERCENT = 4, COSTLY_SCORE = 4 };
+enum { COSTLY_SCORE = 4 };
 
+/* A longer warm-up removes misses, so it takes fewer to stay costly than to become so. */
 static void score_l2(struct estimates *estimates) {
     const uint64_t *measured = estimates->measured;
-    uint64_t cost = measured[SIM_L2_MISSES] * LATENCY_LLC + measured[SIM_PREFETCHED_LINES] * TRANSFER_LLC;
-    if (cost * 100 >= (measured[SIM_ACCESSES] + measured[SIM_COST]) * COSTLY_PERCENT)
+    unsigned per_mille = estimates_l2_is_costly(estimates) ? 4 : 15;
+    if (measured[SIM_L2_MISSES] * LATENCY_LLC * 1000 >=
+        (measured[SIM_ACCESSES] + measured[SIM_COST]) * per_mille)
         estimates->costly_score += estimates->costly_score < 2 * COSTLY_SCORE;
     else
-        estimates->costly_score /= 2;
+        estimates->costly_score -= estimates->costly_score > 0;
 }
 
 bool estimates_l2_is_costly(const struct estimates *estimates) {
     return estimates->costly_score >= COSTLY_SCORE;
+}
+
+static void clear_window(struct estimates *estimates) {
+    estimates->left_out[SIM_INSTRUCTIONS] = estimates->left_out[SIM_ACCESSES] = 0;
+    for (int count = 0; count < SIM_COUNTS; count++)
+        estimates->warmed[count] = estimates->measured[count] = 0;
 }
 
 void estimates_end_measurement(struct estimates *estimates, const struct model_thread *thread) {
@@ -227,15 +252,20 @@ void estimates_end_measurement(struct estimates *estimates, const struct model_t
     score_l2(estimates);
     judge_warm_up(estimates, thread);
     judge_llc(estimates, thread->process);
-    for (int count = 0; count < SIM_COUNTS; count++)
+    for (int count = 0; count < SIM_COUNTS; count++) {
+        struct extrapolation *known = &estimates->counts[count];
+        known->balance += (int64_t)(known->rate * basis_of(count, estimates->left_out) / 2);
         estimates->recent[count] += estimates->measured[count] - estimates->recent[count] / 8;
-    estimates->left_out[SIM_INSTRUCTIONS] = estimates->left_out[SIM_ACCESSES] = 0;
-    estimates_drop_window(estimates);
+    }
+    clear_window(estimates);
 }
 
-void estimates_drop_window(struct estimates *estimates) {
-    for (int count = 0; count < SIM_COUNTS; count++)
-        estimates->warmed[count] = estimates->measured[count] = 0;
+void estimates_restart(struct estimates *estimates) {
+    for (int count = 0; count < SIM_COUNTS; count++) {
+        estimates->counts[count].squared_noise = squared_noise_now(estimates, count);
+        estimates->counts[count].balance = 0;
+    }
+    clear_window(estimates);
 }
 
 bool estimates_l1_matters(const struct estimates *estimates) {

@@ -1,5 +1,6 @@
-/* Turns what --fast has measured into counts and errors for the work that it leaves out. A count
- * only ever grows by the rate that is known at the time, so it can be read at any moment.
+/* Turns what --fast has measured into counts and errors for the work that it leaves out. A gap
+ * is counted at the last measured rate, so that a count can be read at any moment. The next
+ * measurement then corrects that to the mean of the two, as later growth: a count never falls.
  *
  * All arithmetic is on integers, since the rounding mode and exception masks in MXCSR are the
  * program's. Each `grown` is what one input has added to the counts, less the cost of its hits. */
@@ -11,7 +12,8 @@
 struct extrapolation {
     uint64_t rate, noise_rate, bias_rate;
     uint64_t last_measured_rate;
-    uint64_t fraction, bias_fraction; /* what has not yet made a whole 1 in the tally */
+    int64_t balance;        /* what the tally has yet to get, or has had too much of */
+    uint64_t bias_fraction; /* what has not yet made a whole 1 there */
     unsigned __int128 squared_noise;  /* of the gaps that are over */
 };
 
@@ -28,9 +30,11 @@ struct estimates {
 void estimates_warm_up(struct estimates *estimates, const uint64_t *grown);
 void estimates_measure(struct estimates *estimates, const uint64_t *grown);
 
-/* Takes the measurement's rates, and starts the next from zero. The second only does the latter. */
+/* Takes the measurement's rates, and starts the next from zero. */
 void estimates_end_measurement(struct estimates *estimates, const struct model_thread *thread);
-void estimates_drop_window(struct estimates *estimates);
+
+/* Drops the window that is under way, and any correction for the work so far. */
+void estimates_restart(struct estimates *estimates);
 
 /* Whether there have lately been enough misses of L1 to show in its hit rate. */
 bool estimates_l1_matters(const struct estimates *estimates);
@@ -39,12 +43,16 @@ bool estimates_l1_matters(const struct estimates *estimates);
 uint64_t estimates_warm_up_needed(const struct estimates *estimates,
                                   const struct model_thread *thread);
 
-/* Whether misses of L2 have been a steady and large part of the cost. */
+/* Whether misses of L2 have been a steady part of the cost. */
 bool estimates_l2_is_costly(const struct estimates *estimates);
 
 /* For an input of a gap or a warm-up: puts an estimate in the place of what it has added. */
 void estimates_replace(struct estimates *estimates, const uint64_t *grown,
                        struct model_tally *tally);
+
+/* A long copy is a burst of misses, and there may be so few of them that no window ever has one. */
+void estimates_miss_sweep(struct estimates *estimates, uint64_t lines,
+                          const struct model_thread *thread);
 
 /* What is measured after a gap is biased too. Without a warm-up, any miss may be due to the gap. */
 enum doubt { DOUBT_SOME, DOUBT_ALL };

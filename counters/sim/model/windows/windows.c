@@ -84,7 +84,7 @@ void windows_restart(struct windows *windows) {
     if (windows->age == 0) return;
     if (windows->stage != WINDOW_MEASURES) windows->cold_work = LONG_WARM_UP;
     windows->age = windows->gap = 0;
-    estimates_drop_window(&windows->estimates);
+    estimates_restart(&windows->estimates);
     windows->measurement = SHORTEST_MEASUREMENT;
     begin_stage(windows, WINDOW_MEASURES);
 }
@@ -123,6 +123,7 @@ void windows_play(struct windows *windows, struct model_thread *thread,
 
     if (!measures) {
         if (!input->is_skipped) estimates_warm_up(estimates, grown);
+        if (input->swept_lines) estimates_miss_sweep(estimates, input->swept_lines, thread);
         estimates_replace(estimates, grown, tally);
     } else {
         estimates_measure(estimates, grown);

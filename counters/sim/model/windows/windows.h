@@ -1,6 +1,6 @@
 /* --fast: plays a task's accesses only in windows, and estimates the counts of the gaps between
  * them. A window first warms the caches, and is then measured. The rates found there stand for the
- * gap and the warm-up that follow.
+ * gaps and warm-ups on either side.
  *
  * Time is measured in work, which is instructions plus accesses, so it doesn't depend on the load. */
 #pragma once

@@ -1,8 +1,8 @@
 #include "counters/sim/translator/codegen/emitter.h"
 
 void emit_cursor(struct emitter *emitter, struct lag lag) {
-    int64_t increment = (int64_t)(increment_in_form(emitter->lag, emitter->form) -
-                                  increment_in_form(lag, emitter->form));
+    int64_t increment = (int64_t)(cursor_increment(emitter->lag, emitter->form) -
+                                  cursor_increment(lag, emitter->form));
     emitter->lag = lag;
     if (fits_32(increment)) {
         if (increment) put_lea(&emitter->at, R11, at_register(R11, (int32_t)increment));

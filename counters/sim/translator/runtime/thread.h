@@ -115,7 +115,7 @@ struct process {
     struct process_profile profile;
     struct process_counting counting;
     struct process_threads threads;
-    struct process_code code; /* last, since leaving unmaps it */
+    struct process_code code;
 };
 
 _Static_assert(sizeof(struct process) <= IMAGE_RUNTIME, "the runtime's code follows");
@@ -140,7 +140,7 @@ static inline size_t records_before(uint64_t cursor) {
 }
 
 static inline void advance_cursor(struct thread *thread, struct lag lag) {
-    thread->cursor += increment_in_form(lag, thread->form);
+    thread->cursor += cursor_increment(lag, thread->form);
 }
 
 static inline uint64_t *thread_journal(const struct thread *thread) {

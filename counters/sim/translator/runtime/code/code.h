@@ -27,9 +27,6 @@ void code_stop_waiting(const struct thread *thread);
 /* In the child of a fork. */
 void code_forked(struct process *process);
 
-/* When every thread has left: gives back this layer's memory. */
-void code_release(struct process *process);
-
 /* Around each of the program's system calls. The second is skipped if the call was not made. */
 void code_before_call(struct thread *thread, uint32_t number);
 void code_after_call(struct thread *thread, uint32_t number);

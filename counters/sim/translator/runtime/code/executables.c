@@ -168,8 +168,3 @@ void code_leave_stale(struct thread *thread) {
     tables_drop_stale(thread);
     code_unlock(thread);
 }
-
-void code_release(struct process *process) {
-    uint64_t start = round_up((uintptr_t)&process->code, PAGE_BYTES);
-    KERNEL(SYS_munmap, start, (uintptr_t)process + IMAGE_RUNTIME - start);
-}

@@ -52,9 +52,11 @@ static uint64_t lines_in(struct span span) {
 /* In the light form. One instruction can outlast a gap, and is then recorded after all, so that
  * the windows get their share of it. */
 static bool skip_lines(struct thread *thread, uint64_t lines, uint64_t accesses) {
+    enum { LONG_SWEEP = 1024 }; /* lines: more than L1 holds */
     uint64_t counted = is_lru(thread) && accesses > lines ? accesses : lines;
     if (skipping_has_room(thread, thread->counting.more_hits + counted)) {
         thread->counting.more_hits += counted;
+        if (lines >= LONG_SWEEP) thread->counting.swept_lines += lines;
         return true;
     }
     journal_flush(thread);

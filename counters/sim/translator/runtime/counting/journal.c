@@ -181,7 +181,8 @@ static struct model_input light_input(const struct thread *thread) {
     return (struct model_input){
         .instructions = (thread->cursor >> LIGHT_INSTRUCTIONS_SHIFT) + counting->more_instructions,
         .hits = accesses + counting->more_hits,
-        .is_skipped = true};
+        .is_skipped = true,
+        .swept_lines = counting->swept_lines};
 }
 
 static struct model_input full_input(struct thread *thread) {
@@ -208,7 +209,7 @@ static struct model_input take_input(struct thread *thread) {
     thread->cursor = THREAD_JOURNAL;
     thread->masks_end = counting->masks;
     thread->path_end = counting->path;
-    counting->more_instructions = counting->more_hits = 0;
+    counting->more_instructions = counting->more_hits = counting->swept_lines = 0;
     return input;
 }
 

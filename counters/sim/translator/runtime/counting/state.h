@@ -14,7 +14,7 @@ struct thread_counting {
     uint64_t page_faults;     /* the kernel's count, when the model was last told */
     bool skipped_last_batch;
     /* What bulk.c has counted without a record since the last flush. */
-    uint64_t more_instructions, more_hits;
+    uint64_t more_instructions, more_hits, swept_lines;
     bool vectors_saved;
     _Alignas(64) uint8_t vector_state[VECTOR_STATE_SIZE];
 };
