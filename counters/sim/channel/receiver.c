@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "base/memory.h"
-#include "counters/sim/channel/edge_reader.h"
 
 enum { READ_ATTEMPTS = 1000 };
 

@@ -15,7 +15,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/proc_status.h"
-#include "counters/sim/channel/edge_reader.h"
 #include "counters/sim/engine.h"
 #include "counters/sim/geometry.h"
 #include "counters/sim/translator/boot.h"

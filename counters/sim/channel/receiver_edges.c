@@ -1,4 +1,5 @@
-#include "counters/sim/channel/edge_reader.h"
+/* papitree's side of edges.h. */
+#include "counters/sim/channel/receiver.h"
 
 #include <sys/param.h>
 
