@@ -138,10 +138,7 @@ int main(int argc, char **argv) {
 #ifdef __x86_64__
         {"special", special},
 #endif
-        {"walks", walks},
-        {"region", region},
-        {"sharing", sharing},
-        {0},
+        {"walks", walks},     {"region", region}, {"sharing", sharing}, {0},
     };
     const struct job *job = jobs;
     while (job->name && (argc != 2 || strcmp(job->name, argv[1]) != 0)) job++;

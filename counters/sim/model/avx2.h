@@ -102,7 +102,8 @@ INLINE __m256i exchange(uint32_t table[64], const uint32_t *sets, const uint32_t
     for (size_t lane = 0; lane < LANES; lane++) {
         uint64_t set = sets[lane];
         __asm__("" : "+r"(set)); /* or it would be copied, to widen it */
-        uint32_t tag = __builtin_constant_p(tags == sets) && tags == sets ? (uint32_t)set : tags[lane];
+        uint32_t tag =
+            __builtin_constant_p(tags == sets) && tags == sets ? (uint32_t)set : tags[lane];
         uint32_t *place = table + _bzhi_u64(set, set_bits);
         replaced[lane] = each(*place);
         __asm__("" : "+x"(replaced[lane])); /* or the value would come through a register */

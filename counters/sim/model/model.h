@@ -119,7 +119,7 @@ struct model_input {
     const uint64_t *path;
     size_t path_length;
     const void *blocks;
-    bool is_skipped; /* it has no records and no path: all its accesses are among `hits` */
+    bool is_skipped;      /* it has no records and no path: all its accesses are among `hits` */
     uint64_t swept_lines; /* then, how many lines long rep instructions have run through */
 };
 

@@ -17,8 +17,8 @@ struct model_process {
     struct core_caches lru_caches;
     uint32_t threads_made, threads_alive;
     uint64_t real_faults, peak_pages; /* from struct real_faults */
-    struct reuse_process *reuse; /* NULL without --working-set */
-    struct faults *faults;       /* NULL without --breakdown */
+    struct reuse_process *reuse;      /* NULL without --working-set */
+    struct faults *faults;            /* NULL without --breakdown */
     struct shared_mappings shared_mappings;
     struct pages pages;
     struct shared_lines shared;

@@ -78,8 +78,8 @@
 #define EXIT_RETURN 7  /* as EXIT_CHECK, in a return to THREAD_TARGET */
 #define EXIT_READY 8   /* the runtime itself has set up the thread's state */
 
-/* With --stacks, each call and return adds a struct log_entry to the call log. So does each jump out
- * of a unit, if functions are counted. */
+/* With --stacks, each call and return adds a struct log_entry to the call log. So does each jump
+ * out of a unit, if functions are counted. */
 #define LOG_CURSOR 0
 #define LOG_KIND 8
 #define LOG_UNIT 12 /* the position of the unit that is left, if functions are counted */

@@ -198,13 +198,14 @@ static enum count_state translator_read(struct engine_counter *base, uint64_t co
     return COUNT_PARTIAL;
 }
 
-static struct estimate translator_estimate(const struct engine_counter *base, enum sim_count count) {
+static struct estimate translator_estimate(const struct engine_counter *base,
+                                           enum sim_count count) {
     const struct model_tally *tally = &((const struct translator_counter *)base)->lease.tally;
     if (!model_estimates(count)) return (struct estimate){0};
-    struct estimate estimate = {
-        .work = tally->counts[SIM_INSTRUCTIONS] + tally->counts[SIM_ACCESSES],
-        .skipped_work = tally->errors.skipped_work,
-        .bias = (double)tally->errors.bias[count]};
+    struct estimate estimate = {.work =
+                                    tally->counts[SIM_INSTRUCTIONS] + tally->counts[SIM_ACCESSES],
+                                .skipped_work = tally->errors.skipped_work,
+                                .bias = (double)tally->errors.bias[count]};
     memcpy(&estimate.squared_noise, &tally->errors.squared_noise[count], sizeof(double));
     return estimate;
 }
@@ -399,13 +400,13 @@ struct engine *translator_engine_open(struct source *source, const struct sim_se
     translator->source = source;
     /* The light form doesn't say which unit it leaves, as counting by function needs. */
     bool functions = settings->sampled_count >= 0 && !settings->fast;
-    translator->settings =
-        (struct run_settings){.model = settings->model,
-                              .sampled_count = settings->sampled_count,
-                              .data = settings->data,
-                              .functions = functions,
-                              .fast = settings->fast,
-                              .has_light_form = (settings->fast || settings->windowed) && !functions};
+    translator->settings = (struct run_settings){
+        .model = settings->model,
+        .sampled_count = settings->sampled_count,
+        .data = settings->data,
+        .functions = functions,
+        .fast = settings->fast,
+        .has_light_form = (settings->fast || settings->windowed) && !functions};
     if (describe_machine(&translator->settings, error) &&
         compartments_create(&translator->compartments, &translator->settings,
                             &settings->credentials, error))

@@ -80,7 +80,8 @@ size_t call_effects(const struct finished_call *call,
         return count + ((arguments[3] & MAP_SHARED) != 0);
     }
     case SYS_shmat:
-        changes[0] = shared(call, call->segment_size, call_segment_number((uint32_t)arguments[0]), 0);
+        changes[0] =
+            shared(call, call->segment_size, call_segment_number((uint32_t)arguments[0]), 0);
         return 1;
     case SYS_mremap:
         changes[0] = (struct memory_change){.event = MEMORY_REMAPPED,

@@ -14,7 +14,8 @@ struct doomed_lines {
 static uint32_t matches_of(const struct doomed_lines *lines, uint32_t key) {
 #ifdef __SSE2__
     _Static_assert(sizeof lines->keys == sizeof(__m128i), "the keys are one vector");
-    __m128i equal = _mm_cmpeq_epi32(_mm_loadu_si128((const void *)lines->keys), _mm_set1_epi32((int)key));
+    __m128i equal =
+        _mm_cmpeq_epi32(_mm_loadu_si128((const void *)lines->keys), _mm_set1_epi32((int)key));
     return (uint32_t)_mm_movemask_ps(_mm_castsi128_ps(equal));
 #else
     uint32_t matches = 0;

@@ -62,7 +62,8 @@ static const struct mapped_range *find_mapping(const struct pages *pages, uint64
     return NULL;
 }
 
-/* Continues the frames of a touched page that is a multiple of `step` away. False if there is none. */
+/* Continues the frames of a touched page that is a multiple of `step` away. False if there is none.
+ */
 static bool follow_neighbour(struct pages *pages, uint64_t number, int64_t step, int64_t reach,
                              uint32_t *frame) {
     for (int64_t distance = step; distance <= reach;

@@ -42,8 +42,8 @@ struct mapped_range {
 
 struct pages {
     uint32_t leaf_count, mapping_count, page_count, next_huge_frame;
-    bool has_skipped; /* some accesses were not played, so pages are missing here */
-    uint32_t pages_per_packed_frame;            /* 0 if the LLC is too small for packing */
+    bool has_skipped;                /* some accesses were not played, so pages are missing here */
+    uint32_t pages_per_packed_frame; /* 0 if the LLC is too small for packing */
     struct mapped_range mappings[MAX_MAPPINGS]; /* a ring, in which later ones override */
     /* A hash table of words: the number of a 2 MiB range << 16 | the number of its leaf. */
     uint64_t directory[DIRECTORY_SLOTS];

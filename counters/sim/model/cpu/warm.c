@@ -41,7 +41,8 @@ static bool is_first_touch(struct model_thread *thread, struct physical_line lin
 /* A page that skipped work has touched is in each cache as likely as any other of the process. */
 static void warm_as_used(struct model_thread *thread, struct physical_line first,
                          enum model_memory_event contents) {
-    uint64_t rank = (uint64_t)(frame_of(first.page) * 0x9e3779b1) * footprint_pages(thread->process) >> 32;
+    uint64_t rank =
+        (uint64_t)(frame_of(first.page) * 0x9e3779b1) * footprint_pages(thread->process) >> 32;
     if (rank < SECOND_TLB_SETS * SECOND_TLB_WAYS && !(first.page & page_huge))
         bring(thread, &thread->second_tlb, frame_of(first.page), first.tag / LINES_PER_PAGE, 1);
     if (contents == MEMORY_MAPPED_ZEROES && rank < cache_pages(&thread->caches->l2))

@@ -14,7 +14,8 @@ static const uint8_t bias_percents[SIM_COUNTS] = {
     [SIM_TLB_MISSES] = 10, [SIM_MISS_COST] = 2,        [SIM_CYCLES] = 3,
     [SIM_BRANCH_COST] = 5, [SIM_BRANCH_MISSES] = 5,    [SIM_CODE_COST] = 10,
     [SIM_L1I_MISSES] = 1,  [SIM_ITLB_MISSES] = 50,     [SIM_KERNEL_COST] = 25,
-    [SIM_WORK_COST] = 1, [SIM_BRANCHES] = 1, [SIM_L1I_ACCESSES] = 1, [SIM_PAUSES] = 25,
+    [SIM_WORK_COST] = 1,   [SIM_BRANCHES] = 1,         [SIM_L1I_ACCESSES] = 1,
+    [SIM_PAUSES] = 25,
 };
 
 /* So much more is in doubt if the warm-up has replaced none of a cache's lines. */
@@ -63,8 +64,11 @@ static unsigned __int128 squared_noise_now(const struct estimates *estimates,
 void estimates_miss_sweep(struct estimates *estimates, uint64_t lines,
                           const struct model_thread *thread) {
     static const uint8_t most_per_line[MODEL_LRU + 1][SIM_COUNTS] = {
-        [MODEL_CPU] = {[SIM_L1_MISSES] = 1, [SIM_PREFETCHED_LINES] = 1, [SIM_COST] = TRANSFER_MEMORY,
-                       [SIM_MISS_COST] = TRANSFER_MEMORY, [SIM_CYCLES] = TRANSFER_MEMORY},
+        [MODEL_CPU] = {[SIM_L1_MISSES] = 1,
+                       [SIM_PREFETCHED_LINES] = 1,
+                       [SIM_COST] = TRANSFER_MEMORY,
+                       [SIM_MISS_COST] = TRANSFER_MEMORY,
+                       [SIM_CYCLES] = TRANSFER_MEMORY},
         [MODEL_LRU] = {[SIM_L1_MISSES] = 1, [SIM_L2_MISSES] = 1, [SIM_LLC_MISSES] = 1},
     };
     for (int count = 0; count < SIM_COUNTS; count++) {
@@ -82,7 +86,8 @@ void estimates_replace(struct estimates *estimates, const uint64_t *grown,
     tally->errors.skipped_work += grown[SIM_INSTRUCTIONS] + grown[SIM_ACCESSES];
     for (int count = 0; count < SIM_COUNTS; count++) {
         struct extrapolation *known = &estimates->counts[count];
-        if (!model_estimates(count) || !(known->noise_rate | known->bias_rate | grown[count])) continue;
+        if (!model_estimates(count) || !(known->noise_rate | known->bias_rate | grown[count]))
+            continue;
         uint64_t basis = basis_of(count, grown);
         known->balance += (int64_t)(known->rate * basis);
         int64_t paid = known->balance > 0 ? known->balance / ONE : 0;
@@ -92,8 +97,10 @@ void estimates_replace(struct estimates *estimates, const uint64_t *grown,
         tally->errors.squared_noise[count] = double_bits(squared_noise_now(estimates, count));
     }
     if (estimates->counts_llc_misses_once) counts[SIM_LLC_MISSES] += grown[SIM_LLC_MISSES];
-    if (counts[SIM_CYCLES]) counts[SIM_CYCLES] = counts[SIM_WORK_COST] + counts[SIM_MISS_COST] + counts[SIM_BRANCH_COST] +
-                             counts[SIM_CODE_COST] + counts[SIM_KERNEL_COST];
+    if (counts[SIM_CYCLES])
+        counts[SIM_CYCLES] = counts[SIM_WORK_COST] + counts[SIM_MISS_COST] +
+                             counts[SIM_BRANCH_COST] + counts[SIM_CODE_COST] +
+                             counts[SIM_KERNEL_COST];
 }
 
 /* ---- Measurements ---- */
@@ -215,10 +222,11 @@ static void judge_llc(struct estimates *estimates, const struct model_process *p
         misses->rate = 0;
         return;
     }
-    doubt_cost(estimates, estimates->counts[SIM_PREFETCHED_LINES].rate * (TRANSFER_MEMORY - TRANSFER_LLC) / 2);
+    doubt_cost(estimates,
+               estimates->counts[SIM_PREFETCHED_LINES].rate * (TRANSFER_MEMORY - TRANSFER_LLC) / 2);
     uint64_t accesses = most(estimates->counts[SIM_L2_MISSES].rate, misses->rate);
     doubt(estimates, SIM_LLC_MISSES, least(accesses - misses->rate, misses->rate) / 4,
- LATENCY_MEMORY - LATENCY_LLC);
+          LATENCY_MEMORY - LATENCY_LLC);
 }
 
 enum { COSTLY_SCORE = 4 };

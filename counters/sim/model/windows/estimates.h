@@ -12,16 +12,16 @@
 struct extrapolation {
     uint64_t rate, noise_rate, bias_rate;
     uint64_t last_measured_rate;
-    int64_t balance;        /* what the tally has yet to get, or has had too much of */
-    uint64_t bias_fraction; /* what has not yet made a whole 1 there */
-    unsigned __int128 squared_noise;  /* of the gaps that are over */
+    int64_t balance;                 /* what the tally has yet to get, or has had too much of */
+    uint64_t bias_fraction;          /* what has not yet made a whole 1 there */
+    unsigned __int128 squared_noise; /* of the gaps that are over */
 };
 
 struct estimates {
     uint64_t left_out[SIM_ACCESSES + 1]; /* instructions and accesses since the last measurement */
     uint64_t warmed[SIM_COUNTS], measured[SIM_COUNTS]; /* in the two parts of this window */
     uint64_t recent[SIM_COUNTS]; /* the sum of all measurements, each less as it gets older */
-    unsigned costly_score; /* rises with each measurement in which misses of L2 were costly */
+    unsigned costly_score;       /* rises with each measurement in which misses of L2 were costly */
     bool counts_llc_misses_once;
     struct extrapolation counts[SIM_COUNTS];
 };

@@ -49,7 +49,8 @@ static uint64_t choose_warm_up(const struct estimates *estimates, const struct m
 static void begin_measurement(struct windows *windows, const struct model_thread *thread) {
     uint64_t longest_gap = windows->age / AGE_PER_GAP;
     uint64_t warm_up = choose_warm_up(&windows->estimates, thread, longest_gap);
-    uint64_t ratio = estimates_l1_matters(&windows->estimates) ? GAP_PER_WINDOW : QUIET_GAP_PER_WINDOW;
+    uint64_t ratio =
+        estimates_l1_matters(&windows->estimates) ? GAP_PER_WINDOW : QUIET_GAP_PER_WINDOW;
     uint64_t mean = least((warm_up + measurement_after(warm_up)) * ratio, longest_gap);
     windows->random = windows->random * 6364136223846793005 + 1442695040888963407;
     windows->measurement = measurement_after(windows->gap ? windows->warm_up : USUAL_WARM_UP);
@@ -119,7 +120,8 @@ void windows_play(struct windows *windows, struct model_thread *thread,
     play_with_weight(windows, thread, input, tally, measures ? sampler : NULL);
     for (int count = 0; count < SIM_COUNTS; count++) grown[count] += tally->counts[count];
     /* Every access costs a hit, whether or not it is played. */
-    if (thread->process->config.kind == MODEL_CPU) grown[SIM_COST] -= grown[SIM_ACCESSES] * COST_HIT;
+    if (thread->process->config.kind == MODEL_CPU)
+        grown[SIM_COST] -= grown[SIM_ACCESSES] * COST_HIT;
 
     if (!measures) {
         if (!input->is_skipped) estimates_warm_up(estimates, grown);

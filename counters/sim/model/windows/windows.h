@@ -2,7 +2,8 @@
  * them. A window first warms the caches, and is then measured. The rates found there stand for the
  * gaps and warm-ups on either side.
  *
- * Time is measured in work, which is instructions plus accesses, so it doesn't depend on the load. */
+ * Time is measured in work, which is instructions plus accesses, so it doesn't depend on the load.
+ */
 #pragma once
 
 #include "counters/sim/model/windows/estimates.h"

@@ -18,7 +18,7 @@ struct source_code {
     uint32_t length; /* no instruction starts beyond so many of the bytes */
     bool whole;      /* take all of those; else stop where control can't go further */
     bool changeable;
-    bool is_stub;     /* an entry of a PLT */
+    bool is_stub; /* an entry of a PLT */
     /* With --stacks, where a sample must be able to fall on any access; and in the light form. */
     bool records_all;
     /* Set for code that no task has asked for: where to read 1 + the offset that one has. */

@@ -126,8 +126,8 @@ _Static_assert((BATCH_INSTRUCTIONS + 2 * (BATCH_INSTRUCTIONS + 3 * MAX_UNIT_INST
                        RECORD_SIZE <=
                    JOURNAL_SIZE,
                "the journal can't overrun");
-_Static_assert(THREAD_JOURNAL + 2 * RECORD_SIZE *
-                                    (LIGHT_BATCH_INSTRUCTIONS + 3 * MAX_UNIT_INSTRUCTIONS) <
+_Static_assert(THREAD_JOURNAL +
+                       2 * RECORD_SIZE * (LIGHT_BATCH_INSTRUCTIONS + 3 * MAX_UNIT_INSTRUCTIONS) <
                    1 << LIGHT_INSTRUCTIONS_SHIFT,
                "the light form's accesses can't overflow");
 _Static_assert(BATCH_INSTRUCTIONS + 3 * MAX_UNIT_HITS <

@@ -127,8 +127,7 @@ static bool grow_table(struct code_cache *cache, struct module *module) {
     return true;
 }
 
-bool code_cache_add_entry(struct code_cache *cache, unsigned number, uint32_t key,
-                          uint32_t entry) {
+bool code_cache_add_entry(struct code_cache *cache, unsigned number, uint32_t key, uint32_t entry) {
     struct module *module = module_of(cache, number);
     if (cache->entry_counts[number] >= (1U << (module->entries & 0xff)) / 4 * 3 &&
         !grow_table(cache, module))

@@ -38,5 +38,4 @@ bool code_cache_reserve(struct code_cache *cache, size_t bytes, size_t points,
 uint32_t code_cache_add_unit(struct code_cache *cache, struct unit unit, struct unit_room used);
 
 /* Replaces any entry that the key had. False if there is no room. */
-bool code_cache_add_entry(struct code_cache *cache, unsigned module, uint32_t key,
-                          uint32_t entry);
+bool code_cache_add_entry(struct code_cache *cache, unsigned module, uint32_t key, uint32_t entry);

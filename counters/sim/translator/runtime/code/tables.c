@@ -116,7 +116,8 @@ void tables_drop_stale(struct thread *thread) {
     struct process *process = thread->process;
     uint32_t number = thread->life.number;
     bool told_of_all = LOAD_ACQUIRE(*word_of_user(process, number)) >> number % 64 & 1;
-    clear_range(thread, last_form(thread), told_of_all ? thread->code.stale : process->code.invalidated);
+    clear_range(thread, last_form(thread),
+                told_of_all ? thread->code.stale : process->code.invalidated);
     thread->code.stale = (struct address_range){0};
     add_user(process, number);
 }

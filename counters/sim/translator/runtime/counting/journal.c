@@ -61,7 +61,8 @@ bool counting_map(struct process *process) {
     counting->model_size = model_process_size(config);
     __asm__ volatile("fxrstor64 %0" : : "m"(vectors) : "memory");
     counting->thread_model_offset = threads_reserve(process, thread_model_size);
-    size_t most_masks = MOST_INSTRUCTIONS + process->settings.has_light_form * LIGHT_BATCH_INSTRUCTIONS;
+    size_t most_masks =
+        MOST_INSTRUCTIONS + process->settings.has_light_form * LIGHT_BATCH_INSTRUCTIONS;
     counting->masks_offset = threads_reserve(process, most_masks * sizeof(struct mask_entry));
     skipping_reserve(process);
     /* A rep instruction adds two words to the path, and the last stretch may have been kept. */
@@ -178,11 +179,11 @@ static struct model_input light_input(const struct thread *thread) {
     const struct thread_counting *counting = &thread->counting;
     uint64_t accesses = records_before(thread->cursor % (1 << LIGHT_INSTRUCTIONS_SHIFT));
     if (thread->process->settings.model.kind == MODEL_CPU) accesses -= masks_count_empty(thread);
-    return (struct model_input){
-        .instructions = (thread->cursor >> LIGHT_INSTRUCTIONS_SHIFT) + counting->more_instructions,
-        .hits = accesses + counting->more_hits,
-        .is_skipped = true,
-        .swept_lines = counting->swept_lines};
+    return (struct model_input){.instructions = (thread->cursor >> LIGHT_INSTRUCTIONS_SHIFT) +
+                                                counting->more_instructions,
+                                .hits = accesses + counting->more_hits,
+                                .is_skipped = true,
+                                .swept_lines = counting->swept_lines};
 }
 
 static struct model_input full_input(struct thread *thread) {
@@ -205,7 +206,8 @@ static struct model_input full_input(struct thread *thread) {
 /* Empties the journal. Its records stay in place until the program goes on. */
 static struct model_input take_input(struct thread *thread) {
     struct thread_counting *counting = &thread->counting;
-    struct model_input input = thread->form == FORM_LIGHT ? light_input(thread) : full_input(thread);
+    struct model_input input =
+        thread->form == FORM_LIGHT ? light_input(thread) : full_input(thread);
     thread->cursor = THREAD_JOURNAL;
     thread->masks_end = counting->masks;
     thread->path_end = counting->path;

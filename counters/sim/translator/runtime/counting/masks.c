@@ -39,7 +39,8 @@ void masks_apply(struct thread *thread, size_t record_count) {
 
 uint64_t masks_count_empty(const struct thread *thread) {
     uint64_t count = 0;
-    for (const struct mask_entry *entry = thread->counting.masks; entry < thread->masks_end; entry++)
+    for (const struct mask_entry *entry = thread->counting.masks; entry < thread->masks_end;
+         entry++)
         count += !active_lanes(entry);
     return count;
 }

@@ -40,7 +40,8 @@ static void tell_page_faults(struct thread *thread) {
     struct thread_counting *counting = &thread->counting;
     struct rusage usage;
     if (KERNEL(SYS_getrusage, RUSAGE_THREAD, &usage) != 0) return;
-    uint64_t all = (uint64_t)(usage.ru_minflt + usage.ru_majflt), added = all - counting->page_faults;
+    uint64_t all = (uint64_t)(usage.ru_minflt + usage.ru_majflt),
+             added = all - counting->page_faults;
     counting->page_faults = all;
     model_tell_faults(counting->model,
                       &(struct real_faults){.added = added,

@@ -22,7 +22,8 @@ struct thread_counting {
 struct process_counting {
     struct model_process *model;
     uint64_t model_size;
-    uint64_t thread_model_offset, masks_offset, path_offset, windows_offset; /* from struct thread */
+    uint64_t thread_model_offset, masks_offset, path_offset,
+        windows_offset; /* from struct thread */
     bool model_is_shared;
     struct lock model_lock;
 };
