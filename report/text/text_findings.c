@@ -180,9 +180,9 @@ void text_note_samples(struct text_writer *writer, double listed) {
     if (!run->sampled_event) return note_how_to_go_deeper(writer);
     if (function_list_is_counted(run, process_set_of_run(run), COST_OWN) &&
         !function_list_is_counted(run, process_set_of_run(run), COST_WITH_CALLEES))
-        text_writer_note(
-            writer, STYLE_PLAIN,
-            "A process that switches stacks has its callers and callees from samples.");
+        text_writer_note(writer, STYLE_PLAIN,
+                         "A process that was joined or switches stacks has its callers and callees "
+                         "from samples.");
     if (counted) return note_counted(writer, which_run);
     if (kept)
         text_writer_note(writer, STYLE_PLAIN, "Functions%s are ranked by samples of %s%s.",

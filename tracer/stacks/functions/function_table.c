@@ -186,7 +186,7 @@ static struct count *total_of(const struct publisher *publisher, const struct fu
                               const char *name) {
     const char *obstacle = strcmp(name, OTHER_FUNCTIONS) == 0 ? "they may call each other"
                            : publisher->table->flaws & EDGES_CALLERS_UNKNOWN
-                               ? "the program switches stacks"
+                               ? "the process was joined, or switches stacks"
                                : NULL;
     struct count *counts = counts_of(publisher, function->counts.total);
     for (struct count *count = counts; count < counts + publisher->run->event_count; count++) {
