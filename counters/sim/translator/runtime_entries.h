@@ -15,8 +15,11 @@ struct runtime_entries {
     uint32_t enter, enter_check, enter_fault;
     uint32_t syscall_done, syscall_kicked;
     uint32_t dispatch_start, dispatch_end; /* the routines below lie between these */
+    uint32_t not_in_table;
     struct branch_routines {
         uint32_t prefix, prefix_end; /* to be copied before each unit that can be called */
-        uint32_t call_rcx, call, ret, jump;
+        uint32_t call_rcx, call, ret;
+        /* Can be copied too. It ends in a jmp to `not_in_table`, which then needs mending. */
+        uint32_t jump, jump_end;
     } plain[FORMS], logged[FORMS];
 };

@@ -153,6 +153,20 @@ static void put_with_base(uint8_t **at, const struct instruction *instruction, c
     put_bytes(at, bytes + rest, instruction->length - rest);
 }
 
+/* Turns its rip-relative operand into an absolute one, which needs a SIB byte without an index. */
+static void put_with_address(uint8_t **at, const struct instruction *instruction,
+                             uint32_t address) {
+    const uint8_t *bytes = instruction->bytes;
+    uint8_t *prefix = *at + instruction->prefix_at;
+    unsigned modrm = instruction->modrm_at, rest = modrm + 1 + sizeof(int32_t);
+    put_bytes(at, bytes, modrm);
+    if (instruction->encoding == ENCODING_REX) prefix[0] &= ~REX_X;
+    if (instruction->encoding == ENCODING_VEX3) prefix[1] |= VEX_NOT_X;
+    put_address(at, bytes[modrm] >> 3 & 7,
+                (struct address){NO_GPR, NO_GPR, 0, 0, (int32_t)address, false});
+    put_bytes(at, bytes + rest, instruction->length - rest);
+}
+
 /* A register to borrow. No instruction names rsi, rdi and rbx at once. */
 static enum gpr unnamed_register(unsigned named) {
     return !(named & 1 << RSI) ? RSI : !(named & 1 << RDI) ? RDI : RBX;
@@ -164,6 +178,12 @@ static void emit_copy(struct emitter *emitter, const struct instruction *instruc
     unsigned named = instruction->reads | instruction->writes | instruction->addresses;
     if (!(named & (1 << R10 | 1 << R11)) && !instruction->relative) {
         put_bytes(at, instruction->bytes, instruction->length);
+        return;
+    }
+    uint64_t target = emitter->fixed_base + (uint64_t)instruction->target;
+    if (!(named & (1 << R10 | 1 << R11)) && !target_in_r10 && emitter->fixed_base &&
+        target <= INT32_MAX && instruction->length < MAX_INSTRUCTION_LENGTH) {
+        put_with_address(at, instruction, (uint32_t)target);
         return;
     }
     uint8_t bytes[MAX_INSTRUCTION_LENGTH];

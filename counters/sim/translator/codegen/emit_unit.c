@@ -252,7 +252,11 @@ static void emit_indirect_jump(struct unit_writer *writer, const struct step *st
     prepare_to_leave(emitter, &step->instruction, step->instruction.access_count);
     emit_log_jump(emitter, &writer->plan->source);
     emit_target_in_r10(emitter, step);
-    put_jump(&emitter->at, in_runtime(emitter, emitter->routines->jump));
+    /* With a jump of its own, each case of an interpreter is predicted as it is natively. */
+    const struct branch_routines *routines = emitter->routines;
+    put_bytes(&emitter->at, (const uint8_t *)emitter->entries + routines->jump,
+              routines->jump_end - routines->jump - JMP_REL32_LENGTH);
+    put_jump(&emitter->at, in_runtime(emitter, emitter->entries->not_in_table));
 }
 
 /* ---- The rest ---- */

@@ -86,6 +86,7 @@ GLOBAL(\name\()_return)
 GLOBAL(\name\()_jump)
         mov gs:[SAVED_RCX], rcx
         find_and_jump \arrays
+GLOBAL(\name\()_jump_end)
 
 \name\()_unexpected_return:
         lea rsp, [rsp + 8]
@@ -112,11 +113,13 @@ GLOBAL(\name\()_jump)
         mov rcx, gs:[rax * 2 + THREAD_JUMPS + \arrays]
         lea rcx, [rcx + r10 + 1]
         jrcxz 1f
-        jmp not_in_table
+        jmp 2f
 1:      mov r10, gs:[rax * 2 + THREAD_JUMPS + \arrays + 8]
         mov rax, gs:[SAVED_RAX]
         mov rcx, gs:[SAVED_RCX]
         jmp r10
+2:      .byte 0xe9 /* a jmp that is never shortened */
+        .long not_in_table - (. + 4)
 .endm
 
 GLOBAL(dispatch_start)
@@ -125,7 +128,7 @@ GLOBAL(dispatch_start)
         routines logged_full, 1, 0
         routines logged_light, 1, TO_LIGHT_ARRAYS
 
-not_in_table:
+GLOBAL(not_in_table)
         mov rax, gs:[SAVED_RAX]
         mov rcx, gs:[SAVED_RCX]
         mov gs:[THREAD_TARGET], r10

@@ -18,11 +18,11 @@ GLOBAL(runtime_entries)
         .irp name, start, boot_stub, boot_stub_end, \
                 borrow_stub, borrow_stub_end, borrowed_call, join_prepare, join_enter, \
                 remove_simulator, enter, enter_check, enter_fault, syscall_done, \
-                syscall_kicked, dispatch_start, dispatch_end
+                syscall_kicked, dispatch_start, dispatch_end, not_in_table
         .long \name - runtime_entries
         .endr
         .irp set, plain_full, plain_light, logged_full, logged_light
-        .irp name, _prefix, _prefix_end, _call_rcx, _call, _return, _jump
+        .irp name, _prefix, _prefix_end, _call_rcx, _call, _return, _jump, _jump_end
         .long \set\name - runtime_entries
         .endr
         .endr
