@@ -5,13 +5,13 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "report/caches/text_caches.h"
 #include "report/export/markdown_out.h"
 #include "report/figures/profile.h"
 #include "report/labels/distinct_labels.h"
 #include "report/rows/conclusion.h"
 #include "report/rows/rows.h"
 #include "report/table/cell.h"
+#include "report/text/text_caches.h"
 #include "report/text/text_findings.h"
 #include "report/text/text_parts.h"
 

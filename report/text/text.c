@@ -1,6 +1,6 @@
 #include "report/formats.h"
 
-#include "report/caches/text_caches.h"
+#include "report/text/text_caches.h"
 #include "report/text/text_findings.h"
 #include "report/text/text_parts.h"
 

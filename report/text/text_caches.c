@@ -1,4 +1,4 @@
-#include "report/caches/text_caches.h"
+#include "report/text/text_caches.h"
 
 #include <math.h>
 #include <stdlib.h>
