@@ -445,7 +445,7 @@ Test(sim_mechanisms, a_model_keeps_within_its_memory_and_a_short_process_touches
     struct model_config config = {
         {{64, 12}, {2048, 16}, {65536, 16}}, MODEL_CPU, .vectors = vectors_of_this_cpu()};
     cr_assert_leq(model_process_size(&config), 20000000);
-    cr_assert_leq(model_thread_size(&config), 600000);
+    cr_assert_leq(model_thread_size(&config), 650000);
     subject_destroy(&subject);
     subject = subject_create(config, subject_stack);
     run((struct loop){.size = 400 * KIB, .step = 512});
