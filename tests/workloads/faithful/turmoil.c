@@ -68,12 +68,14 @@ static void *sleep_in_turn(void *unused) {
     struct epoll_event event = {.events = EPOLLIN};
     int epoll = epoll_create1(EPOLL_CLOEXEC);
     block_all();
+    /* A tracer that is killed just after it has stopped a thread leaves this call with EINTR. */
+    bool may_fail = getenv("JOINED") && strcmp(getenv("JOINED"), "killed") == 0;
     epoll_ctl(epoll, EPOLL_CTL_ADD, idle[0], &event);
     while (!finished) {
         CHECK(nanosleep(&(struct timespec){0, 3000 * 1000}, NULL) == 0);
         CHECK(poll(&(struct pollfd){idle[0], POLLIN, 0}, 1, 3) == 0);
         CHECK(select(0, NULL, NULL, NULL, &(struct timeval){0, 3000}) == 0);
-        CHECK(epoll_wait(epoll, &event, 1, 3) == 0);
+        CHECK(epoll_wait(epoll, &event, 1, 3) == 0 || (may_fail && errno == EINTR));
     }
     return unused;
 }
