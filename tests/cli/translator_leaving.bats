@@ -54,7 +54,11 @@ leaves() {
     leaves sleepers-finish 'it uses the GS register'
 }
 
-@test "a handler in such a thread runs on its own signal stack, and can unwind" {
+@test "a parent that waits in vfork while its process leaves gets its signals in its own code" {
+    leaves signal-after-vfork 'it uses the GS register'
+}
+
+@test "a handler in a sleeping thread runs on its own signal stack, and can unwind" {
     leaves sleepers-get-signals 'it uses the GS register'
     leaves cancelled-after-leaving 'it uses the GS register'
     contains "$("$FAITHFUL" cancelled-after-leaving)" destroyed

@@ -1,6 +1,7 @@
 /* What makes a process leave the simulator in mid-run. Each has a handler, a signal stack, a busy
  * thread and a sleeping one by then, and checks them all afterwards. */
 #include <asm/prctl.h>
+#include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -257,6 +258,44 @@ static void cancelled_after_leaving(void) {
     after();
 }
 
+static volatile int stage;
+static pthread_t vfork_parent;
+
+static void say_where(int signal, siginfo_t *info, void *context) {
+    Dl_info object;
+    (void)signal, (void)info;
+    printf("in a library: %d",
+           dladdr((void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP], &object));
+}
+
+static void *leave_during_vfork(void *unused) {
+    while (stage < 1) usleep(1000);
+    leave();
+    pthread_kill(vfork_parent, SIGUSR2);
+    stage = 2;
+    return unused;
+}
+
+static int wait_for_leaving(void *unused) {
+    for (stage = 1; stage < 2;) usleep(1000);
+    return unused != NULL;
+}
+
+static void signal_after_vfork(void) {
+    pthread_t thread;
+    sigset_t mask;
+    before();
+    handle(SIGUSR2, say_where, 0);
+    vfork_parent = pthread_self();
+    pthread_create(&thread, NULL, leave_during_vfork, NULL);
+    clone(wait_for_leaving, (char *)map(1 << 16, READ_WRITE) + (1 << 16), CLONE_VM | CLONE_VFORK,
+          NULL);
+    pthread_join(thread, NULL);
+    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    printf(", mask %lx", mask.__val[0]);
+    after();
+}
+
 /* Compares all that xsave sees, on both sides of a way out. */
 static void vectors_survive(void) {
     enum { AREA = 16 << 10, X87_POINTERS_END = 24, VECTOR_COMPONENTS = 0xe7 };
@@ -319,6 +358,7 @@ const struct probe leaving_probes[] = {
     {"sleepers-finish", sleepers_finish},
     {"sleepers-get-signals", sleepers_get_signals},
     {"cancelled-after-leaving", cancelled_after_leaving},
+    {"signal-after-vfork", signal_after_vfork},
     {"vectors-survive", vectors_survive},
     {"limit-after-blocks", limit_after_blocks},
     {"outlives", outlives},

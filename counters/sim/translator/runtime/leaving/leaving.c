@@ -175,15 +175,26 @@ static void resume_unfinished_call(struct thread *thread) {
     jump_to_call_site(thread, &thread->signals.mask);
 }
 
-void leave_at_call(struct thread *thread, enum native_reason reason) {
+/* `mask` is the program's, or NULL if that is in force. */
+static _Noreturn void leave_from_kernel(struct thread *thread, enum native_reason reason,
+                                        const uint64_t *mask) {
     struct group_leaving *leaving = &thread->group->leaving;
     thread->scratch[0] = thread->rip;
     thread->scratch[1] = 0;
     /* By now a filter may forbid any system call of ours. */
     if (reason == NATIVE_SECCOMP && LOAD_ACQUIRE(leaving->done) && !thread->pending)
-        jump_to_call_site(thread, NULL);
+        jump_to_call_site(thread, mask);
     leave_with_group(thread, reason);
+    if (mask) thread->signals.mask = *mask;
     woken_call_heed_signals(thread);
     if (!thread->pending) resume_unfinished_call(thread);
     resume_natively(thread, &leaving->finishing);
+}
+
+void leave_at_call(struct thread *thread, enum native_reason reason) {
+    leave_from_kernel(thread, reason, NULL);
+}
+
+void leave_at_blocked_call(struct thread *thread, enum native_reason reason) {
+    leave_from_kernel(thread, reason, &(uint64_t){thread->signals.mask});
 }

@@ -9,6 +9,10 @@
  * syscall instruction or, to make the call again, at it. */
 _Noreturn void leave_at_call(struct thread *thread, enum native_reason reason);
 
+/* The same after block_signals. The program's handlers may be back already, so no signal may be let
+ * in before the thread has left. */
+_Noreturn void leave_at_blocked_call(struct thread *thread, enum native_reason reason);
+
 /* When no thread needs them any more: unmaps the cache, the exchange, the model and the tables.
  * What is left is the runtime's code and a few pages for each thread. */
 void unmap_simulator(struct process *process);
