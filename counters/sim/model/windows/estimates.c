@@ -268,6 +268,28 @@ void estimates_end_measurement(struct estimates *estimates, const struct model_t
     clear_window(estimates);
 }
 
+static uint64_t measured_rate(const struct estimates *estimates, enum sim_count count) {
+    return estimates->measured[count] * ONE / most(basis_of(count, estimates->measured), 1);
+}
+
+bool estimates_surprise(const struct estimates *estimates) {
+    const uint64_t *measured = estimates->measured;
+    return measured[SIM_MISS_COST] > measured[SIM_INSTRUCTIONS] + measured[SIM_ACCESSES] &&
+           measured_rate(estimates, SIM_MISS_COST) > 2 * estimates->counts[SIM_MISS_COST].rate;
+}
+
+void estimates_set_aside(struct estimates *estimates) {
+    for (int count = 0; count < SIM_COUNTS; count++) {
+        struct extrapolation *known = &estimates->counts[count];
+        if (model_estimates(count))
+            known->noise_rate = most(known->noise_rate, measured_rate(estimates, count) / 2);
+    }
+    for (int count = 0; count < SIM_COUNTS; count++) {
+        estimates->warmed[count] += estimates->measured[count];
+        estimates->measured[count] = 0;
+    }
+}
+
 void estimates_restart(struct estimates *estimates) {
     for (int count = 0; count < SIM_COUNTS; count++) {
         estimates->counts[count].squared_noise = squared_noise_now(estimates, count);

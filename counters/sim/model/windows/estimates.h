@@ -33,6 +33,12 @@ void estimates_measure(struct estimates *estimates, const uint64_t *grown);
 /* Takes the measurement's rates, and starts the next from zero. */
 void estimates_end_measurement(struct estimates *estimates, const struct model_thread *thread);
 
+/* Whether the measurement has a high cost, and a much higher one than the last. */
+bool estimates_surprise(const struct estimates *estimates);
+
+/* In place of estimates_end_measurement: the measurement adds to the noise, and sets no rate. */
+void estimates_set_aside(struct estimates *estimates);
+
 /* Drops the window that is under way, and any correction for the work so far. */
 void estimates_restart(struct estimates *estimates);
 

@@ -15,8 +15,9 @@ struct windows {
     enum window_stage stage;
     uint64_t age;       /* the work since the task's start, or since windows_restart */
     uint64_t stage_age; /* and in this stage */
-    uint64_t measurement, gap, warm_up; /* their lengths, planned as the measurement begins */
-    uint64_t last_left_out;             /* the gap and the warm-up before it */
+    uint64_t gap, warm_up, measurement; /* the lengths of the latest; 0 until the first gap */
+    bool confirms;                      /* this window repeats one that was set aside */
+    bool has_had_company;               /* its process has had another thread */
     uint64_t cold_work; /* how much more is to be measured without having had a warm-up */
     uint64_t random;
     struct estimates estimates;
