@@ -110,8 +110,11 @@ static struct thread *make_child(struct thread *thread, const struct clone_reque
     child->pending = child->woken = 0;
     child->fs_base = request->flags & CLONE_SETTLS ? request->tls : thread->fs_base;
     child->life.pid_namespace = thread->life.pid_namespace;
-    child->calls = (struct thread_calls){
-        .vforked = vforks, .is_process = is_process, .vfork_child = child->calls.vfork_child};
+    child->calls =
+        (struct thread_calls){.vforked = vforks,
+                              .is_process = is_process,
+                              .vfork_child = child->calls.vfork_child,
+                              .waiting_parent = request->flags & CLONE_VFORK ? thread : NULL};
     child->signals = (struct thread_signals){.mask = thread->signals.mask,
                                              .stack = request->flags & CLONE_VFORK
                                                           ? thread->signals.stack
@@ -165,15 +168,14 @@ bool spawn(struct thread *thread) {
         go_native(thread, NATIVE_MEMORY_LIMIT);
     }
     thread->calls.in_vfork = waits;
-    if (waits) STORE_RELEASE(thread->life.phase, PHASE_IN_SYSCALL);
     long result = child == thread ? call_fork(thread, &request) : call_clone(thread, child);
     __atomic_store_n(&thread->life.phase, PHASE_RUNNING, __ATOMIC_SEQ_CST);
     thread->calls.in_vfork = false;
     thread->registers[RAX] = (uint64_t)result;
     step_past_call(thread);
-    unblock_signals(thread);
     uint32_t reason = __atomic_load_n(&thread->group->leaving.reason, __ATOMIC_SEQ_CST);
-    if (reason) leave_at_call(thread, reason);
+    if (reason) leave_at_blocked_call(thread, reason);
+    unblock_signals(thread);
     return true;
 }
 
@@ -203,8 +205,11 @@ static void start_after_fork(struct thread *thread) {
     counting_forked(thread);
 }
 
-/* The first process of a new pid namespace can't see its parent. */
+/* Only now may the parent's group leave without it: earlier, the child could have inherited the
+ * program's own handlers. The first process of a new pid namespace can't see its parent. */
 static void start_in_shared_memory(struct thread *child) {
+    struct thread *parent = child->calls.waiting_parent;
+    if (parent) STORE_RELEASE(parent->life.phase, PHASE_IN_SYSCALL);
     if (child->calls.is_process && KERNEL(SYS_getppid) == 0)
         child->life.pid_namespace = (uintptr_t)child;
     thread_settle(child);
