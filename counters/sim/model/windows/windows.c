@@ -13,7 +13,7 @@ enum {
     SHORTEST_MEASUREMENT = 48 << 10,
     FIRST_MEASUREMENTS = 256 << 10,
     CONFIRMING_WARM_UP = 512 << 10,
-    AGE_PER_GAP = 8, /* at least, so that no gap is a large part of a task */
+    AGE_PER_GAP = 16, /* at least, so that no gap is a large part of a task */
     GAP_PER_WINDOW = 14,
     QUIET_GAP_PER_WINDOW = 36, /* while nearly every access hits L1 */
 };
