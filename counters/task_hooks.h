@@ -20,6 +20,9 @@ struct task_hooks {
     bool (*wants_syscall_stops)(struct counter *);
     void (*syscall_stop)(struct counter *);
 
+    /* At the creator's stop for a fork, vfork or clone. The child may not have stopped yet. */
+    void (*spawned)(struct counter *, pid_t child);
+
     /* Just before PTRACE_DETACH, at a stop of any kind. The task then goes on natively. */
     void (*detaching)(struct counter *);
 

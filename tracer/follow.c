@@ -45,6 +45,8 @@ static void on_first_stop(const struct follower *follower, struct task *task) {
 
 static void on_spawn(const struct follower *follower, struct task *task) {
     pid_t child = spawned_tid(task->tid);
+    const struct task_hooks *hooks = task_counts_hooks(&task->counts);
+    if (child > 0 && hooks) hooks->spawned(task->counts.counter, child);
     if (child > 0) tasks_announce(follower->tasks, task, child);
     resume(follower, task, 0);
 }

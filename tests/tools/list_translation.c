@@ -109,7 +109,7 @@ static void print_unit(const struct code_cache *cache, const struct segment *seg
 
 int main(int argc, char **argv) {
     static struct code_cache cache;
-    static const uint64_t written_files[WRITTEN_FILE_WORDS];
+    static struct exchange nothing_written;
     bool samples = argc == 4 && strcmp(argv[3], "--stacks") == 0;
     enum form form = argc == 4 && strcmp(argv[3], "--light") == 0 ? FORM_LIGHT : FORM_FULL;
     if (argc != 3 && !samples && form == FORM_FULL)
@@ -129,12 +129,9 @@ int main(int argc, char **argv) {
     struct modules *modules = modules_create(&cache);
     struct translations *translations = translations_create(&cache, modules);
     pid_t pid = getpid();
-    struct requester self = {.tid = pid,
-                             .pid = pid,
-                             .address = (uintptr_t)segment.bytes,
-                             .tids = &pid,
-                             .slot_count = 1,
-                             .written_files = written_files};
+    struct exchange_file exchange = {.shared = &nothing_written, .used_count = 1, .tids = &pid};
+    struct requester self = {
+        .tid = pid, .pid = pid, .address = (uintptr_t)segment.bytes, .exchange = &exchange};
     if (!modules_add(modules, &segment.key, &self) ||
         translations_add_entry(translations, cache_find_module(cache.header, &segment.key),
                                (uint32_t)(address - segment.address), form, &self) != NATIVE_NONE)

@@ -11,7 +11,7 @@ enum { PAGE = 4096 };
 
 static struct code_cache cache;
 static struct modules *modules;
-static const uint64_t written_files[WRITTEN_FILE_WORDS];
+static struct exchange nothing_written;
 
 static void start(void) {
     cr_assert(
@@ -32,12 +32,9 @@ static unsigned run(int fd, const char *mapping) {
     cr_assert_eq(fstat(fd, &status), 0);
     struct module_key key = {.file = file_identity_of(&status), .size = PAGE};
     pid_t pid = getpid();
-    struct requester self = {.tid = pid,
-                             .pid = pid,
-                             .address = (uintptr_t)mapping,
-                             .tids = &pid,
-                             .slot_count = 1,
-                             .written_files = written_files};
+    struct exchange_file exchange = {.shared = &nothing_written, .used_count = 1, .tids = &pid};
+    struct requester self = {
+        .tid = pid, .pid = pid, .address = (uintptr_t)mapping, .exchange = &exchange};
     cr_assert(modules_add(modules, &key, &self));
     unsigned number = cache_find_module(cache.header, &key);
     cr_assert_not_null(modules_get_file(modules, number, NULL));

@@ -47,8 +47,13 @@ bool exchange_lend_slot(struct exchange_file *exchange, pid_t tid, struct slot_l
     return true;
 }
 
+void exchange_note_slotless(struct exchange_file *exchange, pid_t tid) {
+    STORE_RELEASE(exchange->slotless[exchange->slotless_count++ % SLOTLESS_TASKS], tid);
+}
+
 void exchange_take_slot_back(struct exchange_file *exchange, const struct slot_lease *lease) {
     uint32_t index = lease->ticket % MAX_SLOTS;
+    exchange_note_slotless(exchange, exchange->tids[index]);
     STORE_RELEASE(exchange->tids[index], 0);
     /* A task that was let go lives on, and may still write a request. Its slot is not lent again.
      */

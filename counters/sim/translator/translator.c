@@ -316,6 +316,10 @@ static void on_syscall_stop(struct counter *base) {
     counter->awaits_handover = !handover_step(counter->tid, counter->compartment);
 }
 
+static void on_spawned(struct counter *base, pid_t child) {
+    exchange_note_slotless(&((struct translator_counter *)base)->compartment->exchange, child);
+}
+
 static void on_detaching(struct counter *base) {
     struct translator_counter *counter = (struct translator_counter *)base;
     struct translator *translator = counter->translator;
@@ -373,6 +377,7 @@ static const struct task_hooks translator_hooks = {
     .core_signal = on_core_signal,
     .wants_syscall_stops = wants_syscall_stops,
     .syscall_stop = on_syscall_stop,
+    .spawned = on_spawned,
     .detaching = on_detaching,
     .joining = before_joining,
 };

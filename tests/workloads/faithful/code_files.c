@@ -68,9 +68,11 @@ static void write_value(int fd, int value) {
     need(pwrite(fd, &value, sizeof value, 1) == sizeof value);
 }
 
-/* Another process has the descriptor, from before the file was first run. */
-void file_written_by_earlier_descriptor(void) {
+/* Another process has the descriptor, from before the file was first run. It may not have had a
+ * CPU by then, hence the rounds. */
+static int results_with_earlier_descriptor(void) {
     int go[2];
+    unlink("held");
     write_file("held", 1);
     int fd = open("held", O_WRONLY);
     need(pipe(go) == 0);
@@ -81,10 +83,16 @@ void file_written_by_earlier_descriptor(void) {
     }
     close(fd);
     char *code = map_file("held", NULL);
-    try_to_call(code);
+    int first = call(code);
     need(write(go[1], "", 1) == 1);
     wait(NULL);
-    try_to_call(code);
+    close(go[0]);
+    close(go[1]);
+    return 10 * first + call(code);
+}
+
+void file_written_by_earlier_descriptor(void) {
+    for (int round = 0; round < 40; round++) printf("%d ", results_with_earlier_descriptor());
     puts("");
 }
 

@@ -8,6 +8,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/proc_status.h"
+
 enum { PROC_PATH_SIZE = 32 };
 
 bool requester_find_file(const struct requester *requester, struct mapping *mapping,
@@ -61,20 +63,35 @@ static bool is_leader(pid_t tid) {
     return syscall(SYS_tgkill, tid, tid, 0) == 0 || errno == EPERM;
 }
 
-/* execve fails with ETXTBSY while a program has a writer, so that needs no search. */
+static bool can_write(pid_t tid, const struct mapping *mapping, const struct stat *status) {
+    return has_writable_descriptor(tid, status) || has_shared_mapping(tid, mapping);
+}
+
+/* A zombie hides its descriptors too, but has none. */
+static bool is_live_leader(pid_t tid) {
+    struct proc_status status;
+    return is_leader(tid) && proc_status_read(tid, &status) && status.state != 'Z';
+}
+
+/* execve fails with ETXTBSY while a program has a writer, so that needs no search. A descriptor may
+ * pass to a task without a slot during the search, so those come last. */
 bool requester_file_has_writer(const struct requester *requester, const struct mapping *mapping,
                                const struct stat *status) {
+    const struct exchange_file *exchange = requester->exchange;
     struct file_identity file = file_identity_of(status);
     char program[PROC_PATH_SIZE];
     snprintf(program, sizeof program, "/proc/%d/exe", requester->tid);
-    if (!written_files_may_hold(requester->written_files, &file) ||
+    if (!written_files_may_hold(exchange->shared->written_files, &file) ||
         leads_to(AT_FDCWD, program, status))
         return false;
-    for (uint32_t slot = 0; slot < requester->slot_count; slot++) {
-        pid_t tid = LOAD_ACQUIRE(requester->tids[slot]);
-        if (tid && (slot == requester->slot || is_leader(tid)) &&
-            (has_writable_descriptor(tid, status) || has_shared_mapping(tid, mapping)))
+    for (uint32_t slot = 0; slot < LOAD_ACQUIRE(exchange->used_count); slot++) {
+        pid_t tid = LOAD_ACQUIRE(exchange->tids[slot]);
+        if (tid && (slot == requester->slot || is_leader(tid)) && can_write(tid, mapping, status))
             return true;
+    }
+    for (size_t i = 0; i < SLOTLESS_TASKS; i++) {
+        pid_t tid = LOAD_ACQUIRE(exchange->slotless[i]);
+        if (tid && is_live_leader(tid) && can_write(tid, mapping, status)) return true;
     }
     return false;
 }

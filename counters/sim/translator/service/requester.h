@@ -4,20 +4,17 @@
 #include <sys/types.h>
 
 #include "base/mapped_file.h"
-#include "counters/sim/translator/requests.h"
+#include "counters/sim/translator/exchange.h"
 
 struct requester {
     pid_t tid, pid;
     uint64_t address; /* where it has the module that it asks about */
     uint32_t slot;
-
-    const pid_t *tids; /* of the task in each slot, or 0; the main thread changes these */
-    uint32_t slot_count;
-    const uint64_t *written_files;
+    const struct exchange_file *exchange; /* the main thread changes its tids */
 };
 
 static inline bool requester_lives(const struct requester *requester) {
-    return LOAD_ACQUIRE(requester->tids[requester->slot]) == requester->tid;
+    return LOAD_ACQUIRE(requester->exchange->tids[requester->slot]) == requester->tid;
 }
 
 /* The file that the task has mapped at its `address`. The mapping's path is not kept. */

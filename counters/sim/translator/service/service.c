@@ -61,13 +61,8 @@ static struct requester requester_in(struct service *service, uint32_t slot, uin
         struct proc_status status;
         *ids = (struct task_ids){tid, tid && proc_status_read(tid, &status) ? status.pid : tid};
     }
-    return (struct requester){.tid = tid,
-                              .pid = ids->pid,
-                              .address = address,
-                              .slot = slot,
-                              .tids = exchange->tids,
-                              .slot_count = LOAD_ACQUIRE(exchange->used_count),
-                              .written_files = exchange->shared->written_files};
+    return (struct requester){
+        .tid = tid, .pid = ids->pid, .address = address, .slot = slot, .exchange = exchange};
 }
 
 /* Works on a copy, since the task could change its request meanwhile. */
