@@ -26,6 +26,7 @@ leaves() {
 
 @test "a seccomp filter never sees a system call of the simulator's" {
     leaves seccomp-filter 'it installs a seccomp filter'
+    leaves filter-after-leaving 'it uses the GS register'
 }
 
 @test "restartable sequences lose no update" {

@@ -112,17 +112,21 @@ static void limit_reached(void) {
 }
 
 /* It holds for the sleeping thread too, and kills for a call that the simulator makes. */
-static void seccomp_filter(void) {
+static void install_filter(void) {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_arch_prctl, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
-    before();
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     printf("%ld", syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
                           &(struct sock_fprog){sizeof rules / sizeof *rules, rules}));
+}
+
+static void seccomp_filter(void) {
+    before();
+    install_filter();
     after();
 }
 
@@ -234,6 +238,20 @@ static void endless_code(void) {
 static void leave(void) {
     unsigned long gs;
     syscall(SYS_arch_prctl, ARCH_GET_GS, &gs);
+}
+
+static void *sleep_for_good(void *unused) {
+    pause();
+    return unused;
+}
+
+static void filter_after_leaving(void) {
+    pthread_t thread;
+    for (int i = 0; i < 20; i++) pthread_create(&thread, NULL, sleep_for_good, NULL);
+    before();
+    leave();
+    install_filter();
+    after();
 }
 
 static void say_destroyed(const int *unused) {
@@ -349,6 +367,7 @@ const struct probe leaving_probes[] = {
     {"address-limit", address_limit},
     {"limit-reached", limit_reached},
     {"seccomp-filter", seccomp_filter},
+    {"filter-after-leaving", filter_after_leaving},
     {"restartable-sequences", restartable_sequences},
     {"proc-mem", proc_mem},
     {"unmapped-simulator", unmapped_simulator},

@@ -7,6 +7,7 @@
 struct group_leaving {
     uint32_t reason;    /* an enum native_reason, once one of the threads has to go native */
     uint32_t done;      /* the program's own handlers are back in place; a futex */
+    uint32_t untidy;    /* threads that have yet to give back GS and their memory; a futex */
     uint32_t finishing; /* the threads that are leaving, and have system calls yet to make */
 };
 
