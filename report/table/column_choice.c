@@ -28,7 +28,7 @@ static const struct pick {
 } estimated_breakdown[] =
     {
         {"instructions", SHOW_BACKGROUND}, {"estimated-cycles", SHOW_ALWAYS},
-        {"estimated-ipc", SHOW_ALWAYS}, {"work-share", SHOW_ALWAYS},
+        {"estimated-ipc", SHOW_ALWAYS},    {"work-share", SHOW_ALWAYS},
         {"miss-share", SHOW_ALWAYS},       {"branch-share", SHOW_ALWAYS},
         {"code-share", SHOW_ALWAYS},       {"kernel-share", SHOW_ALWAYS},
         {"l1i-hit", SHOW_BACKGROUND},      {"branch-miss-rate", SHOW_BACKGROUND},

@@ -57,6 +57,7 @@ is_simulated() {
     start "$FAITHFUL" sleepers-joined
     join_briefly
     holds '.processes[0].flags == ["running", "attached"]'
+    for _ in {1..15}; do sim --duration 1ms -p "$target"; done # over before some have had a CPU
     lacks "$(outside_view)" papitree
     ends_natively sleepers-joined
 }

@@ -103,7 +103,8 @@ static void reads_at_random(void) {
 
 /* A parent and a child take 200 turns each at a line that they have shared since before "ready". */
 static void takes_turns(void) {
-    volatile int *turn = mmap(NULL, 2 * sizeof *turn, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    volatile int *turn =
+        mmap(NULL, 2 * sizeof *turn, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     need(turn != MAP_FAILED);
     int side = fork() == 0;
     if (!side) await_go();

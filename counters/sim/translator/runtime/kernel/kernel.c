@@ -57,14 +57,19 @@ bool is_writable(uint64_t address, uint64_t size) {
     return true;
 }
 
+static struct timespec timespec_of(uint64_t microseconds) {
+    return (struct timespec){(time_t)(microseconds / 1000000),
+                             (long)(microseconds % 1000000 * 1000)};
+}
+
 long wait_on_futex(uint32_t *word, int operation, uint32_t value, uint64_t microseconds) {
-    struct timespec time = {(time_t)(microseconds / 1000000),
-                            (long)(microseconds % 1000000 * 1000)};
+    struct timespec time = timespec_of(microseconds);
     return KERNEL(SYS_futex, word, operation, value, &time);
 }
 
 void sleep_microseconds(unsigned microseconds) {
-    wait_on_futex(&(uint32_t){0}, FUTEX_WAIT_PRIVATE, 0, microseconds);
+    struct timespec time = timespec_of(microseconds);
+    KERNEL(SYS_ppoll, 0, 0, &time, 0);
 }
 
 /* kill(tid, 0) would find a zombie. A priority-inheriting futex can't be owned by one. */

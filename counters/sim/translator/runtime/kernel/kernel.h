@@ -42,7 +42,8 @@ bool is_writable(uint64_t address, uint64_t size);
 /* FUTEX_WAIT or FUTEX_WAIT_PRIVATE, for so long at most. */
 long wait_on_futex(uint32_t *word, int operation, uint32_t value, uint64_t microseconds);
 
-/* Unlike nanosleep, leaves what restart_syscall(2) needs of an interrupted call as it is. */
+/* Leaves what restart_syscall(2) needs of an interrupted call as it is. nanosleep does not, and nor
+ * does a wait_on_futex that a ptrace stop interrupts. */
 void sleep_microseconds(unsigned microseconds);
 
 /* Whether the task has exited, or is a zombie. */

@@ -8,7 +8,6 @@
 #include "counters/sim/translator/runtime/leaving/leaving.h"
 
 #include <asm/prctl.h>
-#include <errno.h>
 
 #include "counters/sim/translator/runtime/code/code.h"
 #include "counters/sim/translator/runtime/counting/counting.h"
@@ -119,14 +118,13 @@ static void lead_group_out(struct thread *thread) {
 /* ---- Every thread ---- */
 
 /* A thread that runs natively may install a seccomp filter for them all. So none goes on while
- * another has calls to make that a filter is likely to forbid. */
+ * another has calls to make that a filter is likely to forbid. A process that only shares the
+ * handlers takes no part, since it can be killed alone. */
 static void wait_until_all_are_tidy(struct group_leaving *leaving) {
-    const struct timespec patience = {.tv_sec = PAUSE_US * MOST_PAUSES / 1000000};
     uint32_t untidy = __atomic_sub_fetch(&leaving->untidy, 1, __ATOMIC_SEQ_CST);
     if (!untidy) KERNEL(SYS_futex, &leaving->untidy, FUTEX_WAKE_PRIVATE, INT32_MAX);
-    while (untidy &&
-           KERNEL(SYS_futex, &leaving->untidy, FUTEX_WAIT_PRIVATE, untidy, &patience) != -ETIMEDOUT)
-        untidy = LOAD_ACQUIRE(leaving->untidy);
+    for (; untidy; untidy = LOAD_ACQUIRE(leaving->untidy))
+        KERNEL(SYS_futex, &leaving->untidy, FUTEX_WAIT_PRIVATE, untidy);
 }
 
 /* Returns with all signals blocked, the program's handlers in place, and `finishing` raised. */
@@ -135,7 +133,7 @@ static void leave_with_group(struct thread *thread, enum native_reason reason) {
     uint32_t none = NATIVE_NONE;
     block_signals(thread, UINT64_MAX);
     __atomic_fetch_add(&leaving->finishing, 1, __ATOMIC_SEQ_CST);
-    __atomic_fetch_add(&leaving->untidy, 1, __ATOMIC_SEQ_CST);
+    if (!thread->calls.is_process) __atomic_fetch_add(&leaving->untidy, 1, __ATOMIC_SEQ_CST);
     bool first = __atomic_compare_exchange_n(&leaving->reason, &none, reason, false,
                                              __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
     __atomic_store_n(&thread->life.phase, PHASE_GONE, __ATOMIC_SEQ_CST);
@@ -144,7 +142,7 @@ static void leave_with_group(struct thread *thread, enum native_reason reason) {
     wake_up_discard(thread);
     if (thread->process->leaving.unmapped) thread_shrink(thread);
     KERNEL(SYS_arch_prctl, ARCH_SET_GS, 0);
-    wait_until_all_are_tidy(leaving);
+    if (!thread->calls.is_process) wait_until_all_are_tidy(leaving);
 }
 
 /* The others say that they are done just before their last system call, hence the last pause. */
@@ -159,6 +157,7 @@ static void wait_for_last_calls(struct group_leaving *leaving) {
  * about to map may lie over them. */
 void go_native_at_once(struct thread *thread, enum native_reason reason) {
     struct group_leaving *leaving = &thread->group->leaving;
+    if (stands_at_restart(thread)) leave_at_call(thread, reason);
     if (reason == NATIVE_OVERLAP) thread->process->leaving.overlapped = true;
     leave_with_group(thread, reason);
     if (thread->group->shared && (reason == NATIVE_SECCOMP || reason == NATIVE_OVERLAP)) {

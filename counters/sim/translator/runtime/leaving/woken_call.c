@@ -30,6 +30,16 @@ void woken_call_heed_signals(struct thread *thread) {
     step_past_call(thread);
 }
 
+bool stands_at_call(const struct thread *thread) {
+    enum { SYSCALL_BYTES = 0x050f };
+    return is_readable(thread->rip, SYSCALL_LENGTH) &&
+           *(const uint16_t *)thread->rip == SYSCALL_BYTES;
+}
+
+bool stands_at_restart(const struct thread *thread) {
+    return thread->registers[RAX] == SYS_restart_syscall && stands_at_call(thread);
+}
+
 /* The kernel has just read the list. */
 static void skip_bytes(struct rest_of_call *rest, const struct iovec *iovecs, uint64_t count,
                        uint64_t done) {

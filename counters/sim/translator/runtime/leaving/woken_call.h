@@ -23,4 +23,10 @@ struct rest_of_call {
 /* False if nothing is left to do. */
 bool woken_call_find_rest(const struct thread *thread, struct rest_of_call *rest);
 
+/* Whether the next instruction is `syscall`; and whether that would be restart_syscall(2), which
+ * fails with EINTR after an rt_sigreturn. A thread that was joined in a timed sleep starts there.
+ */
+bool stands_at_call(const struct thread *thread);
+bool stands_at_restart(const struct thread *thread);
+
 #pragma GCC visibility pop

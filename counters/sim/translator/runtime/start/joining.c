@@ -13,8 +13,6 @@
 #include "counters/sim/translator/runtime/threads/lock.h"
 #include "counters/sim/translator/runtime/threads/threads.h"
 
-enum { SYSCALL_BYTES = 0x050f };
-
 static void describe_thread(struct thread *thread, const struct joined_thread *joined) {
     memcpy(thread->registers, joined->registers, sizeof thread->registers);
     thread->rip = joined->rip;
@@ -24,7 +22,7 @@ static void describe_thread(struct thread *thread, const struct joined_thread *j
     thread->signals.interruption = joined->call == STOPPED_RESTARTABLE ? CALL_RESTARTABLE
                                    : joined->call == STOPPED_FRAGILE   ? CALL_FRAGILE
                                                                        : CALL_UNDISTURBED;
-    thread->joining.stands_at_call = joined->call != STOPPED_OUTSIDE_CALL;
+    thread->joining.was_in_call = joined->call != STOPPED_OUTSIDE_CALL;
     note_rseq_area(thread, joined->rseq_area);
     thread->life.phase = PHASE_RUNNING;
     lookup_start(thread);
@@ -84,9 +82,7 @@ uint64_t join_prepare(struct join_block *block) {
 
 /* Translating the instruction first would leave time for a signal to come, and not end the call. */
 static void restart_call(struct thread *thread) {
-    if (!is_readable(thread->rip, SYSCALL_LENGTH) ||
-        *(const uint16_t *)thread->rip != SYSCALL_BYTES)
-        return;
+    if (!stands_at_call(thread)) return;
     thread->target = thread->rip + SYSCALL_LENGTH;
     advance_cursor(thread, (struct lag){.instructions = 1});
     handle_syscall(thread);
@@ -103,10 +99,8 @@ static void take_over_process(struct thread *thread) {
     lock_give(&joining->lock, thread);
 }
 
-/* rt_sigreturn would make the kernel forget what restart_syscall(2) needs. */
 static _Noreturn void turn_back(struct thread *thread) {
-    if (!thread->joining.stands_at_call || thread->registers[RAX] != SYS_restart_syscall)
-        resume_natively(thread, NULL);
+    if (!stands_at_restart(thread)) resume_natively(thread, NULL);
     thread->scratch[0] = thread->rip;
     jump_to_call_site(thread, &thread->signals.mask);
 }
@@ -125,5 +119,6 @@ void join_thread(struct thread *thread) {
     thread->signals.interruption = CALL_UNDISTURBED;
     unblock_signals(thread);
     thread_alert(thread); /* its group may have begun to leave */
-    if (thread->joining.stands_at_call && thread->rip == rip) restart_call(thread);
+    if ((thread->joining.was_in_call && thread->rip == rip) || stands_at_restart(thread))
+        restart_call(thread);
 }

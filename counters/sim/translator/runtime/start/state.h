@@ -13,5 +13,5 @@ struct process_joining {
 
 struct thread_joining {
     uint64_t ticket;
-    bool stands_at_call; /* it was stopped in a system call, which it has to make again */
+    bool was_in_call; /* it was stopped in a system call, which it has to make again */
 };

@@ -8,7 +8,7 @@
 #define LOCK_ABANDONED (1U << 30) /* it is free, but was never given back */
 #define LOCK_OWNER (LOCK_ABANDONED - 1)
 
-enum { OWNER_CHECK_US = 10 * 1000 };
+enum { OWNER_CHECK_US = 10 * 1000, POLL_US = 100 };
 
 /* If the word is no longer *seen, that is brought up to date. */
 static bool replace(struct lock *lock, uint32_t *seen, uint32_t word) {
@@ -39,8 +39,12 @@ static uint32_t wait_until_free(struct lock *lock, const struct thread *thread) 
     while ((seen = LOAD_ACQUIRE(lock->word)) & LOCK_OWNER) {
         uint32_t owner = seen & LOCK_OWNER;
         if (!replace(lock, &seen, seen | LOCK_WANTED)) continue;
-        long result = wait_on_futex(&lock->word, FUTEX_WAIT_PRIVATE, seen | LOCK_WANTED,
-                                    (uint64_t)OWNER_CHECK_US * rank);
+        long result = -ETIMEDOUT;
+        if (thread->registers[RAX] == SYS_restart_syscall)
+            sleep_microseconds(POLL_US * rank);
+        else
+            result = wait_on_futex(&lock->word, FUTEX_WAIT_PRIVATE, seen | LOCK_WANTED,
+                                   (uint64_t)OWNER_CHECK_US * rank);
         /* Signals may keep every wait from running its time. */
         if ((result == -ETIMEDOUT || result == -EINTR) && owner_has_ended(thread, owner))
             abandon(lock, owner);
