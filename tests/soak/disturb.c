@@ -162,6 +162,8 @@ static void arm_timer(void) {
 }
 
 static void tick(int signal, siginfo_t *info, void *context) {
+    /* A handler inherits the alignment check flag, under which libc would get SIGBUS. */
+    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~(1ULL << 18));
     int saved_errno = errno;
     (void)signal, (void)info;
     check_context(context);
