@@ -84,11 +84,16 @@ INLINE struct halves load_halves(const void *from) {
                            _mm256_castps_si256(_mm256_shuffle_ps(first, second, 0xdd))};
 }
 
+/* Bits 16 to 47 of each lane's address. */
+INLINE __m256i middles_of(__m256i low, __m256i high) {
+    const __m128i swap = _mm_setr_epi8(2, 3, 0, 1, 6, 7, 4, 5, 10, 11, 8, 9, 14, 15, 12, 13);
+    return _mm256_shuffle_epi8(_mm256_blend_epi16(low, high, 0x55), _mm256_set_m128i(swap, swap));
+}
+
 /* moved_low, of each lane. AVX2 compares only signed numbers, so both sides are offset by 2^31. */
 INLINE __m256i moved_lows(struct stack_move stack, __m256i low, __m256i high) {
-    __m256i middle = _mm256_slli_epi32(high, 16) | _mm256_srli_epi32(low, 16);
-    __m256i in_stack = _mm256_cmpgt_epi32(each(stack.span ^ 1U << 31),
-                                          _mm256_sub_epi32(middle, each(stack.first ^ 1U << 31)));
+    __m256i offsets = _mm256_sub_epi32(middles_of(low, high), each(stack.first ^ 1U << 31));
+    __m256i in_stack = _mm256_cmpgt_epi32(each(stack.span ^ 1U << 31), offsets);
     return _mm256_sub_epi32(low, in_stack & each(stack.shift));
 }
 

@@ -18,8 +18,8 @@ const uint64_t lanes_of_set[] = {SETS_64(0), SETS_64(64), SETS_64(128), SETS_64(
 /* From entry SIM_MAX_WAYS - 1 - N on, this selects ways 0 to N. */
 static const int32_t way_masks[2 * SIM_MAX_WAYS] = {[0 ... SIM_MAX_WAYS - 1] = -1};
 
-INLINE __m256i keys_of(__m256i low, __m256i high) {
-    __m256i hash = _mm256_slli_epi32(_mm256_mullo_epi16(high, each(KEY_FACTOR)), 16);
+INLINE __m256i keys_of(__m256i low, __m256i middle) {
+    __m256i hash = _mm256_mullo_epi16(middle, each((uint32_t)KEY_FACTOR << 16));
     return _mm256_add_epi32(_mm256_srli_epi32(low, SIM_LINE_BITS), hash);
 }
 
@@ -41,26 +41,26 @@ enum repeats { KEEP_REPEATS, DROP_REPEATS };
 
 /* Eight records, as their lines. */
 struct lines {
-    __m256i high, first_keys;
-    __m256i last_bytes; /* the lower halves of their addresses */
-    __m256i hints;      /* all ones in the lanes of hints */
-    __m256i stays;      /* all ones in the lanes that have the key of the lane before */
-    size_t unusual;     /* a bit for each lane that straddles two lines or is a hint */
+    __m256i high, first_keys, last_keys;
+    __m256i hints;  /* all ones in the lanes of hints */
+    __m256i stays;  /* all ones in the lanes that have the key of the lane before */
+    size_t unusual; /* a bit for each lane that straddles two lines or is a hint */
 };
 
 INLINE struct lines lines_of(const struct record_halves *records, struct stack_move stack,
                              __m256i earlier_keys) {
-    const __m256i reaches = _mm256_sub_epi32(
-        _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)record_sizes)), each(1));
+    const __m256i reaches = _mm256_sub_epi8(
+        _mm256_broadcastq_epi64(_mm_loadl_epi64((const void *)record_sizes)), _mm256_set1_epi8(1));
     struct halves halves = load_halves(records);
-    __m256i high = halves.high, low = moved_lows(stack, halves.low, high);
-    __m256i keys = keys_of(low, high);
-    __m256i last = _mm256_add_epi32(
-        low, _mm256_permutevar8x32_epi32(reaches, _mm256_srli_epi32(high, HIGH_TAG_SHIFT)));
-    __m256i hints = _mm256_cmpeq_epi32(high & each(HIGH_KIND), each(HIGH_KIND));
+    __m256i high = halves.high, middle = middles_of(halves.low, high);
+    __m256i low = moved_lows(stack, halves.low, high), keys = keys_of(low, middle);
+    __m256i sort = _mm256_srli_epi32(high & each(HIGH_KIND | HIGH_SIZE), HIGH_TAG_SHIFT);
+    __m256i reach = _mm256_shuffle_epi8(reaches, sort); /* only its lowest byte has meaning */
+    __m256i last = _mm256_add_epi32(low, reach);
+    __m256i hints = _mm256_cmpgt_epi32(sort, each((RECORD_HINT << TAG_KIND_SHIFT) - 1));
     return (struct lines){high,
                           keys,
-                          last,
+                          keys_of(_mm256_add_epi32(low, reach & each(UINT8_MAX)), middle),
                           hints,
                           _mm256_cmpeq_epi32(keys, lanes_before(earlier_keys, keys)),
                           marked_lanes(_mm256_slli_epi32(low ^ last, 31 - SIM_LINE_BITS) | hints)};
@@ -104,8 +104,8 @@ INLINE void list_lines(struct batch *batch, enum repeats repeats) {
         __m256i accesses = _mm256_andnot_si256(lines.hints, real);
         size_t hints = marked_lanes(lines.hints & real);
         size_t others = hints & ~equal_lanes(lines.high & each(HIGH_SIZE), each(HIGH_PREFETCH));
-        listed = list_pairs(batch, listed, lines.first_keys, keys_of(lines.last_bytes, lines.high),
-                            i, marked_lanes(real) ^ (batch->plays_prefetches ? others : hints));
+        listed = list_pairs(batch, listed, lines.first_keys, lines.last_keys, i,
+                            marked_lanes(real) ^ (batch->plays_prefetches ? others : hints));
         hint_count += _mm_popcnt_u64(hints);
         other_hints |= others;
         chained += note_chained(batch, i, lines.high,
