@@ -113,7 +113,7 @@ static char *largest_share(const struct row_figures *summary) {
         if (share > most) most = share, largest = rate;
     }
     /* With -e, a part that was not counted could be larger. */
-    if (!(most > 1 - sum)) return NULL;
+    if (!largest || !(most > 1 - sum)) return NULL;
     return xasprintf("The largest part of the cycles, an estimated %s, goes to %s.",
                      quantity_whole_percent(most).text, largest->noun);
 }

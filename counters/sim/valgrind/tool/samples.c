@@ -21,10 +21,10 @@ struct position samples_position(ThreadId tid) {
 static bool send_mapping(struct task *task, const NSegment *segment) {
     const char *path = VG_(am_get_filename)(segment);
     if (!segment->hasX || !path) return true;
-    struct message message = {
-        .kind = MESSAGE_CODE,
-        .tail_size = VG_(strlen)(path) + 1,
-        .mapping = {segment->start, segment->end + 1, segment->offset, segment->ino, segment->dev}};
+    struct message message = {.kind = MESSAGE_CODE,
+                              .tail_size = VG_(strlen)(path) + 1,
+                              .mapping = {segment->start, segment->end + 1, segment->offset,
+                                          segment->ino, segment->dev, 0}};
     return task_send(task, &message, path);
 }
 
