@@ -167,7 +167,7 @@ sampled() {
         (process(null; ["a"]; costly(1e6; 2e6) + {"miss-cost": 1e6})
          | .status = {"l1d-misses": roughly(500; 200), "llc-misses": roughly(2000; 0),
                       "miss-cost": roughly(3e4; 0)})
-        | [., .parent = 0] | run | simulated | .fast = true | '"${1:-.}"
+        | [., .parent = 0] | run | simulated | .fast = true'
 }
 
 @test "the estimates of --fast have their errors, and a swamped rate is not shown" {

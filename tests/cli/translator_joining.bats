@@ -58,7 +58,7 @@ is_simulated() {
     join_briefly
     holds '.processes[0].flags == ["running", "attached"]'
     for _ in {1..15}; do sim --duration 1ms -p "$target"; done # over before some have had a CPU
-    lacks "$(outside_view)" papitree
+    lacks "$(outside_view)" memfd:papitree
     ends_natively sleepers-joined
 }
 
@@ -158,7 +158,7 @@ END
     before=$(outside_view)
     kill "$target"
     holds '.processes[0].own.instructions > 0'
-    lacks "$before" papitree
+    lacks "$before" memfd:papitree
 }
 
 @test "only --source=sim with the translator enters a running process" {

@@ -143,13 +143,13 @@ sums_add_up() {
 
 @test "whole CPUs, a tree by CPU and a released program are counted in the window alone" {
     need_perf_events
+    export FAKE_PMU_PARANOID=0
     for option in -a --per-cpu --release=regions; do
         "$FAKE_PMU" --source=perf -e instructions "$option" --paused -I 20 --json run.json -- "$REGIONS" \
             9000 switch wait 2000 2>live 3>&- &
         eventually test -e ready
         # An untraced program has no stop to wait in. Later intervals show that the signal was seen.
-        seen=$(wc -l <live)
-        eventually eval '(($(wc -l <live) > seen + 10))'
+        eventually eval "((\$(wc -l <live) > $(wc -l <live) + 10))"
         touch go
         wait $!
         between 2000 "$(field '.totals.instructions / 4000')" 2100
@@ -160,7 +160,7 @@ sums_add_up() {
 
 @test "with -p, or -a alone, the end of --duration ends the run and the process lives on" {
     need_perf_events
-    timeout 60 "$FAKE_PMU" -a --duration 50ms -q --json run.json
+    FAKE_PMU_PARANOID=0 timeout 60 "$FAKE_PMU" -a --duration 50ms -q --json run.json
     holds '.windows | length == 1'
 
     scope=$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)

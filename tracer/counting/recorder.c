@@ -17,7 +17,7 @@ struct counter *recorder_attach(const struct recorder *recorder, const struct ta
 
 static struct reading with_gain(const struct reading *kept, const struct reading *before,
                                 struct reading now) {
-#define KEEP(field) now.field = kept->field + (now.field - before->field)
+#define KEEP(field) (now.field = kept->field + (now.field - before->field))
     KEEP(value);
     KEEP(enabled_ns);
     KEEP(running_ns);

@@ -104,7 +104,8 @@ static char *figures_so_far(const struct run *run, size_t room) {
     char *text = xstrdup("");
     for (size_t i = 0; i < LENGTH(keys); i++) {
         const struct metric *metric = metrics_find(metrics, keys[i]);
-        struct value value = metric ? metric_value(metric, tally) : (struct value){.number = NAN};
+        if (!metric) continue;
+        struct value value = metric_value(metric, tally);
         if (isnan(value.number) || value.few) continue;
         char *longer =
             xasprintf("  %s %s%s", metric->heading, cell_of_metric(metric, value).text, text);

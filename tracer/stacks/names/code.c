@@ -37,9 +37,7 @@ struct place {
 };
 
 struct named_function {
-    struct {
-        const char *function, *object;
-    } key;
+    const char *key[2]; /* the function's name and its object's */
     uint32_t place;
     UT_hash_handle hh;
 };
@@ -317,12 +315,15 @@ struct frame *code_frames(const struct code *code, const uint32_t *places, size_
 uint32_t code_function_of(struct code *code, uint32_t place) {
     const struct frame *frame = &code->places[place]->location.frame;
     if (!frame->function) return place;
-    struct named_function wanted = {.key = {frame->function, frame->object}, .place = place},
-                          *found;
-    HASH_FIND(hh, code->functions, &wanted.key, sizeof wanted.key, found);
+    struct named_function *found;
+    const char *key[] = {frame->function, frame->object};
+    // NOLINTNEXTLINE(clang-analyzer-core.Undefined*): it can't read a pointer's bytes
+    HASH_FIND(hh, code->functions, key, sizeof key, found);
     if (found) return found->place;
-    found = memcpy(xcalloc(1, sizeof wanted), &wanted, sizeof wanted);
-    HASH_ADD(hh, code->functions, key, sizeof wanted.key, found);
+    found = xcalloc(1, sizeof *found);
+    memcpy(found->key, key, sizeof key);
+    found->place = place;
+    HASH_ADD(hh, code->functions, key, sizeof key, found);
     return place;
 }
 
