@@ -97,9 +97,11 @@ void readout_leaving(struct task *task) {
     if (task->tid == task->group->pid || task->group->task_count == 1) read_process_time(task);
 }
 
-/* A task that waits at its exec stop already has the name and arguments of its next program. */
+/* A task that is in or at the end of an exec already has the name and arguments of its next
+ * program. */
 static bool may_be_named(const struct task *task) {
-    return !task->exiting && !stop_is_waiting(task->tid);
+    return !task->exiting && !stop_is_waiting(task->tid) &&
+           !title_is_outdated(&task->group->title, task->tid);
 }
 
 /* Only the titles of processes that ran can have changed, and only those are shown. */

@@ -106,7 +106,7 @@ crowded() {
     crowded '.windows = [{start_ns: 1, end_ns: 2}] | .processes[1] |= . + {pinned_cpu: 3, turns: 9,
         functions: [{function: "main", object: null, calls: 1, own, total: .own},
                     {function: "f", object: "cc1", calls: 7, own, total: .own,
-                     callers: [{function: 0, calls: 7, total: .own}]}]}'
+                     callers: [{function: 0, calls: 7, own, total: .own}]}]}'
     jq '.rank = 0' run.json >0.json
     jq '.rank = 1' run.json >1.json
     "$PAPITREE" -q --load 0.json 1.json --json merged.json

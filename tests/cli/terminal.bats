@@ -6,7 +6,7 @@ load helpers
 setup() {
     need_program tmux
     cd "$BATS_TEST_TMPDIR" || return
-    term -f /dev/null new-session -d -x 100 -y 40 \
+    term -f /dev/null new-session -d -x 400 -y 40 \
         "env -u PROMPT_COMMAND PS1='outer> ' HISTFILE=/dev/null bash --norc" 3>&-
     shows 'outer>'
 }

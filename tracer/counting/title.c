@@ -1,6 +1,7 @@
 #include "tracer/counting/title.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,6 +46,12 @@ struct title title_at_join(const struct process *process, pid_t tid) {
         if (is_name_of(title.name, args->text + at)) return title;
     if (proc_link(tid, "exe", exe)) snprintf(title.name, sizeof title.name, "%s", basename(exe));
     return title;
+}
+
+bool title_is_outdated(const struct title *title, pid_t tid) {
+    errno = 0;
+    return title->arguments_address && !title->launcher &&
+           !task_memory_read(tid, title->arguments_address, &(char){0}, 1) && errno == EFAULT;
 }
 
 static void choose(const struct title *title, struct process *process) {

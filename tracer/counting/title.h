@@ -19,6 +19,10 @@ struct title title_at_exec(pid_t pid, const char *execfn, uint64_t arguments_add
 /* For a process that was running before the run began, once it has its `args`. */
 struct title title_at_join(const struct process *process, pid_t tid);
 
+/* Whether a running task has got a new program's memory, and not yet reached its exec stop. Without
+ * address space randomisation this can't tell. */
+bool title_is_outdated(const struct title *title, pid_t tid);
+
 /* Records the leader's comm as the title, if it is not the one that exec gave it. */
 void title_note_name(struct title *title, struct run *run, struct process *process,
                      const char *name);
