@@ -104,8 +104,8 @@ crowded() {
 
 @test "curves, functions and windows survive saving and the merging of ranks" {
     crowded '.windows = [{start_ns: 1, end_ns: 2}] | .processes[1] |= . + {pinned_cpu: 3, turns: 9,
-        functions: [{function: "main", object: null, calls: 1, own, total: .own},
-                    {function: "f", object: "cc1", calls: 7, own, total: .own,
+        functions: [{function: "main", object: null, file: null, line: 0, calls: 1, own, total: .own},
+                    {function: "f", object: "cc1", file: null, line: 0, calls: 7, own, total: .own,
                      callers: [{function: 0, calls: 7, own, total: .own}]}]}'
     jq '.rank = 0' run.json >0.json
     jq '.rank = 1' run.json >1.json
