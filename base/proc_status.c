@@ -1,6 +1,7 @@
 #include "base/proc_status.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +32,7 @@ static const struct field {
     FIELD("NStgid", inner_pid, LAST_PID),
     FIELD("VmHWM", peak_rss_kib, DECIMAL_64),
     FIELD("Threads", threads, DECIMAL_32),
+    FIELD("SigPnd", own_pending, HEX_64),
     FIELD("ShdPnd", pending, HEX_64),
     FIELD("SigBlk", blocked, HEX_64),
     FIELD("SigIgn", ignored, HEX_64),
@@ -126,4 +128,9 @@ bool proc_status_read(pid_t tid, struct proc_status *status) {
     bool parsed = proc_status_parse(fd, status);
     close(fd);
     return parsed;
+}
+
+bool proc_status_has_fault(const struct proc_status *status) {
+    const uint64_t faults = 1 << SIGILL | 1 << SIGTRAP | 1 << SIGBUS | 1 << SIGFPE | 1 << SIGSEGV;
+    return status->own_pending & ~status->blocked & faults >> 1;
 }

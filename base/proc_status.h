@@ -18,6 +18,7 @@ struct proc_status {
     gid_t gids[4];
     uint64_t peak_rss_kib; /* 0 once the task has no memory map */
     uint64_t pending;      /* sent to the whole process, and not yet delivered */
+    uint64_t own_pending;  /* likewise, to this thread */
     uint64_t blocked, ignored, caught;
     uint64_t capabilities; /* the effective set */
     unsigned threads, seccomp_mode, seccomp_filters;
@@ -31,5 +32,8 @@ struct proc_status {
 /* Reads the status of a thread, or of PROC_SELF. False, with all fields 0, if it is gone. */
 bool proc_status_read(pid_t tid, struct proc_status *status);
 
-/* The same from a descriptor. Where a key comes twice, its first line counts. */
+/* Whether the thread has faulted or trapped, and has yet to get the signal for that. */
+bool proc_status_has_fault(const struct proc_status *status);
+
+/* As proc_status_read, from a descriptor. Where a key comes twice, its first line counts. */
 bool proc_status_parse(int fd, struct proc_status *status);

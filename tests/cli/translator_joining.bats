@@ -62,6 +62,12 @@ is_simulated() {
     ends_natively sleepers-joined
 }
 
+@test "a trap that is on its way to a handler when papitree joins is not lost" {
+    start "$FAITHFUL" keeps-trapping
+    for _ in {1..20}; do sim --duration 2ms -p "$target"; done
+    ends_natively keeps-trapping
+}
+
 @test "after a papitree that was killed, the next one joins the process and cleans up for both" {
     local before
     start "$FAITHFUL" sleepers-joined

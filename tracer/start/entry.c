@@ -10,8 +10,14 @@
 #include "base/memory.h"
 #include "tracer/stop.h"
 
-/* Once its stop is collected, the loop no longer hears of it. */
+/* A fault's signal belongs to the instruction where the thread stands, so it is delivered first;
+ * that stop leads back here. Once a stop is collected, the loop no longer hears of it. */
 void entry_hold(struct task *task) {
+    struct proc_status status;
+    if (proc_status_read(task->tid, &status) && proc_status_has_fault(&status)) {
+        ptrace(PTRACE_CONT, task->tid, NULL, NULL);
+        return;
+    }
     siginfo_t info = {0};
     waitid(P_PID, (id_t)task->tid, &info, WSTOPPED | WNOHANG | __WALL);
     task->held = true;

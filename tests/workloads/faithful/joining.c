@@ -117,6 +117,29 @@ static void takes_turns(void) {
     wait(NULL);
 }
 
+static volatile long traps;
+
+static void count_trap(int signal, siginfo_t *info, void *context) {
+    (void)signal, (void)info, (void)context;
+    traps++;
+}
+
+static void *trap_until_finished(void *unused) {
+    long made = 0;
+    for (; !finished; made++) __asm__ volatile("int3");
+    printf("%ld traps lost\n", made - traps);
+    return unused;
+}
+
+static void keeps_trapping(void) {
+    pthread_t thread;
+    handle(SIGTRAP, count_trap, 0);
+    pthread_create(&thread, NULL, trap_until_finished, NULL);
+    await_go();
+    finished = true;
+    pthread_join(thread, NULL);
+}
+
 const struct probe joining_probes[] = {
     {"awkward-threads", awkward_threads},
     {"sleepers-joined", sleepers_joined},
@@ -124,6 +147,7 @@ const struct probe joining_probes[] = {
     {"has-filter", has_filter},
     {"locks-memory", locks_memory},
     {"reads-at-random", reads_at_random},
+    {"keeps-trapping", keeps_trapping},
     {"takes-turns", takes_turns},
     {0},
 };

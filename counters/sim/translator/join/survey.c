@@ -61,6 +61,9 @@ const char *survey_thread(pid_t tid, struct joined_thread *thread) {
     if (ptrace(PTRACE_GETREGSET, tid, NOTE_SHADOW_STACK,
                &(struct iovec){&shadow_stack, sizeof shadow_stack}) == 0)
         return "it has a shadow stack";
+    struct proc_status status;
+    if (proc_status_read(tid, &status) && proc_status_has_fault(&status))
+        return "it has just faulted";
     if (has_calls_watched(tid)) return "it runs under a seccomp filter or syscall user dispatch";
 
     thread->call = registers_restart_call(&r);

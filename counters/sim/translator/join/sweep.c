@@ -140,7 +140,7 @@ static bool is_late(const struct sweep *sweep) {
 /* A thread may have made another just before it left, so one round that finds none is not enough.
  * The thread that is borrowed may get a signal just then, so several are tried. */
 static bool sweep_image(struct sweep *sweep) {
-    enum { MOST_TRIES = 8 };
+    enum { MOST_TRIES = 64 };
     for (int quiet_rounds = 0; quiet_rounds < 2;) {
         if (is_late(sweep)) return false;
         quiet_rounds = all_are_outside(sweep) ? quiet_rounds + 1 : 0;
