@@ -68,7 +68,7 @@ static void lower_limit(void) {
 }
 
 static void open_own_memory(void) {
-    close(open("/proc/self/mem", O_RDWR | O_CLOEXEC));
+    syscall(SYS_close, syscall(SYS_open, "/proc/self/mem", O_RDWR | O_CLOEXEC));
 }
 
 static void return_far(void) {
@@ -118,14 +118,16 @@ static const struct {
     {"untraced", start_untraced_thread},
 };
 
-/* A handler calls this, so it reads without stdio. Each line starts with START-END. */
+/* A handler calls this, so it uses neither stdio nor a cancellation point, which would end a
+ * cancelled thread somewhere else. Each line starts with START-END. */
 static struct range find_mapping(const char *name) {
     static char maps[1 << 20];
     struct range found = {0, 0};
     size_t size = 0;
-    int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
-    for (ssize_t got; (got = read(fd, maps + size, sizeof maps - 1 - size)) > 0;) size += got;
-    close(fd);
+    long fd = syscall(SYS_open, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    for (long got; (got = syscall(SYS_read, fd, maps + size, sizeof maps - 1 - size)) > 0;)
+        size += got;
+    syscall(SYS_close, fd);
     maps[size] = '\0';
     char *line = strstr(maps, name);
     if (!line) return found;
