@@ -100,6 +100,7 @@ static char *spinning_threads(const struct comparison *comparison, const struct 
     bool grows_by_spinning = metric_adds_up(metric) && !metric->is_miss &&
                              metric != comparison->sides[NEW]->metrics->miss_cost;
     if (!instructions || !grows_by_spinning) return NULL;
+    if (compare_find(comparison, "pauses") && growth_of(comparison, "pauses") <= 0) return NULL;
     double added = growth_of(comparison, "instructions");
     double threaded = threaded_instructions(comparison, instructions, NEW) -
                       threaded_instructions(comparison, instructions, OLD);

@@ -62,6 +62,17 @@ gate() {
     lacks "$output" spin
 }
 
+@test "where pauses are counted, threads are suspected of spinning only if those grew" {
+    local threads='.events += [{name: "pauses"}] | .processes[0] |= (.own.pauses = $pauses
+        | .threads = [{tid: 100, own}, {tid: 101, own}]) | .totals.pauses = $pauses'
+    runs "$(job 1e6 1e4) | 0 as \$pauses | $threads" "$(job 3e7 1e4) | 1e6 as \$pauses | $threads"
+    gate
+    contains "$output" "threads that spin"
+    runs "$(job 1e6 1e4) | 0 as \$pauses | $threads" "$(job 3e7 1e4) | 0 as \$pauses | $threads"
+    gate
+    lacks "$output" spin
+}
+
 @test "against a baseline of an older revision the limits apply, with a warning" {
     runs "$(job 1e6 1e3)" "$(job 2e6 1e3) | .sim_revision = 2"
     gate -q
