@@ -21,14 +21,6 @@ static const uint8_t bias_percents[SIM_COUNTS] = {
 /* So much more is in doubt if the warm-up has replaced none of a cache's lines. */
 enum { COLD_BIAS_PERCENT = 90 };
 
-static uint64_t least(uint64_t one, uint64_t other) {
-    return one < other ? one : other;
-}
-
-static uint64_t most(uint64_t one, uint64_t other) {
-    return one > other ? one : other;
-}
-
 /* The instructions or the accesses among `counts`, whichever a count's rates go by. */
 static uint64_t basis_of(enum sim_count count, const uint64_t *counts) {
     return counts[sim_count_traits[count] & SIM_IN_BREAKDOWN ? SIM_INSTRUCTIONS : SIM_ACCESSES];

@@ -8,6 +8,14 @@
 
 #include "counters/sim/model/model.h"
 
+static inline uint64_t least(uint64_t one, uint64_t other) {
+    return one < other ? one : other;
+}
+
+static inline uint64_t most(uint64_t one, uint64_t other) {
+    return one > other ? one : other;
+}
+
 /* For one count. A rate is for each access, or for each instruction, in units of 2^-24. */
 struct extrapolation {
     uint64_t rate, noise_rate, bias_rate;

@@ -18,14 +18,6 @@ enum {
     QUIET_GAP_PER_WINDOW = 36, /* while nearly every access hits L1 */
 };
 
-static uint64_t least(uint64_t one, uint64_t other) {
-    return one < other ? one : other;
-}
-
-static uint64_t most(uint64_t one, uint64_t other) {
-    return one > other ? one : other;
-}
-
 /* ---- The schedule ---- */
 
 static void begin_stage(struct windows *windows, enum window_stage stage) {
