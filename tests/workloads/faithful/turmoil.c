@@ -69,7 +69,8 @@ static void *sleep_in_turn(void *unused) {
     int epoll = epoll_create1(EPOLL_CLOEXEC);
     block_all();
     /* A tracer that is killed just after it has stopped a thread leaves this call with EINTR. */
-    bool may_fail = getenv("JOINED") && strcmp(getenv("JOINED"), "killed") == 0;
+    const char *joined = getenv("JOINED");
+    bool may_fail = joined && strcmp(joined, "killed") == 0;
     epoll_ctl(epoll, EPOLL_CTL_ADD, idle[0], &event);
     while (!finished) {
         CHECK(nanosleep(&(struct timespec){0, 3000 * 1000}, NULL) == 0);
