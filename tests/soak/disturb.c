@@ -95,8 +95,13 @@ static int end_at_once(void *unused) {
     return unused != NULL;
 }
 
+/* The thread must take none of the program's signals. The mask comes back as the handler returns.
+ */
 static void start_untraced_thread(void) {
     static char stack[1 << 16] __attribute__((aligned(16)));
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
     clone(end_at_once, stack + sizeof stack,
           CLONE_VM | CLONE_SIGHAND | CLONE_THREAD | CLONE_FS | CLONE_FILES | CLONE_UNTRACED, NULL);
 }
