@@ -116,6 +116,13 @@ static inline uint64_t bytes_of(uint32_t low, uint32_t high) {
     return UINT64_MAX >> (SIM_LINE - size_of(high)) << low % SIM_LINE;
 }
 
+/* Without POPCNT and libgcc, __builtin_popcountll has nothing to use. */
+static inline uint8_t count_bits(uint64_t bits) {
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return ((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+}
+
 /* The lower half of an address, after the stack_move. */
 static inline uint32_t moved_low(struct stack_move stack, uint32_t low, uint32_t high) {
     return (high << 16 | low >> 16) - stack.first < stack.span ? low - stack.shift : low;

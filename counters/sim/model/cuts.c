@@ -34,13 +34,6 @@ void cuts_begin(struct cutter *cutter, const struct model_input *input, const ui
     }
 }
 
-/* The model is built for CPUs that have no instruction for this. */
-static inline uint32_t count_bits(uint64_t bits) {
-    bits -= bits >> 1 & 0x5555555555555555;
-    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
-    return (uint32_t)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
-}
-
 typedef uint64_t chained_word __attribute__((may_alias));
 enum { CHAINED_WORDS = BATCH_RECORDS / 64 };
 _Static_assert(BATCH_RECORDS % 64 == 0, "batch.chained is read in words");

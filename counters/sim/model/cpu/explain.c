@@ -48,13 +48,6 @@ static void note_uses(struct explainer *explainer, const struct batch *batch, si
     }
 }
 
-/* Without libgcc, __builtin_popcountll may have nothing to call. */
-static uint8_t count_bits(uint64_t bits) {
-    bits -= bits >> 1 & 0x5555555555555555;
-    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
-    return ((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
-}
-
 /* Ages the line that is followed at this miss's offset, and may follow this one in its place. */
 static void follow(struct explainer *explainer, const struct batch *batch,
                    const struct core_caches *caches, const struct miss *miss) {
