@@ -39,13 +39,13 @@ static const char *survey_rseq(pid_t tid, struct joined_thread *thread) {
 }
 
 /* A filter or a dispatch may be one thread's alone. */
-static bool has_calls_watched(pid_t tid) {
-    struct proc_status ours, theirs;
+static bool has_calls_watched(pid_t tid, const struct proc_status *theirs) {
+    struct proc_status ours;
     uint64_t dispatch[4] = {0};
     ptrace(GET_USER_DISPATCH_CONFIG, tid, sizeof dispatch, dispatch);
-    return dispatch[0] || !proc_status_read(PROC_SELF, &ours) || !proc_status_read(tid, &theirs) ||
-           ours.seccomp_mode != theirs.seccomp_mode ||
-           ours.seccomp_filters != theirs.seccomp_filters;
+    return dispatch[0] || !proc_status_read(PROC_SELF, &ours) ||
+           ours.seccomp_mode != theirs->seccomp_mode ||
+           ours.seccomp_filters != theirs->seccomp_filters;
 }
 
 const char *survey_thread(pid_t tid, struct joined_thread *thread) {
@@ -62,9 +62,10 @@ const char *survey_thread(pid_t tid, struct joined_thread *thread) {
                &(struct iovec){&shadow_stack, sizeof shadow_stack}) == 0)
         return "it has a shadow stack";
     struct proc_status status;
-    if (proc_status_read(tid, &status) && proc_status_has_fault(&status))
-        return "it has just faulted";
-    if (has_calls_watched(tid)) return "it runs under a seccomp filter or syscall user dispatch";
+    bool has_status = proc_status_read(tid, &status);
+    if (proc_status_has_fault(&status)) return "it has just faulted";
+    if (!has_status || has_calls_watched(tid, &status))
+        return "it runs under a seccomp filter or syscall user dispatch";
 
     thread->call = registers_restart_call(&r);
     for (unsigned gpr = 0; gpr < GPR_COUNT; gpr++) thread->registers[gpr] = *user_register(&r, gpr);
